@@ -1,0 +1,1 @@
+"""Fold, rank, fit and render. Pure."""

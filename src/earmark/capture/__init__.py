@@ -1,0 +1,1 @@
+"""Events to items, and redaction. Pure: knows no agent and no disk."""

@@ -1,0 +1,32 @@
+"""Settings files. Each feature declares the table that it reads as a `Struct`."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from earmark import homes
+from earmark.model.errors import EarmarkError
+
+PROJECT_FILE = ".earmark.toml"
+
+T = TypeVar("T")
+
+
+def user_file() -> Path:
+    return Path(homes.config_folder(), "config.toml")
+
+
+def read_settings(shape: type[T], table: str | None = None, *, path: Path | None = None) -> T:
+    """A table, or the top level, of the user's file or of the one at `path`. Absent means the defaults."""
+    path = path or user_file()
+    try:
+        settings = {}
+        if path.is_file():
+            import tomllib
+
+            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return msgspec.convert(settings.get(table, {}) if table else settings, shape)
+    except (ValueError, RecursionError) as error:
+        where = f"[{table}] of {path}" if table and isinstance(error, msgspec.ValidationError) else path
+        raise EarmarkError(f"Cannot read {where}: {error}", way_out="Mend or remove that setting") from error

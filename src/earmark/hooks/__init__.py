@@ -1,0 +1,1 @@
+"""What agents call at their own events."""

@@ -1,0 +1,1 @@
+"""The files of other systems that do part of the same job."""

@@ -1,0 +1,1 @@
+"""Plain typed records and their limits. No I/O."""

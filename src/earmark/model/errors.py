@@ -1,0 +1,17 @@
+"""Failures that the user can act on."""
+
+from collections.abc import Callable
+
+Warn = Callable[[str], None]
+"""Takes one line about something that went wrong without stopping the work."""
+
+
+class EarmarkError(Exception):
+    """A failure whose message names the cause and the way out."""
+
+    def __init__(self, cause: str, *, way_out: str, unsaved: str = "") -> None:
+        super().__init__(f"{cause}. {way_out}.")
+        self.cause = cause
+        self.way_out = way_out
+        self.unsaved = unsaved
+        """What a failed write held, to be printed so that it is not lost."""

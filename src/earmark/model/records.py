@@ -1,0 +1,128 @@
+"""What the store keeps. docs/format.md describes it; a change here is a change of format."""
+
+import os
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from earmark.model.items import Item, Kind, Span
+from earmark.model.sessions import Session
+
+FORMAT = 1
+
+Status = Literal["active", "parked", "done"]
+Phase = Literal["exploring", "building", "decided"]
+Trigger = Literal["pause", "note", "checkpoint", "catch-up", "import", "wrapup", "wake"]
+
+
+class Commit(Struct, frozen=True):
+    hash: str
+    subject: str
+
+
+class GitState(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    branch: str = ""
+    """Empty when HEAD is detached."""
+    head: str = ""
+    """Empty before the first commit."""
+    staged: tuple[str, ...] = ()
+    modified: tuple[str, ...] = ()
+    untracked: tuple[str, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    """The latest, newest first."""
+    stamps: dict[str, str] = {}
+    """A digest of each uncommitted file, to tell later whether it has changed."""
+
+
+class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type", tag=str.lower):
+    format: int
+    id: str
+    thread: str
+    author: str
+    at: datetime
+
+
+class Snapshot(_Record, frozen=True, kw_only=True):
+    """What is new on a thread since its last snapshot."""
+
+    trigger: Trigger
+    worktree: str = ""
+    """Empty for the main worktree, so that it survives a move of the folder."""
+    session: Session | None = None
+    git: GitState | None = None
+    items: tuple[Item, ...] = ()
+    removed: tuple[str, ...] = ()
+    """Ids of inferred items that capture no longer finds, as after a rewind."""
+    labels: dict[str, str] = {}
+    """`DEC-nnn` by item id, for the decisions that first appear here."""
+    events: int = 0
+    """How many events lie in the file beside it."""
+    origin: str = ""
+    """The file that it was imported from."""
+
+
+class Name(_Record, frozen=True, kw_only=True):
+    name: str
+    by_hand: bool = False
+
+
+class State(_Record, frozen=True, kw_only=True):
+    status: Status | None = None
+    phase: Phase | None = None
+
+
+class Merge(_Record, frozen=True, kw_only=True):
+    """`thread` becomes part of `into`."""
+
+    into: str
+
+
+class Join(_Record, frozen=True, kw_only=True):
+    """What a session does from now on belongs to `thread`."""
+
+    session: str
+
+
+class Refile(_Record, frozen=True, kw_only=True):
+    """A session, with these snapshots of it, belongs to `thread`."""
+
+    session: str
+    snapshots: tuple[str, ...]
+
+
+class Retraction(_Record, frozen=True, kw_only=True):
+    """Hides an item, and any inferred item of its kind that overlaps it in the same event."""
+
+    item: str
+    kind: Kind
+    session: str = ""
+    event: str = ""
+    span: Span = (0, 0)
+
+
+class Archive(_Record, frozen=True, kw_only=True):
+    snapshots: tuple[str, ...]
+
+
+class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A span of one string, in a record or else in an event of a session."""
+
+    record: str = ""
+    session: str = ""
+    event: str = ""
+    path: tuple[str | int, ...]
+    span: Span
+
+
+class Purge(_Record, frozen=True, kw_only=True):
+    locations: tuple[Location, ...]
+
+
+Mark = Name | State | Merge | Join | Refile | Retraction | Archive | Purge
+Record = Snapshot | Mark
+
+
+def record_id(at: datetime) -> str:
+    """Sorts by time; the random end keeps machines apart."""
+    return f"{at.astimezone(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(5).hex()}"

@@ -1,0 +1,64 @@
+"""Where a session lies, how far it has been read, and what is known of it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Ending = Literal["finished", "question", "approval", "limit", "interrupted", "cut-off"]
+
+
+class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A session on disk, as far as it is known without reading it through."""
+
+    agent: str
+    id: str
+    path: str
+    cwd: str = ""
+    """The folder where it started; empty if the transcript does not say."""
+    modified: float = 0.0
+    """Seconds since the epoch."""
+    size: int = 0
+    """With `modified`, changes whenever the session does. Bytes, for a file."""
+    headless: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.agent}:{self.id}"
+
+
+class Cursor(Struct, kw_only=True, omit_defaults=True):
+    """A reader's place in a transcript. The reader moves it; it is cached, so it holds no secret."""
+
+    offset: int = 0
+    """On the scale of `Transcript.size`, for the progress bar."""
+    mark: str = ""
+    """Lets the reader tell that what it read before has been rewritten."""
+    state: dict[str, Any] = {}
+    """The reader's own, of bounded size."""
+
+
+class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A session as it stood at a snapshot. Part of the stored format."""
+
+    transcript: Transcript
+    title: str = ""
+    branch: str = ""
+    started: datetime | None = None
+    updated: datetime | None = None
+    first_prompt: str = ""
+    last_prompt: str = ""
+    prompts: int = 0
+    replies: int = 0
+    calls: int = 0
+    ending: Ending = "finished"
+    resets: datetime | None = None
+    """When the usage limit that it stopped at ends, if the agent said."""
+
+    @property
+    def key(self) -> str:
+        return self.transcript.key
+
+    @property
+    def did_work(self) -> bool:
+        return self.prompts > 0

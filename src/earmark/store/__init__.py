@@ -1,0 +1,1 @@
+"""Records on disk, local state, caches and sync."""

@@ -1,0 +1,1 @@
+"""What earmark does: the only code that joins agents, capture, store, brief and layouts."""

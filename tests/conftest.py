@@ -1,0 +1,55 @@
+"""Every test gets a scratch home and a clean environment, so that none can see a real agent's files."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import Earmark, git
+
+KEPT = {"PATH", "SYSTEMROOT", "PATHEXT", "COMSPEC", "TMPDIR", "TEMP", "TMP", "CLIENTS_DIR", "STRESS"}
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=1000 if os.environ.get("STRESS") else 40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in set(os.environ) - KEPT - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n", encoding="utf-8"
+    )
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    """A git repository with one commit, as the current folder."""
+    folder = tmp_path / "shop"
+    folder.mkdir()
+    (folder / "vat.py").write_text("RATE = 21\n", encoding="utf-8")
+    git(folder, "init", "-q")
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", "Start the shop")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def earmark():
+    return Earmark()
