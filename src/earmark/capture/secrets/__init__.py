@@ -1,0 +1,1 @@
+"""Finding secrets: by their own shape, and by what they are called."""

@@ -1,0 +1,88 @@
+"""Secrets that their own shape gives away: an issuer's prefix, or a long random run."""
+
+import re
+from functools import cache
+from itertools import pairwise
+from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
+
+# Tried only inside long runs of letters, digits and `_-+/.`, so their number costs next to nothing.
+_ISSUED = (
+    r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, Langfuse
+    r"sk[-_][A-Za-z0-9]{20,}",
+    r"[sr]k_(?:live|test|prod)_\w{10,}|whsec_[\w+/]{20,}",  # Stripe
+    r"gh[pousr]_\w{20,}|github_pat_\w{20,}",
+    r"gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas)-[\w-]{20,}(?:\.\w\w\.\w+)?|GR1348941[\w-]{20,}",  # GitLab
+    r"(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}\b",  # AWS
+    r"AIza[\w-]{30,}|GOCSPX-[\w-]{20,}|ya29\.[\w.-]{20,}|1//0[\w-]{30,}",  # Google
+    r"xox[a-z](?:\.xox[a-z])?-\d[\w-]{10,}|xapp-\d[\w-]{10,}",  # Slack
+    r"eyJ[\w-]{8,2000}+={0,2}\.[\w-]{8,}+={0,2}\.[\w.-]*[\w-]",  # JSON Web Token
+    r"SG\.[\w-]{20,24}\.[\w-]{30,}",  # SendGrid
+    r"(?:SK|AC)[a-z0-9]{32}\b",  # Twilio
+    r"[0-9a-z]{32}-us\d\d?\b|key-[0-9a-z]{32}\b",  # Mailchimp, Mailgun
+    r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}",  # Discord
+    r"(?<=\d{8}:)[\w-]{35}(?![\w-])",  # Telegram
+    r"(?:pypi-Ag|sq0[a-z]{3}-|dckr_pat_|sntry[su]_|ops_eyJ|ATATT3|AGE-SECRET-KEY-1|PMAK-|NRAK-)[\w+/=-]{20,}",
+    r"(?:hv[sbr]|dp\.(?:pt|st|sa|ct))\.[\w.-]{20,}[\w-]",  # Vault, Doppler
+    r"(?:npm|hf|gsk|r8|sbp|glsa|figd|rubygems|lin_api|do[opr]_v1|shp(?:at|ss|ca|pa)|lsv2_(?:pt|sk)|nfp|ntn)_"
+    r"[A-Za-z0-9]{30,}\w*",
+    r"(?:xai|pplx|nvapi|tvly|xkeysib|pul)-[A-Za-z0-9]{30,}[\w-]*",
+    r"(?:sb_secret_|pscale_(?:tkn|pw)_|tskey-[a-z]{3,8}-)[\w-]{20,}",
+    r"dapi[0-9a-f]{32}\b|AKC[A-Za-z0-9]{20,}|AP[\dA-F](?=[A-Z]{0,20}[a-z])(?=[A-Za-z]{0,24}\d)[A-Za-z0-9]{22,}",
+)
+_SHORTEST = 20
+_RUN = b"x" * _SHORTEST
+_RUNS = bytes(ord("x" if chr(byte) in ascii_letters + digits + "_-+/." else " ") for byte in range(256))
+_CLASSES = bytes.maketrans(
+    (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
+)
+_PUBLIC = r"(?i)(?:sha-?\d+|md5|h1|hash|digest|checksum|integrity|ssh-\w+|nistp\d+|base64)\W{0,4}$"
+
+
+def tokens(text: str, plain: bytes) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    runs = plain.translate(_RUNS) + b" "
+    end = 0
+    while (start := runs.find(_RUN, end)) >= 0:
+        end = runs.find(b" ", start)
+        if _may_hold_token(plain[start:end]):
+            while plain[end : end + 1] == b"=" and runs[end - 1 : end + 2] != b"x x":
+                end += 1
+            issued = [found.span() for found in _issued().finditer(text, start, end)]
+            spans += issued or _random_runs(text, start, end)
+    return spans
+
+
+def looks_random(word: str) -> bool:
+    """Whether it switches between small letters, capitals and digits as often as chance does."""
+    classes = word.encode("ascii", "replace").translate(_CLASSES, b"_-+/=.")
+    switches = sum(left != right for left, right in pairwise(classes))
+    return switches > 0.42 * len(classes) and min(classes.count(b"a"), classes.count(b"A")) > len(word) / 6
+
+
+def _may_hold_token(run: bytes) -> bool:
+    """Most long runs are paths and names in small letters, with no long piece and no digit."""
+    classes = run.translate(_CLASSES)
+    return b"0" in classes or b"AA" in classes or b"a" * _SHORTEST in classes
+
+
+def _random_runs(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """A run that stands alone. One that is part of a path or an address names something."""
+    run = text[start:end].rstrip(".")
+    if (
+        32 <= len(run) <= 512
+        and "." not in run
+        and not run.startswith(("//", "sha1-", "sha256-", "sha384-", "sha512-"))
+        and looks_random(run)
+        and not re.search(r"(?:^|/)[a-z]{3,}/|^[a-z]+_(?:01)?\w{24}$", run)  # a folder; a call's id
+        and not re.search(_PUBLIC, text[max(0, start - 16) : start])
+    ):
+        return [(start, start + len(run))]
+    return []
+
+
+@cache
+def _issued() -> re.Pattern[str]:
+    # In logs and addresses a token may follow `\n` or `%3D` with nothing between.
+    return re.compile(
+        rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))(?:{'|'.join(_ISSUED)})", re.ASCII
+    )
