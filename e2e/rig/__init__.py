@@ -1,0 +1,1 @@
+"""Real agent clients, cut off from the network and talking to a scripted model."""

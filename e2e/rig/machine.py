@@ -1,0 +1,78 @@
+"""A user's machine in small: a home, a project, four clients and the model that they talk to."""
+
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from e2e.rig.clients import CLIENTS
+from e2e.rig.model import Model
+from e2e.rig.sandbox import PATIENCE, Sandbox
+from e2e.rig.terminal import Terminal
+
+EARMARK = Path(sys.executable).with_name("earmark")
+
+
+class Rig:
+    def __init__(self, folder, programs, caches):
+        self.home, self.project, self.bin = folder / "home", folder / "shop", folder / "bin"
+        for made in (self.home / "tmp", self.project, self.bin):
+            made.mkdir(parents=True)
+        # Linked one by one, since their folders may hold an agent that is not under test.
+        for program in (EARMARK, *map(shutil.which, ("node", "git", "tmux"))):
+            (self.bin / Path(program).name).symlink_to(program)
+        self.sandbox = Sandbox()
+        self.model = Model(self.sandbox.listener)
+        self.environment = {
+            "HOME": self.home,
+            "TMPDIR": self.home / "tmp",
+            "PATH": f"{self.bin}:{programs}:/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "NODE_COMPILE_CACHE": caches,
+        }
+        for name in CLIENTS:
+            self.environment |= self.client(name).set_up(self.model.url)
+        (self.home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n")
+        (self.project / "vat.py").write_text("RATE = 21\n")
+        self.run(["sh", "-c", "git init -qb main && git add . && git commit -qm 'Start the shop'"])
+
+    def client(self, name):
+        return CLIENTS[name](self)
+
+    def run(self, command, *, stdin="", code=0, **environment):
+        """Run a program in the project, inside the sandbox. With `code=None` any exit status will do."""
+        done = self.sandbox.run(
+            command, folder=self.project, environment=self.environment | environment, stdin=stdin
+        )
+        assert code in (None, done.returncode), (
+            f"{command} gave {done.returncode}\n{done.stdout}{done.stderr}"
+        )
+        return done
+
+    def earmark(self, *arguments, **options):
+        return self.run([EARMARK, *arguments], **options)
+
+    def terminal(self, *command):
+        return Terminal(self, command)
+
+    def settle(self):
+        """Wait for the hooks that are still running, and the checkpoints that they detached."""
+
+        def busy():
+            lines = map(" ".join, self.sandbox.processes().values())
+            return [line for line in lines if "earmark hook " in line or "earmark.hooks" in line]
+
+        self.wait_until(lambda: not busy(), lambda: f"the end of {busy()}")
+
+    def wait_until(self, condition, awaited=lambda: "a condition"):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, f"Waited in vain for {awaited()}"
+            time.sleep(0.2)
+
+    def close(self):
+        self.sandbox.close()
+        self.model.close()

@@ -1,0 +1,38 @@
+"""The versions of the clients that earmark is tested with, and their installation."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from earmark.disk import locked
+
+PINNED = {
+    "@anthropic-ai/claude-code": "2.1.358",
+    "@openai/codex": "0.177.3",
+    "@google/gemini-cli": "0.72.0",
+    "opencode-ai": "1.19.5",
+}
+
+
+def client_programs():
+    """The folder of the clients' programs: under CLIENTS_DIR, or else installed into `.clients/`."""
+    if given := os.environ.get("CLIENTS_DIR"):
+        folder = Path(given).resolve()
+        assert not _missing(folder), f"CLIENTS_DIR lacks {', '.join(_missing(folder))}"
+    else:
+        folder = Path(__file__).parents[2] / ".clients"
+        with locked(folder / "install.lock"):
+            if _missing(folder):
+                wanted = [f"{name}@{version}" for name, version in PINNED.items()]
+                quiet = ["--no-audit", "--no-fund", "--no-package-lock"]
+                subprocess.run(["npm", "install", "--prefix", folder, *quiet, *wanted], check=True)
+    return folder / "node_modules" / ".bin"
+
+
+def _missing(folder):
+    def installed(name):
+        manifest = folder / "node_modules" / name / "package.json"
+        return json.loads(manifest.read_bytes())["version"] if manifest.exists() else None
+
+    return [f"{name}@{version}" for name, version in PINNED.items() if installed(name) != version]

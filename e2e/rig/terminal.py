@@ -1,0 +1,30 @@
+"""An interactive client, typed at through tmux."""
+
+import secrets
+import shlex
+
+
+class Terminal:
+    def __init__(self, rig, command):
+        self._rig = rig
+        self._name = secrets.token_hex(4)
+        self._tmux("new-session", "-d", "-s", self._name, "-x", 200, "-y", 60, shlex.join(map(str, command)))
+
+    @property
+    def screen(self):
+        return self._tmux("capture-pane", "-p", "-J", "-t", self._name)
+
+    def expect(self, words):
+        self._rig.wait_until(lambda: words in self.screen, lambda: f"{words!r} in:\n{self.screen}")
+
+    def press(self, *keys):
+        self._tmux("send-keys", "-t", self._name, *keys)
+
+    def enter(self, line):
+        self.press("-l", "--", line)
+        # An Enter that arrives along with the text is taken for part of a paste.
+        self.expect(line)
+        self.press("Enter")
+
+    def _tmux(self, *arguments):
+        return self._rig.run(["tmux", "-u", "-S", self._rig.home / "tmux.sock", *arguments]).stdout
