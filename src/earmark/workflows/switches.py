@@ -1,0 +1,87 @@
+"""What the user lets hooks do.
+
+Parsing the config file takes longer than a whole idle turn may, so the result is cached as JSON.
+"""
+
+import json
+import os
+
+from earmark import homes
+from earmark.store.presence import stamp
+
+DEFAULTS: dict[str, bool | int] = {
+    "checkpoints": True,
+    "checkpoint_minutes": 10,
+    "after_compaction": True,
+    "after_clear": True,
+    "reminder": True,
+    "coming_back": True,
+    "limit_notice": True,
+    "introduction": True,
+    "holds": True,
+}
+
+
+class Switches:
+    def __init__(self) -> None:
+        settings = _settings()
+        self._ignored: list[str] = settings["ignore"]  # type: ignore[assignment]
+        self._values = DEFAULTS | settings["hooks"]  # type: ignore[operator]
+
+    def __getitem__(self, name: str) -> int:
+        value: int = self._values[name]
+        return value
+
+    def ignores(self, folder: str) -> bool:
+        inner = _comparable(folder)
+        return any(inner.startswith(_comparable(os.path.expanduser(outer))) for outer in self._ignored)
+
+
+def is_off() -> bool:
+    return os.environ.get("EARMARK_OFF", "") not in ("", "0")
+
+
+def silenced(folder: str | os.PathLike[str]) -> str:
+    """Why hooks do nothing in this folder; empty if they do."""
+    if is_off():
+        return "EARMARK_OFF is set"
+    return "`ignore` in the config file covers this folder" if Switches().ignores(os.fspath(folder)) else ""
+
+
+def _comparable(folder: str) -> str:
+    return os.path.join(os.path.normcase(os.path.realpath(folder)), "")
+
+
+def _settings() -> dict[str, object]:
+    version = stamp(os.path.join(homes.config_folder(), "config.toml"))
+    if not version:
+        return {"ignore": [], "hooks": {}}
+    cache = os.path.join(homes.data_folder(), "switches.json")
+    try:
+        with open(cache, "rb") as file:
+            cached: dict[str, object] = json.load(file)[version]
+            return cached
+    except (OSError, ValueError, LookupError, TypeError):
+        from pathlib import Path
+
+        from earmark.disk import write_whole
+
+        settings = _parse()
+        write_whole(Path(cache), json.dumps({version: settings}).encode(), durable=False)
+        return settings
+
+
+def _parse() -> dict[str, object]:
+    import msgspec
+
+    from earmark import config
+    from earmark.model.errors import EarmarkError
+
+    fields = [(name, type(default), default) for name, default in DEFAULTS.items()]
+    hooks = config.read_settings(msgspec.defstruct("Hooks", fields, forbid_unknown_fields=True), "hooks")
+    top = msgspec.to_builtins(config.read_settings(msgspec.defstruct("Top", [("ignore", list[str], [])])))
+    for folder in top["ignore"]:
+        if not os.path.isabs(os.path.expanduser(folder)):
+            cause = f"`ignore` in {config.user_file()} lists {folder!r}, which is not a full path"
+            raise EarmarkError(cause, way_out="Begin it with / or ~")
+    return {"ignore": top["ignore"], "hooks": msgspec.to_builtins(hooks)}
