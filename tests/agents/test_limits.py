@@ -1,4 +1,3 @@
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -6,26 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.agents.limits import usage_limit
+from tests import zones
+from tests.zones import utc
+
+host_zone = zones.host_zone
 
 AT = datetime(2026, 2, 18, 12, 0, tzinfo=UTC)  # a Wednesday
-
-
-def utc(text):
-    return datetime.fromisoformat(text).replace(tzinfo=UTC) if text else None
-
-
-@pytest.fixture
-def host_zone(monkeypatch):
-    if not hasattr(time, "tzset"):
-        pytest.skip("the zone of a running process cannot be changed here")
-
-    def move(name):
-        monkeypatch.setenv("TZ", name)
-        time.tzset()
-
-    yield move
-    monkeypatch.undo()
-    time.tzset()
 
 
 MESSAGES = [

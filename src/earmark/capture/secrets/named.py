@@ -1,31 +1,34 @@
 """Secrets that their surroundings give away: a name, a header, a flag, an address."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TypeVar
+from string import ascii_lowercase, ascii_uppercase
+from typing import AnyStr
 
 from earmark.capture.secrets.values import is_credential, is_password, is_stand_in
 
-Cue = TypeVar("Cue", str, bytes)
 Span = tuple[int, int]
 Finder = Callable[[str, int], Span | None]
 
+# "Password", less a first letter that may be a capital.
+_OTHER_LANGUAGES = ("ontraseña", "ароль", "密码", "密碼", "パスワード", "비밀번호")
 _QUOTE = r"""\\{0,3}["'`]"""
 _VALUE = (
     rf"(?:(?P<quote>{_QUOTE})(?P<quoted>(?:(?!(?P=quote))[^\n]){{1,200}}+)"
     r"""|(?P<bare>[^\s"'`\\]{1,200}+))"""
 )
 _NAMED = (
-    rf"(?P<rest>[\w-]{{0,40}}+)(?P<link>(?:{_QUOTE}\]?|\*\*)?"
+    rf"(?P<rest>{'|'.join(_OTHER_LANGUAGES)}|[a-z0-9_-]{{1,24}}+)"
+    rf"(?P<link>(?:{_QUOTE}\]?|\*\*)?"
     r"(?:(?::[ ]?\w{3,9})?[ \t]{0,20}(?::=|=>|=(?!=))|[ \t]{0,3}[:：](?!:)(?:\*\*(?= ))?|>(?=[^<\n]{1,200}</)"
-    r"|(?: (?:for|to|of|on)(?: [\w.@-]{1,40}){1,3}?)? (?:is|was|ist|es|est)(?: now)?\b:?|[是为][:：]?|(?: to)?(?= ))"
+    r"|(?: (?:for|to|of|on)(?: [\w.@-]{1,40}){1,3}?)? (?:is|was|ist|es|est)(?: now)?\b:?|[是为は][:：]?|(?: to)?(?= ))"
     rf"[ \t]{{0,20}}){_VALUE}"
 )
 _QUALIFIERS = "prod|production|dev|staging|test|live|old|new|value|base|b64|base64|hex|string|data|v?\\d+"
 _PASSWORD = (
-    r"(?:pass(?:word|wd|wort|phrase|code)|(?<![a-z])pass|(?:db|user|admin)pass|mot de passe|(?<!^)pwd"
-    r"|wachtwoord|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호|secret)"
+    r"(?:pass(?:word|wd|wort|phrase|code)|(?<=[_.-])pass|(?:db|user|admin)pass|mot de passe|(?<!^)pwd"
+    r"|contraseña|пароль|密码|密碼|パスワード|비밀번호|secret)"
 )
 _CREDENTIAL = (
     r"(?:token|credentials?|(?<![a-z])auth|(?:api|access|secret|private|priv|account|auth|app|application|client"
@@ -40,7 +43,7 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 def _named_value(text: str, at: int) -> Span | None:
     """`DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`, `<secret>…</secret>`, "the password is …"."""
-    found = _pattern(r"(?:密[码碼]|パスワード|비밀번호|)" + _NAMED).match(text, at)
+    found = _pattern(_NAMED).match(text, at)
     if not found:
         return None
     name = text[max(0, at - 24) : found.end("rest")]
@@ -61,10 +64,9 @@ def _named_value(text: str, at: int) -> Span | None:
     # Where the value cannot be code or prose, even a plain word is the secret.
     literal = setting or link == ">" or (quoted and (assigned or flag or link in {"is", "to"}))
     if kind["password"]:
-        sure = "pass" in kind[0] and not kind[0].startswith("pass_") and kind[0] != "pass"
         ends_line = link == ":" and text[end : end + 1] in {"", "\n", "\r"}
-        literal = literal or (sure and (ends_line or (flag and not name.endswith("-stdin"))))
-        secret = is_password(value, literal=literal and (sure or kind[0] != "pass" or name.endswith("PASS")))
+        literal = literal or (kind["password"].startswith("passw") and (ends_line or flag))
+        secret = is_password(value, literal=literal)
     else:
         named = bool(kind["credential"]) and (assigned or flag)
         secret = is_credential(
@@ -108,9 +110,10 @@ _ADDRESS = _after(
     r"://(?:[^\s/:@\[]{0,100}+:(?!\d{1,5}[/?#])([^\s/\"'`]{1,200})@[\w\[]|(?-i:(?=[a-zA-Z]{0,99}\d))(\w{20,200}+)@"
     r"|(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}))"
 )
+_SIGNED = _after(r"=([\w%+/=-]{20,})")
 _PRIVATE_KEY = _after(
     r"key(?:(?<=private key)(?: block)? ?-{4,5}(?:\s|\\+[rn]){0,20}+(?:[A-Z][\w-]{2,20}: [^\n\\]{1,80}(?:\s|\\+[rn]){1,9}+){0,3}+"
-    r"|(?<=-key)-file-\d: [^\0]{1,3000}?Private-Lines: \d+\s+)"
+    r"|(?<=-key)-file-\d: (?:[^\n]{1,200}+\n){1,30}?Private-Lines: \d+\s+)"
     r"((?:[a-z0-9+/=]{16,}+(?:[\s\"'>#+]|\\+[rn]){0,20}(?=[a-z0-9+/=]{16}))*+[a-z0-9+/=]{16,}+"
     r"(?:(?:\s|\\+[rn]){1,20}[a-z0-9+/=]{1,15}(?=(?:\s|\\+[rn]){0,20}(?:-----|=)))*+)"
 )
@@ -123,54 +126,69 @@ _COOKIE = _after(
     lambda value: not is_stand_in(value.partition("=")[2]),
 )
 
-# A cue is looked for in the lowered text; its finders run only where it stands.
-_CUES: tuple[tuple[bytes, tuple[Finder, ...]], ...] = (
-    (b"pass", (_named_value, _after(rf"pass(?<=sshpass) -p ?{_ARGUMENT}"))),
-    (b"pwd", (_named_value,)),
-    (b"secret", (_named_value,)),
-    (b"token", (_named_value,)),
-    (b"key", (_named_value, _PRIVATE_KEY)),
-    (b"auth", (_named_value, _AUTHORIZATION)),
-    (b"credential", (_named_value,)),
-    (b"wachtwoord", (_named_value,)),
-    (b"senha", (_named_value,)),
-    (b"://", (_ADDRESS,)),
-    (b"bearer ", (_after(r"bearer ([\w.~+/=-]{11,}[\w=])", _is_token),)),
-    (b"cookie", (_COOKIE,)),
-    (b"sig=", (_after(r"sig=([\w%+/=-]{20,})"),)),
-    (b"signature=", (_after(r"signature=([\w%+/=-]{20,})"),)),
-    (b"identified by ", (_after(r"identified by '([^'\n]{1,200})'"),)),
-    (
-        b"curl ",
-        (_after(r"""curl (?:[^\n]|\\\n){0,300}?(?<= )(?:-u ?|--user[ =])["']?[^\s:]{0,99}:([^\s"'`]+)"""),),
-    ),
-    (b"mysql", (_after(rf"mysql\w{{0,9}} [^\n|;&]{{0,200}}?(?<= )(?-i:-p){_ARGUMENT}"),)),
-    (b"redis-cli", (_after(rf"redis-cli [^\n|;&]{{0,200}}?(?<= )-a {_ARGUMENT}"),)),
-    (b" login ", (_after(rf" login [^\n|;&]{{0,200}}?(?<= )-p {_ARGUMENT}"),)),
+_PASSWORD_FLAGS = r"(?:curl (?:[^\n]|\\\n)* (?:-u|--user)|(?:mysql\w*|sshpass| login)(?: [^\n|;&]*)? -p|redis-cli(?: [^\n|;&]*)? -a)$"
+
+
+def _flag_value(text: str, at: int) -> Span | None:
+    """`curl -u dev:…`, `mysql -p…`: flags that mean a password only to certain programs."""
+    before = text[max(0, at - 300) : at]
+    if not any(program in before for program in ("curl ", "mysql", "sshpass", " login ", "redis-cli")):
+        return None
+    flag = "--user" if text.startswith("--", at) else text[at : at + 2]
+    program = _pattern(_PASSWORD_FLAGS).search(before + flag)
+    if not program or (program[0].startswith("mysql") and not _pattern(r"(?-i:-p)\S").match(text, at)):
+        return None
+    value = r"""[ =]?["']?[^\s:]{0,99}:([^\s"'`]{1,200})""" if "u" in flag.lower() else f" ?{_ARGUMENT}"
+    return _after(value)(text, at + len(flag))
+
+
+# These scans are nearly all the cost of text without secrets. Each starts with a literal, which `re` skips
+# to quickly, and runs over the text in lower case with `:` for `=`. A finder runs only where a scan stops.
+_FOLDED = bytes.maketrans(f"{ascii_uppercase}=".encode(), f"{ascii_lowercase}:".encode())
+_LINK = (
+    r"""[\w-]{0,12}+[\\"'`\]*]{0,5}+(?:(?:: ?\w{3,9})?[ \t]{0,20}[:>?]{1,2}| is:?|(?= ))[ \t\\"'`*]{0,24}+"""
 )
-_OTHER_SCRIPTS = ("ontraseña", "ароль", "密码", "密碼", "パスワード", "비밀번호")
+_CREDENTIAL_FOLLOWS = rf"(?={_LINK}(?=\S{{8}})(?:[^\s\d]{{0,40}}+\d|[a-z+/-]{{16}}))"
+_SCANS: tuple[tuple[bytes, str, tuple[Finder, ...]], ...] = (
+    (b"pass", r"pass(?=w|phrase|code|e\b|[\\\"' ]{0,4}:| \S{0,30}\d)", (_named_value,)),
+    (b"secret", rf"secret(?={_LINK}\S{{4}})", (_named_value,)),
+    (
+        b"ke",
+        rf"ke(?:y(?:(?: block)? ?----|-file-)|(?:y|(?<=toke)n){_CREDENTIAL_FOLLOWS})",
+        (_named_value, _PRIVATE_KEY),
+    ),
+    (b":", r":(?://(?:[^\s/]{1,300}@|hooks\.|discord)|(?<=sig:)|(?<=signature:))", (_ADDRESS, _SIGNED)),
+    (b"auth", r"""auth(?:orization)?[\\"'\]]{0,4} ?[:,]""", (_named_value, _AUTHORIZATION)),
+    (b" -", r"-(?<= -)(?:[upa]|-user)", (_flag_value,)),
+    (b"bearer ", r"bearer \S{12}", (_after(r"bearer ([\w.~+/=-]{11,}[\w=])", _is_token),)),
+    (b"cookie", "cookie", (_COOKIE,)),
+    (b"pwd", "pwd", (_named_value,)),
+    (b"credential", rf"credential{_CREDENTIAL_FOLLOWS}", (_named_value,)),
+    (b"identified by ", "identified by ", (_after(r"identified by '([^'\n]{1,200})'"),)),
+)
 
 
 def named_secrets(text: str, plain: bytes) -> list[Span]:
     spans: list[Span] = []
-    lowered = plain.lower()
-    for cue, finders in _CUES:
-        if cue in lowered:
-            spans += _from_each(text, lowered.find, cue, finders)
+    folded = plain.translate(_FOLDED)
+    for cue, scan, finders in _SCANS:
+        if (first := folded.find(cue)) >= 0 and (found := _scan(scan).search(folded, first)):
+            spans += _find_at(text, _scan(scan).finditer(folded, found.start()), finders)
     if not text.isascii():
-        for word in _OTHER_SCRIPTS:
-            if word in text:
-                spans += _from_each(text, text.find, word, (_named_value,))
+        for word in _OTHER_LANGUAGES:
+            if word[-1] in text and word in text:
+                spans += _find_at(text, _pattern(word).finditer(text), (_named_value,))
     return spans
 
 
-def _from_each(
-    text: str, find: Callable[[Cue, int], int], cue: Cue, finders: tuple[Finder, ...]
-) -> list[Span]:
-    spans = []
-    at = find(cue, 0)
-    while at >= 0:
-        found = [span for finder in finders if (span := finder(text, at))]
-        spans += found
-        at = find(cue, found[-1][1] if found else at + 1)
+@cache
+def _scan(source: str) -> re.Pattern[bytes]:
+    return re.compile(source.encode())
+
+
+def _find_at(text: str, stops: Iterable[re.Match[AnyStr]], finders: tuple[Finder, ...]) -> list[Span]:
+    spans: list[Span] = []
+    for stop in stops:
+        if not spans or stop.start() >= spans[-1][1]:
+            spans += [span for finder in finders if (span := finder(text, stop.start()))]
     return spans

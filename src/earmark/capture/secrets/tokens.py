@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from itertools import pairwise
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 # Tried only inside long runs of letters, digits and `_-+/.`, so their number costs next to nothing.
@@ -29,9 +28,11 @@ _ISSUED = (
     r"(?:sb_secret_|pscale_(?:tkn|pw)_|tskey-[a-z]{3,8}-)[\w-]{20,}",
     r"dapi[0-9a-f]{32}\b|AKC[A-Za-z0-9]{20,}|AP[\dA-F](?=[A-Z]{0,20}[a-z])(?=[A-Za-z]{0,24}\d)[A-Za-z0-9]{22,}",
 )
-_SHORTEST = 20
-_RUN = b"x" * _SHORTEST
-_RUNS = bytes(ord("x" if chr(byte) in ascii_letters + digits + "_-+/." else " ") for byte in range(256))
+_LONG_WORD = b"x" * 20
+_WORDS, _RUNS = (
+    bytes(ord("x" if chr(byte) in ascii_letters + digits + signs else " ") for byte in range(256))
+    for signs in ("_-+", "_-+/.")
+)
 _CLASSES = bytes.maketrans(
     (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
 )
@@ -40,36 +41,40 @@ _PUBLIC = r"(?i)(?:sha-?\d+|md5|h1|hash|digest|checksum|integrity|ssh-\w+|nistp\
 
 def tokens(text: str, plain: bytes) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
-    runs = plain.translate(_RUNS) + b" "
+    words, runs = plain.translate(_WORDS) + b" ", b""
     end = 0
-    while (start := runs.find(_RUN, end)) >= 0:
-        end = runs.find(b" ", start)
-        if _may_hold_token(plain[start:end]):
-            while plain[end : end + 1] == b"=" and runs[end - 1 : end + 2] != b"x x":
+    while (start := words.find(_LONG_WORD, end)) >= 0:
+        end = words.find(b" ", start)
+        if _may_be_token(plain[start:end]):
+            runs = runs or plain.translate(_RUNS) + b" "
+            whole, end = runs.rfind(b" ", 0, start) + 1, runs.find(b" ", end)
+            while plain[end : end + 1] == b"=" and runs[end + 1 : end + 2] != b"x":
                 end += 1
-            issued = [found.span() for found in _issued().finditer(text, start, end)]
-            spans += issued or _random_runs(text, start, end)
+            issued = [found.span() for found in _issued().finditer(text, whole, end)]
+            spans += issued or _random_runs(text, whole, end)
     return spans
 
 
 def looks_random(word: str) -> bool:
     """Whether it switches between small letters, capitals and digits as often as chance does."""
     classes = word.encode("ascii", "replace").translate(_CLASSES, b"_-+/=.")
-    switches = sum(left != right for left, right in pairwise(classes))
+    switches = sum(map(classes.count, (b"aA", b"Aa", b"a0", b"0a", b"A0", b"0A")))
     return switches > 0.42 * len(classes) and min(classes.count(b"a"), classes.count(b"A")) > len(word) / 6
 
 
-def _may_hold_token(run: bytes) -> bool:
-    """Most long runs are paths and names in small letters, with no long piece and no digit."""
-    classes = run.translate(_CLASSES)
-    return b"0" in classes or b"AA" in classes or b"a" * _SHORTEST in classes
+def _may_be_token(word: bytes) -> bool:
+    """Most long words are names, UUIDs and commit hashes, and need no closer look."""
+    if len(word) in {36, 40, 64} and not word.strip(b"0123456789abcdef-"):
+        return False
+    classes = word.translate(_CLASSES)
+    return b"0" in classes or b"aAA" in classes or b"A" * 16 in classes or b"a" * 20 in classes
 
 
 def _random_runs(text: str, start: int, end: int) -> list[tuple[int, int]]:
     """A run that stands alone. One that is part of a path or an address names something."""
     run = text[start:end].rstrip(".")
     if (
-        32 <= len(run) <= 512
+        (32 <= len(run) <= 512 or re.match(r"\s+-----END [A-Z ]*PRIVATE", text[end : end + 40]))
         and "." not in run
         and not run.startswith(("//", "sha1-", "sha256-", "sha384-", "sha512-"))
         and looks_random(run)

@@ -6,15 +6,15 @@ from earmark.capture.secrets.tokens import looks_random
 
 _STAND_IN = (
     r"(?i)^(?:\\*[$%][{(]|\\*\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|%s$|\{\{|[<\[{(].*[>\]})]$|[<\[{(][a-z _-]*$)"
-    r"|\$\{|\[redacted|\.\.\.|…|\*\*\*|xxxx|^(?:your|my)[ _-]|[_-]here$|^placeholder$"
+    r"|\$\{|\[redacted|\]\(|\.\.\.|…|\*\*\*|xxxx|^(?:your|my)[ _-]|[_-]here$|^placeholder$"
 )
 _PATH = r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]{1,20}(?:[/\\]|$)|^\w+://|^[\w./-]+\.[a-z]{1,4}(?::\d+)*$"
 _CODE = (
-    r"^[!&*]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:[(\[]|<\w+[>,]|(?:\??\.|::|->)[A-Za-z_]+[!?]?$)"
+    r"^[!&*]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:!?[(\[]|<\w+[>,]|(?:\??\.|::|->)[A-Za-z_]+[!?]?$)"
 )
 _NOT_A_VALUE = (
     r"(?i)(?:true|false|null|none|nil|undefined|string|str|text|bytes|bool(?:ean)?|number|required|optional|yes"
-    r"|empty|unset|missing|hidden|masked|redacted|invalid|incorrect|wrong|read|write|await|utf-?8|base64|\w?int\d*)"
+    r"|empty|unset|missing|hidden|masked|redacted|invalid|incorrect|wrong|read|write|await|utf-?8|base64|\w?int\d*(?:array)?)"
 )
 _NAMES_A_SECRET = r"(?i)[a-z_ .:-]*(?:pass(?:word|wd|phrase)|pwd|secret|token|key|credential)[a-z_ .:-]*|pass"
 
