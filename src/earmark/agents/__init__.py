@@ -1,13 +1,11 @@
 """One package per coding agent. Nothing outside this folder branches on an agent's name."""
 
-from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
-from pathlib import Path
-from typing import Protocol, cast
 
-from earmark.model.errors import Warn
-from earmark.model.events import Event
-from earmark.model.sessions import Cursor, Transcript
+# The per-turn hook passes through here, and cannot afford even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from earmark.agents.protocols import Finder, Reader
 
 AGENTS = {
     "claude": "Claude Code",
@@ -17,34 +15,9 @@ AGENTS = {
 }
 
 
-class Finder(Protocol):
-    """An agent's `sessions` module. Cheap to import and to call: it reads no transcript through."""
-
-    def sessions_under(self, folders: Sequence[Path]) -> Iterator[Transcript]:
-        """The sessions that started in or below any of the folders, without subagents' sessions."""
-
-    def session_by_id(self, session_id: str) -> Transcript | None: ...
-
-    def sessions_in_file(self, path: Path) -> list[Transcript]:
-        """Going by content alone: none if the file is not this agent's, several for a database."""
-
-    def calling_session(self, environ: Mapping[str, str]) -> str | None:
-        """The id of the session whose shell has this environment."""
+def finder(agent: str) -> "Finder":
+    return import_module(f"earmark.agents.{agent}.sessions")
 
 
-class Reader(Protocol):
-    """An agent's `reader` module."""
-
-    def continues(self, transcript: Transcript, cursor: Cursor) -> bool:
-        """Whether all that was read up to the cursor is still there, unchanged."""
-
-    def read_events(self, transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
-        """The events after the cursor, which stands after the last of them once they are used up."""
-
-
-def finder(agent: str) -> Finder:
-    return cast(Finder, import_module(f"earmark.agents.{agent}.sessions"))
-
-
-def reader(agent: str) -> Reader:
-    return cast(Reader, import_module(f"earmark.agents.{agent}.reader"))
+def reader(agent: str) -> "Reader":
+    return import_module(f"earmark.agents.{agent}.reader")

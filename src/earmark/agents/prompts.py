@@ -1,0 +1,60 @@
+"""Telling the user's words from what a harness, or earmark itself, put beside them."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from earmark.model.events import Prompt
+
+RESUME = "earmark-resume"
+_OWN_COMMAND = r"\A\[?[/$](?:earmark:)?(earmark-(?:pause|resume|wrapup))\b(?:\]\([^)\n]*\))?"
+_BRIEF_NOTICE = "\nA record of earlier work."
+
+
+def without_blocks(text: str, tags: Iterable[str]) -> str:
+    """The text without those elements. A tag that is never closed is only being talked about."""
+    if "</" not in text:
+        return text.strip()
+    for tag in tags:
+        *closed, rest = text.split(f"</{tag}>")
+        kept = []
+        for piece in closed:
+            opening = re.search(rf"<{tag}[ >]", piece)
+            kept.append(piece[: opening.start()] if opening else f"{piece}</{tag}>")
+        text = "".join(kept) + rest
+    return text.strip()
+
+
+def inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def prompts_in(
+    text: str, id: str, at: datetime, *, command: str = "", mid_turn: bool = False
+) -> list[Prompt]:
+    """The prompt, if anything is left of it. earmark's skills and briefs become the name of a command."""
+    text = text.replace("\r\n", "\n").strip()
+    command = command.removeprefix("earmark:")
+    if "earmark" in text or _BRIEF_NOTICE in text:
+        if typed := re.match(_OWN_COMMAND, text):
+            command, text = typed[1], text[typed.end() :].strip()
+        skill = re.search(r'<earmark skill="(\w+)">', text)
+        own = _without_brief(without_blocks(text, ["earmark"]))
+        if own != text:
+            command, text = command or (f"earmark-{skill[1]}" if skill else RESUME), own
+    return [Prompt(id, at, text, command, mid_turn)] if text or command else []
+
+
+def _without_brief(text: str) -> str:
+    """A brief that was pasted in runs from its title through its sections to its closing hint."""
+    before, notice, after = text.partition(_BRIEF_NOTICE)
+    before, _, title = before.rstrip().rpartition("\n")
+    if not notice or "# " not in title:
+        return text
+    paragraphs = after.split("\n\n")[1:]
+    last = max((n for n, paragraph in enumerate(paragraphs) if _of_a_brief(paragraph)), default=-1)
+    return "\n\n".join([f"{before}\n{title.partition('# ')[0]}".strip(), *paragraphs[last + 1 :]]).strip()
+
+
+def _of_a_brief(paragraph: str) -> bool:
+    return paragraph.startswith("## ") or "`earmark show " in paragraph
