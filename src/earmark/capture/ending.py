@@ -1,0 +1,86 @@
+"""What holds only because the transcript ends here: an open question, a turn that was cut off."""
+
+from earmark.capture.answers import closing_questions
+from earmark.capture.replies import capture_reply
+from earmark.capture.state import Ledger
+from earmark.capture.tools import described
+from earmark.capture.wording import clipped, sentence, tidy
+from earmark.language.cues import cues_in
+from earmark.language.passages import passages
+from earmark.model import traits
+from earmark.model.events import Event, Reply
+from earmark.model.items import Source
+
+_REQUEST_LENGTH = 800
+_NAMED = 6
+
+
+def capture_ending(ledger: Ledger) -> None:
+    """Reads the state and leaves it as it is."""
+    state = ledger.state
+    turn = state.turn
+    closed = bool(state.reply) and not turn.stop
+    if state.reply:
+        capture_reply(ledger, state.reply, "closing" if closed else "interim")
+    if state.reply and closed:
+        for number, question in enumerate(closing_questions(passages(state.reply.text[-6000:]))):
+            ledger.add(
+                state.reply, "question", "agent", clipped(question, 400), (number, number + 1), weight=2.0
+            )
+    asked = [call for call in state.calls.values() if call.action == "ask"]
+    for call in asked:
+        ledger.add(call, "question", "agent", clipped(tidy(call.target), 400), weight=2.0)
+    for prompt in state.refused:
+        _unfinished(ledger, prompt, 0, clipped(prompt.text, _REQUEST_LENGTH), "user", traits.REFUSED)
+    waiting = bool(asked or state.proposal)
+    started = turn.active or bool(turn.request and turn.request.text)
+    if started and not closed and not (waiting and not turn.stop) and not (turn.own and not turn.worked):
+        _cut_off(ledger)
+    for call in [call for call in state.calls.values() if call.action != "ask"][-_NAMED:]:
+        if call.action == "delegate" or call.background:
+            _unfinished(ledger, call, 0, f"Started and not yet heard from: {described(call, ledger)}.")
+        elif not closed:
+            _unfinished(ledger, call, 0, f"No result was recorded for {described(call, ledger)}.")
+    _uncommitted(ledger)
+
+
+def _cut_off(ledger: Ledger) -> None:
+    turn = ledger.state.turn
+    anchor = turn.request or turn.last_words
+    if not anchor:
+        return
+    _unfinished(ledger, anchor, 1, turn.stop or "The last turn was cut off.")
+    if turn.request and turn.request not in ledger.state.refused:
+        request = f"/{turn.request.command.lstrip('/')} " * bool(turn.request.command) + turn.request.text
+        _unfinished(ledger, anchor, 2, clipped(request.strip(), _REQUEST_LENGTH), "user")
+    if turn.edits:
+        _unfinished(ledger, anchor, 3, f"Edited since: {_some(list(turn.edits))}.")
+    if turn.last_words and (words := _last_words(turn.last_words)):
+        _unfinished(ledger, turn.last_words, 4, f"The agent's last words: {words}", "agent")
+
+
+def _last_words(reply: Reply) -> str:
+    said = [passage for passage in passages(reply.text) if passage.form == "prose"]
+    telling = [sentence(passage) for passage in said if "courtesy" not in cues_in(passage.text)]
+    return clipped(" ".join(telling[-2:]), 400)
+
+
+def _uncommitted(ledger: Ledger) -> None:
+    state = ledger.state
+    anchor = state.reply or state.turn.last_words or state.turn.request
+    if anchor and state.uncommitted:
+        names = [path.replace("\\", "/").rpartition("/")[2] for path in reversed(state.uncommitted)]
+        text = f"Edits not committed in this session: {_some(names)}."
+        ledger.add(anchor, "command", "tool", text, status="uncommitted", weight=1.5)
+
+
+def _unfinished(
+    ledger: Ledger, event: Event, place: int, text: str, source: Source = "tool", *tags: str
+) -> None:
+    span = (0, len(text)) if source == "user" else (place, place)
+    ledger.add(event, "stopped", source, text, span, tags=(traits.UNFINISHED, *tags), weight=3.0 - place / 10)
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMED
+    return ", ".join(names[:_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,98 @@
+"""What capture remembers between events. Everything in it is bounded."""
+
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from msgspec import Struct, field
+
+from earmark.model.events import Call, Event, Prompt, Reply
+from earmark.model.items import Item, Kind, Source, Span, inferred_id
+
+V = TypeVar("V")
+
+
+class Turn(Struct, kw_only=True):
+    """From one prompt to the next."""
+
+    request: Prompt | None = None
+    wants_draft: bool = False
+    active: bool = False
+    """The agent has done or said something."""
+    own: bool = False
+    """The agent's latest call was to earmark, so its reply tells of pausing, not of the work."""
+    worked: bool = False
+    edits: dict[str, bool] = {}
+    last_words: Reply | None = None
+    stop: str = ""
+    """Why it ended early."""
+
+
+class CaptureState(Struct, kw_only=True):
+    session: str
+    clock: datetime | None = None
+    cwd: str = ""
+    has_goal: bool = False
+    turn: Turn = field(default_factory=Turn)
+    reply: Reply | None = None
+    """Held back until the next event shows whether it ended the turn."""
+    calls: dict[str, Call] = {}
+    """Those with no result yet."""
+    refused: list[Prompt] = []
+    files: dict[str, Item] = {}
+    uncommitted: dict[str, bool] = {}
+    steps: dict[str, Item] = {}
+    tests: Item | None = None
+    commit: Item | None = None
+    proposal: Item | None = None
+    provisional: list[str] = []
+    """Ids of the items that held only because the transcript ended where it did."""
+
+
+class Ledger:
+    """The state, and the items that one run of capture has changed."""
+
+    def __init__(self, state: CaptureState) -> None:
+        self.state = state
+        self.items: dict[str, Item] = {}
+        self.removed: set[str] = set()
+
+    def add(
+        self, event: Event, kind: Kind, source: Source, text: str, span: Span = (0, 0), **more: Any
+    ) -> Item:
+        session = self.state.session
+        identity = inferred_id(session, event.id, kind, span)
+        return self.put(
+            Item(
+                id=identity,
+                kind=kind,
+                text=text,
+                source=source,
+                at=event.at,
+                session=session,
+                event=event.id,
+                span=span,
+                **more,
+            )
+        )
+
+    def put(self, item: Item) -> Item:
+        self.items[item.id] = item
+        self.removed.discard(item.id)
+        return item
+
+    def remove(self, item: Item) -> None:
+        self.items.pop(item.id, None)
+        self.removed.add(item.id)
+
+
+def remember(recent: dict[str, V], key: str, value: V, most: int) -> None:
+    """Keeps the `most` latest keys, oldest first."""
+    recent.pop(key, None)
+    recent[key] = value
+    if len(recent) > most:
+        del recent[next(iter(recent))]
+
+
+def after(at: datetime, clock: datetime | None) -> datetime:
+    """Items sort by time, so events that share a timestamp are moved apart."""
+    return at if clock is None or at > clock else clock + timedelta(microseconds=1)

@@ -1,0 +1,52 @@
+"""An agent's Markdown as plain sentences."""
+
+import re
+
+from earmark.language.passages import Passage
+
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
+_CODE_WORD = re.compile(r"`([^`]*)`")
+_TAG = re.compile(r"</?(?:sub|sup|br|b|i|em|strong|details|summary|kbd)/?>")
+_ORNAMENTS = "✓✔✅❌⚠️◆▶►•→🎉🚀 "
+# A short exclamation before the point: "Good — ", "Found it: ".
+_PRELUDE = re.compile(r"[A-Z][a-z']{1,9}(?: [a-z]{2,8})?(?: —|!) (?=\S+ \S+ \S+)")
+
+
+def tidy(text: str) -> str:
+    if "](" in text:
+        text = _LINK.sub(_link, text)
+    if "<" in text:
+        text = _TAG.sub("", text)
+    text = text.replace("**", "")
+    if "`" in text:
+        text = _CODE_WORD.sub(_code, text)
+    return " ".join(text.split()).lstrip(_ORNAMENTS)
+
+
+def sentence(passage: Passage) -> str:
+    if passage.form == "row":
+        first, *rest = (cell.strip() for cell in tidy(passage.text).strip("| ").split("|"))
+        return f"{first}: {', '.join(filter(None, rest))}"
+    text = tidy(passage.text)
+    if passage.form == "prose" and (prelude := _PRELUDE.match(text)) and "**" not in passage.text[:3]:
+        text = text[prelude.end() :]
+    code = passage.code.strip()
+    return f"{text} `{code}`" if code else text
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + "…"
+
+
+def _link(link: re.Match[str]) -> str:
+    label, target = link.groups()
+    if "://" not in target:
+        # The label of a link to a file is often less than its name.
+        name = target.rpartition("/")[2].partition(":")[0]
+        return label if name in label or "." not in name else f"{label} ({name})"
+    return label if "#" in label or "://" not in label else target
+
+
+def _code(code: re.Match[str]) -> str:
+    """A single word reads as well without its backticks, which cost two tokens."""
+    return code[0] if " " in code[1] else code[1]

@@ -1,0 +1,131 @@
+"""Cutting Markdown, or what people type, into passages that can stand alone.
+
+A parser would do, but importing one takes longer than a whole pause, and none gives offsets within a line.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+Form = Literal["prose", "listed", "row", "quoted"]
+
+_MARKER = re.compile(r"[ \t]*(?:(#{1,6}) +|([-*+•] +(?:\[[ xX]\] +)?|\d{1,2}[.)] +)|(>+ *)|(\|))?")
+# After a stop that ends no abbreviation, number or initial; or after a full-width stop.
+_BREAK = re.compile(
+    r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[A-Z]\.)(?<!\.\.)[*\"”)]{0,3}(?= )|[。！？][」）]?"
+)
+_SHORT_CODE = 160
+
+
+class Passage(Struct, gc=False):
+    """A sentence, or a short list with its lead-in."""
+
+    text: str
+    start: int
+    end: int
+    form: Form
+    block: int
+    """Shared by the sentences of one paragraph or list entry."""
+    place: int
+    """Which sentence of its block it is."""
+    lead: str = ""
+    """The line that introduces its list or paragraph."""
+    heading: str = ""
+    marker: str = ""
+    code: str = ""
+    """A short fenced block that follows it."""
+
+
+def passages(text: str) -> list[Passage]:
+    """Leaves out headings, which passages name, and fenced blocks but for short ones."""
+    found: list[Passage] = []
+    heading = lead = ""
+    parents: list[tuple[int, str]] = []
+    for block, (start, line, code) in enumerate(_lines(text)):
+        if code:
+            if found and found[-1].block == block - 1 and len(line) <= _SHORT_CODE:
+                found[-1].code = line
+            continue
+        marks = _MARKER.match(line)
+        assert marks
+        hashes, marker, quote, row = marks.groups()
+        body = line[marks.end() :].rstrip()
+        start += marks.end()
+        if not any(map(str.isalnum, body)):
+            if row and found and found[-1].form == "row":
+                found.pop()
+            continue
+        if hashes or (not marker and _is_bold(body)):
+            heading = lead = body.strip("*: ")
+            parents.clear()
+            continue
+        form: Form = "listed" if marker else "quoted" if quote else "row" if row else "prose"
+        above = lead
+        if marker:
+            depth = len(line) - len(line.lstrip())
+            while parents and parents[-1][0] >= depth:
+                parents.pop()
+            above = parents[-1][1] if parents else lead
+        pieces = [(0, len(body))] if row else sentence_spans(body)
+        for place, (left, right) in enumerate(pieces):
+            found.append(
+                Passage(
+                    body[left:right],
+                    start + left,
+                    start + right,
+                    form,
+                    block,
+                    place,
+                    above,
+                    heading,
+                    marker or "",
+                )
+            )
+        opens = body.rstrip("*").endswith((":", "："))
+        if marker:
+            parents.append((depth, found[-1].text if opens or _is_bold(body) else above))
+        elif form == "prose":
+            lead = found[-1].text if opens else ""
+            parents.clear()
+    return found
+
+
+def sentence_spans(line: str) -> list[tuple[int, int]]:
+    spans = []
+    start = seen = ticks = 0
+    for stop in _BREAK.finditer(line):
+        ticks += line.count("`", seen, stop.end())
+        seen = stop.end()
+        if ticks % 2 == 0 and seen - start > 3:
+            spans.append((start, seen))
+            start = seen
+            while line[start : start + 1] == " ":
+                start += 1
+    if start < len(line):
+        spans.append((start, len(line)))
+    return spans
+
+
+def _is_bold(body: str) -> bool:
+    return (
+        len(body) < 70 and body.startswith("**") and body.rstrip(":").endswith("**") and body.count("**") == 2
+    )
+
+
+def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Each line that is not blank with its offset, a fenced block counting as one."""
+    fenced: list[str] | None = None
+    start = 0
+    for line in text.split("\n"):
+        bare = line.strip()
+        if bare.startswith(("```", "~~~")) and bare.count("```") < 2:
+            if fenced:
+                yield start, "; ".join(fenced) if len(fenced) <= 2 else " " * (_SHORT_CODE + 1), True
+            fenced = [] if fenced is None else None
+        elif bare and fenced is not None:
+            fenced.append(bare)
+        elif bare:
+            yield start, line, False
+        start += len(line) + 1

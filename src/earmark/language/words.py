@@ -1,0 +1,72 @@
+"""Words and terms in any script."""
+
+import re
+from functools import cache
+from importlib import import_module
+
+LATIN = ("en",)
+SPACED = {*LATIN, "ru"}
+UNSPACED = {"zh", "ja", "th"}
+_SCRIPTS: dict[str, str] = {}
+
+_STOPS = b".,;:!?()\n|"
+_BYTES = bytes(
+    ord("^") if byte in _STOPS else byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32
+    for byte in range(256)
+)
+_WIDE_STOPS = "[—–…→¿¡。，、；：！？（）]"
+_WIDE_MARKS = "[“”«»„「」『』\u00a0\u202f\u3000]"
+_UNSPACED_RUN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+"
+_STEM = 6
+
+
+def plain(text: str) -> bytes:
+    """Lower case, without apostrophes, and with a `^` of its own for each mark that ends a clause."""
+    if not text.isascii():
+        text = re.sub(_WIDE_STOPS, ",", re.sub(_WIDE_MARKS, " ", text.replace("’", "")))
+    return (
+        text.lower().replace(" - ", ",").encode(errors="ignore").translate(_BYTES, b"'").replace(b"^", b" ^ ")
+    )
+
+
+def languages_of(text: str) -> tuple[str, ...]:
+    """Those that the text's scripts allow. Most who write in another script mix English in."""
+    if text.isascii():
+        return LATIN
+    return (*LATIN, *(language for language, script in _SCRIPTS.items() if re.search(script, text)))
+
+
+def terms(text: str) -> set[bytes]:
+    """What the text is about: stems of its uncommon words, or pairs of letters where words have no spaces."""
+    found = set()
+    common = _common(languages_of(text))
+    if not text.isascii():
+        for run in re.findall(_UNSPACED_RUN, text):
+            found |= {run[start : start + 2].encode() for start in range(len(run) - 1)} - common
+        text = re.sub(_UNSPACED_RUN, " ", text)
+    return found | {_stem(word) for word in set(plain(text).split()) - common if len(word) > 1}
+
+
+def length(text: str) -> int:
+    """In words, or what would be words in a script with spaces."""
+    if text.isascii():
+        return text.count(" ") + 1
+    return text.count(" ") + 1 + sum(map(len, re.findall(_UNSPACED_RUN, text))) // 2
+
+
+@cache
+def _stem(word: bytes) -> bytes:
+    if not word.isascii():
+        return word.decode()[: _STEM - 1].encode()
+    if not word.isalpha() or len(word) > 13:
+        return word
+    for ending in (b"ing", b"ed", b"es", b"s", b"e"):
+        if word.endswith(ending) and len(word) - len(ending) > 2:
+            return word.removesuffix(ending)[:_STEM]
+    return word[:_STEM]
+
+
+@cache
+def _common(languages: tuple[str, ...]) -> frozenset[bytes]:
+    modules = (import_module(f"earmark.language.{language}") for language in languages)
+    return frozenset(word for module in modules for word in module.COMMON.encode().split())
