@@ -16,7 +16,8 @@ _LONGEST_MESSAGE = 2000
 _LIMIT = (
     r"you['’]ve (?:hit|reached) your [\w .-]{0,40}limit|you['’]re out of (?:extra )?usage"
     r"|(?:usage|hour|weekly|daily|monthly|session|opus) limit (?:has been )?reached|usage_limit_(?:reached|exceeded)"
-    r"|approaching your [\w -]{0,20}usage limit|exhausted your (?:capacity|daily quota)|free usage exceeded"
+    r"|approaching your [\w -]{0,20}usage limit"
+    r"|exhausted your (?:capacity|daily quota)|free usage exceeded"
 )
 _UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|[dhms])[a-z]{0,6}"

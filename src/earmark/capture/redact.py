@@ -2,6 +2,7 @@
 
 from earmark.capture.secrets.named import named_secrets
 from earmark.capture.secrets.tokens import tokens
+from earmark.model.items import Span
 
 MARK = "[redacted]"
 
@@ -22,7 +23,7 @@ def redact(text: str) -> str:
     return text
 
 
-def _secrets(text: str) -> list[tuple[int, int]]:
+def _secrets(text: str) -> list[Span]:
     # One byte for each character keeps the offsets, and bytes are the quickest to scan.
     plain = text.encode("ascii", "replace")
     return sorted(tokens(text, plain) + named_secrets(text, plain))

@@ -17,10 +17,12 @@ _AMOUNT = (
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _DAY = (
     r"today|tonight|tomorrow|(?:next )?(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
-    r"|\d{4}[-/]\d\d?[-/]\d\d?|(?:[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? [a-z]{3,9})(?: \d{4})?"
+    r"|\d{4}[-/]\d\d?[-/]\d\d?"
+    r"|(?:[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? [a-z]{3,9})(?: \d{4})?"
 )
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-# The Codex app writes dates in the user's language: English, Portuguese, Spanish, French, German, Italian, Dutch.
+# The Codex app writes dates in the user's language.
+# English, Portuguese, Spanish, French, German, Italian, Dutch.
 _MONTHS = (
     "jan|ene|gen",
     "feb|fev|fév",

@@ -14,7 +14,8 @@ _POWERSHELL = (
     "Add-Type -AssemblyName System.Windows.Forms, System.Drawing;"
     "$icon = New-Object System.Windows.Forms.NotifyIcon;"
     "$icon.Icon = [System.Drawing.SystemIcons]::Information; $icon.Visible = $true;"
-    "$icon.ShowBalloonTip(5000, $env:EARMARK_TITLE, $env:EARMARK_TEXT, 'Info'); Start-Sleep 5; $icon.Dispose()"
+    "$icon.ShowBalloonTip(5000, $env:EARMARK_TITLE, $env:EARMARK_TEXT, 'Info');"
+    "Start-Sleep 5; $icon.Dispose()"
 )
 
 

@@ -4,7 +4,9 @@ import re
 from functools import cache
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
-# Tried only inside long runs of letters, digits and `_-+/.`, so their number costs next to nothing.
+from earmark.model.items import Span
+
+# Tried only around long words, so their number costs next to nothing.
 _ISSUED = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, Langfuse
     r"sk[-_][A-Za-z0-9]{20,}",
@@ -39,8 +41,8 @@ _CLASSES = bytes.maketrans(
 _PUBLIC = r"(?i)(?:sha-?\d+|md5|h1|hash|digest|checksum|integrity|ssh-\w+|nistp\d+|base64)\W{0,4}$"
 
 
-def tokens(text: str, plain: bytes) -> list[tuple[int, int]]:
-    spans: list[tuple[int, int]] = []
+def tokens(text: str, plain: bytes) -> list[Span]:
+    spans: list[Span] = []
     words, runs = plain.translate(_WORDS) + b" ", b""
     end = 0
     while (start := words.find(_LONG_WORD, end)) >= 0:
@@ -66,11 +68,11 @@ def _may_be_token(word: bytes) -> bool:
     """Most long words are names, UUIDs and commit hashes, and need no closer look."""
     if len(word) in {36, 40, 64} and not word.strip(b"0123456789abcdef-"):
         return False
-    classes = word.translate(_CLASSES)
-    return b"0" in classes or b"aAA" in classes or b"A" * 16 in classes or b"a" * 20 in classes
+    classes = word.translate(_CLASSES).decode()
+    return "0" in classes or "aAA" in classes or "A" * 16 in classes or "a" * 20 in classes
 
 
-def _random_runs(text: str, start: int, end: int) -> list[tuple[int, int]]:
+def _random_runs(text: str, start: int, end: int) -> list[Span]:
     """A run that stands alone. One that is part of a path or an address names something."""
     run = text[start:end].rstrip(".")
     if (

@@ -5,7 +5,8 @@ import re
 from earmark.capture.secrets.tokens import looks_random
 
 _STAND_IN = (
-    r"(?i)^(?:\\*[$%][{(]|\\*\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|%s$|\{\{|[<\[{(].*[>\]})]$|[<\[{(][a-z _-]*$)"
+    r"(?i)^(?:\\*[$%][{(]|\\*\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|%s$"
+    r"|\{\{|[<\[{(].*[>\]})]$|[<\[{(][a-z _-]*$)"
     r"|\$\{|\[redacted|\]\(|\.\.\.|…|\*\*\*|xxxx|^(?:your|my)[ _-]|[_-]here$|^placeholder$"
 )
 _PATH = r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]{1,20}(?:[/\\]|$)|^\w+://|^[\w./-]+\.[a-z]{1,4}(?::\d+)*$"
@@ -14,7 +15,8 @@ _CODE = (
 )
 _NOT_A_VALUE = (
     r"(?i)(?:true|false|null|none|nil|undefined|string|str|text|bytes|bool(?:ean)?|number|required|optional|yes"
-    r"|empty|unset|missing|hidden|masked|redacted|invalid|incorrect|wrong|read|write|await|utf-?8|base64|\w?int\d*(?:array)?)"
+    r"|empty|unset|missing|hidden|masked|redacted|invalid|incorrect|wrong|read|write|await|utf-?8|base64|\w?int\d*(?:array)?"
+    r"|argon2\w*|pbkdf2\w*|sha-?\d+\w*|aes-?\d+\S*)"
 )
 _NAMES_A_SECRET = r"(?i)[a-z_ .:-]*(?:pass(?:word|wd|phrase)|pwd|secret|token|key|credential)[a-z_ .:-]*|pass"
 
@@ -37,7 +39,7 @@ def is_password(value: str, *, literal: bool) -> bool:
     return bool(re.search(r"\d|\w[!@#$%^&+]", value)) or (len(value) >= 12 and looks_random(value))
 
 
-def is_credential(value: str, *, named: bool, literal: bool) -> bool:
+def is_credential(value: str, *, named: bool = True, literal: bool = False) -> bool:
     """Machines issue long ones. One that is not plainly `named` as a credential must be longer."""
     if len(value) < (8 if named else 16) or not value.isascii() or " " in value or _is_something_else(value):
         return False
