@@ -1,6 +1,7 @@
 """Decoding the JSON that agents write, flaws and all."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -23,9 +24,7 @@ class Part(Struct, gc=False):
     text: str = ""
 
 
-@cache
-def decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(shape)
+decoder: Callable[[Any], "msgspec.json.Decoder[Any]"] = cache(msgspec.json.Decoder)
 
 
 def decode(data: bytes | Raw, shape: type[T]) -> T | None:
@@ -46,9 +45,13 @@ def decode(data: bytes | Raw, shape: type[T]) -> T | None:
     return decoded
 
 
+def is_text(content: Raw) -> bool:
+    return memoryview(content)[0] == ord('"')
+
+
 def texts_in(content: Raw) -> list[str]:
     """The texts of a content that is a string or a list of parts. Images are never decoded."""
-    if memoryview(content)[:1] == b'"':
+    if is_text(content):
         return [decode(content, str) or ""]
     return [part.text for part in decode(content, list[Part]) or () if part.text]
 

@@ -62,6 +62,6 @@ def file_transcript(agent: str, session_id: str, path: str, cwd: str, *, headles
 
 
 def newest_copies(transcripts: Iterable[Transcript | None]) -> list[Transcript]:
-    """Moving, compressing or converting a session can leave an older file of it behind."""
+    """Moving or compressing a session can leave an older file of it behind."""
     by_age = sorted(filter(None, transcripts), key=lambda transcript: transcript.modified)
     return list({transcript.id: transcript for transcript in by_age}.values())

@@ -151,7 +151,7 @@ def patch_calls(id: str, at: datetime, tool: str, patch: str) -> list[Call]:
     """One call for each file of a patch in the `*** Begin Patch` format."""
     actions: dict[str, Action] = {"Add": "create", "Update": "edit", "Delete": "delete"}
     _, *pieces = re.split(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?", patch)
-    calls = []
+    calls: list[Call] = []
     for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         moved = re.match(r"\*\*\* Move to: (.+)", body)
         path = (moved[1] if moved else path).strip()

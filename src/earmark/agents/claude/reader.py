@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from earmark.agents.claude.records import Message, Origin, Record
 from earmark.agents.claude.tools import ToolState, call_events, notice_events, result_events
 from earmark.agents.decoding import EPOCH, digest, epoch_time, text_in
@@ -40,7 +42,7 @@ _NOT_TYPED = (
 _SUMMARY = "This session is being continued from a previous conversation"
 
 
-class _State(ToolState, omit_defaults=True):
+class _State(ToolState, Struct):
     turns: dict[str, str] = {}
     """The first event of each recent turn, by the record that it followed."""
     queue: dict[str, int] = {}

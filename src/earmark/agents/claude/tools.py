@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from earmark.agents.claude.records import Block, Details, Record, TaskArguments
 from earmark.agents.decoding import decode, text_in
 from earmark.agents.lines import record_at
@@ -47,7 +49,7 @@ _ENDINGS: dict[str, Outcome] = {
 }
 
 
-class ToolState(State, omit_defaults=True):
+class ToolState(State, Struct):
     calls: dict[str, tuple[str, int]] = {}
     """The tool and the record's offset, for each call whose result will need a closer look."""
     background: dict[str, str] = {}

@@ -45,7 +45,7 @@ _APPROVAL = (
 _REQUEST = "## My request for Codex:"
 
 
-class _State(ToolState, omit_defaults=True):
+class _State(ToolState, Struct):
     turns: list[str] = []
     """The first event of each recent user message."""
     working: bool = False

@@ -41,7 +41,7 @@ class Open(Struct, array_like=True):
     """The events that it became, and that have no result yet."""
 
 
-class ToolState(State, omit_defaults=True):
+class ToolState(State, Struct):
     open: dict[str, Open] = {}
     """By call id; or, when the output said that it runs on, by process, cell or subagent."""
     scripted: dict[str, str] = {}

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from msgspec import Struct
+
 from earmark.agents import lines
-from earmark.agents.decoding import decode, digest, text_in
+from earmark.agents.decoding import decode, digest, is_text, text_in
 from earmark.agents.documents import read_document, start_of
 from earmark.agents.gemini.records import Conversation, Record
 from earmark.agents.gemini.tools import ToolState, tool_events
@@ -25,7 +27,7 @@ _NOT_TYPED = (
 _REFUSED = "Gemini CLI took back a request that got no answer, as it does at a usage limit"
 
 
-class _State(ToolState, omit_defaults=True):
+class _State(ToolState, Struct):
     seen: dict[str, bool] = {}
     """Recent messages whose text has been read."""
     turns: dict[str, tuple[str, str]] = {}
@@ -92,7 +94,7 @@ def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: War
     for offset, record in lines.read_records(transcript.path, cursor, Record, warn, ("user", "gemini")):
         # A compaction restarts the chat, then writes the summary and the latest turns as new messages.
         # Those come back to back, while a message that is really new is followed by a `$set`.
-        resent = record.type == "gemini" and not record.model and memoryview(record.content)[:1] == b"["
+        resent = record.type == "gemini" and not record.model and not is_text(record.content)
         if state.held is not None and (held := lines.record_at(transcript.path, state.held, Record)):
             yield from _message(state, held, summary=resent)
         state.held = None

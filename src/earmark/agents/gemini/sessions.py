@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from earmark.agents.documents import start_of
-from earmark.agents.folders import Within, agent_folder, entries, file_transcript, newest_copies, spellings
+from earmark.agents.folders import Within, agent_folder, entries, file_transcript, spellings
 from earmark.model.sessions import Transcript
 
 
@@ -21,7 +21,7 @@ def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
         root = _root(project.path) or _hashed_root(project.name, folders)
         if root in within:
             found += [_session(path, root, subagents=False) for path in _chats(project.path)]
-    return iter(newest_copies(found))
+    return iter(_fullest(found))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
@@ -31,16 +31,22 @@ def session_by_id(session_id: str) -> Transcript | None:
         for path in _chats(project.path)
         if session_id[:8] in os.path.basename(path)
     )
-    return next((session for session in newest_copies(named) if session.id == session_id), None)
+    return next((session for session in _fullest(named) if session.id == session_id), None)
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
-    return newest_copies([_session(str(path), _root(str(path.absolute().parent.parent)))])
+    return _fullest([_session(str(path), _root(str(path.absolute().parent.parent)))])
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
     """Hooks get this variable; the agent's shell does not."""
     return environ.get("GEMINI_SESSION_ID") or None
+
+
+def _fullest(copies: Iterable[Transcript | None]) -> list[Transcript]:
+    """Resuming a session leaves a stub with the same id, and converts an old `.json` file to lines."""
+    ranked = sorted(filter(None, copies), key=lambda copy: (copy.path.endswith(".jsonl"), copy.size))
+    return list({copy.id: copy for copy in ranked}.values())
 
 
 def _chats(project: str) -> list[str]:

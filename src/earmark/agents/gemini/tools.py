@@ -31,7 +31,7 @@ _FINISHED = ("success", "error", "cancelled")
 _SHELL_FIELD = r"(?m)^(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*)$\n?"
 
 
-class ToolState(State, omit_defaults=True):
+class ToolState(State, Struct):
     calls: dict[str, bool] = {}
     """Whether each recent call has finished. Its message is written again at every change."""
 

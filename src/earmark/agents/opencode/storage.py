@@ -121,7 +121,8 @@ class Database:
     def changed(self, message_id: str) -> float:
         """In milliseconds. A session's own time stands still while a turn runs."""
         rows = self._query(
-            "SELECT time_updated FROM message WHERE id = ?1 UNION SELECT time_updated FROM part WHERE message_id = ?1",
+            "SELECT time_updated FROM message WHERE id = ?1"
+            " UNION SELECT time_updated FROM part WHERE message_id = ?1",
             [message_id],
         )
         return max((time for (time,) in rows if isinstance(time, int | float)), default=0)
@@ -138,7 +139,7 @@ def open_storage(path: str | Path) -> Iterator[Storage | None]:
         document = (
             read_document(path, _Document) if re.search(rb'"info":\s*\{\s*"id":\s*"ses', start) else None
         )
-        yield document and Export(document)
+        yield Export(document) if document else None
         return
     import sqlite3
 
