@@ -1,0 +1,53 @@
+"""What each session is known to know, and where it was last paused. Local to this machine."""
+
+from msgspec import Struct
+
+from earmark.model.records import Join
+from earmark.model.sessions import Session
+from earmark.model.threads import Thread, automatic_id
+from earmark.workflows.workspace import Workspace
+
+
+class _Told(Struct):
+    records: set[str] = set()
+    paused_at: tuple[int, int] | None = None
+    """The session's prompts and calls at its last pause."""
+
+
+def news_ids(workspace: Workspace, session_key: str, thread: Thread) -> set[str]:
+    """The thread's snapshots and retractions that the session neither made nor has been told of."""
+    marks = workspace.store.catalog().marks
+    # A session that joins has just read the brief, or else has brought work of its own.
+    joined = max((mark.id for mark in marks if isinstance(mark, Join) and mark.session == session_key), default="")
+    ids = {head.id for head in thread.heads if head.session_key != session_key}
+    ids |= {retraction.id for retraction in workspace.retractions if retraction.thread in thread.ids}
+    return {record for record in ids - _read(workspace, session_key).records if record > joined}
+
+
+def mark_told(workspace: Workspace, session_key: str, thread: Thread) -> None:
+    """The session now knows all that `thread` holds."""
+    if news := news_ids(workspace, session_key, thread):
+        told = _read(workspace, session_key)
+        told.records |= news
+        workspace.store.write_local(_name(session_key), told)
+
+
+def mark_paused(workspace: Workspace, session: Session) -> None:
+    """A pause leaves no snapshot if a checkpoint has saved everything already."""
+    told = _read(workspace, session.key)
+    if told.paused_at != (session.prompts, session.calls):
+        told.paused_at = session.prompts, session.calls
+        workspace.store.write_local(_name(session.key), told)
+
+
+def is_paused(workspace: Workspace, session: Session) -> bool:
+    """Whether it has done no work since a pause."""
+    return _read(workspace, session.key).paused_at == (session.prompts, session.calls)
+
+
+def _read(workspace: Workspace, session_key: str) -> _Told:
+    return workspace.store.read_local(_name(session_key), _Told) or _Told()
+
+
+def _name(session_key: str) -> str:
+    return f"told/{automatic_id(session_key)}"
