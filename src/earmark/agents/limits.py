@@ -15,7 +15,8 @@ _LONGEST_MESSAGE = 2000
 
 _LIMIT = (
     r"you['’]ve (?:hit|reached) your [\w .-]{0,40}limit|you['’]re out of (?:extra )?usage"
-    r"|(?:usage|hour|weekly|daily|monthly|session|opus) limit (?:has been )?reached|usage_limit_(?:reached|exceeded)"
+    r"|(?:usage|hour|weekly|daily|monthly|session|opus) limit (?:has been )?reached"
+    r"|usage_limit_(?:reached|exceeded)"
     r"|approaching your [\w -]{0,20}usage limit"
     r"|exhausted your (?:capacity|daily quota)|free usage exceeded"
 )

@@ -1,0 +1,29 @@
+"""Starting Claude Code."""
+
+from collections.abc import Sequence
+
+from earmark.agents.launching import file_mentions
+
+HOME_VARIABLES: tuple[str, ...] = ("CLAUDE_CONFIG_DIR",)
+SESSION_VARIABLES: tuple[str, ...] = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_PROJECT_DIR",
+)
+
+mentions = file_mentions
+
+
+def headless(session_id: str | None, arguments: Sequence[str]) -> list[str]:
+    return [*arguments, "--print", *_reopen(session_id)]
+
+
+def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]:
+    # Without `--`, an option that takes a list would take the prompt too.
+    return [*arguments, *_reopen(session_id), *(["--", prompt] if prompt else [])]
+
+
+def _reopen(session_id: str | None) -> list[str]:
+    return ["--resume", session_id] if session_id else []

@@ -1,0 +1,22 @@
+"""Starting Codex."""
+
+from collections.abc import Sequence
+
+from earmark.agents.launching import file_mentions
+
+HOME_VARIABLES: tuple[str, ...] = ("CODEX_HOME",)
+SESSION_VARIABLES: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+
+mentions = file_mentions
+
+
+def headless(session_id: str | None, arguments: Sequence[str]) -> list[str]:
+    return ["exec", *arguments, "--skip-git-repo-check", *_reopen(session_id), "-"]
+
+
+def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]:
+    return [*arguments, *_reopen(session_id), *(["--", prompt] if prompt else [])]
+
+
+def _reopen(session_id: str | None) -> list[str]:
+    return ["resume", session_id] if session_id else []

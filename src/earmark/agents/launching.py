@@ -1,0 +1,87 @@
+"""Starting an agent. Each agent's `launch` module meets `Launcher`."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol
+
+from earmark.agents import AGENTS
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import MIB
+from earmark.model.sessions import Transcript
+
+
+class Launcher(Protocol):
+    """Commands are without the program, and grant no permission: `arguments` are the user's."""
+
+    HOME_VARIABLES: tuple[str, ...]
+    """Where its settings and sessions are."""
+    SESSION_VARIABLES: tuple[str, ...]
+    """What it sets for its own children. A new agent that inherited them would take itself for one."""
+
+    def headless(self, session_id: str | None, arguments: Sequence[str]) -> list[str]:
+        """Reads its prompt from standard input."""
+
+    def interactive(self, session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]: ...
+
+    def mentions(self, transcript: Transcript, mark: str) -> bool:
+        """Whether the session's record has this word of letters and digits."""
+
+
+def launcher(agent: str) -> Launcher:
+    return import_module(f"earmark.agents.{agent}.launch")
+
+
+def program(agent: str) -> list[str]:
+    # On Windows `which` looks in the current folder first, where a project could plant a program.
+    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    path = next(filter(None, (shutil.which(os.path.join(folder, agent)) for folder in folders)), None)
+    if not path:
+        raise EarmarkError(f"{AGENTS[agent]} is not installed", way_out=f"Put `{agent}` on the PATH")
+    return behind_shim(Path(path)) if path.lower().endswith((".cmd", ".bat")) else [path]
+
+
+def behind_shim(shim: Path) -> list[str]:
+    """What npm's batch file would run. cmd.exe would cut a prompt at its first line, and run parts of it."""
+    targets = re.findall(r'"%~?dp0%?\\([^"%]+)"\s+%\*', shim.read_text(encoding="utf-8", errors="replace"))
+    if not targets:
+        raise EarmarkError(
+            f"{shim} is a batch file, which cannot pass a prompt on intact",
+            way_out="Install the agent with npm or its own installer",
+        )
+    target = shim.parent.joinpath(*targets[-1].split("\\"))
+    if target.suffix == ".exe":
+        return [str(target)]
+    beside = shim.with_name("node.exe")
+    return [str(beside) if beside.exists() else "node", str(target)]
+
+
+def outside_any_session(environ: Mapping[str, str]) -> dict[str, str]:
+    inherited = {name for agent in AGENTS for name in launcher(agent).SESSION_VARIABLES}
+    return {name: value for name, value in environ.items() if name not in inherited}
+
+
+def runs_in(agent: str, folder: Path) -> bool:
+    """Whether the user has this agent running there."""
+    import psutil
+
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        words = [word for word in process.info["cmdline"] or () if not word.startswith("-")]
+        is_agent = any(Path(word).stem == agent for word in words[:2])  # itself, or as node's script
+        # A server outlives the sessions that it served.
+        if is_agent and "app-server" not in words and process.info["cwd"] == str(folder):
+            return True
+    return False
+
+
+def file_mentions(transcript: Transcript, mark: str) -> bool:
+    with open(transcript.path, "rb") as file:
+        overlap = b""
+        while block := file.read(MIB):
+            if mark.encode() in overlap + block:
+                return True
+            overlap = block[-len(mark) :]
+    return False

@@ -1,0 +1,106 @@
+"""Queued messages on disk: one file for each, which moves from folder to folder as it is delivered.
+
+A move is atomic, so after a crash every message is in exactly one stage.
+"""
+
+import os
+import re
+from collections.abc import Container, Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from earmark import disk
+from earmark.model.errors import EarmarkError
+from earmark.store.store import Store
+
+Stage = Literal["waiting", "sent", "delivered"]
+"""`sent` is handed over but not known to have arrived. It is still queued."""
+QUEUED: tuple[Stage, ...] = ("waiting", "sent")
+
+
+class Entry(NamedTuple):
+    id: str
+    """Its place in line, then its thread's id."""
+    stage: Stage
+
+    @property
+    def thread(self) -> str:
+        return self.id.partition("-")[2]
+
+
+class _Content(Struct, omit_defaults=True):
+    text: str
+    at: datetime
+    origin: str = ""
+
+
+class Message(Struct, frozen=True):
+    id: str
+    stage: Stage
+    text: str
+    at: datetime
+    origin: str
+    """The file that it was imported from, if it was."""
+
+
+def folder(store: Store, stage: Stage) -> Path:
+    return store.local / "queue" / stage
+
+
+def entries(store: Store, thread_ids: Container[str] | None, stages: Iterable[Stage] = QUEUED) -> list[Entry]:
+    """In order, without opening a file. Of all threads, if none is given."""
+    found = [
+        Entry(name.removesuffix(".json"), stage)
+        for stage in stages
+        if folder(store, stage).is_dir()
+        for name in os.listdir(folder(store, stage))
+        if re.fullmatch(r"\d+-\w+\.json", name)
+    ]
+    return sorted(entry for entry in found if thread_ids is None or entry.thread in thread_ids)
+
+
+def read(store: Store, listed: Iterable[Entry]) -> list[Message]:
+    found = []
+    for entry in listed:
+        try:
+            if content := store.read_local(f"queue/{entry.stage}/{entry.id}", _Content):
+                found.append(Message(entry.id, entry.stage, content.text, content.at, content.origin))
+        except EarmarkError as error:
+            store.warn(f"Skipping a queued message: {error}")
+    return found
+
+
+def append(store: Store, thread_id: str, text: str, at: datetime, origin: str) -> None:
+    """Places are counted rather than timed, since clocks can go back."""
+    taken = entries(store, None, (*QUEUED, "delivered"))
+    place = int(taken[-1].id.partition("-")[0]) + 1 if taken else 1
+    store.write_local(f"queue/waiting/{place:012}-{thread_id}", _Content(text, at, origin))
+
+
+def move(store: Store, messages: Iterable[Message | Entry], stage: Stage) -> None:
+    """From whichever stage each is in now. One that was dropped meanwhile stays dropped."""
+    disk.make_folder(folder(store, stage))
+    for path in _paths(store, messages):
+        os.replace(path, folder(store, stage) / path.name)
+    _sync(store)
+
+
+def remove(store: Store, messages: Iterable[Message | Entry]) -> None:
+    for path in _paths(store, messages):
+        path.unlink()
+    _sync(store)
+
+
+def _paths(store: Store, messages: Iterable[Message | Entry]) -> list[Path]:
+    wanted = {message.id for message in messages}
+    present = entries(store, None, (*QUEUED, "delivered"))
+    return [folder(store, entry.stage) / f"{entry.id}.json" for entry in present if entry.id in wanted]
+
+
+def _sync(store: Store) -> None:
+    for stage in (*QUEUED, "delivered"):
+        if (path := store.local / "queue" / stage).is_dir():
+            disk.sync_folder(path)

@@ -1,0 +1,91 @@
+"""Queueing messages for a thread, and editing its queue."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from earmark.capture.redact import redact
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import NOTES_BYTES, QUEUE_LENGTH, refuse_above
+from earmark.model.text import counted, harmless
+from earmark.model.threads import Thread
+from earmark.store import queue
+from earmark.store.queue import Message
+from earmark.workflows.workspace import Workspace
+
+
+def send(
+    workspace: Workspace, thread: Thread, text: str, *, at: datetime | None = None, origin: str = ""
+) -> int:
+    """Returns how many are queued now. A message from a file, its `origin`, is taken only once."""
+    refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The message")
+    kept = as_queued(text)
+    if not kept:
+        raise EarmarkError("The message is empty", way_out="Say what the agent should do")
+    at = at or workspace.now()
+    with workspace.writing():
+        store, thread = workspace.store, workspace.threads.by_id(thread.id)
+        length = len(queue.entries(store, thread.ids))
+        known = messages(workspace, thread) + delivered(workspace, thread) if origin else []
+        if any((message.text, message.at) == (kept, at) for message in known):
+            return length
+        _refuse_if_full(thread, length + 1)
+        queue.append(store, thread.id, kept, at, redact(harmless(origin)))
+    if kept != harmless(text).strip():
+        workspace.warn("The message seems to hold a secret. The agent will get [redacted] in its place")
+    return length + 1
+
+
+def as_queued(text: str) -> str:
+    return redact(harmless(text).strip())
+
+
+def messages(workspace: Workspace, thread: Thread) -> list[Message]:
+    return queue.read(workspace.store, queue.entries(workspace.store, thread.ids))
+
+
+def delivered(workspace: Workspace, thread: Thread) -> list[Message]:
+    """Those of the last delivery."""
+    return queue.read(workspace.store, queue.entries(workspace.store, thread.ids, ["delivered"]))
+
+
+def drop(workspace: Workspace, thread: Thread, dropped: Sequence[Message]) -> None:
+    if not workspace.rehearsing:
+        with workspace.writing():
+            queue.remove(workspace.store, dropped)
+
+
+def drop_numbered(workspace: Workspace, thread: Thread, numbers: Sequence[int]) -> int:
+    """By their numbers in the listing. Returns how many went."""
+    with workspace.writing():
+        queued = messages(workspace, thread)
+        if missing := [number for number in numbers if not 1 <= number <= len(queued)]:
+            raise EarmarkError(
+                f"{thread.name} has {counted(len(queued), 'message')} queued, and none numbered {missing[0]}",
+                way_out=f"Run `earmark queue {thread.name}` to see their numbers",
+            )
+        drop(workspace, thread, [queued[number - 1] for number in numbers])
+    return len(set(numbers))
+
+
+def clear(workspace: Workspace, thread: Thread) -> int:
+    with workspace.writing():
+        queued = queue.entries(workspace.store, thread.ids)
+        queue.remove(workspace.store, queued)
+    return len(queued)
+
+
+def restore(workspace: Workspace, thread: Thread) -> int:
+    """Put the last delivery back, ahead of what was queued since."""
+    with workspace.writing():
+        restored = delivered(workspace, thread)
+        _refuse_if_full(thread, len(queue.entries(workspace.store, thread.ids)) + len(restored))
+        queue.move(workspace.store, restored, "waiting")
+    return len(restored)
+
+
+def _refuse_if_full(thread: Thread, length: int) -> None:
+    if length > QUEUE_LENGTH:
+        raise EarmarkError(
+            f"The queue of {thread.name} is at its limit of {QUEUE_LENGTH:,} messages",
+            way_out=f"Resume the thread, or make room with `earmark queue {thread.name} --drop N`",
+        )

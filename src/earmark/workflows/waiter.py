@@ -1,0 +1,55 @@
+"""A detached process that sleeps until one wake is due. While it waits it has imported next to nothing."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from earmark import disk
+
+# A long sleep stands still while the machine does, and would not notice that the consent is withdrawn.
+_NAP_SECONDS = 1.0
+
+
+def start_waiter(consent_file: Path) -> None:
+    """Harmless if one is waiting already: the second ends at once."""
+    import subprocess
+
+    # -P keeps the current folder off the import path.
+    command = [sys.executable, "-P", "-m", "earmark.workflows.waiter", str(consent_file)]
+    nowhere = subprocess.DEVNULL
+    subprocess.Popen(
+        command,
+        cwd=consent_file.parent,
+        stdin=nowhere,
+        stdout=nowhere,
+        stderr=nowhere,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def wait(
+    consent_file: Path, now: Callable[[], float] = time.time, sleep: Callable[[float], None] = time.sleep
+) -> bool:
+    """True once the wake is due. False if it is cancelled, or another waiter has it."""
+    lock = consent_file.with_suffix(".lock")
+    with suppress(BlockingIOError), disk.locked(lock, wait=False):
+        try:
+            while (left := json.loads(consent_file.read_bytes())["due"] - now()) > 0:
+                sleep(min(left, _NAP_SECONDS))
+            return True
+        except FileNotFoundError:
+            return False
+        finally:
+            with suppress(OSError):
+                lock.unlink()
+    return False
+
+
+if __name__ == "__main__" and wait(file := Path(sys.argv[1])):
+    from earmark.workflows.wake import wake_due
+
+    wake_due(only={file.stem})
