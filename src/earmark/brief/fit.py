@@ -5,61 +5,75 @@ from heapq import heapify, heappop, heappush
 
 from msgspec import Struct
 
-from earmark.brief.lines import Line
+from earmark.brief.lines import STOPPED, Line
 from earmark.brief.rank import REST, Ranked
-from earmark.brief.tokens import estimate
+from earmark.brief.tokens import fractional
 
-_HEADING_TOKENS = 4
-_ECHO = 0.25
-"""What a term is still worth each time the brief has used it."""
+_ECHO = (1, 0.25, 0.06)
+"""What a term is still worth once the brief has used it so many times."""
 _REPEAT = 0.3
 """A line with no more than this share of new terms says nothing new."""
+_MISFITS = 40
+"""After so many lines in a row that are too long, the brief counts as full."""
 
 
 class Choice(Struct, gc=False):
     ranked: Ranked
     line: Line
-    tokens: int
 
 
 def fit(choices: list[Choice], tokens: float, characters: float) -> list[Choice]:
-    """Greedily, by what each adds per token to those already taken. In the order taken."""
+    """Greedily, by what each adds to those already taken for its length. In the order taken."""
     said: Counter[bytes] = Counter()
     opened: set[object] = set()
     taken: list[Choice] = []
     queue = [(choice.ranked.tier, -_gain(choice, said), number) for number, choice in enumerate(choices)]
     heapify(queue)
-    while queue and tokens > 3:
+    misfits = 0
+    while queue and tokens > 4 and (misfits < _MISFITS or queue[0][0] != REST):
         tier, _, number = heappop(queue)
         choice = choices[number]
-        line = choice.line
-        cost = choice.tokens + (0 if line.heading in opened else _HEADING_TOKENS)
-        if line.lead and (line.group, line.lead) not in opened:
-            cost += estimate(line.lead) + 1
-        size = len(line.text) + len(line.lead) + 8 + (0 if line.heading in opened else len(line.heading) + 5)
         gain = _gain(choice, said)
-        if cost > tokens or size > characters or not gain:
+        if not gain:
             continue
         if queue and (tier, -gain, number) > queue[0]:
             heappush(queue, (tier, -gain, number))
             continue
+        line = choice.line
+        addition = _addition(line, opened)
+        if len(addition) > min(characters, tokens * 10) or (cost := fractional(addition)) > tokens:
+            misfits += tier == REST
+            continue
         taken.append(choice)
         tokens -= cost
-        characters -= size
-        opened.update((line.heading, (line.group, line.lead)))
+        characters -= len(addition)
+        misfits = 0
+        opened.update((line.heading, (line.heading, line.group), (line.heading, line.group, line.lead)))
         if choice.ranked.item.kind != "file":
             said.update(choice.ranked.terms.keys())
     return taken
 
 
+def _addition(line: Line, opened: set[object]) -> str:
+    """Near enough the text that the line adds to the brief."""
+    text = f' "{line.text}"' if line.quoted else f" {line.text.removesuffix('.')}."
+    if line.lead and (not line.group or (line.heading, line.group, line.lead) not in opened):
+        text = f" {line.lead}:{text}"
+    if not line.group or (line.heading, line.group) not in opened:
+        text = f"-{text}\n"
+    return text if line.heading in opened else f"## {line.heading}\n{text}\n"
+
+
 def _gain(choice: Choice, said: Counter[bytes]) -> float:
-    ranked = choice.ranked
+    ranked, line = choice.ranked, choice.line
     if ranked.tier != REST:
-        return ranked.worth
+        return ranked.worth or 0.01
     item = ranked.item
     novelty = 1.0
-    if ranked.terms and not item.noted and item.kind not in ("file", "question", "command", "task"):
-        novelty = sum(share * _ECHO ** min(said[term], 2) for term, share in ranked.terms.items())
+    is_state = item.kind in ("file", "task") or (item.kind == "command" and line.heading == STOPPED)
+    if said and ranked.terms and not item.noted and not is_state:
+        novelty = sum([share * _ECHO[min(said[term], 2)] for term, share in ranked.terms.items()])
         if novelty < _REPEAT:
             return 0
-    return float(ranked.worth * novelty**0.7 / (choice.tokens + 8) ** 0.5)
+    size = len(line.text) if line.text.isascii() else len(line.text.encode())
+    return float(ranked.worth * novelty**0.7 / (size / 4 + 9) ** 0.5)

@@ -1,13 +1,19 @@
 """Which request is the goal: the first, until the user leaves it behind."""
 
+from collections import Counter
+from math import log
+
 from msgspec.structs import replace
 
+from earmark.brief.turns import is_prompted
 from earmark.language.words import terms
 from earmark.model import traits
 from earmark.model.items import Item
 
-_RECENT = 60
+_RECENT = 80
 _CANDIDATES = 40
+_FIRST, _NOTED = 3.0, 10.0
+"""How much better a later request must fit the latest work to replace the first one, or a noted goal."""
 
 
 def with_one_goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
@@ -20,35 +26,46 @@ def with_one_goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
         elif item.kind != "goal":
             result.append(item)
         elif not item.noted:
-            kind = "remark" if item.source == "user" else "report"
-            result.append(replace(item, kind=kind, weight=item.weight + 0.5))
+            result.append(
+                replace(item, kind="remark", weight=item.weight + 0.5, tags=(*item.tags, traits.PASSING))
+            )
     return result
 
 
 def _goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
-    since = noted[-1].at if noted else None
-    requests: dict[tuple[str, str], list[Item]] = {}
+    requests: dict[tuple[str, str], Item] = {}
+    work: Counter[tuple[str, str]] = Counter()
+    turn = ("", "")
     for item in ordered:
-        is_request = item.kind == "goal" or (item.kind == "remark" and traits.REQUEST in item.tags)
-        if is_request and not item.noted and (since is None or item.at > since):
-            requests.setdefault((item.session, item.event), []).append(item)
-    candidates = [noted] if noted else []
-    for request in requests.values():
-        stated = [item for item in request if item.kind == "goal"]
-        if any(traits.AMENDS in item.tags for item in stated):
-            candidates.clear()
-        candidates.append(stated or request[:1])
+        if item.noted or (noted and item.at <= noted[-1].at):
+            continue
+        if item.kind == "goal" or traits.REQUEST in item.tags:
+            turn = (item.session, item.event)
+            if item.kind == "goal" and traits.AMENDS in item.tags:
+                requests.clear()
+                noted = []
+            if item.kind == "goal" or turn not in requests:
+                requests[turn] = item
+        elif is_prompted(item) and (item.session, item.event) != turn and item.weight > 0.5:
+            turn = ("", "")
+        work[turn] += 1
+    candidates = [noted] * bool(noted) + [[request] for request in requests.values()]
     if len(candidates) < 2:
         return candidates[0] if candidates else []
-    recent = [terms(item.text) for item in ordered[-_RECENT:] if item.kind != "document"]
-    current = set().union(*recent)
-    first, *later = candidates
+    recent = ordered[-max(min(_RECENT, len(ordered) // 2), 6) :]
+    spoken: dict[bytes, set[str]] = {}
+    for item in recent:
+        for term in terms(item.text[:500]):
+            spoken.setdefault(term, set()).add(item.event)
 
-    def bearing(request: list[Item]) -> float:
-        """How much of the request the latest work still speaks of."""
+    def fit(request: list[Item]) -> float:
+        """How much the latest work still speaks of the request, and how much work it set off."""
         own = set().union(*(terms(item.text) for item in request))
-        echoes = sum(min(3, sum(term in other for other in recent) - 1) for term in own & current)
-        return echoes / (3 * len(own) + 6)
+        event = request[0].event
+        echoes = sum(min(3, len(spoken.get(term, set()) - {event})) for term in own)
+        return echoes / (len(own) + 4) * log(2 + work[request[0].session, event]) * min(len(own), 5)
 
-    best = max(later[-_CANDIDATES:], key=bearing)
-    return best if bearing(first) < (0.3 if first is not noted else 0.1) * bearing(best) else first
+    first, *later = candidates
+    best = max(later[-_CANDIDATES:], key=fit)
+    led_to_work = work[best[0].session, best[0].event] > 1
+    return best if led_to_work and fit(best) > fit(first) * (_NOTED if first is noted else _FIRST) else first

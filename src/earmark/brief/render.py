@@ -1,59 +1,92 @@
 """The brief as text."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from math import inf
+
+from msgspec.structs import replace
 
 from earmark.brief import lines
 from earmark.brief.fit import Choice, fit
 from earmark.brief.lines import Line, Voice
-from earmark.brief.rank import rank
+from earmark.brief.rank import DOUBTS, NOTED, Ranked, rank
 from earmark.brief.standing import standing
 from earmark.brief.tokens import estimate
+from earmark.language.passages import sentence_spans
 from earmark.model import traits
 from earmark.model.briefs import Brief, Subject
+from earmark.model.items import Item
 from earmark.model.text import ago, counted, one_line
 
-_PREAMBLE = (
-    f"{traits.PREAMBLE} Quoted lines are the user's words; the rest is the agent's or observed, oldest first."
-)
+_PREAMBLE = f"{traits.PREAMBLE} Quoted lines are the user's words; the rest is the agent's or observed."
+_DOUBTS = "Doubts"
+_LONG_NOTE = 400
+_UNCOMMITTED = 8
+_STOPS = (".", "!", "?", "。", ";", "…")
 
 
 def render(subject: Subject, budget: int | None, *, max_characters: int | None = None) -> Brief:
     """Within `budget` tokens and `max_characters`; with neither, everything that still holds."""
-    items = standing(subject.items)
+    items = [item for item in standing(subject.items) if not (subject.git and item.status == "uncommitted")]
     voice = Voice(subject, items)
-    choices = []
-    for ranked in rank(items, budget and max(budget // 3, 100)):
-        line = voice.line(ranked.item)
-        choices.append(Choice(ranked, line, estimate(line.text) + 1 + line.quoted))
     tokens, characters = budget or inf, max_characters or inf
-    frame = _text(subject, [], len(items))
-    taken = fit(
-        choices, tokens - sum(map(estimate, frame.values())), characters - sum(map(len, frame.values())) - 8
-    )
+    room = min(tokens, characters)
+    ranking = rank(items, None if room == inf else max(int(room) // 2, 300))
+    choices = [Choice(one, voice.line(one.item, last_turn=not one.turns_back)) for one in ranking]
+    choices += _observed(subject)
+    taken = choices
+    if room < inf:
+        frame = "\n\n".join(_parts(subject, [], len(items)).values())
+        pieces = [piece for choice in choices for piece in _in_sentences(choice)]
+        taken = fit(pieces, tokens - estimate(frame), characters - len(frame))
     while True:
-        parts = _text(subject, taken, len(items) - len(taken))
+        shown = {choice.ranked.item.id for choice in taken} - {""}
+        parts = _parts(subject, taken, max(len(items) - len(shown), 0))
         text = "\n\n".join(parts.values()) + "\n"
         size = estimate(text)
         if (size <= tokens and len(text) <= characters) or not taken:
-            sections = {
-                heading: estimate(part) for heading, part in parts.items() if heading in lines.HEADINGS
-            }
+            sections = {heading: estimate(parts[heading]) for heading in lines.HEADINGS if heading in parts}
             return Brief(text=text, tokens=size, sections=sections)
         taken.pop()
 
 
-def _text(subject: Subject, taken: list[Choice], left_out: int) -> dict[str, str]:
-    chosen = [choice.line for choice in sorted(taken, key=_order)]
-    chosen += [Line(lines.SINCE, one_line(change)) for change in subject.changes]
-    parts = {
-        "title": "\n".join(
-            [_title(subject), _PREAMBLE, *(f"! {one_line(doubt)}" for doubt in subject.doubts)]
+def _observed(subject: Subject) -> Iterator[Choice]:
+    """What git says, rather than any item."""
+    seen = [(DOUBTS, _DOUBTS, doubt) for doubt in subject.doubts]
+    seen += [(NOTED, lines.SINCE, change) for change in subject.changes]
+    if (git := subject.git) and (paths := list(dict.fromkeys((*git.staged, *git.modified, *git.untracked)))):
+        more = f" and {len(paths) - _UNCOMMITTED} more" if len(paths) > _UNCOMMITTED else ""
+        seen.append(
+            (NOTED, lines.STOPPED, f"Uncommitted at the pause: {', '.join(paths[:_UNCOMMITTED])}{more}.")
         )
-    }
+    for number, (tier, heading, text) in enumerate(seen):
+        item = Item(id="", kind="command", text=text, source="tool", at=subject.now)
+        ranked = Ranked(item, len(subject.items) + number, 0, tier, 1 / (1 + number))
+        yield Choice(ranked, Line(heading, one_line(text)))
+
+
+def _in_sentences(choice: Choice) -> Iterator[Choice]:
+    """A long note can be trimmed from its end. A rule or a decision stands whole or not at all."""
+    ranked, line = choice.ranked, choice.line
+    whole = ranked.item.kind in ("rule", "decision") or line.text.startswith('"')
+    if not ranked.item.noted or len(line.text) < _LONG_NOTE or whole:
+        yield choice
+        return
+    for number, (start, end) in enumerate(sentence_spans(line.text[:20_000])):
+        text = one_line(line.text[start:end], _LONG_NOTE)
+        piece = replace(ranked, worth=ranked.worth * 0.9**number, place=ranked.place + number / 100_000)
+        yield Choice(piece, replace(line, text=text, group=ranked.item.id))
+
+
+def _parts(subject: Subject, taken: list[Choice], left_out: int) -> dict[str, str]:
+    sections: dict[str, list[Line]] = {}
+    for choice in sorted(taken, key=_order):
+        sections.setdefault(choice.line.heading, []).append(choice.line)
+    doubts = [f"Warning: {line.text}" for line in sections.get(_DOUBTS, [])]
+    parts = {"title": "\n".join([_title(subject), _PREAMBLE, *doubts])}
     for heading in lines.HEADINGS:
-        if bullets := _bullets([line for line in chosen if line.heading == heading]):
-            parts[heading] = "\n".join([f"## {heading}", *bullets])
+        if heading in sections:
+            parts[heading] = "\n".join([f"## {heading}", *_bullets(sections[heading])])
     if left_out and subject.stored:
         name = one_line(subject.name, 80)
         parts["hint"] = f"{counted(left_out, 'more item')}: `earmark show {name}`, `earmark search WORD`"
@@ -61,47 +94,45 @@ def _text(subject: Subject, taken: list[Choice], left_out: int) -> dict[str, str
 
 
 def _order(choice: Choice) -> tuple[int, float]:
-    item = choice.ranked.item
+    item, line = choice.ranked.item, choice.line
     if traits.UNFINISHED in item.tags:
         return 0, -item.weight
-    late = choice.line.heading == lines.STOPPED and item.kind == "command"
-    return 2 if late or choice.line.group in (lines.FILES, "Sources read") else 1, choice.ranked.place
+    if line.heading == lines.FILES:
+        return ["", "changed", "mentioned"].index(line.group), choice.ranked.place
+    return 2 if line.heading == lines.STOPPED and item.kind == "command" else 1, choice.ranked.place
 
 
 def _title(subject: Subject) -> str:
-    times = [session.updated for session in subject.sessions if session.updated] + [
-        item.at for item in subject.items[-1:]
-    ]
-    title = f"# {one_line(subject.name, 80)}"
-    if times:
-        title += f" · paused {ago(subject.now - max(times))}" + (
-            f" in {one_line(subject.agent)}" if subject.agent else ""
-        )
-    return title + (f" · branch {one_line(subject.branch, 100)}" if subject.branch else "")
+    facts = [one_line(subject.name, 80)]
+    times = [session.updated for session in subject.sessions if session.updated]
+    times += [item.at for item in subject.items[-1:]]
+    if subject.headline:
+        facts.append(one_line(subject.headline, 120))
+    elif times:
+        place = f" in {one_line(subject.agent, 40)}" if subject.agent else ""
+        facts.append(f"paused {ago(subject.now - max(times))}{place}")
+    if subject.branch:
+        facts.append(f"branch {one_line(subject.branch, 100)}")
+    return f"# {' · '.join(facts)}"
 
 
-def _bullets(section: list[Line]) -> list[str]:
-    bullets = []
-    for _, run in groupby(enumerate(section), key=lambda entry: entry[1].group or entry[0]):
-        group = [line for _, line in run]
-        parts = []
-        for lead, led in groupby(group, key=lambda line: line.lead):
-            texts = [line.text for line in led]
-            if group[0].quoted:
-                text = (
-                    f'"{" ".join(texts)}"'
-                    if all(t.endswith((".", "?", "!")) for t in texts[:-1])
-                    else " ".join(f'"{t}"' for t in texts)
-                )
-            else:
-                text = ", ".join(texts) if group[0].heading == lines.FILES else _joined(texts)
-            parts.append(f"{lead}: {text}" if lead else text)
-        bullets.append(f"- {_joined(parts, '.')}")
-    return bullets
+def _bullets(section: list[Line]) -> Iterator[str]:
+    """Every line is a bullet's, so that nobody's text can open a section."""
+    for _, group in groupby(enumerate(section), key=lambda entry: entry[1].group or entry[0]):
+        runs = groupby((line for _, line in group), key=lambda line: line.lead)
+        yield f"- {_joined([_run(lead, list(run)) for lead, run in runs], '.')}"
 
 
-def _joined(texts: list[str], stop: str = ";") -> str:
-    ended = [
-        text if text.endswith((".", "!", "?", "。", ";")) else text.rstrip(":,") + stop for text in texts[:-1]
-    ]
+def _run(lead: str, run: list[Line]) -> str:
+    if run[0].quoted:
+        text = " ".join(f'"{line.text}"' for line in run)
+    elif run[0].heading == lines.FILES:
+        text = ", ".join(line.text for line in run)
+    else:
+        text = _joined([line.text for line in run], ";" if lead else ".")
+    return f"{lead}: {text}" if lead else text
+
+
+def _joined(texts: list[str], stop: str) -> str:
+    ended = [text if text.rstrip('")”').endswith(_STOPS) else text.rstrip(":,") + stop for text in texts[:-1]]
     return " ".join([*ended, texts[-1].removesuffix(":")])

@@ -3,59 +3,62 @@
 import re
 
 from earmark.capture.prompts import capture_words
-from earmark.capture.replies import is_question
 from earmark.capture.state import Ledger
-from earmark.capture.wording import clipped, sentence, tidy
+from earmark.capture.wording import clipped, is_question, sentence, tidy
 from earmark.language.cues import cues_in
 from earmark.language.passages import Passage, passages
-from earmark.language.words import length
+from earmark.language.words import length, terms
 from earmark.model.events import Answer, Prompt, Reply
 
 _TAIL = 6000
-_OPTION = r"(?i)^\W*(?:\w+\W+){0,4}?(?:option|#|number|no\.)? ?\b([1-9]|(?<=option )[a-e])\b(?!\.\d)"
+# "2", "yes, do 2.", "1 does seem best", "go with option B".
+_OPTION = (
+    r"(?i)^([1-9])\b(?![.,]\d)|^(?:\S+ ){1,4}#?([1-9])\W*(?:please\W*)?$"
+    r"|(?:option|opción|opção|вариант|方案|选项|案|ตัวเลือก) ?([1-9a-e])(?![a-z\d])"
+)
 
 
 def capture_answer(ledger: Ledger, answer: Answer) -> None:
-    details = {"question": clipped(tidy(answer.question), 300)}
     if answer.typed:
-        capture_words(ledger, answer, may_set_goal=False)
-    text = clipped(answer.text if answer.typed else tidy(answer.text), 400)
-    why = clipped(tidy(answer.meaning), 300)
-    source = "user" if answer.typed else "agent"
-    ledger.add(answer, "decision", source, text, (0, len(answer.text)), weight=1.5, why=why, details=details)
+        capture_words(ledger, answer, after=400)
+    weight = 0.2 if is_question(answer.text) or "chore" in cues_in(answer.question) else 1.5
+    ledger.add(
+        answer,
+        "decision" if not is_question(answer.text) else "remark",
+        "user" if answer.typed else "agent",
+        clipped(answer.text if answer.typed else tidy(answer.text).removesuffix(" (Recommended)"), 400),
+        (0, len(answer.text)),
+        weight=weight,
+        why=clipped(tidy(answer.meaning), 300),
+        details={"question": clipped(tidy(answer.question), 300)},
+    )
 
 
-def capture_agreement(ledger: Ledger, reply: Reply, prompt: Prompt) -> str:
-    """Returns what the prompt agreed to, if it says little more than that it does."""
-    opening = next(iter(passages(prompt.text[:300])), None)
-    if not opening or is_question(opening.text) or length(opening.text) > 20:
-        return ""
-    first_line = prompt.text[: opening.end]
-    option = re.match(_OPTION, first_line)
-    agrees = "agree" in cues_in(first_line) or first_line.lower().strip(" .!") in ("ok", "okay")
-    if not option and not agrees:
-        return ""
+def capture_agreement(ledger: Ledger, reply: Reply, prompt: Prompt) -> int:
+    """Pairs the prompt's first sentence with the question that it answers. Returns where it ends, or 0."""
+    opening = next(iter(passages(prompt.text[:400])), None)
+    if not opening or is_question(opening.text) or length(opening.text) > 25 or prompt.command:
+        return 0
+    answer = prompt.text[: opening.end]
+    cues = cues_in(answer)
     said = passages(reply.text[-_TAIL:])
-    chosen = _option(said, option[1]) if option else ""
-    offer = chosen or (" ".join(closing_questions(said)) if agrees else "")
-    if offer:
-        chore = "chore" in cues_in(offer) and not chosen
-        ledger.add(
-            prompt,
-            "decision",
-            "user",
-            first_line,
-            (0, opening.end),
-            weight=0.3 if chore else 1.2,
-            details={"question": clipped(offer, 400)},
-        )
-    return offer
+    asked = " ".join(closing_questions(said))
+    agrees = bool(cues & {"agree", "refuse"}) or answer.lower().strip(" .!") in ("ok", "okay")
+    names = re.findall(_OPTION, answer) if len(said) > 1 else []
+    chosen = _option(said, "".join(names[0])) if names and len(re.findall(r"\b[1-9]\b", answer)) < 2 else ""
+    picks = " or " in asked and len(terms(answer) & terms(asked)) >= 2
+    if not chosen and not (asked and (agrees or picks)):
+        return 0
+    chore = not chosen and not picks and "chore" in cues_in(asked) and length(answer) < 6
+    details = {"question": clipped(chosen or asked, 400)}
+    ledger.add(
+        prompt, "decision", "user", answer, (0, opening.end), weight=0.3 if chore else 1.3, details=details
+    )
+    return opening.end
 
 
 def closing_questions(said: list[Passage]) -> list[str]:
     """What a reply ends by asking, but for "Anything else?"."""
-    if not said:
-        return []
     ending = [passage for passage in said if passage.block >= said[-1].block - 2 and passage.form != "quoted"]
     asked = [passage for passage in ending if is_question(passage.text)]
     return [sentence(passage) for passage in asked if "courtesy" not in cues_in(passage.text)][-3:]
@@ -63,15 +66,16 @@ def closing_questions(said: list[Passage]) -> list[str]:
 
 def _option(said: list[Passage], name: str) -> str:
     """The entry of that name in the reply's last list, if the reply asks for a choice at all."""
-    if not any(is_question(passage.text) or "option" in passage.text.lower() for passage in said[-8:]):
-        return ""
     named = f"option {name.lower()}"
-    for passage in reversed(said):
-        if not passage.place and passage.marker.rstrip(".) ") == name:
-            return sentence(passage)
     for passage in said:
         if tidy(passage.heading).lower().startswith(named):
             return tidy(passage.heading)
-        if tidy(passage.text).lower().startswith(named):
+        if tidy(passage.text).lower().startswith((f"{named}:", f"{named} —", f"{named} -", f"{named})")):
             return sentence(passage)
-    return ""
+    if not any(
+        is_question(passage.text) or "option" in (passage.lead + passage.text).lower()
+        for passage in said[-8:]
+    ):
+        return ""
+    entries = [passage for passage in said if not passage.place and passage.marker.rstrip(".) ") == name]
+    return sentence(entries[-1]) if entries else ""

@@ -12,6 +12,7 @@ from earmark.model.text import harmless
 from earmark.model.traits import PREAMBLE
 
 _COMMAND_LENGTH = 2000
+_NOTE_LENGTH = 4000
 # A title, the preamble with any doubts, sections that hold no blank line, and the closing hint.
 _BRIEF = (
     rf"(?m)^(?:[^\n]*\n)?[ \t>]*{re.escape(PREAMBLE)} Quoted .*(?:\n.*\S.*)*"
@@ -36,7 +37,9 @@ def _clean(event: Event) -> Event:
                 return replace(event, text="")
             return replace(event, text=telling_lines(_safe(output), failed=failed))
         case Call():
-            return replace(event, target=_safe(event.target)[:_COMMAND_LENGTH], text=_safe(event.text))
+            return replace(
+                event, target=_safe(event.target)[:_COMMAND_LENGTH], text=_safe(event.text)[:_NOTE_LENGTH]
+            )
         case Answer():
             return replace(
                 event, question=_safe(event.question), text=_safe(event.text), meaning=_safe(event.meaning)

@@ -1,6 +1,7 @@
 """What holds only because the transcript ends here: an open question, a turn that was cut off."""
 
 from earmark.capture.answers import closing_questions
+from earmark.capture.files import capture_mentions, file_name
 from earmark.capture.replies import capture_reply
 from earmark.capture.state import Ledger
 from earmark.capture.tools import described
@@ -23,6 +24,7 @@ def capture_ending(ledger: Ledger) -> None:
     if state.reply:
         capture_reply(ledger, state.reply, "closing" if closed else "interim")
     if state.reply and closed:
+        capture_mentions(ledger, state.reply)
         for number, question in enumerate(closing_questions(passages(state.reply.text[-6000:]))):
             ledger.add(
                 state.reply, "question", "agent", clipped(question, 400), (number, number + 1), weight=2.0
@@ -38,9 +40,9 @@ def capture_ending(ledger: Ledger) -> None:
         _cut_off(ledger)
     for call in [call for call in state.calls.values() if call.action != "ask"][-_NAMED:]:
         if call.action == "delegate" or call.background:
-            _unfinished(ledger, call, 0, f"Started and not yet heard from: {described(call, ledger)}.")
+            _unfinished(ledger, call, 5, f"Started and not yet heard from: {described(call, ledger)}.")
         elif not closed:
-            _unfinished(ledger, call, 0, f"No result was recorded for {described(call, ledger)}.")
+            _unfinished(ledger, call, 5, f"No result was recorded for {described(call, ledger)}.")
     _uncommitted(ledger)
 
 
@@ -62,14 +64,14 @@ def _cut_off(ledger: Ledger) -> None:
 def _last_words(reply: Reply) -> str:
     said = [passage for passage in passages(reply.text) if passage.form == "prose"]
     telling = [sentence(passage) for passage in said if "courtesy" not in cues_in(passage.text)]
-    return clipped(" ".join(telling[-2:]), 400)
+    return clipped(" ".join([text for text in telling if not text.isupper()][-2:]), 400)
 
 
 def _uncommitted(ledger: Ledger) -> None:
     state = ledger.state
     anchor = state.reply or state.turn.last_words or state.turn.request
-    if anchor and state.uncommitted:
-        names = [path.replace("\\", "/").rpartition("/")[2] for path in reversed(state.uncommitted)]
+    if anchor and state.uncommitted and state.in_git:
+        names = [file_name(path) for path in reversed(state.uncommitted)]
         text = f"Edits not committed in this session: {_some(names)}."
         ledger.add(anchor, "command", "tool", text, status="uncommitted", weight=1.5)
 

@@ -81,6 +81,8 @@ def test_result(outcome: str, *, failed: bool) -> str:
     for total in re.findall(_TOTAL, outcome):
         number, word = total.split()
         totals[word] = number
+    if len(totals) > 1:
+        totals = {word: number for word, number in totals.items() if not word.startswith("test")}
     counts = [f"{number} {word}" for word, number in totals.items() if number != "0"]
     bad = any(word.startswith(("fail", "error")) and number != "0" for word, number in totals.items())
     names = dict.fromkeys(

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 from earmark.capture.replies import capture_reply
 from earmark.capture.state import Ledger, remember
 from earmark.capture.wording import clipped, tidy
+from earmark.model import traits
 from earmark.model.events import Plan, Prompt, Proposal, Reply
-from earmark.model.items import Item
+from earmark.model.items import Item, Kind
 
 SPECIFICATION_LENGTH = 2500
 DRAFT_LENGTH = 600
@@ -14,24 +15,28 @@ _STEPS = 60
 
 
 def capture_plan(ledger: Ledger, plan: Plan) -> None:
+    """A step that is still open bears the time of the list's last change, which shows a list left behind."""
     steps = ledger.state.steps
+    texts = {step.key: clipped(tidy(step.text), 300) for step in plan.steps[:_STEPS]}
     if not plan.partial:
-        listed = {step.key for step in plan.steps}
-        for key in [key for key in steps if key not in listed]:
-            if (gone := steps.pop(key)).status != "done":
+        for key in [key for key, task in steps.items() if texts.get(key) != task.text]:
+            if (gone := steps.pop(key)).status != "done" or gone.text in texts.values():
                 ledger.remove(gone)
     for number, step in enumerate(plan.steps[:_STEPS]):
-        known = steps.get(step.key)
-        text = clipped(tidy(step.text), 300)
+        known, text = steps.get(step.key), texts[step.key]
         if known and step.status == "dropped":
             ledger.remove(steps.pop(step.key))
-        elif known:
-            steps[step.key] = ledger.put(replace(known, text=text or known.text, status=step.status))
-        elif text and step.status != "dropped":
-            task = ledger.add(
-                plan, "task", "agent", text, (number, number + 1), status=step.status, weight=0.5
+        elif known and (known.status != step.status or text not in ("", known.text)):
+            steps[step.key] = ledger.put(
+                replace(known, text=text or known.text, status=step.status, at=plan.at)
             )
+        elif not known and text and step.status != "dropped":
+            place = number + len(steps) * plan.partial
+            task = ledger.add(plan, "task", "agent", text, (place, place + 1), status=step.status, weight=0.5)
             remember(steps, step.key, task, _STEPS)
+    for key, task in steps.items():
+        if task.status != "done":
+            steps[key] = ledger.put(replace(task, at=plan.at))
 
 
 def capture_proposal(ledger: Ledger, proposal: Proposal) -> None:
@@ -43,16 +48,18 @@ def capture_proposal(ledger: Ledger, proposal: Proposal) -> None:
     if proposal.verdict == "rejected":
         return
     capture_reply(ledger, proposal, "plan", trust=1.15 if proposal.verdict == "approved" else 1.0)
-    if proposal.verdict == "approved" and not ledger.state.has_goal:
-        ledger.add(proposal, "goal", "agent", document.details["title"], weight=1.0)
+    if proposal.verdict == "approved":
+        kind: Kind = "remark" if ledger.state.has_goal else "goal"
+        tags = (traits.REQUEST, traits.PASSING)
+        ledger.add(proposal, kind, "agent", document.details["title"], weight=0.6, tags=tags)
         ledger.state.has_goal = True
 
 
 def approve_proposal(ledger: Ledger, prompt: Prompt) -> None:
     """The user told the agent to go ahead in their own words, with no button for it."""
     if pending := ledger.state.proposal:
-        ledger.add(prompt, "decision", "agent", f"The user approved the plan: {pending.details['title']}",
-                   weight=0.3, details={"approves": pending.id})  # fmt: skip
+        text = f"The user approved the plan: {pending.details['title']}"
+        ledger.add(prompt, "report", "tool", text, weight=0.3, details={"approves": pending.id})
         ledger.state.proposal = None
 
 

@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from earmark.capture import plans
 from earmark.capture.answers import capture_agreement, capture_answer
 from earmark.capture.ending import capture_ending
+from earmark.capture.files import capture_mentions
+from earmark.capture.git import forget_switch
 from earmark.capture.prompts import capture_words
-from earmark.capture.replies import capture_reply
+from earmark.capture.replies import Reaction, capture_reply
 from earmark.capture.state import CaptureState, Ledger, Turn, after, remember
 from earmark.capture.tools import capture_result, is_own
-from earmark.language.cues import Cue, cues_in
+from earmark.language.cues import cues_in
 from earmark.language.words import length
 from earmark.model.events import (
     Answer,
@@ -97,6 +99,9 @@ def _step(ledger: Ledger, event: Event) -> None:
             )
         case Context():
             state.cwd = state.cwd or event.cwd
+            if event.branch:
+                state.in_git = True
+                forget_switch(ledger)
 
 
 def _call(ledger: Ledger, call: Call) -> None:
@@ -110,20 +115,23 @@ def _call(ledger: Ledger, call: Call) -> None:
     _release_reply(ledger)
     _agent_acts(state)
     turn.worked = True
-    remember(
-        state.calls, call.id, call if len(call.text) < 200 else replace(call, text=call.text[:200]), _CALLS
-    )
+    turn.pausing = False
+    remember(state.calls, call.id, call, _CALLS)
 
 
 def _reply(ledger: Ledger, reply: Reply) -> None:
     state = ledger.state
-    if (state.turn.own and not state.turn.worked) or not reply.text.strip():
+    turn = state.turn
+    if (turn.own and (turn.pausing or not turn.worked)) or not reply.text.strip():
         return
     if state.reply:
         capture_reply(ledger, state.reply, "closing")
+        capture_mentions(ledger, state.reply)
     _agent_acts(state)
-    state.reply = replace(reply, text=reply.text[:_HELD_REPLY])
-    state.turn.last_words = replace(reply, text=reply.text[-_HELD_WORDS:])
+    state.reply = reply if len(reply.text) <= _HELD_REPLY else replace(reply, text=reply.text[:_HELD_REPLY])
+    turn.last_words = (
+        reply if len(reply.text) <= _HELD_WORDS else replace(reply, text=reply.text[-_HELD_WORDS:])
+    )
 
 
 def _agent_acts(state: CaptureState) -> None:
@@ -141,48 +149,48 @@ def _release_reply(ledger: Ledger) -> None:
 
 def _prompt(ledger: Ledger, prompt: Prompt) -> None:
     state = ledger.state
-    if "earmark" in prompt.command:
-        _close_turn(ledger, set())
-        state.turn = Turn(own=True)
+    if prompt.command.startswith("earmark-") and not (
+        prompt.command == "earmark-resume" and " " in prompt.text
+    ):
+        if state.reply or not state.turn.request:
+            _close_turn(ledger, Reaction())
+            state.turn = Turn()
+        state.turn.own = state.turn.pausing = True
         return
+    if prompt.command.startswith("earmark-"):
+        prompt = replace(prompt, command="")
     if not prompt.text.strip() and not prompt.command:
         return
     reply = state.reply
-    offer = capture_agreement(ledger, reply, prompt) if reply and not prompt.mid_turn else ""
-    cues = capture_words(ledger, prompt, may_set_goal=not offer)
-    if (
-        len(prompt.text) >= plans.SPECIFICATION_LENGTH
-        and cues & {"ask", "wish", "guide"}
-        and "pastes" not in cues
-    ):
+    answered = capture_agreement(ledger, reply, prompt) if reply and not prompt.mid_turn else 0
+    cues = capture_words(ledger, prompt, after=answered)
+    capture_mentions(ledger, prompt)
+    if len(prompt.text) >= plans.SPECIFICATION_LENGTH and cues & {"ask", "wish"} and "pastes" not in cues:
         plans.capture_specification(ledger, prompt)
     if prompt.mid_turn and state.turn.request:
         return
-    if cues & {"agree", "proceed"} and length(prompt.text) < 12:
+    if cues & {"agree", "proceed"} and "refuse" not in cues and length(prompt.text) < 12:
         plans.approve_proposal(ledger, prompt)
     state.proposal = None
     goes_on = not reply and state.turn.request and "chore" in cues and length(prompt.text) < 4
-    _close_turn(ledger, cues_in(prompt.text[:200]) if offer == "" else {"agree"})
+    opening = one_line(prompt.text[:400], 160)
+    _close_turn(ledger, Reaction(frozenset(cues_in(opening)), opening))
     if goes_on:
         state.turn.stop = ""
+        state.turn.own = state.turn.pausing = False
     else:
-        state.turn = Turn(
-            request=replace(prompt, text=prompt.text[:_HELD_WORDS]), wants_draft="draft" in cues
-        )
+        request = replace(prompt, text=prompt.text[:_HELD_WORDS])
+        state.turn = Turn(request=request, wants_draft="draft" in cues)
 
 
-def _close_turn(ledger: Ledger, reaction: set[Cue]) -> None:
+def _close_turn(ledger: Ledger, reaction: Reaction) -> None:
     state = ledger.state
+    turn = state.turn
     if reply := state.reply:
-        approves = bool(reaction & {"agree", "praise"})
-        trust = 0.4 if "dispute" in reaction else 1.15 if approves else 1.0
-        capture_reply(ledger, reply, "interim" if state.turn.stop else "closing", trust=trust)
-        if (
-            approves
-            and state.turn.wants_draft
-            and not state.turn.edits
-            and len(reply.text) >= plans.DRAFT_LENGTH
-        ):
+        capture_reply(ledger, reply, "interim" if turn.stop else "closing", reaction)
+        capture_mentions(ledger, reply)
+        accepted = turn.wants_draft and reaction.cues & {"agree", "praise"}
+        if accepted and not turn.edits and len(reply.text) >= plans.DRAFT_LENGTH:
             plans.capture_draft(ledger, reply)
     state.reply = None
     state.calls = {

@@ -20,9 +20,13 @@ class Turn(Struct, kw_only=True):
     """The agent has done or said something."""
     own: bool = False
     """The agent's latest call was to earmark, so its reply tells of pausing, not of the work."""
+    pausing: bool = False
+    """The user called one of earmark's skills."""
     worked: bool = False
     edits: dict[str, bool] = {}
     last_words: Reply | None = None
+    failure: tuple[str, str] | None = None
+    """The last command that failed, and its error."""
     stop: str = ""
     """Why it ended early."""
 
@@ -42,7 +46,9 @@ class CaptureState(Struct, kw_only=True):
     uncommitted: dict[str, bool] = {}
     steps: dict[str, Item] = {}
     tests: Item | None = None
+    in_git: bool = False
     commit: Item | None = None
+    switch: Item | None = None
     proposal: Item | None = None
     provisional: list[str] = []
     """Ids of the items that held only because the transcript ended where it did."""

@@ -30,8 +30,17 @@ def sentence(passage: Passage) -> str:
     text = tidy(passage.text)
     if passage.form == "prose" and (prelude := _PRELUDE.match(text)) and "**" not in passage.text[:3]:
         text = text[prelude.end() :]
-    code = passage.code.strip()
-    return f"{text} `{code}`" if code else text
+        if (
+            text.split(" ", 1)[0].isalpha()
+            and text.split(" ", 1)[0].islower()
+            and f"`{text[:2]}" not in passage.text
+        ):
+            text = text[0].upper() + text[1:]
+    return f"{text} `{passage.code}`" if passage.code else text
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip("*_ )").endswith(("?", "？"))
 
 
 def clipped(text: str, most: int) -> str:

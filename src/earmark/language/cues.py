@@ -1,34 +1,43 @@
 """Finding the phrases that hint at what a sentence does.
 
 A language's module lists its phrases by cue, with commas between them. `^` stands for the start of
-a clause and `$` for its end. Looking words up in a table, unlike a pattern, costs nothing to compile.
+a clause, `$` for its end, and `a/b` for either word. Phrases are in lower case and have no apostrophes.
+Looking words up in a table, unlike a pattern, costs nothing to compile.
 """
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import product
 from types import ModuleType
 from typing import Literal
 
-from earmark.language.words import SPACED, UNSPACED, languages_of, plain
+from earmark.language.words import UNSPACED, languages_of, plain, terms
 
 Cue = Literal[
     # What a user's sentence does.
     "forbid",
     "require",
     "guide",  # says how to work, but perhaps only this once
+    "habit",  # an imperative that is a rule when it is `general` too
+    "general",
+    "particular",  # points at the matter in hand: "this", "here"
     "harmless",  # looks like a rule and is none: "don't worry"
     "permit",
     "lift",
     "moment",  # binds a rule to a time: "for now"
     "today",
     "instead",
+    "drops",  # what follows is given up: "instead of"
     "ask",
     "wish",
     "chore",
     "switch",  # leaves the goal behind
     "complain",
     "dispute",
+    "persists",  # the fix did not work
     "agree",
+    "refuse",
     "praise",
     "proceed",
     "choose",
@@ -44,6 +53,7 @@ Cue = Literal[
     "obstacle",
     "remedy",
     "decide",
+    "advise",
     "contrast",
     "dead_end",
     "next",
@@ -57,6 +67,10 @@ Cue = Literal[
     "concede",
     "upshot",
     "aside",
+    "label",  # a heading that says nothing: "Summary"
+    "lore",  # heads what a summary holds for lasting knowledge
+    "hearsay",  # a summary's account of the user
+    "setting",  # of the machine and its tools
     "leans",  # makes no sense without the sentence before
 ]
 
@@ -72,6 +86,21 @@ def cues_in(text: str) -> set[Cue]:
     for language in languages:
         if language in UNSPACED:
             found |= _unspaced_cues(line, language)
+    return found
+
+
+def dropped_terms(text: str) -> set[bytes]:
+    """What the text gives up: the terms that follow "instead of" and the like, to the end of the clause."""
+    found: set[bytes] = set()
+    for clause in plain(text).decode().split("^"):
+        if "drops" in cues_in(clause):
+            words = clause.split()
+            starts = (
+                start
+                for start in range(len(words) - 1, -1, -1)
+                if "drops" in cues_in(" ".join(words[start:]))
+            )
+            found |= terms(" ".join(words[next(starts, 0) :][:6]))
     return found
 
 
@@ -97,20 +126,24 @@ def _table(languages: tuple[str, ...]) -> tuple[frozenset[bytes], dict[bytes, li
     """Each phrase under its longest word, which is likely its rarest."""
     openers: set[bytes] = set()
     table: dict[bytes, list[tuple[bytes, Cue]]] = {}
-    for module in (_module(language) for language in languages if language in SPACED):
+    for module in (_module(language) for language in languages if language not in UNSPACED):
         openers.update(module.OPENERS.encode().split())
-        for cue, phrases in module.CUES.items():
-            for phrase in phrases.replace("$", "^").encode().split(b","):
-                words = phrase.split()
-                table.setdefault(max(words, key=len), []).append((b" %s " % b" ".join(words), cue))
+        for words, cue in _phrases(module):
+            table.setdefault(max(words, key=len), []).append((b" %s " % b" ".join(words), cue))
     return frozenset(openers), table
 
 
 @cache
 def _unspaced_table(language: str) -> tuple[list[str], list[tuple[str, Cue]]]:
     module = _module(language)
-    return module.OPENERS.split(), [
-        (phrase, cue)
-        for cue, phrases in module.CUES.items()
-        for phrase in "".join(phrases.replace("$", "^").split()).split(",")
-    ]
+    return module.OPENERS.split(), [(b"".join(words).decode(), cue) for words, cue in _phrases(module)]
+
+
+def _phrases(module: ModuleType) -> Iterator[tuple[Sequence[bytes], Cue]]:
+    for cue, phrases in module.CUES.items():
+        for phrase in phrases.replace("$", "^").encode().split(b","):
+            if b"/" in phrase:
+                for words in product(*(word.split(b"/") for word in phrase.split())):
+                    yield words, cue
+            else:
+                yield phrase.split(), cue

@@ -16,7 +16,7 @@ _MARKER = re.compile(r"[ \t]*(?:(#{1,6}) +|([-*+•] +(?:\[[ xX]\] +)?|\d{1,2}[.
 _BREAK = re.compile(
     r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[A-Z]\.)(?<!\.\.)[*\"”)]{0,3}(?= )|[。！？][」）]?"
 )
-_SHORT_CODE = 160
+_SHORT_CODE = 200
 
 
 class Passage(Struct, gc=False):
@@ -85,7 +85,7 @@ def passages(text: str) -> list[Passage]:
             )
         opens = body.rstrip("*").endswith((":", "："))
         if marker:
-            parents.append((depth, found[-1].text if opens or _is_bold(body) else above))
+            parents.append((depth, found[-1].text if opens or _is_label(body) else above))
         elif form == "prose":
             lead = found[-1].text if opens else ""
             parents.clear()
@@ -108,6 +108,10 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
     return spans
 
 
+def _is_label(body: str) -> bool:
+    return _is_bold(body) or (body.startswith("`") and body.endswith("`") and body.count("`") == 2)
+
+
 def _is_bold(body: str) -> bool:
     return (
         len(body) < 70 and body.startswith("**") and body.rstrip(":").endswith("**") and body.count("**") == 2
@@ -122,7 +126,7 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
         bare = line.strip()
         if bare.startswith(("```", "~~~")) and bare.count("```") < 2:
             if fenced:
-                yield start, "; ".join(fenced) if len(fenced) <= 2 else " " * (_SHORT_CODE + 1), True
+                yield start, "; ".join(fenced).replace("\\; ", ""), True
             fenced = [] if fenced is None else None
         elif bare and fenced is not None:
             fenced.append(bare)

@@ -4,10 +4,16 @@ import re
 from functools import cache
 from importlib import import_module
 
-LATIN = ("en",)
-SPACED = {*LATIN, "ru"}
-UNSPACED = {"zh", "ja", "th"}
-_SCRIPTS: dict[str, str] = {}
+LATIN = ("en", "es", "pt", "fr", "de")
+UNSPACED = ("zh", "ja", "th")
+# Every byte but those that start a Cyrillic, South or East Asian letter in UTF-8.
+_NOT_OTHER_SCRIPT = bytes({*range(256)} - {0xD0, 0xD1, 0xE0, 0xE1, *range(0xE3, 0xEA)})
+# Of the languages that share a script, the first whose letters appear is taken.
+_SCRIPTS = (
+    {"ru": "[\u0400-\u04ff]"},
+    {"th": "[\u0e00-\u0e7f]"},
+    {"ja": "[\u3040-\u30ff]", "zh": "[\u4e00-\u9fff]"},
+)
 
 _STOPS = b".,;:!?()\n|"
 _BYTES = bytes(
@@ -31,16 +37,25 @@ def plain(text: str) -> bytes:
 
 def languages_of(text: str) -> tuple[str, ...]:
     """Those that the text's scripts allow. Most who write in another script mix English in."""
-    if text.isascii():
+    if _is_latin(text):
         return LATIN
-    return (*LATIN, *(language for language, script in _SCRIPTS.items() if re.search(script, text)))
+    found = (
+        next((name for name, letters in script.items() if re.search(letters, text)), "")
+        for script in _SCRIPTS
+    )
+    return (*LATIN, *filter(None, found))
+
+
+def _is_latin(text: str) -> bool:
+    """Spares most texts the patterns for other scripts, which take milliseconds to compile."""
+    return text.isascii() or not text.encode(errors="ignore").translate(None, _NOT_OTHER_SCRIPT)
 
 
 def terms(text: str) -> set[bytes]:
     """What the text is about: stems of its uncommon words, or pairs of letters where words have no spaces."""
     found = set()
     common = _common(languages_of(text))
-    if not text.isascii():
+    if not _is_latin(text):
         for run in re.findall(_UNSPACED_RUN, text):
             found |= {run[start : start + 2].encode() for start in range(len(run) - 1)} - common
         text = re.sub(_UNSPACED_RUN, " ", text)
@@ -49,7 +64,7 @@ def terms(text: str) -> set[bytes]:
 
 def length(text: str) -> int:
     """In words, or what would be words in a script with spaces."""
-    if text.isascii():
+    if _is_latin(text):
         return text.count(" ") + 1
     return text.count(" ") + 1 + sum(map(len, re.findall(_UNSPACED_RUN, text))) // 2
 

@@ -24,6 +24,8 @@ class Subject(Struct, frozen=True, kw_only=True):
     agent: str = ""
     """The last session's agent, as people call it."""
     branch: str = ""
+    headline: str = ""
+    """What the title says in place of when and where the work was paused."""
     git: GitState | None = None
     """At the last pause."""
     doubts: tuple[str, ...] = ()

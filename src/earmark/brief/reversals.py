@@ -1,0 +1,95 @@
+"""Rules that were lifted, replaced, repeated or bound to a moment now past, and decisions that were reversed."""
+
+from itertools import islice
+
+from msgspec import Struct
+
+from earmark.language.cues import Cue, cues_in, dropped_terms
+from earmark.language.words import terms
+from earmark.model import traits
+from earmark.model.items import Item
+
+_RECENT = 50
+
+
+class _Said(Struct):
+    item: Item
+    terms: set[bytes]
+    cues: set[Cue]
+
+
+def ended_rules(ordered: list[Item]) -> set[str]:
+    """Their ids. In doubt a rule stays: the words that may lift it are quoted in the brief too."""
+    ended = set()
+    rules: dict[str, _Said] = {}
+    by_term: dict[bytes, list[str]] = {}
+    for item in ordered:
+        if item.kind != "rule" and not (rules and traits.AMENDS in item.tags and item.source == "user"):
+            continue
+        later = _Said(item, terms(item.text), cues_in(item.text))
+        related = {key for term in later.terms for key in by_term.get(term, ())[-_RECENT:]}
+        related.update(key for key in islice(reversed(rules), 5) if "moment" in rules[key].cues)
+        for key in related & rules.keys():
+            if _ends(rules[key], later):
+                ended.add(rules.pop(key).item.id)
+        if item.kind == "rule":
+            rules[item.id] = later
+            for term in later.terms:
+                by_term.setdefault(term, []).append(item.id)
+    today = ordered[-1].at.astimezone().date() if ordered else None
+    return ended | {
+        key
+        for key, rule in rules.items()
+        if "today" in rule.cues and rule.item.at.astimezone().date() != today
+    }
+
+
+def reversed_decisions(ordered: list[Item]) -> set[str]:
+    """Ids of the inferred decisions whose choice was later given up by name, or whose question was put again."""
+    found = set()
+    decisions: list[tuple[Item, set[bytes]]] = []
+    for item in ordered:
+        question = item.details.get("question")
+        if decisions and traits.AMENDS in item.tags and (dropped := dropped_terms(item.text)):
+            found |= {
+                decision.id
+                for decision, chosen in decisions[-_RECENT:]
+                if decision.event != item.event and len(dropped & chosen) > len(dropped) / 2
+            }
+        if item.kind == "decision" and not item.noted:
+            if question:
+                found |= {
+                    old.id for old, _ in decisions[-_RECENT:] if old.details.get("question") == question
+                }
+            choice = question if question and item.source == "user" else item.text
+            decisions.append((item, terms(choice) - dropped_terms(choice)))
+    return found
+
+
+def _ends(rule: _Said, later: _Said) -> bool:
+    old, new = rule.item, later.item
+    if old.author != new.author:
+        return False
+    if old.text.casefold().rstrip(".!") == new.text.casefold().rstrip(".!") and old.details == new.details:
+        return new.kind == "rule" and (new.source == "user" or old.source != "user")
+    if new.source != "user" or (old.session, old.event) == (new.session, new.event):
+        return False
+    shared = len(rule.terms & later.terms)
+    most = shared >= max(1, 0.6 * min(len(rule.terms), len(later.terms))) and (
+        shared > 1 or len(rule.terms) <= 2
+    )
+    forbids = "forbid" in rule.cues
+    if "drops" in later.cues and not forbids:
+        dropped = dropped_terms(new.text)
+        if len(dropped & (rule.terms - dropped_terms(old.text))) > len(dropped) / 2:
+            return True
+    if new.kind == "rule":
+        opposed = forbids != ("forbid" in later.cues)
+        return (opposed and rule.terms == later.terms) or ("instead" in later.cues and most)
+    if "moment" in rule.cues and later.cues & {"proceed", "permit", "lift"} and "moment" not in later.cues:
+        return shared > 0 or ("proceed" in later.cues and len(later.terms) <= 2)
+    if "lift" in later.cues:
+        return most or (shared >= 1 and shared >= len(rule.terms) / 2)
+    if "permit" in later.cues:
+        return most and forbids and "moment" not in later.cues and shared >= 0.6 * len(rule.terms)
+    return "instead" in later.cues and most and shared >= 0.5 * len(rule.terms)

@@ -1,0 +1,67 @@
+"""Telling what the user typed from what they pasted, which is never a rule."""
+
+import re
+
+from earmark.language.cues import cues_in
+from earmark.language.passages import Passage, passages
+
+# The start of a line that a program wrote, or that is code.
+_PRINTED = (
+    r"\s*(?:\[?\d{2,4}[-:/]\d\d[-:/]|\[[\w :.-]{1,30}\] |at \S+ ?\(|File \"|Traceback|\$ |//|/\*|[{}<]|[+-]{3} |@@|E  "
+    r"|npm (?:ERR|WARN|warn|error)|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|remote)(?:\[\w+\])?: "
+    r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAILED|FAIL|FATAL)\b|\S+:\d+:|\t| {8})"
+)
+_WRAPPED = r'(?ms)^""".{1,20000}?^"""|^<([\w-]+)[^>\n]{0,200}>.{1,20000}?</\1>'
+_POSTSCRIPT = 300
+_MOST = 400
+
+
+def typed_and_pasted(text: str) -> tuple[list[Passage], list[Passage]]:
+    typed: list[Passage] = []
+    pasted: list[Passage] = []
+    wrapped = [block.span() for block in re.finditer(_WRAPPED, text)] if '"""' in text or "</" in text else []
+    pasting_from = -1
+    printed = False
+    for passage in passages(text)[:_MOST]:
+        if not passage.place:
+            printed = _is_printed(text, passage)
+        if pasting_from >= 0 and _is_postscript(text, pasting_from, passage):
+            pasting_from = -1
+        inside = any(start <= passage.start < end for start, end in wrapped)
+        (pasted if printed or inside or pasting_from >= 0 else typed).append(passage)
+        if passage.text.endswith((":", "：")) and pasting_from < 0 and _introduces(text, passage):
+            pasting_from = passage.end
+    return typed, pasted
+
+
+def _is_printed(text: str, passage: Passage) -> bool:
+    if passage.form != "prose":
+        return passage.form != "listed"
+    start = text.rfind("\n", 0, passage.start) + 1
+    line = text[start : passage.end]
+    marked = (
+        not line[:1].isalpha()
+        or ":" in line[:60]
+        or line[:4].isupper()
+        or line.startswith(("at ", "npm", "File"))
+    )
+    return line.endswith(("{", "};", ");")) or (marked and bool(re.match(_PRINTED, line[:200])))
+
+
+def _introduces(text: str, passage: Passage) -> bool:
+    """Whether all that follows is someone else's. A fence or a quotation shows its own end."""
+    cues = cues_in(passage.text)
+    marked = text[passage.end : passage.end + 50].lstrip().startswith(("```", ">", '"""', "<"))
+    return "pastes" in cues and "charter" not in cues and not marked
+
+
+def _is_postscript(text: str, pasting_from: int, passage: Passage) -> bool:
+    """Whether the passage is in a short last paragraph that the user added under what they pasted."""
+    if len(text) - passage.start > _POSTSCRIPT:
+        return False
+    last = text.rstrip().rfind("\n\n")
+    if passage.start < last or not text[pasting_from : max(last, 0)].strip():
+        return False
+    return not cues_in(text[last:]) & {"forbid", "require"} or bool(
+        re.match(_PRINTED, text[pasting_from:].lstrip("\n"))
+    )
