@@ -19,9 +19,11 @@ from earmark import agents
 from earmark.agents.claude import sessions as claude
 from earmark.agents.codex import sessions as codex
 from earmark.agents.gemini import sessions as gemini
+from earmark.model.events import Context
 from earmark.model.sessions import Cursor
 
 FIXTURES = Path(__file__).parent / "fixtures" / "transcripts"
+IDS = ("id", "at", "call", "to")
 
 
 def start(agent, cwd, *, at=None, id=None, branch="main", headless=False):
@@ -45,6 +47,18 @@ def recognised(path):
         found for agent in agents.AGENTS for found in agents.finder(agent).sessions_in_file(path)
     ]
     return transcript
+
+
+def told(events):
+    """Each event but the context as its type and the fields that are set, without ids and times."""
+    return [
+        (
+            type(event).__name__,
+            *filter(None, (getattr(event, name) for name in event.__struct_fields__ if name not in IDS)),
+        )
+        for event in events
+        if not isinstance(event, Context)
+    ]
 
 
 class Builder:
@@ -126,7 +140,7 @@ class Claude(Builder):
 
     def prompt(self, text):
         self._turns.append(self.parent)
-        return self.record("user", text)
+        return self.record("user", text, turnPosition={"turnIndex": len(self._turns)})
 
     def reply(self, text):
         return self.record("assistant", [{"type": "text", "text": text}])
@@ -282,7 +296,8 @@ class Gemini(Builder):
         text = "You have exhausted your daily quota on this model."
         if resets:
             minutes, seconds = divmod(round((resets - self.at).total_seconds()) - 1, 60)
-            text = f"You have exhausted your capacity on this model. Your quota will reset after {minutes}m{seconds}s."
+            text = "You have exhausted your capacity on this model."
+            text += f" Your quota will reset after {minutes}m{seconds}s."
         return self.record("error", text)
 
     def interrupt(self):

@@ -18,7 +18,7 @@ class Decompressed(RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return self._stream.readinto(buffer)
+            return self._stream.readinto(buffer) if len(buffer) else 0
         except zstandard.ZstdError as error:
             raise OSError(0, "Its compression is damaged", self._name) from error
 

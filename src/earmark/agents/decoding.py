@@ -63,6 +63,8 @@ def text_in(content: Raw) -> str:
 def read_time(stamp: str) -> datetime | None:
     try:
         time = datetime.fromisoformat(stamp)
+        if time.tzinfo is UTC:
+            return time
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None

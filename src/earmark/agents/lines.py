@@ -28,12 +28,17 @@ def continues(transcript: Transcript, cursor: Cursor) -> bool:
 
 
 def read_records(
-    path: str, cursor: Cursor, shape: type[T], warn: Warn, known: Container[str]
+    path: str, cursor: Cursor, shape: type[T], warn: Warn, known: Container[str], *, noise: bytes = b""
 ) -> Iterator[tuple[int, T]]:
-    """Each record after the cursor, with its offset. One of a type not `known` may have any shape."""
+    """Each record after the cursor, with its offset. One of a type not `known` may have any shape.
+
+    A line that has `noise` near its start is passed over without being decoded.
+    """
     decode_sound = decoder(shape).decode
     damaged = []
     for offset, line in _lines(path, cursor, warn):
+        if noise and noise in line[:400]:
+            continue
         try:
             yield offset, decode_sound(line)
         except UNDECODABLE:

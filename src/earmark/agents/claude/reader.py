@@ -18,6 +18,8 @@ __all__ = ["continues", "read_events"]
 
 _TITLES = {"custom-title", "ai-title", "summary"}
 _READ = {"user", "assistant", "attachment", "queue-operation", *_TITLES}
+# A third of the bytes that older versions wrote. Inside a string, the quotes would be escaped.
+_PROGRESS = b',"type":"progress","data":{"'
 _ADDED_BLOCKS = (
     "system-reminder",
     "ide_opened_file",
@@ -26,7 +28,6 @@ _ADDED_BLOCKS = (
     "user-prompt-submit-hook",
 )
 _NOT_TYPED = (
-    "<command-name>",  # A built-in command. A skill starts with <command-message>.
     "<local-command-",
     "<bash-notification>",
     "<agent-notification>",
@@ -39,6 +40,7 @@ _NOT_TYPED = (
     "Base directory for this skill:",
     "Stop hook feedback:",
 )
+_TAKE_A_REQUEST = ("plan", "goal")
 _SUMMARY = "This session is being continued from a previous conversation"
 
 
@@ -58,7 +60,7 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
     state = _State.at_cursor(cursor)
     path = transcript.path
     place = None
-    for offset, record in read_records(path, cursor, Record, warn, _READ):
+    for offset, record in read_records(path, cursor, Record, warn, _READ, noise=_PROGRESS):
         kind = record.type
         if kind not in _READ or record.is_sidechain:
             continue
@@ -92,22 +94,26 @@ def _assistant(state: _State, record: Record, message: Message, id: str, offset:
         return [stop_at_error(id, state.at, _text(message))]
     if message.model == "<synthetic>":
         return []
-    events: list[Event] = [Reply(id, state.at, text)] if (text := _text(message)) else []
-    if not isinstance(message.content, str):
-        for block in message.content:
-            if block.type == "tool_use":
-                events += call_events(state, block, offset)
-    return events
+    events: list[Event] = []
+    spoke = isinstance(message.content, str)
+    for block in () if isinstance(message.content, str) else message.content:
+        if block.type == "tool_use":
+            events += call_events(state, block, offset)
+        elif block.text:
+            spoke = True
+    return [Reply(id, state.at, text), *events] if spoke and (text := _text(message)) else events
 
 
 def _user(state: _State, record: Record, message: Message, id: str, path: str) -> list[Event]:
     events: list[Event] = []
-    blocks = () if isinstance(message.content, str) else message.content
-    results = [block for block in blocks if block.type == "tool_result"]
-    for block in results:
-        events += result_events(state, block, record, path)
-    text = _text(message)
-    if not text:
+    results, spoke = False, isinstance(message.content, str)
+    for block in () if isinstance(message.content, str) else message.content:
+        if block.type == "tool_result":
+            events += result_events(state, block, record, path)
+            results = True
+        elif block.text:
+            spoke = True
+    if not (spoke and (text := _text(message))):
         return events
     if record.is_compact_summary or text.startswith(_SUMMARY):
         return [*events, Compaction(id, state.at, text)]
@@ -118,19 +124,20 @@ def _user(state: _State, record: Record, message: Message, id: str, path: str) -
     if record.plan_content:
         said: list[Event] = [Proposal(id, state.at, record.plan_content, "approved")]
     else:
-        said = _said(
-            state, text, id, typed=not record.is_meta and _human(record.origin), mid_turn=bool(results)
-        )
-    if said and said[0].id == id and record.parent_uuid and not results:
+        said = _said(state, text, id, typed=not record.is_meta and _human(record.origin), mid_turn=results)
+    # Having no parent is a broken chain, unless the record says that it is the first turn.
+    first = record.turn_position is not None and record.turn_position.turn_index == 1
+    parent = record.parent_uuid or ("start" if first else "")
+    if said and said[0].id == id and parent and not results:
         # A rewind leaves no record: the next prompt just follows the same record as the undone one.
-        undone = state.turns.get(record.parent_uuid)
+        undone = state.turns.get(parent)
         if undone == id:
             return events
         if undone:
             while state.turns.popitem()[1] != undone:
                 pass
             events.append(Rewind(f"{id}/rewind", state.at, undone))
-        remember(state.turns, record.parent_uuid, id)
+        remember(state.turns, parent, id)
     return events + said
 
 
@@ -143,8 +150,11 @@ def _said(state: _State, text: str, id: str, *, typed: bool, mid_turn: bool) -> 
     if not typed or text.startswith(_NOT_TYPED):
         return []
     command = ""
-    if text.startswith("<command-message>"):
+    if text.startswith(("<command-message>", "<command-name>")):
+        built_in = text.startswith("<command-name>")
         command, text = inside(text, "command-name").removeprefix("/"), inside(text, "command-args")
+        if built_in and (command not in _TAKE_A_REQUEST or text in ("", "open", "clear")):
+            return []
     return [*prompts_in(text, id, state.at, command=command, mid_turn=mid_turn)]
 
 
@@ -172,7 +182,7 @@ def _queued(state: _State, record: Record, offset: int, path: str) -> Iterator[E
         # Older versions do not say which one; they send all that wait.
         for key in [key for key in state.queue if not text or key == digest(text)]:
             start = state.queue.pop(key)
-            if entry := record_at(path, start, Record):
+            if record.reason in (None, "absorbed_mid_turn") and (entry := record_at(path, start, Record)):
                 yield from _mid_turn(state, text_in(entry.content), str(start), record.type, typed=True)
 
 

@@ -41,10 +41,15 @@ class Quota(Struct, rename="camel", gc=False):
     resets_at: float | None = None
 
 
+class Position(Struct, rename="camel", gc=False):
+    turn_index: int = 0
+
+
 class Record(Struct, rename="camel", gc=False):
     type: str = ""
     uuid: str = ""
     parent_uuid: str | None = None
+    turn_position: Position | None = None
     timestamp: str = ""
     cwd: str = ""
     git_branch: str | None = None
@@ -59,6 +64,7 @@ class Record(Struct, rename="camel", gc=False):
     plan_content: str = ""
     attachment: Attachment | None = None
     operation: str = ""
+    reason: Any = None
     content: Raw = NULL
     custom_title: str = ""
     ai_title: str = ""

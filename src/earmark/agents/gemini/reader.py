@@ -71,10 +71,15 @@ def _read_document(state: _State, transcript: Transcript, cursor: Cursor, warn: 
     if not state.messages:
         state.advance(conversation.start_time)
         yield from state.changed_context("start", cwd=transcript.cwd)
+
+    def earlier(number: int) -> Record | None:
+        return decode(conversation.messages[number], Record)
+
     # The last message that was read may have gained tool calls since.
     for number in range(max(state.messages - 1, 0), len(conversation.messages)):
-        if message := decode(conversation.messages[number], Record):
+        if message := earlier(number):
             yield from _message(state, message)
+            yield from tool_events(state, message, number, earlier)
         elif number >= state.messages:
             warn(f"Skipped a damaged record, message {number + 1:,} of {transcript.path}")
     state.messages = len(conversation.messages)
@@ -91,11 +96,14 @@ def _mark(conversation: Conversation, count: int) -> str:
 
 
 def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
+    def earlier(offset: int) -> Record | None:
+        return lines.record_at(transcript.path, offset, Record)
+
     for offset, record in lines.read_records(transcript.path, cursor, Record, warn, ("user", "gemini")):
         # A compaction restarts the chat, then writes the summary and the latest turns as new messages.
         # Those come back to back, while a message that is really new is followed by a `$set`.
         resent = record.type == "gemini" and not record.model and not is_text(record.content)
-        if state.held is not None and (held := lines.record_at(transcript.path, state.held, Record)):
+        if state.held is not None and (held := earlier(state.held)):
             yield from _message(state, held, summary=resent)
         state.held = None
         state.resending = bool(record.type) and (state.resending or resent)
@@ -105,6 +113,7 @@ def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: War
             state.held = offset
         elif record.type:
             yield from _message(state, record)
+            yield from tool_events(state, record, offset, earlier)
         elif record.rewind_to:
             yield from _rewound(state, record.rewind_to, str(offset))
         elif record.settings:
@@ -127,7 +136,6 @@ def _message(state: _State, message: Record, *, summary: bool = False) -> Iterat
             yield from _notice(state, message, text)
     if message.type == "gemini":
         state.working = bool(message.tool_calls)
-        yield from tool_events(state, message)
 
 
 def _user(state: _State, message: Record, text: str, *, summary: bool) -> Iterable[Event]:

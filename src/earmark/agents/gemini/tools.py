@@ -1,15 +1,16 @@
 """Gemini CLI's tool calls and their results."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from earmark.agents.decoding import decode
 from earmark.agents.gemini.records import Record, ToolCall
-from earmark.agents.prompts import without_blocks
+from earmark.agents.plans import PlanFile, plan_text
+from earmark.agents.prompts import prompts_in, without_blocks
 from earmark.agents.reading import Arguments, State, answers_to, call_of, head_and_tail, plan_of, remember
-from earmark.model.events import Action, Event, Outcome, Result
+from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
 _ACTIONS: dict[str, Action] = {
     "run_shell_command": "run",
@@ -30,10 +31,14 @@ _ACTIONS: dict[str, Action] = {
 _FINISHED = ("success", "error", "cancelled")
 _SHELL_FIELD = r"(?m)^(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*)$\n?"
 
+Earlier = Callable[[int], Record | None]
+"""Reads the message at a place in the transcript again."""
+
 
 class ToolState(State, Struct):
     calls: dict[str, bool] = {}
     """Whether each recent call has finished. Its message is written again at every change."""
+    plan: PlanFile = field(default_factory=PlanFile)
 
 
 class _Response(Struct):
@@ -52,15 +57,13 @@ class _Part(Struct, rename="camel"):
 class _Given(Struct):
     prompt: str = ""
     objective: str = ""
-    plan_filename: str = ""
-    plan_path: str = ""
 
 
 class _Answers(Struct):
     answers: dict[int, str] = {}
 
 
-def tool_events(state: ToolState, message: Record) -> Iterator[Event]:
+def tool_events(state: ToolState, message: Record, place: int, earlier: Earlier) -> Iterator[Event]:
     for number, call in enumerate(message.tool_calls or ()):
         id = f"{message.id}/{number}"
         key = call.id or id
@@ -74,6 +77,13 @@ def tool_events(state: ToolState, message: Record) -> Iterator[Event]:
             if finished is None and given.todos:
                 yield plan_of(id, state.at, given.todos)
             continue
+        if call.name == "exit_plan_mode" and (plan := _plan(state, earlier)):
+            if finished is None:
+                yield Proposal(id, state.at, plan)
+            yield from _verdict(state, id, plan, _response(call))
+            continue
+        if call.status == "success":
+            state.plan.note(action, given, str(place), number)
         if finished is None:
             if action in ("delegate", "fetch"):
                 task = decode(call.args, _Given) or _Given()
@@ -87,12 +97,7 @@ def _results(state: ToolState, id: str, call: ToolCall, action: Action, given: A
     if call.status == "success" and action not in ("run", "delegate", "ask"):
         yield Result(f"{id}/result", state.at, id, "ok")
         return
-    parts = decode(call.result, list[_Part]) or []
-    response = next(
-        (part.function_response.response for part in parts if part.function_response), _Response()
-    )
-    text = without_blocks(response.error or response.output, ["hook_context"])
-    text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    text = _response(call)
     outcome: Outcome = "failed" if call.status == "error" else "ok"
     code = None
     if call.status == "cancelled":
@@ -108,3 +113,25 @@ def _results(state: ToolState, id: str, call: ToolCall, action: Action, given: A
     picks = (decode(text.encode(), _Answers) or _Answers()).answers if action == "ask" else {}
     yield Result(f"{id}/result", state.at, id, outcome, "" if action == "ask" else head_and_tail(text), code)
     yield from answers_to(id, state.at, given.questions, {number: [pick] for number, pick in picks.items()})
+
+
+def _response(call: ToolCall) -> str:
+    parts = decode(call.result, list[_Part]) or []
+    response = next(
+        (part.function_response.response for part in parts if part.function_response), _Response()
+    )
+    text = without_blocks(response.error or response.output, ["hook_context"])
+    return text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+
+
+def _plan(state: ToolState, earlier: Earlier) -> str:
+    messages = ((earlier(int(place)), number) for place, number in state.plan.calls)
+    return plan_text(message.tool_calls[n].args for message, n in messages if message and message.tool_calls)
+
+
+def _verdict(state: ToolState, id: str, plan: str, response: str) -> Iterator[Event]:
+    if response.startswith(("Plan approved", "Plan rejected")):
+        approved = response.startswith("Plan approved")
+        yield Proposal(f"{id}/verdict", state.at, plan, "approved" if approved else "rejected")
+        feedback = response.partition("User feedback:")[2].partition("\n\nThe plan is")[0]
+        yield from prompts_in(feedback, f"{id}/feedback", state.at, mid_turn=True)

@@ -6,10 +6,11 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from earmark.agents.decoding import NULL, decode, epoch_time
-from earmark.agents.opencode.storage import Times
+from earmark.agents.opencode.storage import Storage, Times
+from earmark.agents.plans import PlanFile, plan_text
 from earmark.agents.prompts import inside
 from earmark.agents.reading import Arguments, State, answers_to, call_of, head_and_tail, patch_calls, plan_of
-from earmark.model.events import Action, Event, Outcome, Result
+from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
 _ACTIONS: dict[str, Action] = {
     "bash": "run",
@@ -62,8 +63,12 @@ class _Patch(Struct, rename="camel"):
     patch_text: str = ""
 
 
-def tool_events(state: State, id: str, part: Part) -> Iterator[Event]:
-    progress = part.state
+class ToolState(State, Struct):
+    plan: PlanFile = field(default_factory=PlanFile)
+
+
+def tool_events(state: ToolState, storage: Storage, message: str, number: int, part: Part) -> Iterator[Event]:
+    id, progress = f"{message}/{number}", part.state
     if progress.status == "pending":  # Its arguments are still arriving.
         return
     state.at = epoch_time((progress.time.start or 0) / 1000) or state.at
@@ -71,7 +76,14 @@ def tool_events(state: State, id: str, part: Part) -> Iterator[Event]:
     if part.tool == "todowrite":
         yield plan_of(id, state.at, given.todos)
         return
+    if part.tool == "plan_exit" and (plan := _plan(state, storage)):
+        yield Proposal(id, state.at, plan)
+        if not part.under_way:
+            yield Proposal(f"{id}/verdict", state.at, plan, "rejected" if progress.error else "approved")
+        return
     action = _ACTIONS.get(part.tool, "other")
+    if progress.status == "completed":
+        state.plan.note(action, given, message, number)
     patch = (decode(progress.input, _Patch) or _Patch()).patch_text
     calls = patch_calls(id, state.at, part.tool, patch) or [call_of(state, id, part.tool, action, given)]
     yield from calls
@@ -84,6 +96,11 @@ def tool_events(state: State, id: str, part: Part) -> Iterator[Event]:
     for call in calls:
         yield Result(f"{call.id}/result", state.at, call.id, outcome, text, code)
     yield from answers_to(id, state.at, given.questions, dict(enumerate(metadata.answers)))
+
+
+def _plan(state: ToolState, storage: Storage) -> str:
+    stored = (part for message, n in state.plan.calls for part in storage.message(message).parts[n : n + 1])
+    return plan_text(part.state.input for data in stored if (part := decode(data, Part)))
 
 
 def _outcome(

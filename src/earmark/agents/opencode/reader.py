@@ -6,16 +6,17 @@ unfinished part, which makes its events so far the start of its events later.
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from datetime import timedelta
 from typing import Any
 
 from msgspec import Struct, field
 
 from earmark.agents.decoding import decode, digest, epoch_time
-from earmark.agents.opencode.parts import Part, tool_events
-from earmark.agents.opencode.storage import Session, Storage, Stored, Times, open_storage
+from earmark.agents.opencode.parts import Part, ToolState, tool_events
+from earmark.agents.opencode.storage import Session, Storage, Times, open_storage
 from earmark.agents.prompts import prompts_in, without_blocks
-from earmark.agents.reading import State, stop_at_error
+from earmark.agents.reading import stop_at_error
 from earmark.model.errors import Warn
 from earmark.model.events import Compaction, Event, Interrupt, Limit, Reply
 from earmark.model.sessions import Cursor, Transcript
@@ -23,7 +24,7 @@ from earmark.model.sessions import Cursor, Transcript
 _UNTITLED = r"(New|Child) session - \d{4}-"
 
 
-class _State(State, omit_defaults=True):
+class _State(ToolState, Struct):
     given: int = 0
     """How many events the first message after the cursor has given already."""
     working: bool = False
@@ -74,11 +75,11 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
             stored = storage.message(ids[number])
             message = decode(stored.info, _Message)
             settled = _settled(storage, message, ids[number + 1 : number + 20])
-            after = state if settled else _State.at_cursor(_kept(state))
+            after = state if settled else deepcopy(state)
             parts = [decode(part, Part) for part in stored.parts]
             if settled and (message is None or None in parts):
                 warn(f"Skipped a damaged or oversized record of message {stored.id} in {transcript.path}")
-            events = list(_events(after, stored, message, parts, settled)) if message else []
+            events = list(_events(after, storage, stored.id, message, parts, settled)) if message else []
             yield from events[state.given :]
             state.given = 0 if settled else max(len(events), state.given)
             if settled or state.given:
@@ -87,12 +88,6 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
                 break
             cursor.offset = number + 1
     state.keep_in(cursor)
-
-
-def _kept(state: _State) -> Cursor:
-    cursor = Cursor()
-    state.keep_in(cursor)
-    return cursor
 
 
 def _standing(storage: Storage, session: Session) -> list[str]:
@@ -112,33 +107,33 @@ def _settled(storage: Storage, message: _Message | None, later: list[str]) -> bo
 
 
 def _events(
-    state: _State, stored: Stored, message: _Message, parts: list[Part | None], settled: bool
+    state: _State, storage: Storage, id: str, message: _Message, parts: list[Part | None], settled: bool
 ) -> Iterator[Event]:
     state.at = epoch_time(message.time.created / 1000) or state.at
     written = [
         part.text for part in parts if part and part.type == "text" and not (part.synthetic or part.ignored)
     ]
     if message.role == "user":
-        yield from prompts_in(_typed("\n".join(written)), stored.id, state.at, mid_turn=state.working)
+        yield from prompts_in(_typed("\n".join(written)), id, state.at, mid_turn=state.working)
         return
     state.working = message.finish == "tool-calls" and not message.error
     if message.summary is True and not message.error:
         if settled:
-            yield Compaction(stored.id, state.at, without_blocks("\n".join(written), ["earmark"]))
+            yield Compaction(id, state.at, without_blocks("\n".join(written), ["earmark"]))
         return
     for number, part in enumerate(parts):
         if part is None:
             continue
         unfinished = part.under_way and not settled
         if part.type == "tool":
-            yield from tool_events(state, f"{stored.id}/{number}", part)
+            yield from tool_events(state, storage, id, number, part)
         elif part.type == "text" and part.text.strip() and not (part.synthetic or unfinished):
-            yield Reply(f"{stored.id}/{number}", state.at, part.text.strip())
+            yield Reply(f"{id}/{number}", state.at, part.text.strip())
         if unfinished:
             return
     if message.error:
         state.at = epoch_time((message.time.completed or 0) / 1000) or state.at
-        yield _stop(state, f"{stored.id}/error", message.error)
+        yield _stop(state, f"{id}/error", message.error)
 
 
 def _typed(text: str) -> str:
