@@ -1,13 +1,27 @@
 """The entry point. It picks a door before importing anything, since hooks run on every turn."""
 
+import os
 import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+    arguments = sys.argv[1:]
+    folder = arguments[1] if arguments[:1] == ["-C"] and arguments[1:] else "."
+    door = arguments[2:] if arguments[:1] == ["-C"] else arguments
+    if door[:1] == ["hook"] and "--help" not in door and "-h" not in door:
         from earmark.hooks import run
 
-        run(sys.argv[2:])
+        run(door[1:])
+    elif door == ["mcp"] and os.path.isdir(folder):
+        from earmark.mcp.server import serve
+
+        os.chdir(folder)
+        serve()
+    elif door == ["browse"] and os.path.isdir(folder):
+        from earmark.tui.app import browse
+
+        os.chdir(folder)
+        browse()
     else:
         from earmark.cli.main import run as run_command
 

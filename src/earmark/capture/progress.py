@@ -26,8 +26,10 @@ def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
             now["branch"] = one_line(event.branch) or now["branch"]
             continue
         if isinstance(event, ev.Prompt):
-            progress.turn = Session(**now)
-            if "earmark" not in event.command:
+            # Words after the resume command are a request, though the turn begins by running earmark.
+            is_request = event.command == "earmark-resume" and bool(event.text)
+            progress.turn = None if is_request else Session(**now)
+            if is_request or not event.command.startswith("earmark-"):
                 text = one_line(event.text[: _WIDTH * 4] or event.command, _WIDTH)
                 now.update(prompts=now["prompts"] + 1, first_prompt=now["first_prompt"] or text)
                 now.update(last_prompt=text, ending="cut-off", resets=None)

@@ -15,3 +15,13 @@ class EarmarkError(Exception):
         self.way_out = way_out
         self.unsaved = unsaved
         """What a failed write held, to be printed so that it is not lost."""
+
+
+class AmbiguityError(EarmarkError):
+    """Several things could be meant. `choices` describes each, by the argument that picks it."""
+
+    def __init__(self, cause: str, choices: dict[str, str]) -> None:
+        self.choices = dict(list(choices.items())[:20])
+        listed = "".join(f"\n  {argument}  {description}" for argument, description in self.choices.items())
+        super().__init__(cause, way_out="Name one of them")
+        self.args = (f"{cause}. {self.way_out}:{listed}",)

@@ -31,8 +31,10 @@ class GitState(Struct, frozen=True, kw_only=True, omit_defaults=True):
     untracked: tuple[str, ...] = ()
     commits: tuple[Commit, ...] = ()
     """The latest, newest first."""
-    stamps: dict[str, str] = {}
-    """A digest of each uncommitted file, to tell later whether it has changed."""
+    stamps: tuple[str, ...] = ()
+    """A digest of each uncommitted file with its path, to tell later whether it has changed."""
+    partial: bool = False
+    """There may have been more uncommitted files than are listed."""
 
 
 class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type", tag=str.lower):
@@ -58,6 +60,8 @@ class Snapshot(_Record, frozen=True, kw_only=True):
     """`DEC-nnn` by item id, for the decisions that first appear here."""
     events: int = 0
     """How many events lie in the file beside it."""
+    capture: int = 0
+    """The version of capture that inferred its items."""
     origin: str = ""
     """The file that it was imported from."""
 
@@ -118,6 +122,9 @@ class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Purge(_Record, frozen=True, kw_only=True):
     locations: tuple[Location, ...]
 
+
+PROJECT = "project"
+"""The `thread` of a record that concerns every thread."""
 
 Mark = Name | State | Merge | Join | Refile | Retraction | Archive | Purge
 Record = Snapshot | Mark

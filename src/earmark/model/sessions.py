@@ -49,6 +49,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     first_prompt: str = ""
     last_prompt: str = ""
     prompts: int = 0
+    """Like `replies` and `calls`, without the turns that only ran earmark."""
     replies: int = 0
     calls: int = 0
     ending: Ending = "finished"
@@ -61,4 +62,4 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def did_work(self) -> bool:
-        return self.prompts > 0
+        return self.prompts > 0 or self.calls > 0

@@ -1,0 +1,120 @@
+"""The Python API."""
+
+import warnings
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import NOTES_BYTES, refuse_above
+from earmark.model.notes import NoteKind, notes_from, single_note
+from earmark.model.records import Phase, Status
+from earmark.model.reports import (
+    BriefReport,
+    DiffReport,
+    ItemReport,
+    PauseReport,
+    SessionReport,
+    ShowReport,
+    SnapshotReport,
+    ThreadReport,
+    item_reports,
+)
+from earmark.workflows import forget, listing, looking, naming, pause, resume
+from earmark.workflows.transcripts import transcript_called, transcript_in
+from earmark.workflows.workspace import Workspace
+
+
+class Project:
+    """The threads of the project that a folder lies in.
+
+    Each method does what the command of its name does, and returns what that prints as JSON.
+    A failure raises `EarmarkError`; what was skipped is reported through `warnings`.
+    """
+
+    def __init__(self, folder: str | PathLike[str] = ".") -> None:
+        self._folder = Path(folder).absolute()
+
+    def pause(
+        self,
+        thread: str | None = None,
+        *,
+        transcript: str | PathLike[str] | None = None,
+        session: str | None = None,
+        message: str | None = None,
+        notes: Mapping[str, object] | None = None,
+        status: Status | Phase | None = None,
+    ) -> PauseReport:
+        """Save what is new in a transcript or session; by default, in the worktree's latest."""
+        document = dict(notes or {}) | ({"stopped": message} if message else {})
+        refuse_above(NOTES_BYTES, len(str(document)), "The notes")
+        workspace, found = self._open(), None
+        if transcript:
+            found = transcript_in(Path(transcript), session)
+        elif session:
+            found = transcript_called(workspace, session)
+        request = pause.Request(
+            thread=thread, transcript=found, notes=notes_from(document) if document else None, status=status
+        )
+        return pause.pause(workspace, request).report()
+
+    def resume(self, thread: str | None = None, *, budget: int = DEFAULT_BUDGET) -> BriefReport:
+        """Catch up with the thread's sessions, make it the active one, and give its brief."""
+        return resume.resume(self._open(), thread, _checked(budget)).report()
+
+    def brief(
+        self,
+        thread: str | None = None,
+        *,
+        transcript: str | PathLike[str] | None = None,
+        budget: int = DEFAULT_BUDGET,
+    ) -> BriefReport:
+        """What `resume` would give, or the brief of one transcript. Changes nothing."""
+        if transcript:
+            return resume.brief_of_transcript(self._open(), Path(transcript), _checked(budget)).report()
+        return resume.preview(self._open(), thread, _checked(budget)).report()
+
+    def note(self, kind: NoteKind, text: str, *, thread: str | None = None, why: str = "") -> ItemReport:
+        """Add one item; by default, to the active thread."""
+        return item_reports(pause.note(self._open(), single_note(kind, text, {}, why), thread).noted)[0]
+
+    def forget(self, item: str | None = None, *, match: str | None = None, purge: bool = False) -> list[str]:
+        """Retract the item with that id, or with those words. Returns the ids that were retracted."""
+        if (item is None) == (match is None):
+            raise EarmarkError("Nothing, or two things, to forget", way_out="Give either `item` or `match`")
+        return [one.id for one in forget.forget(self._open(), item=item, match=match, purge=purge).items]
+
+    def move(self, thread: str, to: str, *, merge: bool = False, session: str | None = None) -> str:
+        """Rename a thread, merge it into another, or refile one session. Returns the resulting name."""
+        return naming.move(self._open(), thread, to, merge=merge, session=session).name
+
+    def threads(self, *, everything: bool = False) -> list[ThreadReport]:
+        """As `earmark list`. `everything` adds the parked, the done and colleagues'."""
+        workspace = self._open()
+        return listing.thread_reports(workspace, listing.named_threads(workspace, everything=everything))
+
+    def sessions(self) -> list[SessionReport]:
+        """The worktree's sessions, newest first."""
+        return listing.sessions(self._open(), None)
+
+    def show(self, what: str | None = None) -> ShowReport:
+        """The items of a thread or a snapshot, or one item."""
+        return looking.show(self._open(), what).report()
+
+    def log(self, thread: str | None = None) -> list[SnapshotReport]:
+        """A thread's snapshots, newest first."""
+        return looking.log(self._open(), thread)[1]
+
+    def diff(self, first: str | None = None, second: str | None = None) -> DiffReport:
+        """Between two snapshots or threads; by default, what the last snapshot changed."""
+        return looking.diff(self._open(), first, second).report()
+
+    def _open(self) -> Workspace:
+        return Workspace(self._folder, warn=lambda message: warnings.warn(message, stacklevel=2))
+
+
+def _checked(budget: int) -> int:
+    if budget < MIN_BUDGET:
+        raise EarmarkError(f"A budget of {budget} tokens is too small", way_out=f"Give at least {MIN_BUDGET}")
+    return budget

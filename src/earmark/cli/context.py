@@ -1,0 +1,63 @@
+"""What every command starts from: the workspace, and the arguments that several of them share."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from earmark.cli.output import can_ask, complain, warn
+from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.limits import MIB
+from earmark.workflows.workspace import Workspace, calling_session
+
+T = TypeVar("T")
+_LONG_READ = 30 * MIB
+
+
+def open_workspace() -> Workspace:
+    workspace = Workspace(Path.cwd(), warn=warn, caller=calling_session(warn))
+    if sys.stderr.isatty():
+        workspace.on_progress = _Bar()
+    return workspace
+
+
+def complete_thread(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    try:
+        threads = Workspace(ctx.find_root().params.get("folder") or Path.cwd()).threads
+    except (EarmarkError, OSError):
+        return []
+    return [thread.name for thread in threads if thread.name and thread.name.startswith(incomplete)]
+
+
+thread_argument = click.argument("thread", required=False, shell_complete=complete_thread)
+
+
+def asking(action: Callable[[str | None], T], wanted: str | None) -> T:
+    """On a terminal, an ambiguity is a question. A blank answer is not consent."""
+    try:
+        return action(wanted)
+    except AmbiguityError as error:
+        if not can_ask():
+            raise
+        complain(f"{error.cause}:")
+        for number, (argument, description) in enumerate(error.choices.items(), 1):
+            complain(f"{number:3}. {argument}  {description}")
+        picked = click.prompt("Which", type=click.IntRange(1, len(error.choices)), err=True)
+        return action(list(error.choices)[picked - 1])
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def __call__(self, done: int, total: int) -> None:
+        if total < _LONG_READ or (not self._bar and total - done < _LONG_READ // 2):
+            return
+        if not self._bar:
+            self._bar = click.progressbar(length=total, label="Reading the session", file=sys.stderr)
+        self._bar.update(done - self._bar.pos)
+        if done >= total:
+            self._bar.render_finish()
+            self._bar = None

@@ -1,0 +1,116 @@
+"""`earmark list`, `earmark sessions`, and bare `earmark`."""
+
+from datetime import datetime
+
+import click
+
+from earmark.agents import AGENTS
+from earmark.cli.context import open_workspace
+from earmark.cli.output import json_option, say, say_json, say_table
+from earmark.model.reports import SessionReport
+from earmark.model.text import ago, counted, one_line
+from earmark.model.threads import Thread
+from earmark.workflows import listing
+from earmark.workflows.describe import ENDINGS
+from earmark.workflows.workspace import Workspace
+
+_SESSIONS_SHOWN = 20
+_TITLE_WIDTH = 36
+
+
+@click.command("list")
+@click.option("--all", "everything", is_flag=True, help="Also parked and done threads, and colleagues'.")
+@json_option
+def list_(everything: bool, as_json: bool) -> None:
+    """List the threads, then recent sessions that have none.
+
+    A star marks the active thread. JSON has the named threads only.
+
+    \b
+    Examples:
+      earmark list
+      earmark list --all --json
+    """
+    workspace = open_workspace()
+    if as_json:
+        say_json(listing.thread_reports(workspace, listing.named_threads(workspace, everything=everything)))
+    else:
+        _say_list(workspace, everything=everything)
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help=f"Not only the {_SESSIONS_SHOWN} newest.")
+@json_option
+def sessions(everything: bool, as_json: bool) -> None:
+    """List this worktree's sessions, of every agent.
+
+    \b
+    Examples:
+      earmark sessions
+      earmark pause --session 9aa728c1
+    """
+    workspace = open_workspace()
+    found = listing.sessions(workspace, None if everything else _SESSIONS_SHOWN)
+    if as_json:
+        say_json(found)
+    elif found:
+        now = workspace.now()
+        say_table(
+            [s.session[-8:], *_session_cells(s, now), f"→ {s.thread}" if s.thread else ""] for s in found
+        )
+    else:
+        say(f"No agent has a session in {workspace.place.root}.")
+
+
+def overview() -> None:
+    workspace = open_workspace()
+    has_work = _say_list(workspace, everything=False)
+    if has_work:
+        say(f"\nNext: {listing.likely_command(workspace)}   (all commands: earmark --help)")
+    else:
+        say("To pause and resume from inside your agents: earmark install   (all commands: earmark --help)")
+
+
+def _say_list(workspace: Workspace, *, everything: bool) -> bool:
+    """Whether there was anything to list."""
+    threads, now = listing.named_threads(workspace, everything=everything), workspace.now()
+    unnamed = listing.unnamed_sessions(workspace)
+    if threads:
+        say("Threads")
+        active = workspace.active
+        say_table(
+            _thread_cells(workspace, thread, bool(active and active.id == thread.id)) for thread in threads
+        )
+    if hidden := len(listing.named_threads(workspace, everything=True)) - len(threads):
+        say(f"{counted(hidden, 'other thread')} (parked, done or a colleague's): earmark list --all")
+    if unnamed.newest:
+        say("\nSessions not paused" if threads or hidden else "Sessions not paused")
+        reports = [listing.session_report(workspace, session) for session in unnamed.newest]
+        say_table(([report.session[-8:], *_session_cells(report, now)] for report in reports), indent="   ")
+    folded = {"merged": unnamed.merged, "idle": unnamed.idle, "more": unnamed.others}
+    if counts := ", ".join(f"{number} {why}" for why, number in folded.items() if number):
+        say(f"Sessions not shown: {counts} (earmark sessions)")
+    if not (threads or hidden or unnamed.newest or any(folded.values())):
+        say(f"No threads or sessions in {workspace.place.root} yet.")
+    for notice in listing.notices(workspace):
+        workspace.warn(notice)
+    return bool(threads or unnamed.newest)
+
+
+def _thread_cells(workspace: Workspace, thread: Thread, is_active: bool) -> list[str]:
+    now = workspace.now()
+    age = ago(now - thread.last.worked) if thread.last else "nothing saved"
+    title, agent, stopped = "", "", ""
+    if thread.sessions:
+        title, agent, _, _, stopped = _session_cells(
+            listing.session_report(workspace, thread.sessions[-1]), now
+        )
+    state = f"📦 {thread.status}" if thread.status != "active" else thread.phase or ""
+    owner = "" if workspace.is_own(thread) else f"by {min(thread.authors)}"
+    return ["*" if is_active else "·", thread.name, title, agent, thread.branch, age, stopped, state, owner]
+
+
+def _session_cells(session: SessionReport, now: datetime) -> list[str]:
+    age = ago(now - session.updated) if session.updated else ""
+    agent = AGENTS.get(session.agent, session.agent)
+    return [one_line(session.title, _TITLE_WIDTH), agent, session.branch, age, ENDINGS[session.stopped]]

@@ -1,0 +1,124 @@
+"""The table of commands, each imported only when it is used, and the one error handler."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from earmark.cli.output import complain, say
+from earmark.model.errors import EarmarkError
+
+COMMANDS = {
+    "Pause and resume": {
+        "pause": "pause:pause",
+        "resume": "resume:resume",
+        "brief": "resume:brief",
+    },
+    "Look": {
+        "list": "listing:list_",
+        "sessions": "listing:sessions",
+        "show": "looking:show",
+        "log": "looking:log",
+        "diff": "looking:diff",
+        "search": "search:search",
+        "browse": "doors:browse",
+    },
+    "Correct": {
+        "note": "mending:note",
+        "forget": "mending:forget",
+        "move": "mending:move",
+    },
+    "Hold and queue": {
+        "send": "holds:send",
+        "queue": "holds:queue",
+        "wake": "holds:wake",
+        "status": "holds:status",
+    },
+    "Finish and exchange": {
+        "wrapup": "layouts:wrapup",
+        "archive": "layouts:archive",
+        "import": "layouts:import_",
+        "export": "layouts:export",
+        "sync": "sync:sync",
+    },
+    "Set up": {
+        "install": "setup:install",
+        "uninstall": "setup:uninstall",
+        "doctor": "setup:doctor",
+        "completion": "doors:completion",
+        "mcp": "doors:mcp",
+        "hook": "doors:hook",
+    },
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for group in COMMANDS.values() for name in group]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for group in COMMANDS.values():
+            if cmd_name in group:
+                module, _, function = group[cmd_name].partition(":")
+                command: click.Command = getattr(import_module(f"earmark.cli.{module}"), function)
+                return command
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, group in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in group}
+            with formatter.section(heading):
+                formatter.write_dl([(f"{n:10}", c.get_short_help_str(64)) for n, c in commands.items() if c])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EarmarkError as error:
+            if error.unsaved:
+                say(error.unsaved)
+            complain(f"earmark: {error}")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f": {error.filename}" if error.filename else ""
+            complain(f"earmark: {error.strerror or error}{where}. Mend that and run the command again.")
+        raise click.exceptions.Exit(1)
+
+
+@click.group(
+    cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.option("-C", "folder", metavar="DIR", type=Path, default=".", help="Run as if started in DIR.")
+@click.version_option(package_name="earmark", prog_name="earmark")
+@click.pass_context
+def earmark(ctx: click.Context, folder: Path) -> None:
+    """Pause work with an AI coding agent. Resume later, in any agent, with nothing lost.
+
+    \b
+    Examples:
+      earmark pause -m "credit notes are a cent off"
+      earmark resume
+      earmark resume checkout-vat --in codex
+    """
+    if folder != Path():
+        if not folder.is_dir():
+            raise EarmarkError(f"There is no folder {folder}", way_out="Check the path after -C")
+        here = Path.cwd()
+        os.chdir(folder)
+        ctx.call_on_close(lambda: os.chdir(here))
+    if ctx.invoked_subcommand is None:
+        from earmark.cli.listing import overview
+
+        overview()
+
+
+def run() -> None:
+    # Whatever the locale says, agents and pipes expect UTF-8.
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    earmark(prog_name="earmark")

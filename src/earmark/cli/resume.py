@@ -1,0 +1,76 @@
+"""`earmark resume` and `earmark brief`."""
+
+from pathlib import Path
+
+import click
+
+from earmark.cli.context import asking, open_workspace, thread_argument
+from earmark.cli.output import complain, json_option, say, say_json
+from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
+from earmark.workflows import resume as resuming
+
+budget_option = click.option(
+    "--budget",
+    metavar="N",
+    type=click.IntRange(MIN_BUDGET),
+    default=DEFAULT_BUDGET,
+    help="Tokens; 1500 by default.",
+)
+full_option = click.option("--full", is_flag=True, help="Give everything, whatever the budget.")
+
+
+@click.command()
+@thread_argument
+@budget_option
+@full_option
+@json_option
+def resume(thread: str | None, budget: int, full: bool, as_json: bool) -> None:
+    """Print a thread's brief and make it the active one.
+
+    First it saves what the thread's sessions did after the last pause, so it also works if you never
+    paused. THREAD is a name or its start, a branch, words from the goal, a session or a snapshot.
+    Without it: the calling session's thread, else the newest work in this worktree.
+
+    \b
+    Examples:
+      earmark resume
+      earmark resume checkout --budget 3000
+    """
+    workspace = open_workspace()
+    resumed = asking(lambda wanted: resuming.resume(workspace, wanted, None if full else budget), thread)
+    complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
+    _print(resumed, as_json)
+
+
+@click.command()
+@thread_argument
+@click.option(
+    "--transcript", "file", metavar="FILE", type=Path, help="This transcript alone; needs no project."
+)
+@budget_option
+@full_option
+@json_option
+def brief(thread: str | None, file: Path | None, budget: int, full: bool, as_json: bool) -> None:
+    """Print what resume would, and change nothing.
+
+    \b
+    Examples:
+      earmark brief checkout-vat
+      earmark brief --transcript session.jsonl --budget 500
+    """
+    if file and thread:
+        raise click.UsageError("Give THREAD or --transcript, not both.")
+    workspace, tokens = open_workspace(), None if full else budget
+    if file:
+        resumed = resuming.brief_of_transcript(workspace, file, tokens)
+    else:
+        resumed = asking(lambda wanted: resuming.preview(workspace, wanted, tokens), thread)
+        complain(f"Brief of {resumed.thread.name}: {resumed.why}.")
+    _print(resumed, as_json)
+
+
+def _print(resumed: resuming.Resumed, as_json: bool) -> None:
+    if as_json:
+        say_json(resumed.report())
+    else:
+        say(resumed.brief.text)

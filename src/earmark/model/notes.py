@@ -1,0 +1,146 @@
+"""What an agent or a person writes down on purpose."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import NESTING, NOTES_BYTES, refuse_above
+from earmark.model.nesting import too_deep
+from earmark.model.text import one_line
+
+Confidence = Literal["high", "medium", "low"]
+Reversibility = Literal["easily reversible", "costly to reverse", "irreversible"]
+TaskStatus = Literal["not-started", "in-progress", "blocked", "done"]
+NoteKind = Literal[
+    "goal",
+    "summary",
+    "stopped",
+    "next",
+    "rule",
+    "question",
+    "blocker",
+    "dead_end",
+    "environment",
+    "file",
+    "decision",
+    "discovery",
+    "task",
+]
+
+_NEEDED = ("text", "path")
+_SYNONYMS = {"pending": "not-started", "todo": "not-started", "completed": "done"}
+_KEYS = {"discovery": "discoveries", "dead_end": "dead_ends", "next": "next", "environment": "environment"}
+
+
+class _Note(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class FileNote(_Note, frozen=True):
+    path: str
+    role: str = ""
+
+
+class DecisionNote(_Note, frozen=True):
+    text: str
+    why: str = ""
+    rejected: list[str] = []
+    confidence: Confidence | None = None
+    reversibility: Reversibility | None = None
+    supersedes: str = ""
+
+
+class DiscoveryNote(_Note, frozen=True):
+    text: str
+    evidence: str = ""
+    impact: str = ""
+
+
+class TaskNote(_Note, frozen=True):
+    text: str
+    status: TaskStatus | None = None
+    blocked_by: str = ""
+    due: str = ""
+    tags: list[str] = []
+    files: list[str] = []
+
+
+class Notes(_Note, frozen=True):
+    goal: str = ""
+    summary: str = ""
+    stopped: str = ""
+    next: list[str] = []
+    rules: list[str] = []
+    questions: list[str] = []
+    blockers: list[str] = []
+    dead_ends: list[str] = []
+    environment: list[str] = []
+    drop: list[str] = []
+    files: list[FileNote | str] = []
+    decisions: list[DecisionNote | str] = []
+    discoveries: list[DiscoveryNote | str] = []
+    tasks: list[TaskNote | str] = []
+
+
+def parse_notes(data: bytes) -> Notes:
+    refuse_above(NOTES_BYTES, len(data), "The notes")
+    if too_deep(data):
+        raise EarmarkError(
+            f"The notes: nested deeper than the limit of {NESTING} levels", way_out="Flatten them"
+        )
+    try:
+        document = msgspec.json.decode(data.decode("utf-8-sig"))
+    except ValueError as error:
+        raise EarmarkError(
+            f"The notes are not JSON in UTF-8: {error}", way_out="Give one JSON object"
+        ) from error
+    return notes_from(document)
+
+
+def single_note(kind: NoteKind, text: str, facts: dict[str, object], why: str = "") -> Notes:
+    """`facts` are the fields that only decisions and tasks have."""
+    refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The note")
+    if not text.strip():
+        raise EarmarkError("The note is empty", way_out="Give its text")
+    if facts and kind not in ("decision", "task"):
+        raise EarmarkError(f"A {kind} has no {', '.join(facts)}", way_out="Leave that out")
+    entry: object = f"{text.rstrip()} ({why.strip()})" if why else text
+    if reason := {"decision": "why", "discovery": "evidence", "file": "role"}.get(kind):
+        entry = {"path" if kind == "file" else "text": text, reason: why, **facts}
+    elif kind == "task":
+        entry = {"text": entry, **facts}
+    if kind in ("goal", "summary", "stopped"):
+        return notes_from({kind: entry})
+    return notes_from({_KEYS.get(kind, f"{kind}s"): [entry]})
+
+
+def notes_from(document: object) -> Notes:
+    try:
+        return msgspec.convert(_tidy(document), Notes)
+    except msgspec.ValidationError as error:
+        fault = one_line(str(error), 200).replace("`$.", "`").replace(" - at ", " at ")
+        raise EarmarkError(
+            f"The notes are malformed: {fault}", way_out="See `earmark pause --help`"
+        ) from error
+
+
+def _tidy(value: object, key: str = "") -> object:
+    """Models and people spell the fixed words their own way, and write null or "" for nothing."""
+    if isinstance(value, dict):
+        names = {
+            str(name).strip().lower().replace("-", "_").replace(" ", "_"): inner
+            for name, inner in value.items()
+        }
+        return {
+            n: _tidy(inner, n)
+            for n, inner in names.items()
+            if inner is not None and (inner != "" or n in _NEEDED)
+        }
+    if isinstance(value, list | tuple):
+        return [_tidy(inner) for inner in value]
+    if isinstance(value, str) and key in ("confidence", "reversibility", "status"):
+        words = value.lower().replace("_", " ").replace("-", " ").split()
+        return _SYNONYMS.get(" ".join(words)) or ("-" if key == "status" else " ").join(words)
+    return value

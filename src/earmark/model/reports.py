@@ -1,0 +1,93 @@
+"""Results as the JSON and the Python API give them. Fields may be added, never changed or removed."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from earmark.model.items import Item
+
+
+class PauseReport(Struct, frozen=True, kw_only=True):
+    thread: str | None
+    snapshot: str | None
+    """None if there was nothing to save."""
+    path: str | None
+    counts: dict[str, int]
+    """The items saved, by kind."""
+
+
+class BriefReport(Struct, frozen=True, kw_only=True):
+    thread: str
+    brief: str
+    tokens: int
+    """An estimate for o200k_base."""
+
+
+class ThreadReport(Struct, frozen=True, kw_only=True):
+    thread: str
+    status: str
+    active: bool
+    snapshots: int
+    updated: datetime | None
+    held: bool = False
+    held_until: datetime | None = None
+    queued: int = 0
+    branch: str = ""
+
+
+class SessionReport(Struct, frozen=True, kw_only=True):
+    session: str
+    agent: str
+    title: str
+    branch: str
+    updated: datetime | None
+    stopped: str
+    """`finished`, `question`, `approval`, `limit`, `interrupted` or `cut-off`."""
+    thread: str | None
+    path: str
+
+
+class SnapshotReport(Struct, frozen=True, kw_only=True):
+    snapshot: str
+    at: datetime
+    trigger: str
+    author: str
+    agent: str | None
+    session: str | None
+    counts: dict[str, int]
+    archived: bool
+
+
+class ItemReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    kind: str
+    text: str
+    source: str
+    """`user`, `agent`, `tool` or `import`."""
+    at: datetime
+    status: str = ""
+    label: str = ""
+    why: str = ""
+    rejected: tuple[str, ...] = ()
+    supersedes: str = ""
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    details: dict[str, str] = {}
+
+
+class ShowReport(Struct, frozen=True, kw_only=True):
+    thread: str
+    items: list[ItemReport]
+
+
+class DiffReport(Struct, frozen=True, kw_only=True):
+    thread: str
+    added: list[ItemReport]
+    changed: list[ItemReport]
+    removed: list[ItemReport]
+
+
+def item_reports(items: list[Item]) -> list[ItemReport]:
+    return [
+        ItemReport(**{name: getattr(item, name) for name in ItemReport.__struct_fields__}) for item in items
+    ]

@@ -1,0 +1,123 @@
+"""A thread as its records leave it, and how threads are named."""
+
+import re
+import unicodedata
+from datetime import datetime
+from hashlib import blake2b
+
+from msgspec import Struct
+
+from earmark.model.errors import EarmarkError
+from earmark.model.records import Phase, Snapshot, Status, Trigger
+from earmark.model.sessions import Session
+from earmark.model.text import one_line
+
+NAME_LENGTH = 64
+_DURATION = r"(?i)(\d+(\.\d+)?(s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?))+|indefinite"
+
+
+class Head(Struct, frozen=True, array_like=True, gc=False):
+    """A snapshot without its contents: enough to list and choose threads."""
+
+    id: str
+    thread: str
+    author: str
+    at: datetime
+    worked: datetime
+    """When the work in it was done, which for a session may be long before it was saved."""
+    trigger: Trigger
+    worktree: str
+    branch: str
+    session_key: str
+    capture: int
+    labels: dict[str, str]
+    session: Session | None
+    """Kept only for a session's latest snapshot."""
+
+
+class Thread(Struct, frozen=True, kw_only=True):
+    id: str
+    ids: frozenset[str]
+    """Its own id and those of the threads merged into it. A merge can change `id`, but never loses one."""
+    name: str = ""
+    """Empty for an automatic thread that nobody has paused or resumed."""
+    by_hand: bool = False
+    names: frozenset[str] = frozenset()
+    """Every name that it has had."""
+    status: Status = "active"
+    phase: Phase | None = None
+    heads: tuple[Head, ...] = ()
+    """Oldest first."""
+    archived: frozenset[str] = frozenset()
+    joined: frozenset[str] = frozenset()
+    """The keys of the sessions whose further work belongs here."""
+    authors: frozenset[str] = frozenset()
+    latest: datetime | None = None
+    """The latest time that any of its records has seen."""
+
+    @property
+    def sessions(self) -> list[Session]:
+        """In the order in which they last worked."""
+        found = {head.session_key: head for head in self.heads if head.session}
+        return [head.session for head in sorted(found.values(), key=_worked) if head.session]
+
+    @property
+    def last(self) -> Head | None:
+        """The snapshot with the latest work."""
+        return max(self.heads, key=_worked, default=None)
+
+    @property
+    def branch(self) -> str:
+        return next((h.branch for h in sorted(self.heads, key=_worked, reverse=True) if h.branch), "")
+
+
+def _worked(head: Head) -> tuple[datetime, str]:
+    return head.worked, head.id
+
+
+def head_of(snapshot: Snapshot) -> Head:
+    session = snapshot.session
+    times = [item.at for item in snapshot.items if item.noted]
+    if session and session.updated:
+        times.append(session.updated)
+    return Head(
+        id=snapshot.id,
+        thread=snapshot.thread,
+        author=snapshot.author,
+        at=snapshot.at,
+        worked=max(times, default=snapshot.at),
+        trigger=snapshot.trigger,
+        worktree=snapshot.worktree,
+        branch=snapshot.git.branch if snapshot.git else session.branch if session else "",
+        session_key=session.key if session else "",
+        capture=snapshot.capture,
+        labels=snapshot.labels,
+        session=session,
+    )
+
+
+def automatic_id(session_key: str) -> str:
+    return blake2b(session_key.encode(), digest_size=6).hexdigest()
+
+
+def slug(text: str, *, words: int = 6, length: int = 40) -> str:
+    """The first words of a text in any script, as a name."""
+    letters = "".join(
+        c if unicodedata.category(c)[0] in "LNM" else " " for c in re.sub("['’]", "", text[:400])
+    )
+    kept = letters.lower().split()[:words]
+    while len(kept) > 1 and len("-".join(kept)) > length:
+        kept.pop()
+    return "-".join(kept)[:length]
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that could be taken for a path, a flag, a duration or a shell command."""
+    if re.fullmatch(_DURATION, name[: NAME_LENGTH + 1]):
+        raise EarmarkError(f"{name!r} is a duration, not a name", way_out=f"Use `earmark pause --for {name}`")
+    plain = all(c in "-_.+@" or unicodedata.category(c)[0] in "LNM" for c in name[: NAME_LENGTH + 1])
+    if not plain or not 0 < len(name) <= NAME_LENGTH or name[0] in "-.":
+        raise EarmarkError(
+            f"{one_line(name, 80)!r} cannot be a thread's name",
+            way_out=f"Use up to {NAME_LENGTH} letters, digits and dashes, as in {slug(name) or 'my-work'!r}",
+        )

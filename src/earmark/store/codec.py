@@ -1,0 +1,91 @@
+"""Records and events as bytes."""
+
+import re
+import zlib
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+
+from earmark.model.events import Event
+from earmark.model.limits import FILE_BYTES, MIB, NESTING
+from earmark.model.nesting import too_deep
+from earmark.model.records import FORMAT, Record
+
+ID = r"[0-9a-z][0-9a-z-]{0,63}"
+RECORD_SUFFIX = ".json"
+EVENTS_SUFFIX = ".events.gz"
+
+_OPENING = b'{"checksum":"'
+_BODY = len(_OPENING) + 64 + len(b'",')
+_GZIP = 31
+_UNPACKED_BYTES = 256 * MIB
+
+
+class UnreadableError(Exception):
+    """Says what is wrong with a file, to follow its name."""
+
+
+class NewerFormatError(UnreadableError):
+    pass
+
+
+class _Format(msgspec.Struct):
+    format: int = 0
+
+
+def seal(record: Record | dict[str, Any]) -> bytes:
+    """One JSON object whose first key is the SHA-256 of the bytes that follow that key."""
+    body = msgspec.json.encode(record)[1:]
+    return b'%b%b",%b\n' % (_OPENING, sha256(body).hexdigest().encode(), body)
+
+
+def unseal(data: bytes, *, thread: str, record_id: str, foreign: bool = False) -> Record:
+    """The record that a file of this thread and id holds. A `foreign` file gets the costlier checks too."""
+    if len(data) > FILE_BYTES:
+        raise UnreadableError(f"is over the limit of {FILE_BYTES // MIB} MiB")
+    if foreign and too_deep(data):
+        raise UnreadableError(f"is nested deeper than the limit of {NESTING} levels")
+    try:
+        # First, because a newer format may seal its records in another way.
+        if (version := msgspec.json.decode(data, type=_Format).format) > FORMAT:
+            raise NewerFormatError(f"is in format {version}, from a newer earmark")
+        if sha256(data[_BODY:].rstrip()).hexdigest().encode() != data[len(_OPENING) : _BODY - 2]:
+            raise UnreadableError("does not match its checksum")
+        record: Record = msgspec.json.decode(data, type=Record)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"is damaged ({error})") from error
+    if (record.thread, record.id) != (thread, record_id):
+        raise UnreadableError("holds a record of another name")
+    return record
+
+
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch(ID, text))
+
+
+def event_lines(events: list[Event]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(events)
+
+
+def pack(lines: bytes) -> bytes:
+    return zlib.compress(lines, 1, _GZIP)
+
+
+def unpack(packed: bytes) -> bytes:
+    try:
+        unpacker = zlib.decompressobj(_GZIP)
+        lines = unpacker.decompress(packed, _UNPACKED_BYTES)
+    except zlib.error as error:
+        raise UnreadableError(f"is damaged ({error})") from error
+    if not unpacker.eof:
+        raise UnreadableError("is cut short or too large")
+    return lines
+
+
+def events_in(lines: bytes) -> list[Event]:
+    try:
+        events: list[Event] = msgspec.json.Decoder(Event).decode_lines(lines)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"is damaged ({error})") from error
+    return events

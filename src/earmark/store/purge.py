@@ -1,0 +1,181 @@
+"""Erasing text from the store. A mask is as long as what it hides, so every span stays valid."""
+
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from earmark import disk
+from earmark.model.items import Span
+from earmark.model.records import Location, Mark, Purge
+from earmark.model.threads import slug
+from earmark.store import codec
+from earmark.store.masks import MASK, JsonPath, mask, mask_event_lines
+from earmark.store.store import Store
+
+# These hold ids and fixed words. Masking them would break the record, and no user's text is there.
+_STRUCTURE = frozenset(
+    {"action", "agent", "at", "author", "call", "checksum", "ending", "event", "hash", "head", "id", "into"}
+    | {"item", "key", "kind", "labels", "locations", "outcome", "phase", "removed", "resets", "snapshots"}
+    | {"source", "stamps", "started", "status", "supersedes", "thread", "to", "trigger", "type", "updated"}
+    | {"verdict"}
+)
+_SHORTEST_PART = 6
+
+
+class Needle:
+    """A text as it may have been stored: in another case, wrapped otherwise, cut short or made a name."""
+
+    def __init__(self, text: str) -> None:
+        self._text = " ".join(text.split())
+        # An item holds the agent's sentence without the Markdown that its event has.
+        between = r"[*`]{0,3}"
+        words = (between.join(map(re.escape, word)) for word in text.split())
+        self._pattern = re.compile(rf"{between}\s+{between}".join(words), re.IGNORECASE)
+        self._as_name = slug(text, words=len(text), length=len(text))
+
+    def spans(self, text: str, *, is_name: bool = False) -> list[Span]:
+        found = [match.span() for match in self._pattern.finditer(text)]
+        if is_name and self._as_name:
+            found += [match.span() for match in re.finditer(re.escape(self._as_name), text)]
+        if is_name or text.endswith("…"):
+            whole, end = (self._as_name, len(text)) if is_name else (self._text, len(text) - 1)
+            start = text.find(whole[:_SHORTEST_PART], max(0, end - len(whole)))
+            while start >= 0 and not whole.startswith(text[start:end]):
+                start = text.find(whole[:_SHORTEST_PART], start + 1)
+            if whole and start >= 0:
+                found.append((start, end))
+        return found
+
+    def hide(self, text: str) -> str:
+        return self._pattern.sub(lambda match: MASK * len(match[0]), text)
+
+
+def locations_of(store: Store, needle: Needle) -> list[Location]:
+    catalog, found = store.catalog(), []
+    for record in (*catalog.marks, *catalog.heads):
+        document = msgspec.json.decode(store.path_of(record).read_bytes())
+        found += [Location(record=record.id, path=path, span=span) for path, span in _find(document, needle)]
+    for head in catalog.heads:
+        for event in msgspec.json.decode(msgspec.json.encode(store.events(head))):
+            found += [
+                Location(session=head.session_key, event=event["id"], path=path, span=span)
+                for path, span in _find(event, needle)
+            ]
+    return list(dict.fromkeys(found))
+
+
+def apply_purges(store: Store) -> None:
+    """Mask all that the purge records name, and drop every copy that can be made again."""
+    _drop_copies(store)
+    catalog, purged = store.catalog(), Purged(store.catalog().marks)
+    for record in (*catalog.marks, *catalog.heads):
+        _rewrite(store.path_of(record), purged.record(store.path_of(record).read_bytes(), record.id))
+    for head in catalog.heads:
+        path = store.path_of(head, codec.EVENTS_SUFFIX)
+        if head.session_key in purged.sessions and path.is_file():
+            try:
+                _rewrite(path, purged.events(path.read_bytes(), head.session_key))
+            except codec.UnreadableError as error:
+                store.warn(f"{path} {error}, and may still hold the text. Delete it")
+    store.reload()
+
+
+def hide_elsewhere(store: Store, needle: Needle) -> int:
+    """In queues, logs and damaged records, which no location can name. Returns how many files held it."""
+    files = [file for file in store.local.rglob("*") if file.is_file() and not file.is_symlink()]
+    for problem in store.catalog().problems:
+        if problem.newer:
+            store.warn(f"{problem.path} {problem.fault}, and was not searched")
+        else:
+            files.append(problem.path)
+    return sum(_rewrite(file, _hidden(file.read_bytes(), needle)) for file in files)
+
+
+def _hidden(data: bytes, needle: Needle) -> bytes:
+    try:
+        document = [msgspec.json.decode(data)]
+    except ValueError:
+        return needle.hide(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    changed = [mask(document, path, span) for path, span in list(_find(document, needle))]
+    return msgspec.json.encode(document[0]) if any(changed) else data
+
+
+class Purged:
+    """The locations of all purges, ready to be applied to a file."""
+
+    def __init__(self, marks: Iterable[Mark]) -> None:
+        self.records: defaultdict[str, list[Location]] = defaultdict(list)
+        self.sessions: defaultdict[str, list[Location]] = defaultdict(list)
+        for purge in marks:
+            for location in purge.locations if isinstance(purge, Purge) else ():
+                (
+                    self.records[location.record] if location.record else self.sessions[location.session]
+                ).append(location)
+
+    def record(self, data: bytes, record_id: str) -> bytes:
+        """Unknown fields are kept, since the record is changed as plain JSON."""
+        if record_id not in self.records and not self.sessions:
+            return data
+        document = msgspec.json.decode(data)
+        changed = [mask(document, place.path, place.span) for place in self.records.get(record_id, ())]
+        changed += [self._mask_quotation(item) for item in document.get("items", ())]
+        if not any(changed):
+            return data
+        del document["checksum"]
+        return codec.seal(document)
+
+    def events(self, packed: bytes, session_key: str) -> bytes:
+        lines = codec.unpack(packed)
+        masked = mask_event_lines(lines, self.sessions.get(session_key, []))
+        return packed if masked == lines else codec.pack(masked)
+
+    def _mask_quotation(self, item: dict[str, Any]) -> bool:
+        """An item that another machine inferred from a purged event, before it knew of the purge."""
+        start, end = item.get("span", (0, 0))
+        changed = False
+        for place in self.sessions.get(item.get("session", ""), ()):
+            if place.event == item.get("event") and place.span[0] < end and start < place.span[1]:
+                literal = len(item["text"]) == end - start
+                span = (
+                    (max(0, place.span[0] - start), place.span[1] - start)
+                    if literal
+                    else (0, len(item["text"]))
+                )
+                if literal or MASK not in item["text"]:
+                    changed |= mask(item, ("text",), span)
+        return changed
+
+
+def _find(value: Any, needle: Needle, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Span]]:
+    if isinstance(value, str):
+        yield from ((path, span) for span in needle.spans(value, is_name=path == ("name",)))
+    elif isinstance(value, list):
+        for index, inner in enumerate(value):
+            yield from _find(inner, needle, (*path, index))
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            is_session_key = key == "session" and isinstance(inner, str)
+            if path[-1:] == ("details",) or not (key in _STRUCTURE or is_session_key):
+                yield from _find(inner, needle, (*path, key))
+
+
+def _rewrite(path: Path, data: bytes) -> bool:
+    if differs := data != path.read_bytes():
+        disk.write_whole(path, data)
+    return differs
+
+
+def _drop_copies(store: Store) -> None:
+    """Caches, the history that sync keeps, and what interrupted writes left behind."""
+    if store.cache.is_dir():
+        shutil.rmtree(store.cache)
+    for file in store.path.rglob(f"*{disk.TEMPORARY}"):
+        file.unlink()
+    for file in store.records.glob(f"*/*{codec.EVENTS_SUFFIX}"):
+        if not file.with_name(file.name.removesuffix(codec.EVENTS_SUFFIX) + codec.RECORD_SUFFIX).exists():
+            file.unlink()

@@ -1,0 +1,207 @@
+"""The folder that holds a project's records, local state and caches."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from earmark import disk
+from earmark.model.errors import EarmarkError, Warn
+from earmark.model.events import Event
+from earmark.model.records import PROJECT, Record, Snapshot
+from earmark.model.threads import Head
+from earmark.store import codec
+from earmark.store.catalog import Catalog, Problem, Shelf, read_record, refresh
+from earmark.store.place import FOLDER
+
+T = TypeVar("T")
+
+
+class Store:
+    """Nothing is created until something is written, and writers hold `locked()`."""
+
+    def __init__(self, path: Path, warn: Warn) -> None:
+        self.path = path
+        self.warn = warn
+        self._catalog: Catalog | None = None
+        self._shelves: dict[str, Shelf] = {}
+        self._stale_shelves: set[str] = set()
+        self._holding = False
+
+    @property
+    def records(self) -> Path:
+        return self.path / "records"
+
+    @property
+    def local(self) -> Path:
+        """This machine's state, which is not synced."""
+        return self.path / "local"
+
+    @property
+    def cache(self) -> Path:
+        """Can be deleted at any time."""
+        return self.path / "cache"
+
+    def path_of(self, record: Record | Head, suffix: str = codec.RECORD_SUFFIX) -> Path:
+        return self.records / record.thread / f"{record.id}{suffix}"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer, and see what the others wrote. May be nested."""
+        if self._holding:
+            yield
+            return
+        with disk.locked(self.local / "lock"):
+            if self.path.name == FOLDER and not (self.path / ".gitignore").exists():
+                disk.write_whole(self.path / ".gitignore", b"*\n")
+            self._holding, self._catalog = True, None
+            try:
+                yield
+                self._save_shelves()
+            finally:
+                self._holding = False
+
+    def catalog(self) -> Catalog:
+        if self._catalog is None:
+            self._catalog = Catalog()
+            for thread in self.thread_folders():
+                shelf = self._shelf(thread, self._catalog.problems)
+                self._catalog.marks += shelf.marks
+                self._catalog.heads += shelf.heads
+            for problem in self._catalog.problems:
+                advice = "Upgrade earmark to read it" if problem.newer else "It is kept; see `earmark doctor`"
+                self.warn(f"Skipping {problem.path}, which {problem.fault}. {advice}")
+        return self._catalog
+
+    def thread_folders(self) -> list[str]:
+        try:
+            with os.scandir(self.records) as entries:
+                return sorted(
+                    e.name for e in entries if e.is_dir(follow_symlinks=False) and codec.is_id(e.name)
+                )
+        except FileNotFoundError:
+            return []
+
+    def verify(self) -> list[Problem]:
+        """Read every record and its events afresh, trusting no cache."""
+        problems: list[Problem] = []
+        for thread in self.thread_folders():
+            for head in refresh(Shelf(), self.records / thread, problems).heads:
+                if (path := self.path_of(head, codec.EVENTS_SUFFIX)).is_file():
+                    try:
+                        codec.events_in(codec.unpack(path.read_bytes()))
+                    except codec.UnreadableError as error:
+                        problems.append(Problem(path, str(error)))
+        return problems
+
+    def reload(self) -> None:
+        """Look at the disk again: files were added or rewritten other than by `add`."""
+        self._catalog = None
+        self._shelves.clear()
+
+    def add(self, record: Record, event_lines: bytes = b"") -> None:
+        catalog = self.catalog()
+        # The record comes last: until it is there, nothing refers to the events.
+        if event_lines:
+            disk.write_whole(self.path_of(record, codec.EVENTS_SUFFIX), codec.pack(event_lines))
+        disk.write_whole(self.path_of(record), codec.seal(record))
+        catalog.add(record)
+        self._stale_shelves.add(record.thread)
+
+    def snapshots(self, heads: Iterable[Head]) -> Iterator[Snapshot]:
+        for head in heads:
+            try:
+                if isinstance(record := read_record(self.path_of(head)), Snapshot):
+                    yield record
+            except codec.UnreadableError as error:
+                self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
+
+    def events(self, head: Head) -> list[Event]:
+        """Empty for a note, and for a snapshot that was synced without its events."""
+        path = self.path_of(head, codec.EVENTS_SUFFIX)
+        try:
+            return codec.events_in(codec.unpack(path.read_bytes())) if path.is_file() else []
+        except codec.UnreadableError as error:
+            self.warn(f"Skipping {path}, which {error}")
+            return []
+
+    def read_local(self, name: str, shape: type[T]) -> T | None:
+        path = self.local / f"{name}.json"
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=shape)
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise EarmarkError(f"{path} is damaged ({error})", way_out="Mend or delete it") from error
+
+    def write_local(self, name: str, value: object) -> None:
+        disk.write_whole(self.local / f"{name}.json", msgspec.json.encode(value))
+
+    def read_cache(self, name: str, shape: type[T]) -> T | None:
+        try:
+            return msgspec.json.decode((self.cache / f"{name}.json").read_bytes(), type=shape)
+        except (OSError, ValueError):
+            return None
+
+    def write_cache(self, name: str, value: object) -> None:
+        with suppress(OSError):
+            disk.write_whole(self.cache / f"{name}.json", msgspec.json.encode(value), durable=False)
+
+    def _shelf(self, thread: str, problems: list[Problem]) -> Shelf:
+        known = self._shelves.get(thread) or self.read_cache(f"threads/{thread}", Shelf) or Shelf()
+        shelf = self._shelves[thread] = refresh(known, self.records / thread, problems)
+        if shelf.stamps != known.stamps:
+            self._stale_shelves.add(thread)
+        return shelf
+
+    def _save_shelves(self) -> None:
+        while self._stale_shelves:
+            thread = next(iter(self._stale_shelves))
+            self.write_cache(f"threads/{thread}", self._shelf(thread, []))
+            self._stale_shelves.discard(thread)
+
+
+class Rehearsal(Store):
+    """A store whose writes stay in memory: for dry runs, for looking, and for a read-only disk."""
+
+    def __init__(self, path: Path, warn: Warn) -> None:
+        super().__init__(path, warn)
+        self.added: dict[str, Record] = {}
+
+    @classmethod
+    def of(cls, store: Store) -> "Rehearsal":
+        rehearsal = cls(store.path, store.warn)
+        rehearsal._shelves = dict(store._shelves)
+        for record in store.added.values() if isinstance(store, Rehearsal) else ():
+            rehearsal.add(record)
+        return rehearsal
+
+    @classmethod
+    def empty(cls, store: Store) -> "Rehearsal":
+        """One with no thread, in which text that was purged from `store` stays purged."""
+        rehearsal = cls(store.path, store.warn)
+        purges = rehearsal._shelf(PROJECT, []).marks if (store.records / PROJECT).is_dir() else []
+        rehearsal._catalog = Catalog(marks=list(purges))
+        return rehearsal
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        yield
+
+    def add(self, record: Record, event_lines: bytes = b"") -> None:
+        self.catalog().add(record)
+        self.added[record.id] = record
+
+    def snapshots(self, heads: Iterable[Head]) -> Iterator[Snapshot]:
+        for head in heads:
+            record = self.added.get(head.id)
+            yield from [record] if isinstance(record, Snapshot) else super().snapshots([head])
+
+    def write_local(self, name: str, value: object) -> None:
+        pass
+
+    def write_cache(self, name: str, value: object) -> None:
+        pass

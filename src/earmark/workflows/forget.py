@@ -1,0 +1,113 @@
+"""Retracting items, and purging text."""
+
+from msgspec import Struct
+
+from earmark.brief.fold import fold
+from earmark.model.errors import EarmarkError
+from earmark.model.items import Item
+from earmark.model.records import PROJECT, Purge, Retraction
+from earmark.model.threads import Thread
+from earmark.store.masks import MASK
+from earmark.workflows.matching import items_called, items_meant, items_with
+from earmark.workflows.naming import named
+from earmark.workflows.save import catch_up
+from earmark.workflows.workspace import Workspace
+
+_SHORTEST_PURGE = 4
+_LOCATIONS_PER_RECORD = 10_000
+
+
+class Forgotten(Struct, frozen=True):
+    items: list[Item]
+    places: int = 0
+    """How many occurrences a purge erased."""
+
+
+def forget(
+    workspace: Workspace,
+    *,
+    item: str | None = None,
+    match: str | None = None,
+    thread: str | None = None,
+    every: bool = False,
+    purge: bool = False,
+) -> Forgotten:
+    """Retract the item with that id or label, or with those words; with `every`, all that have the words."""
+    if match is not None and len(match.strip()) < (_SHORTEST_PURGE if purge else 1):
+        raise EarmarkError("That text is too short to match safely", way_out="Give more of it")
+    if not workspace.store.path.is_dir():
+        raise EarmarkError("Nothing has been saved here", way_out="There is nothing to forget")
+    if not purge:
+        _find(workspace.rehearsal(), item, match, thread, every=every, purge=False)
+    with workspace.writing():
+        found = _find(workspace, item, match, thread, every=every or purge, purge=purge)
+        for owner, items in found:
+            retract(workspace, owner, items)
+        items = [one for _, items in found for one in items]
+        return Forgotten(items, _purge(workspace, match, items) if purge else 0)
+
+
+def retract(workspace: Workspace, thread: Thread, items: list[Item]) -> None:
+    done = {retraction.item for retraction in workspace.retractions}
+    for item in items:
+        if item.id not in done:
+            where = {"session": item.session, "event": item.event, "span": item.span}
+            workspace.record(Retraction, thread.id, item=item.id, kind=item.kind, **where)
+
+
+def _find(
+    workspace: Workspace, item: str | None, match: str | None, name: str | None, *, every: bool, purge: bool
+) -> list[tuple[Thread, list[Item]]]:
+    """The thread in hand is searched first, since labels and common words recur on others."""
+    caller = workspace.threads.of_session(workspace.caller.key) if workspace.caller else None
+    in_hand = named(workspace, name) if name else caller or workspace.active
+    if in_hand:
+        catch_up(workspace, in_hand)
+    first = [workspace.threads.by_id(in_hand.id)] if in_hand else []
+    scopes = (
+        [first]
+        if name
+        else [list(workspace.threads)]
+        if purge and match
+        else [first, list(workspace.threads)]
+    )
+    for threads in scopes:
+        # A purge reaches retracted items too.
+        held = {
+            t.id: fold(workspace.store.snapshots(t.heads), [] if purge else workspace.retractions)
+            for t in threads
+        }
+        known = [one for items in held.values() for one in items]
+        if item is not None:
+            found = items_called(item, known) and items_meant(item, known)
+        elif purge:
+            found = [
+                one
+                for one in known
+                if " ".join((match or "").lower().split()) in " ".join(one.text.lower().split())
+            ]
+        else:
+            found = items_with(match or "", known)
+            found = found if every or not found else items_meant(match or "", found)
+        if found:
+            ids = {one.id for one in found}
+            return [(thread, [one for one in held[thread.id] if one.id in ids]) for thread in threads]
+    if purge and match:
+        return []
+    what = f"is called {item!r}" if item is not None else "has those words"
+    raise EarmarkError(f"No item {what}", way_out="Run `earmark show` to see the items and their ids")
+
+
+def _purge(workspace: Workspace, match: str | None, items: list[Item]) -> int:
+    from earmark.store import purge
+
+    store = workspace.store
+    texts = [match] if match else [text for item in items for text in (item.text, item.why)]
+    needles = [purge.Needle(text) for text in texts if len(text.strip(MASK + " ")) >= _SHORTEST_PURGE]
+    locations = [location for needle in needles for location in purge.locations_of(store, needle)]
+    # Before the first mask, or a run that was killed could not be repeated by the item's id.
+    places = sum(purge.hide_elsewhere(store, needle) for needle in needles)
+    for start in range(0, len(locations), _LOCATIONS_PER_RECORD):
+        workspace.record(Purge, PROJECT, locations=tuple(locations[start : start + _LOCATIONS_PER_RECORD]))
+    purge.apply_purges(store)
+    return places + len(locations)

@@ -1,0 +1,139 @@
+"""Giving threads their names and statuses, and moving sessions between them."""
+
+from itertools import count
+from typing import get_args
+
+from earmark.brief.standing import standing
+from earmark.capture.redact import redact
+from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.items import random_id
+from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
+from earmark.model.threads import Thread, automatic_id, check_name, slug
+from earmark.store import repository
+from earmark.workflows.describe import describe_thread
+from earmark.workflows.save import save_session
+from earmark.workflows.transcripts import transcript_called
+from earmark.workflows.workspace import Workspace
+
+
+def find_named(workspace: Workspace, name: str) -> Thread | None:
+    """By its exact name, now or in the past: whatever writes never guesses."""
+    found = workspace.threads.called(name)
+    if len(found) > 1:
+        found = [thread for thread in found if workspace.is_own(thread)] or found
+    if len(found) > 1:
+        choices = {thread.name: describe_thread(thread, workspace.now()) for thread in found}
+        raise AmbiguityError(f"Several threads are called {name!r}", choices)
+    return found[0] if found else None
+
+
+def named(workspace: Workspace, name: str) -> Thread:
+    if thread := find_named(workspace, name):
+        return thread
+    raise unknown_thread(workspace, name)
+
+
+def unknown_thread(workspace: Workspace, name: str) -> EarmarkError:
+    known = sorted((t for t in workspace.threads if t.name), key=lambda t: (t.latest, t.name), reverse=True)
+    listed = ", ".join(thread.name for thread in known[:12]) + (", …" if known[12:] else "")
+    way_out = (
+        f"The threads here are {listed}" if known else "There are none here yet: `earmark pause` makes one"
+    )
+    return EarmarkError(f"No thread is named {redact(name)[:80]!r}", way_out=way_out)
+
+
+def create(workspace: Workspace, name: str, thread_id: str = "") -> Thread:
+    """Give a name by hand, to a new thread unless one is given."""
+    check_new_name(name)
+    return workspace.threads.by_id(
+        workspace.record(Name, thread_id or random_id(), name=name, by_hand=True).thread
+    )
+
+
+def check_new_name(name: str) -> None:
+    if redact(name) != name:
+        raise EarmarkError("That name looks like a secret", way_out="Choose another")
+    check_name(name)
+
+
+def ensure_name(workspace: Workspace, thread: Thread) -> Thread:
+    thread = workspace.threads.by_id(thread.id)
+    if not thread.name:
+        workspace.record(Name, thread.id, name=proposed_name(workspace, thread))
+    return workspace.threads.by_id(thread.id)
+
+
+def proposed_name(workspace: Workspace, thread: Thread) -> str:
+    """From the session's title, else a branch that is not the default one, else the goal's first words."""
+    session = thread.sessions[-1] if thread.sessions else None
+    base = slug(session.title) if session else ""
+    if not base and thread.branch not in ("", "main", "master", "HEAD"):
+        base = (
+            ""
+            if thread.branch == repository.default_branch(workspace.place.root)
+            else slug(thread.branch, words=8)
+        )
+    if not base:
+        goals = [item.text for item in standing(workspace.items(thread)) if item.kind == "goal"]
+        base = slug(goals[-1] if goals else session.first_prompt if session else "", words=5) or "notes"
+    taken = {name for other in workspace.threads for name in (other.name, *other.names)}
+    return next(
+        name for number in count(1) if (name := f"{base}-{number}" if number > 1 else base) not in taken
+    )
+
+
+def is_automatic(thread: Thread, session_key: str) -> bool:
+    """Whether this is still the session's own thread, which nobody has named by hand or joined."""
+    return automatic_id(session_key) in thread.ids and not thread.by_hand and thread.joined <= {session_key}
+
+
+def join(workspace: Workspace, session_key: str, thread: Thread, *, merge: bool) -> None:
+    current = workspace.threads.of_session(session_key)
+    if thread.id not in current.ids:
+        if merge and current.heads:
+            workspace.record(Merge, current.id, into=thread.id)
+        latest = workspace.after(current.latest, workspace.threads.by_id(thread.id).latest)
+        workspace.record(Join, thread.id, at=latest, session=session_key)
+
+
+def set_status(workspace: Workspace, thread: Thread, status: Status | Phase) -> None:
+    """A phase is a kind of being active."""
+    phase = status if status in get_args(Phase) else None
+    wanted = "active" if phase else status
+    if thread.status != wanted or (phase and thread.phase != phase):
+        workspace.record(State, thread.id, status=wanted, phase=phase)
+
+
+def move(
+    workspace: Workspace, source: str, target: str, *, merge: bool = False, session: str | None = None
+) -> Thread:
+    """Rename a thread, merge it into another, or refile one of its sessions."""
+    _plan_move(workspace.rehearsal(), source, target, merge, session)
+    with workspace.writing():
+        return workspace.threads.by_id(_plan_move(workspace, source, target, merge, session))
+
+
+def _plan_move(workspace: Workspace, source: str, target: str, merge: bool, session: str | None) -> str:
+    old, new = named(workspace, source), find_named(workspace, target)
+    if session:
+        return _refile(workspace, old, new, target, session)
+    if merge:
+        new = new or named(workspace, target)
+        if new.id != old.id:
+            workspace.record(Merge, old.id, into=new.id)
+        return new.id
+    if new and new.id != old.id:
+        raise EarmarkError(f"A thread is, or was, named {target!r}", way_out="Add --merge to merge the two")
+    return create(workspace, target, old.id).id
+
+
+def _refile(workspace: Workspace, old: Thread, new: Thread | None, target: str, session: str) -> str:
+    transcript = transcript_called(workspace, session)
+    if transcript.key not in old.joined and all(head.session_key != transcript.key for head in old.heads):
+        raise EarmarkError(f"Session {session} is not on {old.name}", way_out=f"See `earmark log {old.name}`")
+    if transcript.key in old.joined:
+        save_session(workspace, transcript, "catch-up")
+    old, new = workspace.threads.by_id(old.id), new or create(workspace, target)
+    snapshots = tuple(head.id for head in old.heads if head.session_key == transcript.key)
+    at = workspace.after(old.latest, new.latest)
+    return workspace.record(Refile, new.id, at=at, session=transcript.key, snapshots=snapshots).thread

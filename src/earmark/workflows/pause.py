@@ -1,0 +1,200 @@
+"""Pausing work, and adding notes to it."""
+
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark.brief.fold import fold
+from earmark.brief.render import render
+from earmark.model.errors import EarmarkError
+from earmark.model.items import Item, random_id
+from earmark.model.notes import Notes
+from earmark.model.records import Phase, Snapshot, Status, Trigger
+from earmark.model.reports import PauseReport
+from earmark.model.sessions import Session, Transcript
+from earmark.model.threads import Head, Thread
+from earmark.workflows import naming, told
+from earmark.workflows.choose import latest_session
+from earmark.workflows.draft import Draft
+from earmark.workflows.forget import retract
+from earmark.workflows.noting import Noted
+from earmark.workflows.save import catch_up, git_state, saving
+from earmark.workflows.subject import subject_of
+from earmark.workflows.workspace import Workspace
+
+_CONFIRMED = 50  # snapshots that a confirmation looks back over
+
+
+class Paused(Struct, frozen=True, kw_only=True):
+    thread: Thread | None = None
+    """None if there was nothing to save and no thread to speak of."""
+    snapshot: Snapshot | None = None
+    path: Path | None = None
+    session: Session | None = None
+    counts: dict[str, int] = {}
+    noted: list[Item] = []
+    dropped: list[Item] = []
+    since: list[Item] = []
+    """All that was saved since the last pause, by hooks too."""
+    left: Thread | None = None
+    """The named thread that the session was on before."""
+
+    def report(self) -> PauseReport:
+        return PauseReport(
+            thread=self.thread.name if self.thread else None,
+            snapshot=self.snapshot.id if self.snapshot else None,
+            path=str(self.path) if self.path else None,
+            counts=self.counts,
+        )
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    thread: str | None = None
+    transcript: Transcript | None = None
+    """By default the calling session, else this worktree's latest."""
+    guess_session: bool = True
+    """False for a caller who is some session, but cannot tell which."""
+    notes: Notes | None = None
+    status: Status | Phase | None = None
+
+
+def pause(workspace: Workspace, request: Request) -> Paused:
+    """For a dry run, give it a rehearsal."""
+    if request.thread is not None and not naming.find_named(workspace, request.thread):
+        naming.check_new_name(request.thread)
+    transcript = request.transcript or workspace.caller
+    if not transcript and request.guess_session:
+        transcript = _guess(workspace, request)
+    if not transcript and not request.notes and not _existing(workspace, request.thread):
+        raise EarmarkError(
+            f"There is no session to pause in {workspace.place.root}",
+            way_out="Give one with --transcript FILE or --session ID, or save a message with -m",
+        )
+    return _or_print(workspace, request, transcript, "pause")
+
+
+def note(workspace: Workspace, notes: Notes, thread: str | None = None) -> Paused:
+    """Add to a thread: the one named, else the calling session's, else the active one."""
+    if thread is not None and not naming.find_named(workspace, thread):
+        if any(other.name for other in workspace.threads):
+            raise naming.unknown_thread(workspace, thread)
+        naming.check_new_name(thread)
+    transcript = workspace.caller if thread is None else None
+    if thread is None and not transcript and not workspace.active and (session := latest_session(workspace)):
+        transcript = session.transcript
+    return _or_print(workspace, Request(thread=thread, notes=notes), transcript, "note")
+
+
+def _guess(workspace: Workspace, request: Request) -> Transcript | None:
+    """The latest session, unless all of it is saved on a thread other than the one in hand."""
+    session = latest_session(workspace)
+    if not session:
+        return None
+    heads, own = workspace.threads.heads_of_session(session.key), workspace.threads.of_session(session.key)
+    is_saved = heads and heads[-1].session and heads[-1].session.prompts >= session.prompts
+    if is_saved and own.name:
+        in_hand = _existing(workspace, request.thread)
+        elsewhere = own.id != in_hand.id if in_hand else request.thread is not None
+        if elsewhere and not (request.thread and naming.is_automatic(own, session.key)):
+            return None
+    return session.transcript
+
+
+def _existing(workspace: Workspace, name: str | None) -> Thread | None:
+    return workspace.active if name is None else naming.find_named(workspace, name)
+
+
+def _or_print(
+    workspace: Workspace, request: Request, transcript: Transcript | None, trigger: Trigger
+) -> Paused:
+    """Whatever can be refused is refused before the first write, and a failed write loses nothing."""
+    notes = request.notes or Notes()
+    may_be_refused = notes.drop or any(getattr(decision, "supersedes", "") for decision in notes.decisions)
+    may_be_empty = not request.notes and transcript is not None and transcript.size < 200_000
+    if not workspace.rehearsing and (may_be_refused or (may_be_empty and not workspace.store.path.is_dir())):
+        rehearsed = _pause(workspace.rehearsal(), request, transcript, trigger)
+        if not rehearsed.thread:
+            return rehearsed
+    try:
+        with workspace.writing():
+            return _pause(workspace, request, transcript, trigger)
+    except OSError as error:
+        rehearsal = workspace.rehearsal()
+        thread = _pause(rehearsal, request, transcript, trigger).thread
+        raise EarmarkError(
+            f"Cannot write to {workspace.store.path}: {error.strerror or error}",
+            way_out="What was not saved is printed above. Mend that and try again, or set EARMARK_DIR",
+            unsaved=render(subject_of(rehearsal, thread), None).text if thread else "",
+        ) from error
+
+
+def _pause(workspace: Workspace, request: Request, transcript: Transcript | None, trigger: Trigger) -> Paused:
+    existing = _existing(workspace, request.thread)
+    earlier_pauses = {head.id for head in workspace.store.catalog().heads if head.trigger == "pause"}
+    own = workspace.threads.of_session(transcript.key) if transcript else None
+    takes_along = bool(own and transcript and naming.is_automatic(own, transcript.key))
+    if own and (request.thread is None or (takes_along and not existing)):
+        existing = own
+    thread_id = existing.id if existing else random_id()
+    if existing and request.notes and request.notes.drop and not transcript:
+        catch_up(workspace, existing)
+
+    # Names and joins come before the snapshot, so that a crash leaves no work where it cannot be found.
+    def settle() -> None:
+        thread = workspace.threads.by_id(thread_id)
+        if request.thread is not None and request.thread not in (thread.name, *thread.names):
+            naming.create(workspace, request.thread, thread_id)
+        if transcript:
+            naming.join(workspace, transcript.key, workspace.threads.by_id(thread_id), merge=takes_along)
+
+    noted = None
+    if transcript:
+        if own and own.heads:
+            settle()
+        with saving(workspace, transcript, trigger, thread_id=thread_id) as draft:
+            if request.notes:
+                noted = Noted(draft, request.notes, transcript.key)
+                draft.add(noted.items)
+            if (draft.session and draft.session.did_work) or noted:
+                settle()
+    else:
+        draft = Draft(workspace, thread_id, trigger)
+        if request.notes:
+            noted = Noted(draft, request.notes, workspace.caller.key if workspace.caller else "")
+            draft.add(noted.items)
+        if not draft.is_empty:
+            draft.git = git_state(workspace.place) if trigger == "pause" else None
+            settle()
+        draft.write()
+
+    thread = workspace.threads.by_id(thread_id)
+    if not thread.heads and not thread.name:
+        return Paused(session=draft.session)
+    retract(workspace, thread, noted.dropped if noted else [])
+    thread = naming.ensure_name(workspace, thread)
+    if request.status or (draft.last and trigger == "pause"):
+        naming.set_status(workspace, thread, request.status or "active")
+    if trigger == "pause" or not workspace.active:
+        workspace.activate(thread)
+    if trigger == "pause" and draft.session:
+        told.mark_paused(workspace, draft.session)
+    labels = {item_id: label for head in thread.heads for item_id, label in head.labels.items()}
+    return Paused(
+        thread=workspace.threads.by_id(thread_id),
+        snapshot=draft.last,
+        path=workspace.store.path_of(draft.last) if draft.last and not workspace.rehearsing else None,
+        session=draft.session,
+        counts=dict(draft.counts),
+        noted=[replace(item, label=labels.get(item.id, "")) for item in noted.items] if noted else [],
+        dropped=noted.dropped if noted else [],
+        since=fold(
+            workspace.store.snapshots(_since_last_pause(thread, earlier_pauses)), workspace.retractions
+        ),
+        left=own if own and own.name and own.id not in thread.ids else None,
+    )
+
+
+def _since_last_pause(thread: Thread, earlier_pauses: set[str]) -> list[Head]:
+    return list(takewhile(lambda head: head.id not in earlier_pauses, reversed(thread.heads[-_CONFIRMED:])))

@@ -1,0 +1,161 @@
+"""Finding sessions and reading them into clean events."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from earmark import agents
+from earmark.capture.clean import clean_events
+from earmark.model.errors import EarmarkError, Warn
+from earmark.model.events import Context, Event, Rewind
+from earmark.model.records import Purge
+from earmark.model.sessions import Cursor, Transcript
+from earmark.store.masks import mask_events
+from earmark.workflows.workspace import Workspace
+
+_BATCH = 500
+_SHORTEST_PREFIX = 6
+
+
+class FarRewindError(Exception):
+    """A rewind undid events that have been handed on already, so the session must be replayed."""
+
+
+def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
+    """Recognised by its content. Of the sessions in a database, the one named or else the newest."""
+    if not path.is_file():
+        raise EarmarkError(
+            f"There is no file {path}", way_out="Run `earmark sessions` to see the transcripts here"
+        )
+    path = Path(os.path.abspath(path))
+    found = next(filter(None, (agents.finder(agent).sessions_in_file(path) for agent in agents.AGENTS)), [])
+    if not found:
+        fault = "is not a transcript" if path.stat().st_size else "is empty, so it is not a transcript"
+        raise EarmarkError(
+            f"{path} {fault}", way_out=f"earmark reads those of {', '.join(agents.AGENTS.values())}"
+        )
+    named = [transcript for transcript in found if transcript.id.startswith(session_id or "")]
+    if not named:
+        raise EarmarkError(
+            f"{path} holds no session {session_id!r}", way_out="Leave out --session for its newest"
+        )
+    return max(named, key=lambda transcript: transcript.modified)
+
+
+def transcripts_here(workspace: Workspace) -> list[Transcript]:
+    """This worktree's sessions, newest first."""
+    place = workspace.place
+    found: list[Transcript] = []
+    for agent, title in agents.AGENTS.items():
+        try:
+            found += agents.finder(agent).sessions_under([place.root])
+        except (EarmarkError, OSError) as error:
+            workspace.warn(f"The sessions of {title} were not read: {error}")
+    owned = {cwd for cwd in {transcript.cwd for transcript in found} if place.owns(cwd)}
+    return sorted((t for t in found if t.cwd in owned), key=lambda t: t.modified, reverse=True)
+
+
+def transcripts_called(workspace: Workspace, session_id: str) -> list[Transcript]:
+    """By its id; or, for a session of this project, by the start or end of its id."""
+    stored = {
+        head.session_key: head.session.transcript for head in workspace.store.catalog().heads if head.session
+    }
+    for agent in agents.AGENTS:
+        if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):
+            return [transcript]
+    known = stored | {transcript.key: transcript for transcript in transcripts_here(workspace)}
+    partly = len(session_id) >= _SHORTEST_PREFIX
+    return [
+        t
+        for t in known.values()
+        if session_id in (t.id, t.key)
+        or (partly and (t.id.startswith(session_id) or t.id.endswith(session_id)))
+    ]
+
+
+def transcript_called(workspace: Workspace, session_id: str) -> Transcript:
+    found = transcripts_called(workspace, session_id)
+    if len(found) > 1:
+        ids = ", ".join(transcript.id for transcript in found)
+        raise EarmarkError(f"Several sessions match {session_id!r}", way_out=f"Name one of {ids}")
+    if not found:
+        raise EarmarkError(
+            f"There is no session {session_id!r}", way_out="Run `earmark sessions` to see them"
+        )
+    return refreshed(found[0]) or found[0]
+
+
+def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
+    """A session as it lies on disk now; with `search`, wherever its agent has moved it."""
+    if known.agent not in agents.AGENTS:
+        return None
+    finder, path = agents.finder(known.agent), Path(known.path)
+    if path.is_file():
+        stat = path.stat()
+        if (stat.st_size, stat.st_mtime) == (known.size, known.modified):
+            return known
+        if same := [transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id]:
+            return same[0]
+    return finder.session_by_id(known.id) if search else None
+
+
+def read_batches(
+    workspace: Workspace, transcript: Transcript, cursor: Cursor, *, replay: bool = False
+) -> Iterator[list[Event]]:
+    """The events after the cursor as they are stored: none undone, all redacted, purged text masked.
+
+    A `replay` reads twice, first to learn what the rewinds undo, and passes the rewinds on.
+    """
+    events = agents.reader(transcript.agent).read_events(transcript, cursor, workspace.warn)
+    if replay:
+        undone = undone_positions(_from_the_start(transcript, lambda _: None))
+        events = (event for position, event in enumerate(events) if position not in undone)
+    else:
+        events = _without_near_rewinds(events)
+    marks = workspace.store.catalog().marks
+    purged = [
+        at
+        for mark in marks
+        if isinstance(mark, Purge)
+        for at in mark.locations
+        if at.session == transcript.key
+    ]
+    events = clean_events(events)
+    events = mask_events(events, purged) if purged else events
+    while batch := list(islice(events, _BATCH)):
+        workspace.on_progress(cursor.offset, transcript.size)
+        yield batch
+    workspace.on_progress(transcript.size, transcript.size)
+
+
+def undone_positions(events: Iterable[Event]) -> set[int]:
+    standing: dict[str, int] = {}
+    undone = set()
+    for position, event in enumerate(events):
+        if not isinstance(event, Rewind | Context):
+            standing.setdefault(event.id, position)
+        while isinstance(event, Rewind) and event.to in standing:
+            undone.add(standing.popitem()[1])
+    return undone
+
+
+def _from_the_start(transcript: Transcript, warn: Warn) -> Iterator[Event]:
+    return agents.reader(transcript.agent).read_events(transcript, Cursor(), warn)
+
+
+def _without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
+    """Holds the latest events back, since most rewinds undo only a turn or two."""
+    held: list[Event] = []
+    for event in events:
+        if isinstance(event, Rewind):
+            start = next((index for index, earlier in enumerate(held) if earlier.id == event.to), None)
+            if start is None:
+                raise FarRewindError
+            held[start:] = [kept for kept in held[start:] if isinstance(kept, Context)]
+            continue
+        held.append(event)
+        if len(held) >= 2 * _BATCH:
+            yield from held[:_BATCH]
+            del held[:_BATCH]
+    yield from held

@@ -1,0 +1,186 @@
+"""One project as a workflow sees it: its place, its store, the clock, and who is asking."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from earmark import agents
+from earmark.brief.fold import fold
+from earmark.brief.threads import Threads
+from earmark.config import read_settings
+from earmark.model.errors import Warn
+from earmark.model.items import Item, Source
+from earmark.model.records import FORMAT, Record, Retraction, record_id
+from earmark.model.sessions import Transcript
+from earmark.model.threads import Thread
+from earmark.store.git import ask_git
+from earmark.store.place import Place, locate, real
+from earmark.store.store import Rehearsal, Store
+
+R = TypeVar("R", bound=Record)
+TICK = timedelta(microseconds=1)
+
+
+class _Identity(Struct):
+    emails: list[str] = []
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Workspace:
+    """Made afresh for each command, tool call or hook.
+
+    `caller` is the session that is asking, if one is. A hook is not `explicit`, and so never
+    creates `.earmark/`.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        warn: Warn = lambda _: None,
+        now: Callable[[], datetime] = _now,
+        caller: Transcript | None = None,
+        explicit: bool = True,
+    ) -> None:
+        self.warn = _once_each(warn)
+        self.now = now
+        self.caller = caller
+        self.voice: Source = "agent" if caller else "user"
+        """Who is taken to have written a note."""
+        self.on_progress: Callable[[int, int], None] = lambda done, total: None
+        self.place: Place = locate(folder, self.warn)
+        if (
+            caller
+            and caller.cwd
+            and not self.place.git_folder
+            and self.place.root.is_relative_to(real(Path(caller.cwd)))
+        ):
+            self.place = locate(Path(caller.cwd), self.warn)
+        self._explicit = explicit
+        waiting = self.place.waiting
+        unadopted = waiting and not self.place.store.is_dir() and (waiting.is_dir() or not explicit)
+        self.store = Store(waiting if waiting and unadopted else self.place.store, self.warn)
+        self._folded: tuple[object, int, Threads] | None = None
+
+    def rehearsal(self) -> "Workspace":
+        """A twin whose writes stay in memory."""
+        twin = copy.copy(self)
+        twin.store = Rehearsal.of(self.store)
+        return twin
+
+    @property
+    def rehearsing(self) -> bool:
+        return isinstance(self.store, Rehearsal)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the store's lock. Threads that were looked up before it may be out of date."""
+        waiting = self.place.waiting
+        if self._explicit and not self.rehearsing and waiting and waiting.is_dir():
+            from earmark.store.adoption import adopt
+
+            adopt(waiting, self.place.store)
+            self.store = Store(self.place.store, self.warn)
+        with self.store.locked():
+            yield
+
+    @property
+    def threads(self) -> Threads:
+        catalog = self.store.catalog()
+        size = len(catalog.marks) + len(catalog.heads)
+        if not self._folded or self._folded[0] is not catalog or self._folded[1] != size:
+            self._folded = catalog, size, Threads(catalog.marks, catalog.heads)
+        return self._folded[2]
+
+    def items(self, thread: Thread, *, until: str = "") -> list[Item]:
+        """The thread's folded items, up to the snapshot with the id `until` if one is given."""
+        heads = [head for head in thread.heads if not until or head.id <= until]
+        return fold(self.store.snapshots(heads), self.retractions)
+
+    @property
+    def retractions(self) -> list[Retraction]:
+        return [mark for mark in self.store.catalog().marks if isinstance(mark, Retraction)]
+
+    def after(self, *times: datetime | None) -> datetime:
+        """Now, or just after the latest of these times if the clock says otherwise."""
+        return max([self.now(), *(time + TICK for time in times if time)])
+
+    def record(self, kind: type[R], thread_id: str, /, **fields: Any) -> R:
+        """Make and write one record. Call it while `writing`."""
+        record = self.make(kind, thread_id, **fields)
+        self.add(record)
+        return record
+
+    def make(self, kind: type[R], thread_id: str, /, *, at: datetime | None = None, **fields: Any) -> R:
+        """A record that is later than all that its thread has seen."""
+        at = at or self.after(self.threads.by_id(thread_id).latest)
+        return kind(format=FORMAT, id=record_id(at), thread=thread_id, author=self.author, at=at, **fields)
+
+    def add(self, record: Record, event_lines: bytes = b"") -> None:
+        if self.author not in (written_here := self._authors_here()):
+            self.store.write_local("authors", [*written_here, self.author])
+        self.store.add(record, event_lines)
+
+    @cached_property
+    def author(self) -> str:
+        email = ask_git(self.place.root, "config", "user.email")
+        return (email or os.environ.get("USER") or os.environ.get("USERNAME") or "user").lower()
+
+    @cached_property
+    def own_authors(self) -> frozenset[str]:
+        """With those that have written on this machine, so that a new e-mail address hides no thread."""
+        listed = map(str.lower, read_settings(_Identity).emails)
+        return frozenset([self.author, *listed, *self._authors_here()])
+
+    def is_own(self, thread: Thread) -> bool:
+        return not thread.authors.isdisjoint(self.own_authors)
+
+    @property
+    def active(self) -> Thread | None:
+        """The thread last paused or resumed by hand in this worktree."""
+        thread_id = self._active_ids().get(self.place.worktree)
+        return self.threads.by_id(thread_id) if thread_id else None
+
+    def activate(self, thread: Thread) -> None:
+        if (active := self._active_ids()).get(self.place.worktree) != thread.id:
+            self.store.write_local("active", active | {self.place.worktree: thread.id})
+
+    def _active_ids(self) -> dict[str, str]:
+        return self.store.read_local("active", dict[str, str]) or {}
+
+    def _authors_here(self) -> list[str]:
+        return self.store.read_local("authors", list[str]) or []
+
+
+def calling_session(warn: Warn) -> Transcript | None:
+    """The session in whose shell this process runs. Of nested agents, the one that wrote last."""
+    found = []
+    for agent in agents.AGENTS:
+        finder = agents.finder(agent)
+        if session_id := finder.calling_session(os.environ):
+            if transcript := finder.session_by_id(session_id):
+                found.append(transcript)
+            else:
+                warn(f"The transcript of the calling {agents.AGENTS[agent]} session was not found")
+    return max(found, key=lambda transcript: transcript.modified, default=None)
+
+
+def _once_each(warn: Warn) -> Warn:
+    said = set()
+
+    def warn_once(message: str) -> None:
+        if message not in said:
+            said.add(message)
+            warn(message)
+
+    return warn_once
