@@ -36,6 +36,8 @@ def test_every_kind_of_secret_goes_and_the_text_around_it_stays(index, setting):
         ("db:\n  password: swordfish\n  port: 5432", "db:\n  password: [redacted]\n  port: 5432"),
         ('connect(user="app", password="swordfish")', 'connect(user="app", password="[redacted]")'),
         ('const password: string = "swordfish";', 'const password: string = "[redacted]";'),
+        ('if password == "swordfish":', 'if password == "[redacted]":'),
+        (f'maps_key = "{"0a" * 16}"', 'maps_key = "[redacted]"'),
         ("My password is hunter2.", "My password is [redacted]."),
         ("**Password:** hunter2", "**Password:** [redacted]"),
         ("Das Passwort ist hunter2", "Das Passwort ist [redacted]"),

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from msgspec.structs import replace
 
 from earmark import disk
+from earmark.brief.tokens import estimate
+from earmark.capture.reducer import CaptureState, capture
 from earmark.model.events import Prompt
 from earmark.model.text import counted, one_line
 from earmark.model.threads import Thread
@@ -15,6 +17,7 @@ from earmark.store import queue
 from earmark.store.queue import Message
 from earmark.workflows import holds, queues
 from earmark.workflows.draft import Draft
+from earmark.workflows.resume import Resumed
 from earmark.workflows.workspace import Workspace
 
 _HEADING_CHARACTERS = 500
@@ -118,6 +121,16 @@ def taking_up(workspace: Workspace, thread: Thread, *, max_characters: int | Non
         delivery.arrived()
 
 
+@contextmanager
+def with_queue(workspace: Workspace, resumed: Resumed) -> Iterator[Resumed]:
+    """`taking_up` for a resume: its brief is followed by the queue."""
+    with taking_up(workspace, resumed.thread) if resumed.saved else nullcontext("") as queued:
+        if queued:
+            text = f"{resumed.brief.text.rstrip()}\n\n{queued}\n"
+            resumed = replace(resumed, brief=replace(resumed.brief, text=text, tokens=estimate(text)))
+        yield resumed
+
+
 def anything_waits(workspace: Workspace, thread: Thread) -> bool:
     """A hold, whether or not its time is up, or a queued message."""
     held = not thread.ids.isdisjoint(stored_holds.held_ids(workspace.store))
@@ -158,8 +171,6 @@ def _keep_rules(workspace: Workspace, thread: Thread, messages: list[Message]) -
     prompts = [Prompt(f"{m.id}-{m.at:%Y%m%d%H%M%S}", m.at, m.text) for m in messages if not m.origin]
     if not prompts:
         return
-    from earmark.capture.reducer import CaptureState, capture
-
     items = capture(CaptureState(session=""), prompts).items
     with workspace.writing():
         draft = Draft(workspace, thread.id, "note")

@@ -1,7 +1,6 @@
 """Holding a thread, and lifting the hold."""
 
 import os
-from collections.abc import Callable
 from datetime import datetime
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
 from earmark.model.text import ago, one_line
 from earmark.model.threads import Thread
-from earmark.model.times import local_time, parse_duration, parse_time, time_left
+from earmark.model.times import local_time, time_left
 from earmark.store import consents, holds, queue
 from earmark.store.consents import Consent, Progress
 from earmark.store.holds import Hold
@@ -31,15 +30,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """For a woken agent, by its name."""
 
 
-class Wish(Struct, frozen=True, kw_only=True):
-    """A hold as the user typed it."""
-
-    length: str | None = None
-    until: str | None = None
-    wake: bool = False
-    agent: str | None = None
-
-
 class Terms(Struct, frozen=True):
     until: datetime | None
     wake_in: str = ""
@@ -54,35 +44,12 @@ class Waiting(Struct, frozen=True, kw_only=True):
     wake: Consent | None = None
     fault: str = ""
 
+    def report(self) -> dict[str, object]:
+        return {"held": self.held, "held_until": self.until, "queued": self.queued}
+
 
 def settings() -> Settings:
     return read_settings(Settings, "holds")
-
-
-def terms_of(
-    workspace: Workspace,
-    wish: Wish,
-    rehearse: Callable[[], Thread | None],
-    ask_time: Callable[[str], str] | None = None,
-) -> Terms:
-    """Refuses a bad wish before any save. `rehearse` gives the thread as the pause would leave it."""
-    at_reset = (wish.until or "").strip().lower() == "reset"
-    until = None
-    if wish.until is not None and not at_reset:
-        until = parse_time(wish.until, workspace.now())
-    elif wish.length is not None and wish.length.strip().lower() not in ("indefinite", "indefinitely"):
-        until = workspace.now() + parse_duration(wish.length)
-    if wish.wake and not (until or at_reset):
-        raise EarmarkError("A wake needs a time", way_out="Add --for 2h, --until 15:30 or --until reset")
-    if wish.wake and os.environ.get(WOKEN):
-        raise EarmarkError("An agent that was woken cannot order another wake", way_out="Leave out --wake")
-    thread = rehearse() if at_reset or (wish.wake and not wish.agent) else None
-    if at_reset:
-        until = _reset(workspace, thread, ask_time)
-    agent = wish.agent or (thread.sessions[-1].transcript.agent if thread and thread.sessions else "")
-    if wish.wake and agent not in AGENTS:
-        raise EarmarkError("No agent has worked on this thread yet", way_out="Name the one to wake with --in")
-    return Terms(until, agent if wish.wake else "")
 
 
 def hold(workspace: Workspace, thread: Thread, terms: Terms) -> bool:
@@ -167,24 +134,6 @@ def until_when(until: datetime | None, now: datetime) -> str:
 
 def progress_of(thread: Thread) -> dict[str, Progress]:
     return {s.key: Progress(s.prompts, s.calls, s.ending == "limit") for s in thread.sessions}
-
-
-def _reset(workspace: Workspace, thread: Thread | None, ask_time: Callable[[str], str] | None) -> datetime:
-    now = workspace.now()
-    limited = [session for session in (thread.sessions if thread else []) if session.ending == "limit"]
-    resets = limited[-1].resets if limited else None
-    if resets and resets <= now:
-        raise EarmarkError(
-            f"The limit has reset already, at {local_time(resets, now)}", way_out="Run `earmark resume`"
-        )
-    if resets:
-        return resets
-    cause = (
-        "The agent did not record when its limit resets" if limited else "The session records no usage limit"
-    )
-    if ask_time is None:
-        raise EarmarkError(cause, way_out="Give the time, as in --until 15:30 or --for 2h")
-    return parse_time(ask_time(f"{cause}. Hold until when?"), workspace.now())
 
 
 def _consent(workspace: Workspace, thread: Thread, held: Hold, agent: str, due: datetime) -> None:

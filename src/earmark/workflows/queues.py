@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from earmark.capture.redact import redact
-from earmark.model.errors import EarmarkError
+from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.limits import NOTES_BYTES, QUEUE_LENGTH, refuse_above
 from earmark.model.text import counted, harmless
 from earmark.model.threads import Thread
 from earmark.store import queue
 from earmark.store.queue import Message
+from earmark.workflows import naming
+from earmark.workflows.describe import describe_thread
 from earmark.workflows.workspace import Workspace
 
 
@@ -33,6 +35,27 @@ def send(
     if kept != harmless(text).strip():
         workspace.warn("The message seems to hold a secret. The agent will get [redacted] in its place")
     return length + 1
+
+
+def thread_meant(workspace: Workspace, name: str | None, *, restoring: bool = False) -> Thread:
+    """The one named, the calling session's, the only one with messages, or the active one."""
+    if name is not None:
+        return naming.named(workspace, name)
+    threads = workspace.threads
+    if workspace.caller and (own := threads.of_session(workspace.caller.key)).name:
+        return own
+    entries = queue.entries(workspace.store, None, ["delivered"] if restoring else queue.QUEUED)
+    found = {thread.id: thread for thread in map(threads.by_id, {entry.thread for entry in entries})}
+    if len(found) == 1:
+        return next(iter(found.values()))
+    if found:
+        choices = {thread.name: describe_thread(thread, workspace.now()) for thread in found.values()}
+        raise AmbiguityError("Several threads have messages", dict(sorted(choices.items())))
+    if not workspace.active:
+        raise EarmarkError(
+            "Nothing is queued, and no thread is active here", way_out="Name one; see `earmark list`"
+        )
+    return workspace.active
 
 
 def as_queued(text: str) -> str:

@@ -49,13 +49,17 @@ def wake_due(
     return done
 
 
-def cancel(workspace: Workspace, threads: list[Thread]) -> list[Thread]:
-    """Those that had a wake. Their holds and queues stay; their waiters, and any woken agent, end."""
-    cancelled = [(thread, holds.wakes_of(workspace, thread)) for thread in threads]
-    for consent in (consent for _, wakes in cancelled for consent in wakes):
-        with workspace.writing():
-            consents.remove(consent.id)
-    return [thread for thread, wakes in cancelled if wakes]
+def cancel(workspace: Workspace, threads: list[Thread]) -> list[Woken]:
+    """Holds and queues stay. The waiters, and any agent that was woken, end within a second."""
+    cancelled = []
+    for thread in threads:
+        for consent in holds.wakes_of(workspace, thread):
+            with workspace.writing():
+                consents.remove(consent.id)
+            cancelled.append(
+                Woken(thread.name, "cancelled", "The wake is cancelled. Its hold and queue stay.")
+            )
+    return cancelled
 
 
 def _wake(workspace: Workspace, consent: Consent) -> Woken | None:

@@ -28,7 +28,7 @@ from earmark.store.consents import Consent, Progress
 from earmark.store.holds import Hold
 from earmark.workflows import holds
 from earmark.workflows.launch import Launch, is_open, own_session
-from earmark.workflows.save import save_session
+from earmark.workflows.save import glance, save_session
 from earmark.workflows.transcripts import refreshed
 from earmark.workflows.waiter import start_waiter
 from earmark.workflows.workspace import Workspace
@@ -157,8 +157,9 @@ class Attempt:
     def _save(self, launch: Launch) -> Session | None:
         if not launch.session:
             return None
-        save_session(self._workspace, refreshed(launch.session) or launch.session, "wake")
-        return next((one for one in self._thread.sessions if one.key == launch.session.key), None)
+        transcript = refreshed(launch.session) or launch.session
+        save_session(self._workspace, transcript, "wake")
+        return glance(self._workspace, transcript)
 
     def _failed(self, fault: str, resets: datetime | None = None) -> Woken:
         now = self._workspace.now()

@@ -13,8 +13,8 @@ _JUDGED = 200
 _ASSIGNMENT = rf"""(?ix)
     (?P<rest> {"|".join(OTHER_LANGUAGES)} | [a-z0-9_-]{{1,24}}+ )
     (?: \\{{0,3}}["'`]\]? | \*\* )?
-    (?P<link>
-        (?: :[ ]?\w{{3,9}} )? [ \t]{{0,20}} (?: := | => | =(?!=) )  # perhaps after a type
+    (?P<link>  # perhaps after a type
+        (?: :[ ]?\w{{3,9}} )? [ \t]{{0,20}} (?: := | => | =(?!=) | [=!]==?(?=[ ]?["']) )
       | [ \t]{{0,3}} [:：](?!:) (?: \*\*(?=[ ]) )?
       | >(?= [^<\n]{{1,{_JUDGED}}} </ )
       | (?: [ ](?:for|to|of|on) (?:[ ][\w.@-]{{1,40}}){{1,3}}? )? [ ](?:is|was|ist|es|est) (?:[ ]now)? \b:?
@@ -25,12 +25,13 @@ _ASSIGNMENT = rf"""(?ix)
       | (?P<bare> [^\s"'`\\]{{1,{_JUDGED}}}+ ) )
 """
 _NAME = rf"""(?x)
-    (?: (?P<password> pass(?:word|wd|wort|phrase|code) | (?:_|db|user|admin)pass | mot[ ]de[ ]passe | pwd
+    (?: (?P<password> pass(?:word|wd|wort|phrase|code) | (?:_|db|key|user|admin)pass | mot[ ]de[ ]passe | pwd
                     | secret | {"|".join(OTHER_LANGUAGES)} )
       | (?P<credential> token | credentials? | (?<![a-z])auth
                       | (?: api|access|secret|priv(?:ate)?|account|auth|app(?:lication)?|client|master|license
-                          | signing|encryption|subscription|service|admin|shared|session|role ) [ _.-]?key )
-      | (?<!public)[_?&]key )
+                          | signing|encryption|subscription|service|admin|shared|session|role
+                          | db|database|iam ) [ _.-]?key )
+      | (?<!public)(?<!cache)[_?&]key )
     (?: [_-]? (?:prod(?:uction)?|dev|staging|test|live|old|new|value|base|b64|base64|hex|data|v?\d+) )? $
 """
 
@@ -58,7 +59,8 @@ def assigned_secret(text: str, at: int) -> Span | None:
     elif kind["credential"]:
         secret = is_credential(value, named=given, literal=given and literal and (quoted or shouted))
     else:
-        secret = name.endswith(("_KEY", "?key", "&key")) and is_credential(value, named=False)
+        likely = name.endswith(("_KEY", "?key", "&key")) or (literal and value.isalnum() and len(value) >= 32)
+        secret = likely and is_credential(value, named=False)
     if secret and len(value) >= _JUDGED - 2 and (rest := re.compile(r"[\w+/=.%-]+").match(text, end)):
         end = rest.end()
     return (start, end) if secret else None

@@ -10,7 +10,7 @@ from earmark.model.items import Span
 
 _FOLDED = bytes.maketrans(f"{ascii_uppercase}=".encode(), f"{ascii_lowercase}:".encode())
 _LINK = (
-    r"""[\w-]{0,12}+[\\"'`\]*]{0,5}+(?:(?:: ?\w{3,9})?[ \t]{0,20}[:>?]{1,2}| is:?|(?= ))[ \t\\"'`*]{0,24}+"""
+    r"""[\w-]{0,12}+[\\"'`\]*]{0,5}+(?:(?:: ?\w{3,9})?[ \t]{0,20}[:>?!]{1,3}| is:?|(?= ))[ \t\\"'`*]{0,24}+"""
 )
 _THEN_CREDENTIAL = rf"(?={_LINK}(?=\S{{8}})(?:[^\s\d]{{0,40}}+\d|[a-z+/-]{{16}}))"
 

@@ -1,0 +1,128 @@
+"""Holds, queues and wakes: what the model gets, and when."""
+
+import json
+
+from e2e.rig.model import LIMIT, Say
+
+RULE = "Never edit anything under migrations/."
+MESSAGES = [
+    "--help with the PDF first",
+    '/then "quote" it\'s $(touch pwned) `id` @nobody',
+    "Last, één changelog",
+]
+
+
+def state(rig):
+    (thread,) = json.loads(rig.earmark("list", "--json").stdout)
+    return thread["held"], thread["queued"]
+
+
+def waiters(rig):
+    return [line for line in rig.sandbox.processes().values() if "earmark.workflows.waiter" in line]
+
+
+def assert_once_and_in_order(request, messages):
+    assert [request.count(message) for message in messages] == [1] * len(messages)
+    assert sorted(messages, key=request.text.index) == messages
+
+
+def test_after_a_limit_the_wake_continues_the_session_with_the_queue(rig, client):
+    first = client.ask(f"Round VAT per line. {RULE}", Say("Orders are rounded now."))
+    client.ask("Now the credit notes.", LIMIT, session=first.session, code=None)
+    rig.earmark("pause", "vat", "--for", "indefinite")
+    for message in MESSAGES:
+        rig.earmark("send", "vat", "--", message)
+    rig.earmark("resume", "vat")
+    rig.earmark("queue", "vat", "--restore")
+    rig.model.play(Say("All three are handled."))
+    before = len(rig.model.turns)
+
+    rig.earmark("pause", "vat", "--for", "2s", "--wake")
+    rig.wait_until(lambda: not waiters(rig))
+
+    (request,) = rig.model.turns[before:]
+    assert_once_and_in_order(request, MESSAGES)
+    assert "Orders are rounded now." in request
+    assert "A record of earlier work" not in request
+    assert state(rig) == (False, 0)
+    assert "All three are handled." in rig.earmark("resume", "vat").stdout
+    assert not (rig.project / "pwned").exists()
+
+
+def test_a_wake_in_another_agent_brings_the_brief_and_keeps_the_queue_while_it_is_limited(rig, client):
+    other = rig.client("codex" if client.name == "claude" else "claude")
+    other.ask(f"Round VAT per line. {RULE}", Say("Orders are rounded now."))
+    rig.earmark("pause", "vat")
+    rig.earmark("send", "vat", "Then the changelog")
+    rig.model.play(LIMIT)
+
+    rig.earmark("pause", "vat", "--for", "1s", "--wake", "--in", client.name)
+    rig.wait_until(lambda: "next try" in rig.earmark("status").stdout)
+
+    assert RULE in rig.model.turns[-1]
+    assert "usage limit" in rig.earmark("list").stdout
+    assert state(rig) == (False, 1)
+    rig.earmark("wake", "--cancel")
+    rig.wait_until(lambda: not waiters(rig))
+
+
+def test_a_prompt_into_a_held_session_is_queued_and_comes_with_the_first_after_the_hold(rig, client):
+    rig.earmark("install", client.name)
+    first = client.ask("Round VAT per line.", Say("Orders are rounded now."))
+    rig.earmark("pause", "vat", "--for", "1h")
+    assert client.ask("Mend the PDF", session=first.session, code=None).turns == []
+    rig.earmark("send", "vat", "Then the changelog")
+    assert state(rig) == (True, 2)
+
+    (hold,) = rig.project.glob(".git/earmark/local/holds/*.json")
+    hold.write_text(json.dumps(json.loads(hold.read_text()) | {"until": "2020-01-01T00:00:00Z"}))
+
+    assert_once_and_in_order(
+        client.ask("I am back.", session=first.session).turns[-1], ["Mend the PDF", "Then the changelog"]
+    )
+    assert state(rig) == (False, 0)
+
+
+def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command_gets_through(rig, client):
+    rig.earmark("install", client.name)
+    terminal = client.open()
+    rig.model.play(Say("Orders are rounded now."))
+    terminal.enter("Round VAT per line.")
+    terminal.expect("Orders are rounded now.")
+    rig.earmark("pause", "vat", "--for", "1h", "--wake")
+    before = len(rig.model.turns)
+
+    terminal.enter("Mend the PDF")
+    terminal.expect("vat is held")
+    assert len(rig.model.turns) == before
+
+    rig.model.play(client.mcp("resume"), Say("On to the queue."))
+    terminal.press("C-u")
+    terminal.enter(f"{'$' if client.name == 'codex' else '/'}earmark-resume now")
+    terminal.expect("On to the queue.")
+    assert "Mend the PDF" in rig.model.turns[-1].text.partition("The user left 1 message")[2]
+    assert state(rig) == (False, 0)
+    rig.wait_until(lambda: not waiters(rig))
+
+
+def test_a_session_that_is_open_is_not_written_to(rig, client):
+    terminal = client.open()
+    rig.model.play(Say("Orders are rounded now."))
+    terminal.enter(f"Round VAT per line. {RULE}")
+    terminal.expect("Orders are rounded now.")
+
+    rig.earmark("pause", "vat", "--for", "1s", "--wake")
+    rig.wait_until(lambda: not waiters(rig))
+
+    assert "A record of earlier work" in rig.model.turns[-1]
+    assert RULE in rig.model.turns[-1]
+
+
+def test_with_the_users_consent_a_limit_holds_the_thread_until_its_reset(rig):
+    rig.earmark("install", "claude")
+    (settings := rig.home / ".config/earmark/config.toml").parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("[holds]\nwake_at_limit = true\n")
+    rig.client("claude").ask("Round VAT per line.", LIMIT, code=1)
+
+    assert "then wakes Claude Code" in rig.earmark("status").stdout
+    assert len(waiters(rig)) == 1

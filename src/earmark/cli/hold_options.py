@@ -1,0 +1,42 @@
+"""The flags with which `pause` also holds."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from earmark.cli.output import can_ask
+from earmark.cli.resume_in import agent_choice
+from earmark.workflows.hold_terms import Wish
+
+
+def hold_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command one argument for them all: `wish`, or None."""
+
+    @click.option("--for", "length", metavar="30m|2h|indefinite", help="Then hold the thread this long.")
+    @click.option(
+        "--until", metavar="TIME|reset", help="Then hold it until TIME, or the usage limit's reset."
+    )
+    @click.option("--wake", is_flag=True, help="When the hold ends, start the agent to carry on.")
+    @click.option(
+        "--in", "agent", metavar="AGENT", type=agent_choice, help="Wake this agent, not the last one."
+    )
+    @wraps(command)
+    def with_wish(
+        length: str | None, until: str | None, wake: bool, agent: str | None, **others: Any
+    ) -> None:
+        if length is not None and until is not None:
+            raise click.UsageError("Give --for or --until, not both.")
+        if wake and length is None and until is None:
+            raise click.UsageError("--wake needs a time: add --for 2h, --until 15:30 or --until reset.")
+        if agent and not wake:
+            raise click.UsageError("--in names the agent to wake: add --wake.")
+        wish = Wish(length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None)
+        command(wish=None if length is None and until is None else wish, **others)
+
+    return with_wish
+
+
+def _ask(question: str) -> str:
+    return str(click.prompt(question, prompt_suffix=" ", err=True))

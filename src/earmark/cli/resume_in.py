@@ -1,0 +1,53 @@
+"""The flags with which `resume` starts an agent."""
+
+import sys
+
+import click
+
+from earmark.agents import AGENTS
+from earmark.cli.context import asking
+from earmark.cli.output import can_ask, complain
+from earmark.workflows.workspace import Workspace
+
+agent_choice = click.Choice(list(AGENTS), case_sensitive=False)
+in_option = click.option(
+    "--in",
+    "agent",
+    metavar="AGENT",
+    type=agent_choice,
+    help=f"Start or reopen it in {', '.join(AGENTS)}. Arguments after -- go to the agent.",
+)
+yes_option = click.option("--yes", is_flag=True, help="With --in: add a worktree for the branch if need be.")
+
+
+class PassingArgumentsOn(click.Command):
+    """Gives the command what follows `--` as `arguments`. click would take the first for THREAD."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        if not any(arg.partition("=")[0] == "--in" for arg in args[:end]):
+            end = len(args)
+        ctx.params["arguments"] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+
+def start_agent(
+    workspace: Workspace,
+    thread: str | None,
+    agent: str,
+    arguments: list[str],
+    budget: int | None,
+    *,
+    yes: bool,
+) -> None:
+    from earmark.workflows.resume_in import Request, resume_in
+
+    def confirm(question: str) -> bool:
+        return yes or (can_ask() and click.confirm(question, err=True))
+
+    def start(wanted: str | None) -> None:
+        headless = not (sys.stdin.isatty() and sys.stdout.isatty())
+        request = Request(agent=agent, thread=wanted, arguments=arguments, budget=budget, headless=headless)
+        resume_in(workspace, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
+
+    asking(start, thread)

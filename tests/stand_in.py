@@ -1,0 +1,82 @@
+"""A stand-in for an agent's program. It notes how it was started, and writes a session as told."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from tests.support import ROOT
+
+
+class StandIn:
+    """Installs one for Claude Code and one for Codex, as the only agents on the PATH."""
+
+    def __init__(self, folder, monkeypatch):
+        self.folder = folder
+        folder.mkdir()
+        (folder / "git").symlink_to(shutil.which("git"))
+        for agent in ("claude", "codex"):
+            self._program(agent, f"from tests.stand_in import act; act({agent!r}, {str(folder)!r})")
+        self._program("notify-send", f"open({str(folder / 'notices')!r}, 'a').write(sys.argv[-1] + '\\n')")
+        monkeypatch.setenv("PATH", str(folder))
+        self.will("reply")
+
+    def will(self, behaviour):
+        """`reply`, `fail`, `hang`, `limit`, or `limit for 3 hours`."""
+        (self.folder / "behaviour").write_text(behaviour)
+
+    @property
+    def runs(self):
+        return list(map(json.loads, self._lines("runs")))
+
+    @property
+    def notices(self):
+        return self._lines("notices")
+
+    def _lines(self, name):
+        path = self.folder / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def _program(self, name, code):
+        path = self.folder / name
+        path.write_text(f"#!{sys.executable}\nimport sys; sys.path.insert(0, {str(ROOT)!r})\n{code}\n")
+        path.chmod(0o755)
+
+
+def act(agent, folder):
+    from tests.transcripts import start
+
+    arguments, behaviour = sys.argv[1:], Path(folder, "behaviour").read_text()
+    headless = "--print" in arguments or "exec" in arguments
+    prompt = sys.stdin.read() if headless else arguments[-1] if "--" in arguments else ""
+    run = {
+        "agent": agent,
+        "arguments": arguments,
+        "prompt": prompt,
+        "folder": os.getcwd(),
+        "pid": os.getpid(),
+    }
+    with Path(folder, "runs").open("a") as runs:
+        print(json.dumps(run | {"environment": dict(os.environ)}), file=runs)
+    if behaviour == "fail":
+        sys.exit("Not logged in")
+    if prompt:
+        now = datetime.now(UTC)
+        session = start(agent, os.getcwd(), at=now, headless=headless).prompt(prompt)
+        if behaviour == "hang":
+            time.sleep(60)
+        if behaviour.startswith("limit"):
+            session.limit(now + timedelta(hours=3) if "3 hours" in behaviour else None)
+            sys.exit(1)
+        session.edit("credit.py").reply("Credit notes now round per line.")
+    print("Credit notes now round per line. DB_PASSWORD=hunter2")
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
