@@ -1,0 +1,146 @@
+"""`earmark import`, `export`, `wrapup` and `archive`."""
+
+from pathlib import Path
+
+import click
+
+from earmark.cli.context import open_workspace, thread_argument
+from earmark.cli.layout_options import confirmer, exported_json, layout_option, layout_options, show_exported
+from earmark.cli.output import can_ask, complain, json_option, say, say_json, warn
+from earmark.model.errors import EarmarkError
+from earmark.model.text import counted
+from earmark.workflows.layouts import keeping
+from earmark.workflows.layouts.shape import Shape
+
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
+
+
+@click.command("import")
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--yes", is_flag=True, help="Also keep the project's files current from now on.")
+@json_option
+def import_(path: Path | None, yes: bool, as_json: bool) -> None:
+    """Take in the files of another pause or snapshot system.
+
+    Reads OneBrain, ei, save-context, AI SDLC and SuperCodex files from the project, a folder or one
+    file. It never alters them. A second import adds only what has changed.
+
+    \b
+    Examples:
+      earmark import
+      earmark import ~/vault/07-logs
+    """
+    from earmark.workflows.layouts.importing import import_files
+
+    workspace = open_workspace()
+    imported = import_files(workspace, path)
+    for line in imported.remarks():
+        warn(line)
+    if as_json:
+        say_json(imported.report())
+    else:
+        say(imported.describe())
+    if yes or any(file.counts for file in imported.files):
+        keeping.offer_to_keep(workspace, imported.layouts, confirmer(yes))
+    imported.raise_for_refused()
+
+
+@click.command()
+@thread_argument
+@layout_options
+@click.option("--yes", is_flag=True, help="Overwrite the file at --path; switch OneBrain's active thread.")
+@_dry_run_option
+@json_option
+def export(thread: str | None, shape: Shape, yes: bool, dry_run: bool, as_json: bool) -> None:
+    """Write a thread as another system's files.
+
+    Without THREAD: the calling session's, else the active one. If its file is current, nothing is written.
+
+    \b
+    Examples:
+      earmark export checkout-vat --layout context
+      earmark export --layout supercodex --path handoff.md --exclude context
+    """
+    from earmark.workflows.layouts.in_hand import thread_in_hand
+
+    workspace = open_workspace()
+    workspace = workspace.rehearsal() if dry_run else workspace
+    if not any(keeping.layouts_for(workspace, shape)):
+        raise click.UsageError("Missing option '--layout'.")
+    exported = keeping.write_layouts(
+        workspace, thread_in_hand(workspace, thread), shape, confirmer(yes), kept=False
+    )
+    if as_json:
+        say_json(
+            {**exported[0].report(), "layouts": exported_json(exported)} if exported else {"layouts": []}
+        )
+    else:
+        show_exported(exported, dry_run)
+
+
+@click.command()
+@thread_argument
+@click.option("--yes", is_flag=True, help="Close the thread without asking.")
+@click.option("--keep-open", is_flag=True, help="Log only the latest session, and leave the thread open.")
+@layout_option
+@json_option
+def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, ...], as_json: bool) -> None:
+    """Merge a thread into one log, print it, and close the thread.
+
+    A closed thread can still be resumed. Where the project uses OneBrain, the log is also written
+    there, and the pause and checkpoint files that it merges are removed.
+
+    \b
+    Examples:
+      earmark wrapup
+      earmark wrapup checkout-vat --yes > checkout-vat.md
+    """
+    from earmark.workflows.layouts import wrapup as wrapping
+    from earmark.workflows.layouts.in_hand import thread_in_hand
+
+    workspace = open_workspace()
+    found = thread_in_hand(workspace, thread)
+    close = not keep_open
+    if not (yes or keep_open):
+        first, _ = wrapping.span_of(workspace, found)
+        since = f"{found.name} has {counted(len(found.heads), 'snapshot')} since {first}"
+        if can_ask():
+            complain(
+                f"{since}.\n  1. Close it, and log all of it\n  2. Keep it open, and log its latest session"
+            )
+            close = click.prompt("Which", type=click.IntRange(1, 2), err=True) == 1
+        elif thread is None:
+            raise EarmarkError(
+                since, way_out="Add --yes to close it, or --keep-open to log only its latest session"
+            )
+    wrapped = wrapping.wrapup(workspace, found, close=close, layouts=layouts)
+    if as_json:
+        say_json(wrapped)
+    else:
+        say(wrapped.log)
+        complain(wrapped.describe())
+
+
+@click.command()
+@click.option(
+    "--days", metavar="N", type=click.IntRange(0, 99_999), help="Keep the last N days; 30 by default."
+)
+@_dry_run_option
+@json_option
+def archive(days: int | None, dry_run: bool, as_json: bool) -> None:
+    """Put old snapshots away. They can still be resumed and searched.
+
+    In the store that is a flag. AI SDLC's snapshot files move to its archive folder.
+
+    \b
+    Example:
+      earmark archive --days 90
+    """
+    from earmark.workflows.layouts import archive as archiving
+
+    workspace = open_workspace()
+    archived = archiving.archive(workspace.rehearsal() if dry_run else workspace, days)
+    if as_json:
+        say_json(archived)
+    else:
+        say(archived.describe(dry_run=dry_run))

@@ -1,0 +1,110 @@
+"""Reading a context snapshot."""
+
+import re
+from functools import partial
+
+from msgspec.structs import replace
+
+from earmark.layouts.aisdlc.history import NAME
+from earmark.layouts.aisdlc.tasks import REQUIREMENT
+from earmark.layouts.dates import time_or
+from earmark.layouts.exchange import Reading, Source
+from earmark.layouts.lines import read_line, says_nothing, split
+from earmark.layouts.outline import Section, Vocabulary, fields, outline
+from earmark.layouts.sections import content, read_fields, read_section
+from earmark.model.items import Item, Kind
+from earmark.model.records import GitState
+from earmark.model.threads import slug
+
+_VOCABULARY = Vocabulary(
+    "context snapshot",
+    {
+        "frame": "active tasks, active tasks summary, current work context, conversation state, file changes,"
+        "conversation state markers, related files, metadata, related snapshots, end of snapshot, source",
+        "task in-progress": "in progress tasks",
+        "task not-started": "pending tasks",
+        "task blocked": "blocked tasks",
+        "stopped": "working on, what i m working on, current work",
+        "report": "activities, recent activities",
+        "next": "next steps, next steps planned",
+        "decision": "decisions, key decisions, key decisions made",
+        "question": "questions, open questions",
+        "blocker": "blockers, issues, blockers issues",
+        "command": "command history, recent command history, recent commands",
+        "file modified": "modified files",
+        "file staged": "staged files",
+        "file untracked": "untracked files",
+        "aside": "git status, recovery guidance, restore context, quick commands, conversation metrics,"
+        "statistics, essential reading, finished tasks, recent finished tasks",
+    },
+)
+# These only repeat what the rest of the file or its folder says.
+_DERIVED = {"total active", "in progress", "pending", "blocked", "source", "snapshot version", "template"}
+_DERIVED |= {"previous", "next", "snapshot"}
+_FILLER = re.compile(r"0|unknown|\(clean working tree\)|.{0,40}`earmark (?:resume|show) .*", re.IGNORECASE)
+
+
+def recognises(text: str) -> bool:
+    return _VOCABULARY.heads(text)
+
+
+def read(source: Source) -> Reading:
+    reading, name = Reading(at=source.modified), NAME.fullmatch(source.path.name)
+    times, branch = [f"{name[1]}T{name[2]}" if name else ""], ""
+    for section in outline(source.redact(source.text), _VOCABULARY):
+        if section.name == "head":
+            keys = dict(read_fields(section, reading, {"created", "project", "branch", *_DERIVED}))
+            branch = keys.get("branch", branch).strip("`")
+            times += [keys.get("created", ""), re.sub(r"(?i)^\W*context snapshot\W*", "", section.heading)]
+        elif section.name == "frame":
+            if section.heading.lower() == "source":
+                section.entries[:1] = []
+            dict(read_fields(section, reading, _DERIVED))
+        elif section.name == "aside":
+            _keep_aside(section, reading)
+        elif section.kind == "command":
+            lines = (line.strip() for entry in content(section, reading) for line in entry.lines)
+            reading.items += filter(None, (read_line(line, "command") for line in lines))
+        else:
+            read_section(section, section.kind, reading, partial(_read_line, section.name.partition(" ")[2]))
+    unread: list[str] = []
+    for text in times:  # From the least exact to the most.
+        reading.at = time_or(reading.at, text, unread)
+    reading.problems += unread if not name and len(unread) == len(list(filter(None, times))) else []
+    branch = "" if says_nothing(branch) else branch
+    reading.git = GitState(branch=branch) if branch else None
+    reading.thread = slug(name[3] if name else source.path.stem, words=50, length=50)
+    return reading
+
+
+def _keep_aside(section: Section, reading: Reading) -> None:
+    """Advice and figures, kept in one piece."""
+    lines = [
+        f"{name}: {value}" if name else value
+        for name, value in fields(content(section, reading))
+        if not (says_nothing(value.strip()) or _FILLER.fullmatch(value.strip()))
+    ]
+    if lines:
+        reading.keep(section.heading, "\n".join(lines), expected=True)
+
+
+def _read_line(status: str, line: str, kind: Kind) -> Item | None:
+    if kind != "task":
+        item = read_line(line, kind)
+        if item and item.kind == kind == "file":
+            return replace(item, status=status)
+        return item
+    title, *cells = split(line, " | ")
+    tags: list[str] = []
+    details = {}
+    for cell in cells:
+        if cell[:8].lower() == "blocker:":
+            details["blocked_by"] = cell[8:].strip()
+        elif REQUIREMENT.match(cell):
+            tags += split(cell, ", ")
+        else:
+            title += f" | {cell}"
+    if not (item := read_line(title, kind)) or item.kind != "task":
+        return item
+    status = "done" if item.status == "done" else status
+    return replace(item, status=status, tags=(*tags, *item.tags), details=item.details | details)

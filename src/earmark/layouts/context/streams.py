@@ -1,0 +1,135 @@
+"""Where each stream's file lies, and its row in the index."""
+
+import re
+from hashlib import blake2b
+from pathlib import Path
+
+from earmark.layouts.exchange import View
+from earmark.layouts.fitting import shortened
+from earmark.layouts.folder import Folder, free_name
+from earmark.layouts.outline import Vocabulary, cells, key_words, outline, table_row
+from earmark.model.errors import EarmarkError
+from earmark.model.text import one_line
+
+_HOME = ".context/session"
+_NAME = re.compile(r"CONTEXT-(?:(.+)-)?llm\.md", re.IGNORECASE)
+_STREAM = re.compile(r"[a-zA-Z0-9_-]{1,50}")
+_COLUMNS = ("Area", "Project", "Context", "Status", "Focus", "Saved")
+_TABLES = {
+    "Active Contexts": _COLUMNS,
+    "Parked": _COLUMNS,
+    "Done": _COLUMNS,
+    "Archived": ("Area", "Folder", "Contents", "Why Archived"),
+}
+_INDEX = Vocabulary(
+    "context index", {"active": "active", "parked": "parked", "done": "done", "old": "archived"}
+)
+
+
+def stream_at(path: Path) -> str:
+    name = _NAME.fullmatch(path.name)
+    return (name[1] or "default") if name else ""
+
+
+def stream_of(thread: str) -> str:
+    """Threads whose names are no stream's must still get a file each."""
+    if thread.casefold() == "baseline":
+        raise EarmarkError("The stream name baseline is reserved", way_out="Rename it with `earmark move`")
+    if _STREAM.fullmatch(thread):
+        return thread
+    plain = "-".join(_STREAM.findall(thread))[:40] or "stream"
+    return f"{plain}-{blake2b(thread.encode(), digest_size=3).hexdigest()}"
+
+
+def status_of(view: View) -> str:
+    if view.status != "active":
+        return view.status
+    return view.phase or (
+        "building" if any(item.kind in ("file", "task") for item in view.items) else "exploring"
+    )
+
+
+def path_of(view: View, folder: Folder) -> Path:
+    """A file that was put in `done/` is written where it lies, and moved afterwards."""
+    path, last = _active_path(view, folder), view.previous
+    return last if last and last.parent == path.parent / "done" and not path.exists() else path
+
+
+def find(folder: Folder) -> list[Path]:
+    homes = (folder.root, folder.root / _HOME)
+    return [path for home in homes for place in (home / "done", home) for path in folder.files(place, _NAME)]
+
+
+def names(path: Path) -> bool:
+    return bool(stream_at(path))
+
+
+def arrange(view: View, folder: Folder, path: Path) -> Path:
+    index = folder.root / _HOME / "INDEX.md"
+    focus = next(iter(shortened(view.items, "stopped", 2) or shortened(view.items, "summary", 2)), None)
+    key = [folder.root.parent.name, folder.root.name, stream_of(view.name)]
+    row = [*key, status_of(view), one_line(focus.text if focus else "", 80), f"{view.now:%Y-%m-%d}"]
+    old = folder.read(index) or ""
+    if (new := _upserted(old if old.strip() else _empty_index(), row)) != old:
+        folder.write(index, new)
+
+    active = _active_path(view, folder)
+    finished = view.status != "active" and view.move_finished and view.name != "default"
+    if finished == (path != active):
+        return path
+    target = active.parent / "done" / active.name if finished else active
+    target = free_name(f"CONTEXT-{key[2]}-{{}}-llm.md", target, first=2)
+    folder.move(path, target)
+    return target
+
+
+def review(folder: Folder) -> list[str]:
+    """The index also lists other projects, whose files are not expected here."""
+    streams = {stream_at(path) for path in find(folder)}
+    sections = outline(folder.read_optional(folder.root / _HOME / "INDEX.md"), _INDEX)
+    rows = [
+        entry.lines
+        for section in sections
+        if section.name != "old"
+        for entry in section.entries
+        if entry.form == "row"
+    ]
+    missing = [row[2] for row in rows if row[2:] and row[1] == folder.root.name and row[2] not in streams]
+    return (
+        [f"INDEX.md lists streams that have no file: {one_line(', '.join(missing), 200)}"] if missing else []
+    )
+
+
+def _active_path(view: View, folder: Folder) -> Path:
+    stream = stream_of(view.name)
+    return folder.root / _HOME / ("CONTEXT-llm.md" if stream == "default" else f"CONTEXT-{stream}-llm.md")
+
+
+def _table(name: str) -> str:
+    return f"{table_row(_TABLES[name])}\n|{'---|' * len(_TABLES[name])}"
+
+
+def _empty_index() -> str:
+    return "\n\n".join(["# Context Index", *(f"## {name}\n\n{_table(name)}" for name in _TABLES)]) + "\n"
+
+
+def _upserted(index: str, row: list[str]) -> str:
+    """Every other line stays as it is."""
+    lines = index.rstrip("\n").split("\n")
+    headings = [at for at, line in enumerate(lines) if line.lstrip().startswith("#")]
+    start = next((at for at in headings if "active" in key_words(lines[at])), None)
+    if start is None:
+        return "\n".join(
+            [*lines, "", "## Active Contexts", "", _table("Active Contexts"), table_row(row), ""]
+        )
+    end = next((at for at in headings if at > start), len(lines))
+    rows = [at for at in range(start, end) if lines[at].lstrip().startswith("|")]
+    key = cells(table_row(row))[:3]
+    same = next((at for at in rows if cells(lines[at])[:3] == key), None)
+    if same is not None:
+        lines[same] = table_row(row + cells(lines[same])[len(row) :])
+    elif rows:
+        lines.insert(rows[-1] + 1, table_row(row))
+    else:
+        lines[start + 1 : start + 1] = ["", _table("Active Contexts"), table_row(row)]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,42 @@
+"""Dates as people spell them."""
+
+import warnings
+from datetime import datetime
+
+_LONGEST = 60
+
+
+def read_time(text: str) -> datetime:
+    """Local unless it names a zone. A ValueError says why it is no single date."""
+    text = text.strip(" `*\"'[]")
+    try:
+        try:
+            readings = {datetime.fromisoformat(text)}
+        except ValueError:
+            readings = _spelled_out(text)
+        times = {time if time.tzinfo else time.astimezone() for time in readings if 1970 < time.year < 3000}
+    except (ValueError, ArithmeticError, Warning):
+        times = set()
+    if len(times) != 1:
+        fault = "could mean more than one date" if times else "is not a date"
+        raise ValueError(f"{text[:_LONGEST]!r} {fault}; write it as YYYY-MM-DD")
+    return times.pop()
+
+
+def time_or(fallback: datetime, text: str, problems: list[str]) -> datetime:
+    try:
+        return read_time(text) if text else fallback
+    except ValueError as error:
+        problems.append(str(error))
+        return fallback
+
+
+def _spelled_out(text: str) -> set[datetime]:
+    """Each way to read it. Two defaults show up a missing part, and two orders an ambiguous one."""
+    if len(text) > _LONGEST:
+        return set()
+    from dateutil.parser import parse
+
+    one, other = datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03")
+    with warnings.catch_warnings(action="error"):  # An unknown zone is only a warning.
+        return {parse(text, default=one), parse(text, default=other, dayfirst=not text[:4].isdigit())}

@@ -1,0 +1,190 @@
+"""One item as one line of Markdown, and back.
+
+A layout's section says what kind an item is. Where it has no section for a kind, a prefix does
+(`Rule: ...`); facts that it has no field for follow in brackets (`(why: ...)`).
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from earmark.layouts.dates import read_time
+from earmark.layouts.exchange import found
+from earmark.model.items import Item, Kind
+from earmark.model.text import one_line
+
+_PREFIXES: dict[Kind, str] = {
+    "goal": "Goal",
+    "rule": "Rule",
+    "remark": "User said",
+    "decision": "Decision",
+    "discovery": "Finding",
+    "dead_end": "Dead end",
+    "task": "Task",
+    "question": "Question",
+    "blocker": "Blocker",
+    "next": "Next",
+    "stopped": "Stopped",
+    "file": "File",
+    "command": "Command",
+    "report": "Activity",
+    "summary": "Summary",
+    "environment": "Environment",
+    "extra": "Extra",
+}
+_KINDS = {prefix.casefold(): kind for kind, prefix in _PREFIXES.items()}
+LABELS = ("id", "supersedes")
+_DETAILS = ("confidence", "reversibility", "evidence", "impact", "blocked by", "role", "due")
+_NOTES = "|".join((*_DETAILS, "why", "rejected", "status", "tags", "files", "id", "supersedes"))
+_ASCII = re.IGNORECASE | re.ASCII
+
+_PREFIX = re.compile(rf"\*{{0,2}}({'|'.join(_KINDS)})(?: \d{{1,6}})?\*{{0,2}}:\*{{0,2}} ", _ASCII)
+_NOTE = re.compile(rf"(?<!\\)\(({_NOTES}):", _ASCII)
+_NOTE_LIKE = re.compile(rf"(\((?:{_NOTES}):|📅)", _ASCII)
+_ESCAPED_NOTE = re.compile(rf"\\(\((?:{_NOTES}):|📅)", _ASCII)
+_DUE = re.compile(r"(?<!\\)📅\ufe0f? ?(\d{4}-\d\d-\d\d\b|[^📅]{6,30}$)")
+_BOX = re.compile(r"\[([ xX/~-])\] ")
+_BOXES = {" ": "not-started", "/": "in-progress", "~": "in-progress"}
+_NOTHING = re.compile(
+    r"[_*]?(?:\((?:none|no |not |git not)[^()]{0,40}\)|none(?: yet)?|n/a|[-—])\.?[_*]?", _ASCII
+)
+# What a reader would take for structure: markup or a title at the start, or a lone label.
+_STRUCTURE = re.compile(
+    r"[^\w`\"'./]|_|```|\d+[.)](?: |$)|\W{0,8}(?:session|context) (?:s|context)|auto-fin|.{0,80}:\**$",
+    re.IGNORECASE,
+)
+
+
+def write_line(
+    item: Item, section: Kind | None, *, body: str = "", shown: Iterable[str] = LABELS, number: int = 0
+) -> str:
+    """`body` stands for the text, and `shown` names the facts that need no note."""
+    line = with_notes(body or item.text, ((name, text) for name, text in _notes(item) if name not in shown))
+    if number:
+        return f"{_PREFIXES[item.kind]} {number}: {line}"
+    misread = _PREFIX.match(line) or says_nothing(line) or _STRUCTURE.match(line)
+    return line if item.kind == section and not misread else f"{_PREFIXES[item.kind]}: {line}"
+
+
+def with_notes(text: str, notes: Iterable[tuple[str, str]]) -> str:
+    return _escaped(text) + "".join(f" ({name}: {_escaped(value)})" for name, value in notes)
+
+
+def cut_notes(line: str) -> tuple[str, list[tuple[str, str]]]:
+    parts, notes = _NOTE.split(line), []
+    while len(parts) > 2 and (value := parts[-1].rstrip(" .")).endswith(")"):
+        notes.append((parts[-2].casefold(), _unescaped(value[:-1])))
+        del parts[-2:]
+    text = parts[0] + "".join(f"({name}:{rest}" for name, rest in zip(parts[1::2], parts[2::2], strict=True))
+    return _unescaped(text), notes[::-1]
+
+
+def says_nothing(text: str) -> bool:
+    return not text or bool(_NOTHING.fullmatch(text))
+
+
+def write_task(item: Item, *, calendar: bool = False) -> str:
+    """With a checkbox; with `calendar`, a due date as Obsidian's Tasks plugin spells it."""
+    due = item.details.get("due", "")
+    dated = calendar and re.fullmatch(r"\d{4}-\d\d-\d\d", due)
+    implied = item.status in ("", "not-started", "done") or (
+        item.status == "blocked" and "blocked_by" in item.details
+    )
+    line = write_line(item, "task", shown=("status" if implied else "", "due" if dated else ""))
+    return f"[{'x' if item.status == 'done' else ' '}] {line}" + (f" 📅 {due}" if dated else "")
+
+
+def read_line(line: str, section: Kind) -> Item | None:
+    """None for what only says that there is nothing."""
+    if says_nothing(line):
+        return None
+    kind, status = section, ""
+    if box := _BOX.match(line):
+        line, status = line[box.end() :].lstrip(), _BOXES.get(box[1], "done")
+        kind = section if section in ("next", "question", "blocker") and status != "done" else "task"
+    if prefix := _PREFIX.match(line):
+        line, kind = line[prefix.end() :], _KINDS[prefix[1].casefold()]
+    notes = []
+    if kind == "task" and (due := _DUE.search(line)):
+        with suppress(ValueError):
+            notes.append(("due", f"{read_time(due[1]):%Y-%m-%d}"))
+            line = line[: due.start()].rstrip() + line[due.end() :]
+    text, more = cut_notes(line)
+    facts = _facts(notes + more, status if kind == "task" else None)
+    text = unquoted(text) if kind == "file" else text
+    return found(kind, text or line, **facts) if line.strip() else None
+
+
+def join(parts: Iterable[str], separator: str) -> str:
+    """So that `split` gives the parts back, whatever they hold."""
+    mark = separator.lstrip()
+    escaped = (f"{one_line(part)} ".replace(mark, f"\\{mark}").rstrip() for part in parts)
+    return separator.join(f"{part} " if part.endswith("\\") else part for part in escaped)
+
+
+def split(text: str, separator: str, most: int = 0) -> list[str]:
+    mark = separator.lstrip()
+    parts = re.split(rf"(?<!\\){re.escape(mark)}", text, maxsplit=most)
+    return [f"{part} ".replace(f"\\{mark}", mark).strip() for part in parts]
+
+
+def unquoted(path: str) -> str:
+    return path[1:-1] if re.fullmatch(r"`[^` ][^`]*`", path) else path
+
+
+def split_pair(item: Item) -> Item:
+    """`choice: rationale` or `path: role`."""
+    text, *rest = split(item.text, ": ", 1)
+    if not text:
+        return item
+    if item.kind == "file":
+        return replace(
+            item, text=unquoted(text), details=item.details | dict(zip(["role"], rest, strict=False))
+        )
+    return replace(item, text=text, why=rest[0] if rest else item.why)
+
+
+def _notes(item: Item) -> Iterator[tuple[str, str]]:
+    notes = [("why", item.why), *(("rejected", option) for option in item.rejected)]
+    notes += [(name, item.details.get(name.replace(" ", "_"), "")) for name in _DETAILS]
+    if item.kind == "task":
+        notes += [("status", item.status), ("tags", join(item.tags, ", ")), ("files", join(item.files, ", "))]
+    if item.kind == "decision":
+        notes += [("id", item.label), ("supersedes", item.supersedes)]
+    return ((name, value) for name, value in notes if value.strip())
+
+
+def _facts(notes: Iterable[tuple[str, str]], status: str | None) -> dict[str, Any]:
+    facts: dict[str, Any] = {"details": {}}
+    rejected = []
+    for name, value in notes:
+        if name == "rejected":
+            rejected.append(value)
+        elif name in ("tags", "files"):
+            facts[name] = tuple(split(value, ", "))
+        elif name in ("why", "id", "supersedes"):
+            facts["label" if name == "id" else name] = value
+        elif (
+            name == "status"
+            and status is not None
+            and value in ("not-started", "in-progress", "blocked", "done")
+        ):
+            facts["status"] = value
+        else:
+            facts["details"][name.replace(" ", "_")] = value
+    if status == "done":
+        facts["status"] = status
+    elif status is not None:
+        facts.setdefault("status", "blocked" if "blocked_by" in facts["details"] else status or "not-started")
+    return facts | {"rejected": tuple(rejected)}
+
+
+def _escaped(text: str) -> str:
+    return _NOTE_LIKE.sub(r"\\\1", one_line(text))
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPED_NOTE.sub(r"\1", text).strip()

@@ -1,0 +1,1 @@
+"""Importing, exporting and keeping current other systems' files; wrapping up and archiving."""

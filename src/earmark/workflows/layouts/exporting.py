@@ -1,0 +1,217 @@
+"""Writing a thread in a layout."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from earmark.layouts import layout
+from earmark.layouts.exchange import Document, Form, View
+from earmark.layouts.folder import Folder
+from earmark.model.errors import EarmarkError
+from earmark.model.text import counted
+from earmark.model.threads import Thread
+from earmark.workflows.layouts.absorbing import File, absorb
+from earmark.workflows.layouts.difference import key_of
+from earmark.workflows.layouts.ledger import (
+    Known,
+    Ledger,
+    Version,
+    digest,
+    fingerprint,
+    origin_of,
+    other_lines,
+)
+from earmark.workflows.layouts.outcome import Absorbed, Exported
+from earmark.workflows.layouts.settings import Confirm, nobody
+from earmark.workflows.layouts.shape import Shape
+from earmark.workflows.layouts.sources import folder_at, home_of, read_text
+from earmark.workflows.layouts.viewing import state_of, view_of
+from earmark.workflows.workspace import Workspace
+
+
+def export(
+    workspace: Workspace,
+    thread: Thread,
+    name: str,
+    shape: Shape = Shape(),  # noqa: B008
+    *,
+    confirm: Confirm = nobody,
+    asked: bool = True,
+    form: Form = "pause",
+    adjust: Callable[[View], View] = lambda view: view,
+) -> Exported:
+    """Not `asked` means that the project's settings want it. For a dry run, give it a rehearsal."""
+    file = shape.file and Path(os.path.realpath(shape.file.parent), shape.file.name)
+    root = shape.file.parent if shape.file else shape.path
+    target = folder_at(workspace, root) if root else home_of(workspace, name, asked=asked)
+    # A single file borrows the project's numbering and template, and leaves its pointers alone.
+    home = folder_at(workspace) if file else target
+
+    def look() -> tuple[View, list[tuple[Path, Known]]]:
+        current = workspace.threads.by_id(thread.id)
+        files = [pair for pair in Ledger(workspace).files(name, current) if _lies_in(pair[0], target, file)]
+        view = view_of(workspace, current, name, [] if file else files, form=form, omitted=shape.omitted)
+        return adjust(replace(view, as_json=shape.as_json)), files
+
+    with workspace.writing():
+        paths = ([file] if file.exists() else []) if file else layout(name).find(home)
+        tell(workspace, absorb(workspace, (File(name, target, path) for path in paths), strangers=not asked))
+        view, files = look()
+        if not (view.items or view.hold or view.queue or name == "ei"):
+            return Exported(layout=name, thread=view.name)
+        if current := _current(view, files, target):
+            path, known = current
+            view, document = replace(view, now=known.at.astimezone()), Document(path, target.read(path) or "")
+            return _finish(
+                workspace, name, view, target, document, files=len(files), arrange=not file, written=False
+            )
+        documents = layout(name).draft(view, home)
+        if file:
+            documents = [replace(documents[0], path=file)]
+        elif replaced := [File(name, target, one.path) for one in documents if os.path.lexists(one.path)]:
+            _absorb_before_replacing(workspace, thread, replaced, documents[0].text)
+            view, files = look()
+            documents = layout(name).draft(view, home)
+        if not workspace.rehearsing:
+            if not (_may_replace(file, confirm) if file else _may_point(name, view, target, confirm)):
+                return Exported(layout=name, thread=view.name, declined=True)
+            _write(workspace, thread, name, view, target, documents)
+        count = len({documents[0].path, *(path for path, _ in files)})
+        return _finish(
+            workspace, name, view, target, documents[0], files=count, arrange=not file, written=True
+        )
+
+
+def tell(workspace: Workspace, results: list[Absorbed]) -> None:
+    """Of files that were absorbed without the user's asking."""
+    for one in results:
+        for line in [one.error] if one.error else one.remarks():
+            workspace.warn(line)
+    if changed := [one for one in results if one.counts]:
+        items, more = sum(sum(one.counts.values()) for one in changed), len(changed) - 1
+        rest = f" and {counted(more, 'other file')}" if more else ""
+        workspace.warn(f"Took in {counted(items, 'new or changed item')} from {changed[0].path}{rest}")
+
+
+def _lies_in(path: Path, folder: Folder, file: Path | None) -> bool:
+    return (path == file if file else path.is_relative_to(folder.root)) and path.exists()
+
+
+def _current(view: View, files: list[tuple[Path, Known]], folder: Folder) -> tuple[Path, Known] | None:
+    """The file that an export of this very state wrote, unless a later one says otherwise."""
+    alike = [(path, known) for path, known in files if _is_log(known.form) == _is_log(view.form)]
+    if not alike or alike[-1][1].state != state_of(view):
+        return None
+    last = [(path, known) for path, known in alike if known.at == alike[-1][1].at]
+    whole = all(digest(folder.read(path)) == known.versions[0].digest for path, known in last)
+    return last[0] if whole and len(last) == last[0][1].files else None
+
+
+def _is_log(form: Form) -> tuple[bool, bool]:
+    return form == "log", form == "checkpoint"
+
+
+def _absorb_before_replacing(workspace: Workspace, thread: Thread, files: list[File], unsaved: str) -> None:
+    results = absorb(workspace, files, into=thread)
+    if error := next((one.error for one in results if one.error), ""):
+        cause, _, way_out = error.rstrip(".").rpartition(". ")
+        raise EarmarkError(f"Not replacing what cannot be read. {cause}", way_out=way_out, unsaved=unsaved)
+    tell(workspace, results)
+
+
+def _may_replace(file: Path, confirm: Confirm) -> bool:
+    answer = confirm(f"Overwrite {file}?") if os.path.lexists(file) else True
+    if answer is None:
+        raise EarmarkError(f"{file} exists", way_out="Add --yes to overwrite it, or choose another --path")
+    return answer
+
+
+def _may_point(name: str, view: View, folder: Folder, confirm: Confirm) -> bool:
+    """Off a terminal, naming the thread is the answer."""
+    if name != "onebrain" or view.form != "pause":
+        return True
+    from earmark.layouts.onebrain import vault
+
+    if (active := vault.pointed_at(folder)) in ("", vault.slug_of(view.name)):
+        return True
+    unmerged = counted(len(vault.notes(folder, "pause", active)), "unmerged pause")
+    answer = confirm(f"OneBrain's active thread is {active}, with {unmerged}. Switch it to {view.name}?")
+    if answer is None:
+        folder.warn(f"OneBrain's active thread was {active}, with {unmerged}; it is now {view.name}")
+    return answer is not False
+
+
+def _write(
+    workspace: Workspace, thread: Thread, name: str, view: View, folder: Folder, documents: list[Document]
+) -> None:
+    """The ledger comes first: a file that it did not know would be imported as somebody else's."""
+    ledger, heads = Ledger(workspace), workspace.threads.by_id(thread.id).heads
+    ids = {key_of(item): item.id for item in view.replaced + view.items}
+    for document in documents:
+        reading, old = read_text(name, document.path, document.text, view.now), ledger.get(document.path)
+        lines = {fingerprint(item): ids.get(key_of(item), "") for item in reading.items}
+        version = Version(digest(document.text), digest(reading.stamp), lines | other_lines(reading))
+        there = digest(folder.read_optional(document.path)) if old else ""
+        known = Known(
+            layout=name,
+            thread=thread.id,
+            at=view.now,
+            versions=[version, *(one for one in (old.versions if old else []) if one.digest == there)][:2],
+            form=view.form,
+            known_as=reading.known_as,
+            follows=reading.follows,
+            snapshot=heads[-1].id if heads else "",
+            state=state_of(view),
+            files=len(documents),
+        )
+        ledger.put(document.path, known)
+    try:
+        ledger.save()
+    except OSError as error:
+        cause = f"Cannot write to {workspace.store.path}: {error.strerror}"
+        raise EarmarkError(cause, way_out="Mend that and run it again", unsaved=documents[0].text) from error
+    for document in documents:
+        folder.write(document.path, document.text, read_only=document.read_only)
+
+
+def _finish(
+    workspace: Workspace,
+    name: str,
+    view: View,
+    folder: Folder,
+    document: Document,
+    *,
+    files: int,
+    arrange: bool,
+    written: bool,
+) -> Exported:
+    path = document.path
+    if arrange and not workspace.rehearsing:
+        if (path := layout(name).arrange(view, folder, path)) != document.path:
+            ledger = Ledger(workspace)
+            ledger.moved(document.path, path)
+            ledger.save()
+            workspace.warn(f"{view.name} is {view.status}, so its file is now {origin_of(workspace, path)}")
+        for problem in layout(name).review(folder):
+            workspace.warn(problem)
+    counts = Counter(str(item.kind) for item in view.replaced + view.items)
+    counts.update(f"task {item.status}" for item in view.items if item.kind == "task")
+    counts.update(
+        f"decision {how}" for item in view.replaced + view.items if (how := item.details.get("confidence"))
+    )
+    counts.update(
+        {"modified file": len(view.git.modified), "staged file": len(view.git.staged)} if view.git else {}
+    )
+    return Exported(
+        layout=name,
+        thread=view.name,
+        path=path,
+        text=document.text,
+        written=written and not workspace.rehearsing,
+        counts=dict(+counts),
+        left_out=document.left_out,
+        files=files,
+    )

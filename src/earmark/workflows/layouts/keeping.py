@@ -1,0 +1,177 @@
+"""What pause, resume, list and the hooks do for layouts. A project that has none loads none."""
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from earmark.layouts import layout, present
+from earmark.model.errors import EarmarkError
+from earmark.model.threads import Thread
+from earmark.workflows.layouts.settings import Confirm, how_to_keep, keep_current, nobody, settings_of
+from earmark.workflows.layouts.shape import Shape
+from earmark.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from earmark.workflows.layouts.outcome import Exported
+
+_OFFERED = "vault-offered"
+
+
+def after_pause(
+    workspace: Workspace, thread: Thread, shape: Shape | None = None, confirm: Confirm = nobody
+) -> "list[Exported]":
+    """Read the task file, and write the layouts that were asked for and those that are kept current."""
+    shape = shape or Shape()
+    read_task_files(workspace, thread)
+    if not shape.layouts:
+        _offer_in_vault(workspace, confirm)
+    try:
+        return write_layouts(workspace, thread, shape, confirm, kept=True)
+    except EarmarkError as error:
+        cause = f"The pause is saved, but its file is not. {error.cause}"
+        raise EarmarkError(cause, way_out=error.way_out, unsaved=error.unsaved) from error
+
+
+def layouts_for(workspace: Workspace, shape: Shape) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those asked for, and the others that are kept current. The shaping flags alone mean SuperCodex."""
+    kept = settings_of(workspace).keep
+    needs_one = shape.path or shape.as_json or (shape.omitted and not kept)
+    asked = shape.layouts or (("supercodex",) if needs_one else ())
+    return asked, tuple(name for name in dict.fromkeys(kept) if shape.path or name not in asked)
+
+
+def write_layouts(
+    workspace: Workspace, thread: Thread, shape: Shape, confirm: Confirm, *, kept: bool
+) -> "list[Exported]":
+    """Without `kept`, those kept current only if none was asked for. One that fails costs no other."""
+    asked, others = layouts_for(workspace, shape)
+    wanted = [(name, shape, True) for name in asked]
+    wanted += [(name, Shape(omitted=shape.omitted), False) for name in others if kept or not asked]
+    results, failures = [], []
+    for name, its_shape, is_asked in wanted:
+        from earmark.workflows.layouts.exporting import export
+
+        try:
+            if name == "aisdlc" and not kept:
+                read_task_files(workspace, thread)
+            results.append(export(workspace, thread, name, its_shape, confirm=confirm, asked=is_asked))
+        except EarmarkError as error:
+            if is_asked or error.unsaved:
+                failures.append(error)
+            else:
+                workspace.warn(f"Not keeping {name} current. {error}")
+    for failure in failures[1:]:
+        workspace.warn(str(failure))
+    if failures:
+        raise failures[0]
+    return results
+
+
+def before_resume(workspace: Workspace, wanted: str | None) -> str | None:
+    """Absorb the kept layouts' files. Returns what to resume: a file's name stands for its snapshot."""
+    try:
+        absorb_kept(workspace)
+    except OSError as error:
+        workspace.warn(
+            f"Not taking in the layouts' files: cannot write to {workspace.store.path} ({error.strerror})"
+        )
+    if not wanted or workspace.threads.called(wanted):
+        return wanted
+    from earmark.workflows.layouts.ledger import Ledger
+
+    for path, known in reversed(Ledger(workspace).files()):
+        if PurePath(wanted).name in (path.name, path.stem):
+            thread = workspace.threads.by_id(known.thread)
+            later = [head for head in thread.heads if head.id > known.snapshot and head.trigger != "import"]
+            is_last = not later and Ledger(workspace).files(thread=thread)[-1][0] == path
+            return thread.name if is_last or not known.snapshot else known.snapshot
+    return wanted
+
+
+def after_resume(workspace: Workspace, thread: Thread) -> None:
+    """Let colleagues' tools see which thread is active, and that it is no longer held."""
+    kept = settings_of(workspace).keep
+    try:
+        if "onebrain" in kept:
+            from earmark.workflows.layouts.checkpoints import follow_resume
+
+            follow_resume(workspace, thread)
+        if "ei" in kept:
+            from earmark.workflows.layouts.exporting import export
+            from earmark.workflows.layouts.ledger import Ledger
+
+            if Ledger(workspace).files("ei", thread):
+                export(workspace, thread, "ei", asked=False)
+    except EarmarkError as error:
+        workspace.warn(str(error))
+
+
+def after_checkpoint(workspace: Workspace, thread: Thread, *, ended: bool = False) -> None:
+    """For a hook that has saved the calling session; `ended` at its end or at a compaction."""
+    if "onebrain" in settings_of(workspace).keep:
+        from earmark.workflows.layouts.checkpoints import write_checkpoint
+
+        write_checkpoint(workspace, thread, ended=ended)
+
+
+def notices(workspace: Workspace) -> list[str]:
+    """For `list`: the layouts that are here but not imported, and what is amiss in the others."""
+    if not (found := present(workspace.place.root)):
+        return []
+    from earmark.workflows.layouts.ledger import Ledger
+    from earmark.workflows.layouts.sources import folder_at
+
+    ledger, folder, lines = Ledger(workspace), folder_at(workspace), []
+    for name in found:
+        try:
+            new = sum(not ledger.get(path) for path in layout(name).find(folder))
+            count = f"{new:,} {name} file{' is' if new == 1 else 's are'}"
+            lines += (
+                [f"{count} here but not imported: run `earmark import`"]
+                if new
+                else layout(name).review(folder)
+            )
+        except EarmarkError as error:
+            lines.append(str(error))
+    return lines
+
+
+def absorb_kept(workspace: Workspace) -> None:
+    for name in settings_of(workspace).keep:
+        from earmark.workflows.layouts.absorbing import File, absorb
+        from earmark.workflows.layouts.exporting import tell
+        from earmark.workflows.layouts.sources import home_of
+
+        try:
+            home = home_of(workspace, name, asked=False)
+            tell(workspace, absorb(workspace, (File(name, home, path) for path in layout(name).find(home))))
+        except EarmarkError as error:
+            workspace.warn(str(error))
+
+
+def read_task_files(workspace: Workspace, thread: Thread) -> None:
+    if (workspace.place.root / ".ai-workspace").is_dir():
+        from earmark.layouts.aisdlc.tasks import task_files
+        from earmark.workflows.layouts.sources import folder_at
+        from earmark.workflows.layouts.tasks import absorb_tasks
+
+        folder = folder_at(workspace)
+        absorb_tasks(workspace, folder, task_files(folder), thread.name)
+
+
+def offer_to_keep(workspace: Workspace, names: list[str], confirm: Confirm, reason: str = "") -> None:
+    if new := [name for name in names if name not in settings_of(workspace).keep]:
+        offer = f"keep the {', '.join(new)} files current at every pause"
+        answer = confirm(f"{reason}Should earmark {offer}?")
+        if answer:
+            keep_current(workspace, new)
+        elif answer is None:
+            workspace.warn(f"{reason}earmark can {offer}. {how_to_keep(new)}")
+
+
+def _offer_in_vault(workspace: Workspace, confirm: Confirm) -> None:
+    is_vault = (workspace.place.root / ".obsidian").is_dir()
+    if is_vault and not workspace.rehearsing and not workspace.store.read_local(_OFFERED, bool):
+        offer_to_keep(
+            workspace, ["onebrain"], confirm, "Obsidian hides the folder in which pauses are stored. "
+        )
+        workspace.store.write_local(_OFFERED, True)

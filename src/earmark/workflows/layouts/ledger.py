@@ -1,0 +1,119 @@
+"""What this machine knows of each layout file, so that only the difference is ever absorbed.
+
+It holds short digests rather than copies: a purge then leaves no text here, and a purged line that is
+still in a file is not taken in again.
+"""
+
+from datetime import datetime
+from hashlib import blake2b
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from earmark.layouts.exchange import Form, Message, Reading
+from earmark.model.items import Item
+from earmark.model.threads import Thread
+from earmark.workflows.workspace import Workspace
+
+LEDGER = "layouts"
+
+
+class Version(Struct, frozen=True, omit_defaults=True):
+    digest: str
+    stamp: str = ""
+    lines: dict[str, str] = {}
+    """The id of the item behind each fingerprint, in the file's order; empty where there is none."""
+
+
+class Known(Struct, kw_only=True, omit_defaults=True):
+    layout: str
+    thread: str
+    at: datetime
+    versions: list[Version]
+    """Newest first. An export notes a version before writing it, so the file may still be the other."""
+    form: Form = "pause"
+    known_as: str = ""
+    follows: str = ""
+    snapshot: str = ""
+    state: str = ""
+    """A digest of what it was exported from."""
+    files: int = 1
+    """How many files that export wrote."""
+
+
+class Ledger:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._place = workspace.place
+        self.entries = workspace.store.read_local(LEDGER, dict[str, Known]) or {}
+
+    def get(self, path: Path) -> Known | None:
+        return self.entries.get(self._key(path))
+
+    def put(self, path: Path, known: Known) -> None:
+        self.entries[self._key(path)] = known
+
+    def moved(self, path: Path, target: Path) -> None:
+        if known := self.entries.pop(self._key(path), None):
+            self.put(target, known)
+
+    def save(self) -> None:
+        self._workspace.store.write_local(LEDGER, self.entries)
+
+    def files(self, layout: str | None = None, thread: Thread | None = None) -> list[tuple[Path, Known]]:
+        """This worktree's, oldest first. Some may be gone."""
+        prefix = f"{self._place.worktree}\n"
+        found = [
+            (self.path_of(key), known)
+            for key, known in self.entries.items()
+            if key.startswith(prefix)
+            and layout in (None, known.layout)
+            and (not thread or known.thread in thread.ids)
+        ]
+        return sorted(found, key=lambda pair: pair[1].at)
+
+    def path_of(self, key: str) -> Path:
+        return self._place.root / key.partition("\n")[2]
+
+    def _key(self, path: Path) -> str:
+        return f"{self._place.worktree}\n{origin_of(self._workspace, path)}"
+
+
+def origin_of(workspace: Workspace, path: Path) -> str:
+    """Relative inside the project, so that it survives a move of the folder."""
+    root = workspace.place.root
+    name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    return name.encode(errors="replace").decode()
+
+
+def digest(value: object) -> str:
+    return blake2b(msgspec.json.encode(value), digest_size=6).hexdigest()
+
+
+def fingerprint(item: Item) -> str:
+    """Of an item as a file has it."""
+    facts = (
+        item.text,
+        item.status,
+        item.why,
+        item.rejected,
+        item.supersedes,
+        item.tags,
+        item.files,
+        item.details,
+    )
+    return f"{item.kind}:{digest(facts)}"
+
+
+def other_lines(reading: Reading) -> dict[str, str]:
+    """The fingerprints of what a file says besides items."""
+    lines = [f"status:{reading.status}:{reading.phase}"] * bool(reading.status)
+    lines += [f"hold:{digest(reading.hold)}"] * bool(reading.hold)
+    return dict.fromkeys([*lines, *map(queued_line, reading.queue)], "")
+
+
+def queued_line(message: Message) -> str:
+    """To the millisecond, which is all that a file keeps."""
+    text, at = message
+    return f"queue:{digest((text, int(at.timestamp()), at.microsecond // 1000))}"

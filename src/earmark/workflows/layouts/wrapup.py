@@ -1,0 +1,160 @@
+"""Merging a thread into one log, and closing it."""
+
+from datetime import date, timedelta
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark.layouts import onebrain, yamlfile
+from earmark.layouts.exchange import Form, View
+from earmark.layouts.folder import Folder
+from earmark.layouts.onebrain import vault
+from earmark.model.errors import EarmarkError
+from earmark.model.records import Status
+from earmark.model.text import counted
+from earmark.model.threads import Thread
+from earmark.workflows import naming
+from earmark.workflows.layouts.absorbing import File, absorb
+from earmark.workflows.layouts.checkpoints import finalize
+from earmark.workflows.layouts.exporting import export, tell
+from earmark.workflows.layouts.ledger import Known, Ledger, digest
+from earmark.workflows.layouts.settings import settings_of
+from earmark.workflows.layouts.sources import folder_at
+from earmark.workflows.layouts.viewing import session_of, token_of, view_of
+from earmark.workflows.workspace import Workspace
+
+_MAY_BE_LIVE = timedelta(hours=1)
+
+
+class WrappedUp(Struct, frozen=True, kw_only=True):
+    thread: str
+    status: Status
+    log: str
+    path: Path | None
+    """Where the log was written, in a project that uses OneBrain."""
+    snapshots: int
+    first: date
+    last: date
+    removed: list[Path]
+
+    def describe(self) -> str:
+        span = f"{self.first}" if self.first == self.last else f"{self.first} to {self.last}"
+        done = f"Closed {self.thread}" if self.status == "done" else f"{self.thread} stays open"
+        lines = [f"{done}: {counted(self.snapshots, 'snapshot')}, {span}."]
+        if self.path:
+            lines.append(f"The log is {self.path}; removed {counted(len(self.removed), 'merged file')}.")
+        return "\n".join(lines)
+
+
+def span_of(workspace: Workspace, thread: Thread) -> tuple[date, date]:
+    days = [head.worked.astimezone().date() for head in thread.heads] or [workspace.now().astimezone().date()]
+    return min(days), max(days)
+
+
+def wrapup(workspace: Workspace, thread: Thread, *, close: bool, layouts: tuple[str, ...] = ()) -> WrappedUp:
+    """Left open, the thread is paused and only its latest session is logged. Its status changes last."""
+    with workspace.writing():
+        folder, kept = folder_at(workspace), settings_of(workspace).keep
+        in_vault = "onebrain" in (*kept, *layouts) or bool(_in_vault(workspace, thread, folder))
+        if in_vault:
+            tell(
+                workspace, absorb(workspace, (File("onebrain", folder, path) for path in vault.find(folder)))
+            )
+        thread = workspace.threads.by_id(thread.id)
+        files, session = _in_vault(workspace, thread, folder), session_of(workspace, thread)
+        tokens = [known.known_as or known.follows for _, known in files if known.form != "log"]
+        tokens = [token for token in tokens if token != token_of(thread.id)]
+        token = token_of(session) if session else tokens[-1] if tokens else token_of(thread.id)
+        if in_vault and not close:
+            finalize(workspace, thread, token)
+            files = _in_vault(workspace, thread, folder)
+        own = [known for _, known in files if token in (known.known_as, known.follows)]
+
+        def as_log(view: View) -> View:
+            merged: set[Form] = (
+                {"pause"} if close else {known.form for known in own if known.form == "checkpoint"}
+            )
+            return replace(
+                view if close else _of_session(view, session, own), token=token, merged=frozenset(merged)
+            )
+
+        path, removed = None, []
+        if in_vault and (log := export(workspace, thread, "onebrain", form="log", adjust=as_log)).path:
+            path, text = log.path, log.text
+            if folder.read(path) != text:
+                raise EarmarkError(
+                    f"{path} does not read back as written", way_out="Check the disk", unsaved=text
+                )
+            removed = _clean_up(folder, thread, files, token, close=close)
+        else:
+            view = view_of(workspace, thread, "onebrain", [], form="log", omitted=frozenset())
+            text = onebrain.draft(as_log(view), folder)[0].text
+        status: Status = "done" if close else thread.status
+        for name in dict.fromkeys((*layouts, *kept)):
+            if name != "onebrain":
+                export(
+                    workspace, thread, name, asked=name in layouts, adjust=lambda v: replace(v, status=status)
+                )
+        naming.set_status(workspace, thread, status)
+    first, last = span_of(workspace, thread)
+    return WrappedUp(
+        thread=thread.name,
+        status=status,
+        log=yamlfile.cut_front_matter(text)[1].lstrip(),
+        path=path,
+        snapshots=len(thread.heads),
+        first=first,
+        last=last,
+        removed=removed,
+    )
+
+
+def _in_vault(workspace: Workspace, thread: Thread, folder: Folder) -> list[tuple[Path, Known]]:
+    logs = vault.logs_folder(folder)
+    return [
+        (path, known)
+        for path, known in Ledger(workspace).files("onebrain", thread)
+        if path.is_relative_to(logs)
+    ]
+
+
+def _of_session(view: View, session: str, files: list[Known]) -> View:
+    if not (session or files):
+        return view
+    # A pause note also carries what earlier sessions left open, so a transcript is the better guide.
+    ids = {
+        i
+        for known in files
+        if not session or known.form == "checkpoint"
+        for i in known.versions[0].lines.values()
+    }
+    own = {
+        item.id
+        for item in view.items + view.replaced
+        if item.id in ids or (session and item.session == session)
+    }
+    return replace(
+        view,
+        items=[item for item in view.items if item.id in own],
+        replaced=[item for item in view.replaced if item.id in own],
+    )
+
+
+def _clean_up(
+    folder: Folder, thread: Thread, files: list[tuple[Path, Known]], token: str, *, close: bool
+) -> list[Path]:
+    """Only files that were merged as they now are, and no checkpoint of a session that may still run."""
+    removed = []
+    for path, known in files:
+        note = vault.note_at(path)
+        if not note or note.form == "log" or not path.exists():
+            continue
+        idle = folder.now.timestamp() - path.stat().st_mtime > _MAY_BE_LIVE.total_seconds()
+        merged = close if note.form == "pause" else note.owner == token or (close and idle)
+        if merged and digest(folder.read_optional(path)) == known.versions[0].digest:
+            folder.remove(path)
+            removed.append(path)
+    if close and vault.pointed_at(folder) in {vault.slug_of(name) for name in (thread.name, *thread.names)}:
+        folder.remove(vault.pointer_path(folder))
+    return removed

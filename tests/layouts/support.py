@@ -1,0 +1,48 @@
+"""Views, folders and readings for tests of the translation alone."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from earmark.brief.tokens import estimate
+from earmark.layouts import layout
+from earmark.layouts.exchange import View
+from earmark.layouts.folder import Folder
+from earmark.model.items import Item
+from earmark.model.records import GitState
+from earmark.workflows.layouts.sources import read_text
+
+NOW = datetime(2026, 6, 9, 14, 30, 5, tzinfo=UTC)
+FIXTURES = Path(__file__).parent.parent / "fixtures" / "layouts"
+
+
+def item(kind, text, **fields):
+    fields = {"status": "not-started"} | fields if kind == "task" else fields
+    return Item(id="", kind=kind, text=text, source="user", at=NOW, noted=True, **fields)
+
+
+def view(items, **fields):
+    numbered = [
+        replace(one, id=f"{at:012x}", at=NOW - timedelta(seconds=len(items) - at))
+        for at, one in enumerate(items)
+    ]
+    usual = {"name": "labels", "now": NOW, "token": "s1234567", "git": GitState(branch="main")}
+    return View(items=numbered, count_tokens=estimate, redact=str, **(usual | fields))
+
+
+def folder(root, warnings=None):
+    (root / ".ai-workspace").mkdir(exist_ok=True)
+    return Folder(root, NOW, (warnings if warnings is not None else []).append)
+
+
+def drafted(name, root, items, **fields):
+    return layout(name).draft(view(items, **fields), folder(root))[0]
+
+
+def reading(name, text, path="notes.md"):
+    return read_text(name, Path(path), text, NOW)
+
+
+def said(items, *kinds):
+    return [(one.kind, one.text) for one in items if not kinds or one.kind in kinds]
