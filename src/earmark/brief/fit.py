@@ -9,10 +9,15 @@ from earmark.brief.lines import STOPPED, Line
 from earmark.brief.rank import REST, Ranked
 from earmark.brief.tokens import fractional
 
-_ECHO = (1, 0.25, 0.06)
-"""What a term is still worth once the brief has used it so many times."""
-_REPEAT = 0.3
+_ECHO = 0.25
+"""What a term is still worth each time the brief has used it."""
+_REPEAT = 0.25
 """A line with no more than this share of new terms says nothing new."""
+_NOVELTY, _LENGTH = 1.0, 0.3
+"""The powers to which a line gains by being new and loses by being long. A longer one also says more."""
+_FILE_DECAY = 0.93
+_FILE = b"/"
+"""Counts the files taken, among the terms."""
 _MISFITS = 40
 """After so many lines in a row that are too long, the brief counts as full."""
 
@@ -49,8 +54,7 @@ def fit(choices: list[Choice], tokens: float, characters: float) -> list[Choice]
         characters -= len(addition)
         misfits = 0
         opened.update((line.heading, (line.heading, line.group), (line.heading, line.group, line.lead)))
-        if choice.ranked.item.kind != "file":
-            said.update(choice.ranked.terms.keys())
+        said.update([_FILE] if choice.ranked.item.kind == "file" else choice.ranked.terms.keys())
     return taken
 
 
@@ -69,11 +73,10 @@ def _gain(choice: Choice, said: Counter[bytes]) -> float:
     if ranked.tier != REST:
         return ranked.worth or 0.01
     item = ranked.item
-    novelty = 1.0
+    novelty = _FILE_DECAY ** min(said[_FILE], 30) if item.kind == "file" else 1.0
     is_state = item.kind in ("file", "task") or (item.kind == "command" and line.heading == STOPPED)
     if said and ranked.terms and not item.noted and not is_state:
-        novelty = sum([share * _ECHO[min(said[term], 2)] for term, share in ranked.terms.items()])
+        novelty = sum([share * _ECHO ** said.get(term, 0) for term, share in ranked.terms.items()])
         if novelty < _REPEAT:
             return 0
-    size = len(line.text) if line.text.isascii() else len(line.text.encode())
-    return float(ranked.worth * novelty**0.7 / (size / 4 + 9) ** 0.5)
+    return float(ranked.worth * novelty**_NOVELTY / (len(line.text.encode()) + 40) ** _LENGTH)

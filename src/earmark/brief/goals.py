@@ -12,8 +12,8 @@ from earmark.model.items import Item
 
 _RECENT = 80
 _CANDIDATES = 40
-_FIRST, _NOTED = 3.0, 10.0
-"""How much better a later request must fit the latest work to replace the first one, or a noted goal."""
+_JOINS, _REPLACES, _REPLACES_NOTE = 1.0, 2.5, 10.0
+"""How much better than the first a later request must fit the latest work, to stand beside it or in its place."""
 
 
 def with_one_goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
@@ -67,5 +67,11 @@ def _goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
 
     first, *later = candidates
     best = max(later[-_CANDIDATES:], key=fit)
-    led_to_work = work[best[0].session, best[0].event] > 1
-    return best if led_to_work and fit(best) > fit(first) * (_NOTED if first is noted else _FIRST) else first
+    if work[best[0].session, best[0].event] < 2:
+        return first
+    if first is noted:
+        return best if fit(best) > fit(first) * _REPLACES_NOTE else first
+    asked = traits.REQUEST in first[0].tags
+    if fit(best) > fit(first) * (_REPLACES if asked else _JOINS):
+        return best
+    return first + best if fit(best) > fit(first) * _JOINS else first

@@ -81,7 +81,7 @@ class Voice:
         self.successors = {item.supersedes: item for item in items if item.supersedes}
         self.commit = next((item for item in reversed(items) if item.status in ("committed", "pushed")), None)
         self.tasks = [item for item in items if item.kind == "task"]
-        self.goal = {item.event for item in items if item.kind == "goal" and is_prompted(item)}
+        self.goals = [item.event for item in items if item.kind == "goal" and not item.noted]
         self.replied = any(
             item.kind == "stopped" and traits.UNFINISHED not in item.tags and not item.noted for item in items
         )
@@ -131,8 +131,10 @@ class Voice:
     def _words(self, item: Item, text: str, *, last_turn: bool) -> Line:
         """Only the user's own words stand in quotes with no name to them."""
         heading = _HEADING_OF[item.kind]
-        if item.kind == "remark" and item.event in self.goal:
+        lead = ""
+        if item.kind != "rule" and item.event in self.goals:
             heading = GOAL
+            lead = "" if len(self.goals) == 1 else "At first" if item.event == self.goals[0] else "Then"
         elif item.kind == "remark" and traits.PASSING in item.tags:
             heading = STOPPED if last_turn and self.replied else HISTORY
         own = self.subject.own_authors
@@ -147,10 +149,11 @@ class Voice:
             notes.append(f"said {item.at.astimezone():%Y-%m-%d}")
         note = f" ({'; '.join(notes)})" if notes else ""
         if item.source != "user":
-            return Line(heading, text + note + _reasons(item))
+            return Line(heading, text + note + _reasons(item), lead=lead)
         if note or item.why:
             return Line(heading, f'"{text}"{note}{_reasons(item).lstrip(".")}')
-        return Line(heading, text, item.event if item.kind != "rule" and not item.noted else "", quoted=True)
+        group = item.event if item.kind != "rule" and not item.noted else ""
+        return Line(heading, text, group, lead, quoted=True)
 
     def _decision(self, item: Item, text: str) -> str:
         if question := one_line(item.details.get("question", "")):

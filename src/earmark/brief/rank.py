@@ -2,7 +2,7 @@
 
 from collections import Counter
 from heapq import nlargest
-from math import log
+from math import exp, log
 
 from msgspec import Struct
 
@@ -14,7 +14,17 @@ from earmark.model.items import Item
 DOUBTS, RULES, URGENT, NOTED, REST = range(5)
 """Tiers. Nothing is taken from one while anything of an earlier one could still fit."""
 
-_LEAST = 0.07
+_LEAST = 0.05
+_RECENT, _LATE = 0.7, 0.7
+"""An item loses up to e to the power of these, for the turns since and for how early in the thread it lies."""
+_USERS, _USERS_AGEING = 1.8, 0.6
+_GUIDING = 1.3
+_LAST_REPLY = 1.3
+_COMMANDS = 2.0
+_FILES = 2.1
+_PROMPTED, _ECHOED = 1.0, 0.8
+"""An item gains up to e to the power of these, if the user or other turns use all of its terms."""
+_OVERRULED = 0.5
 
 
 class Ranked(Struct, gc=False):
@@ -38,7 +48,7 @@ def rank(items: list[Item], most: int | None) -> list[Ranked]:
             turns += 1
         if is_prompted(item):
             prompt = item
-        recency = 0.5 + 0.25 / (1 + turns / 3) + 0.25 / (1 + back / 80)
+        recency = exp(-_RECENT * turns / (turns + 3) - _LATE * back / len(items))
         tier = _tier(item)
         worth = _worth(item, recency)
         if worth >= _LEAST or tier != REST or most is None:
@@ -62,48 +72,57 @@ def _tier(item: Item) -> int:
 
 
 def _worth(item: Item, recency: float) -> float:
+    slowly: float = recency**_USERS_AGEING
+    if item.kind == "rule":
+        return (4 if item.noted and item.source == "user" else 2) * (0.9 + recency / 10)
     if item.noted:
-        worth = {"user": 4.0, "agent": 3.0}.get(item.source, 2.0) * recency
         minor = item.status in ("done", "superseded") or item.kind in ("extra", "report", "command")
-        return worth * (0.25 if minor else 0.5 if item.kind == "file" else 1)
+        worth = {"user": 12.0, "agent": 9.0}.get(item.source, 6.0) * slowly
+        return worth * (0.2 if minor else 0.5 if item.kind == "file" else 1)
+    if item.kind == "goal":
+        return 3.0
+    if traits.UNFINISHED in item.tags or item.kind in ("document", "question"):
+        return item.weight
     match item.kind:
-        case "rule":
-            return item.weight * (0.9 + recency / 10)
-        case "goal":
-            return 3.0
         case "file":
             base = {"mentioned": 0.35, "deleted": 0.35, "new": 0.8}.get(item.status, 0.6)
-            return (base + 0.25 * log(item.weight or 1)) * recency
+            return _FILES * (base + 0.25 * log(item.weight or 1)) * slowly
         case "task":
-            return (0.4 if item.status == "done" else 1.6) * recency
+            return (0.5 if item.status == "done" else 4) * recency
         case "stopped" | "next":
-            return item.weight * 1.3 + 0.1
+            return item.weight * _LAST_REPLY
+        case "remark" if traits.PASSING not in item.tags:
+            return _USERS * _GUIDING * item.weight * slowly**0.5
         case "remark":
-            return item.weight * (0.3 + 0.7 * recency)
-        case "command" if item.status in ("committed", "pushed"):
-            return 1.5 * recency
+            return _USERS * item.weight * slowly
+        case "decision" if "question" in item.details:
+            return _USERS * item.weight * slowly * (0.3 if item.status else 1)
+        case "command":
+            return _COMMANDS * (1.5 if item.status in ("committed", "pushed") else item.weight) * recency
     return item.weight * recency * (0.4 if item.status == "superseded" else 1)
 
 
 def _weigh_terms(ranked: list[Ranked]) -> None:
-    """An item gains by speaking of what the session keeps coming back to."""
+    """The agent's words gain by speaking of what the user spoke of, and of what other turns come back to."""
     found = [terms(_gist(one.item)) for one in ranked]
-    events: dict[bytes, set[str]] = {}
     counts: Counter[bytes] = Counter()
+    by_event: dict[str, set[bytes]] = {}
+    prompted: set[bytes] = set()
     for one, own in zip(ranked, found, strict=True):
         counts.update(own)
-        for term in own:
-            events.setdefault(term, set()).add(one.item.event)
+        by_event.setdefault(one.item.event, set()).update(own)
+        if one.item.source == "user":
+            prompted |= own
+    events = Counter(term for own in by_event.values() for term in own)
     rarity = {term: log(1 + len(ranked) / count) for term, count in counts.items()}
     for one, own in zip(ranked, found, strict=True):
-        if not own:
-            continue
         ordered = sorted(own)
         total = sum([rarity[term] for term in ordered])
         one.terms = {term: rarity[term] / total for term in ordered}
-        if one.tier == REST and not one.item.noted and one.item.source != "tool":
-            echoed = sum([min(len(events[term]) - 1, 3) for term in own]) / (3 * len(own))
-            one.worth *= 0.7 + 0.6 * echoed
+        if own and one.tier == REST and not one.item.noted and one.item.source == "agent":
+            echoed = sum([min(events[term] - 1, 3) for term in own]) / (3 * len(own))
+            shared = sum([one.terms[term] for term in ordered if term in prompted])
+            one.worth *= exp(_ECHOED * (echoed - 0.5) + _PROMPTED * min(shared, 0.6))
 
 
 def _gist(item: Item) -> str:
@@ -116,8 +135,15 @@ def _discount_overruled(ranked: list[Ranked]) -> None:
     """Of two diagnoses or recommendations on one matter, the later is the likelier to be right."""
     verdicts = [one for one in ranked if traits.VERDICT in one.item.tags and one.item.status != "disputed"]
     for number, one in enumerate(verdicts):
-        for later in verdicts[number + 1 : number + 30]:
-            if later.item.event != one.item.event and later.worth > one.worth / 2:
-                if sum([one.terms[term] for term in sorted(one.terms.keys() & later.terms.keys())]) > 0.3:
-                    one.worth *= 0.5
-                    break
+        if any(_overrules(later, one) for later in verdicts[number + 1 : number + 20]):
+            one.worth *= _OVERRULED
+
+
+def _overrules(later: Ranked, one: Ranked) -> bool:
+    shared = one.terms.keys() & later.terms.keys()
+    return (
+        len(shared) > 1
+        and later.item.event != one.item.event
+        and later.worth > one.worth / 2
+        and sum([one.terms[term] for term in sorted(shared)]) > 0.3
+    )

@@ -32,11 +32,13 @@ def _with_each_file_once(ordered: list[Item]) -> list[Item]:
     """A file weighs what all its changes and mentions do. A mention may give only the end of its path."""
     files = [item for item in ordered if item.kind == "file"]
     changed = {item.text.rpartition("/")[2]: item.text for item in files if item.status != "mentioned"}
+    paths = {item.text for item in files}
     merged: dict[str, Item] = {}
     for item in files:
         path = (
             changed.get(item.text.rpartition("/")[2], item.text) if item.status == "mentioned" else item.text
         )
+        path = path.removeprefix("~/") if path.removeprefix("~/") in paths else path
         if known := merged.get(path):
             keeps = (known.noted and not item.noted) or (
                 item.status == "mentioned" and known.status != "mentioned"

@@ -55,12 +55,14 @@ def with_stop_and_next(ordered: list[Item]) -> list[Item]:
         steps = []
     kept = {item.id for item in (*stop, *(steps or inferred))}
     last_reply = (latest.session, latest.event) if latest and is_closing(latest) and not stop else None
+    named = next((item.event for item in reversed(ordered) if item.kind == "next"), "")
     result = []
     for item in ordered:
         if item.kind in ("stopped", "next") and item.id not in kept and traits.UNFINISHED not in item.tags:
             if item.noted:
                 continue
-            item = replace(item, kind="report")
+            # Only the latest steps that the agent named are likely to be still to do.
+            item = replace(item, kind="report", weight=item.weight * (1 if item.event == named else 0.6))
         if (
             item.kind in ("report", "discovery")
             and item.source == "agent"

@@ -62,6 +62,8 @@ def _is_postscript(text: str, pasting_from: int, passage: Passage) -> bool:
     last = text.rstrip().rfind("\n\n")
     if passage.start < last or not text[pasting_from : max(last, 0)].strip():
         return False
+    if "://" in text[pasting_from:].split(None, 1)[0]:
+        return True
     return not cues_in(text[last:]) & {"forbid", "require"} or bool(
         re.match(_PRINTED, text[pasting_from:].lstrip("\n"))
     )

@@ -27,7 +27,8 @@ _GAINS: dict[Cue, float] = {
 }
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed", "switch"}
 _BINDING: set[Cue] = {"forbid", "require"}
-_OF_THE_TURN: set[Cue] = {"ask", "chore", "complain", "persists", "dispute", "praise", "agree"}
+_OF_THE_TURN: set[Cue] = {"ask", "act", "chore", "complain", "persists", "dispute", "praise", "agree"}
+_NO_GOAL: set[Cue] = {"wonder", "moment", "persists", "dispute", "agree"}
 _READ = 60_000
 _SENTENCE = 700
 _MOST = 60
@@ -115,7 +116,9 @@ def _rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
     start = 0
     for joint in (*_CLAUSE.finditer(passage.text[:_SENTENCE]), None):
         if cues_in(passage.text[start : joint.start() if joint else None]) & _BINDING:
-            requested = "ask" in cues_in(passage.text[:start]) and length(passage.text[start:]) > 3
+            rest = passage.text[start:]
+            stands = "forbid" in cues_in(rest) or "guide" in cues_in(rest)
+            requested = stands and length(rest) > 3 and "ask" in cues_in(passage.text[:start])
             return (passage.start + start, passage.end) if requested else whole
         start = joint.end() if joint else 0
     return whole
@@ -150,11 +153,15 @@ def _mark_goal(said: list[_Said]) -> bool:
 
 
 def _is_request(one: _Said) -> bool:
-    return one.weight >= 0.5 and bool(one.cues & {"ask", "wish", "complain"}) and "wonder" not in one.cues
+    return one.weight >= 0.5 and bool(one.cues & {"ask", "wish", "complain"}) and not one.cues & _NO_GOAL
 
 
 def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
-    binds = one.cues & {"guide", "permit", "lift", "choose", *_BINDING} and not one.cues & {"ask", "wonder"}
+    binds = one.cues & {"guide", "permit", "lift", "drops", *_BINDING} and not one.cues & {
+        "ask",
+        "act",
+        "wonder",
+    }
     switches = one.kind == "goal" and "switch" in prompt
     marks = {
         traits.REQUEST: one.kind != "rule" and _is_request(one),

@@ -4,14 +4,14 @@ from msgspec import Struct
 
 from earmark.capture.state import Ledger
 from earmark.capture.statements import Setting, Statement, statements
-from earmark.capture.wording import clipped, tidy
+from earmark.capture.wording import clipped, shortened, tidy
 from earmark.language.cues import Cue, cues_in
 from earmark.model import traits
 from earmark.model.events import Call, Compaction, Proposal, Reply
 from earmark.model.items import Kind
 
 _MOST: dict[Setting, int] = {"closing": 60, "interim": 6, "plan": 50, "summary": 25}
-_LEAST: dict[Setting, float] = {"closing": 0.08, "interim": 0.1, "plan": 0.15, "summary": 0.4}
+_LEAST: dict[Setting, float] = {"closing": 0.1, "interim": 0.2, "plan": 0.2, "summary": 0.5}
 _READ = 40_000
 _SENTENCE = 600
 _CLAIMS: set[Cue] = {"cause", "remedy", "done", "checked", "advise", "decide", "upshot"}
@@ -55,7 +55,7 @@ def capture_reply(
             event,
             kind,
             "agent",
-            clipped(one.worded(), _SENTENCE),
+            clipped(shortened(one.worded(), ledger.state.cwd), _SENTENCE),
             (one.passage.start, one.passage.end),
             weight=round(weight, 2),
             status=status,
@@ -84,7 +84,7 @@ def _traits(one: Statement, setting: Setting) -> tuple[str, ...]:
     cues = one.cues
     both = cues | one.around
     lasting = not cues.isdisjoint(("cause", "reason", "decide"))
-    guess = "hedge" in cues and setting == "interim" and "advise" not in cues
+    guess = "hedge" in cues and setting == "interim" and cues.isdisjoint(("advise", "setting", "contrast"))
     marks = {
         traits.INTERIM: setting != "closing",
         traits.VERDICT: not both.isdisjoint(("cause", "advise", "remedy")),

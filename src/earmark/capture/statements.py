@@ -3,39 +3,57 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from math import prod
 from typing import Literal
 
 from msgspec import Struct
 
 from earmark.capture.wording import is_question, sentence
 from earmark.language.cues import Cue, cues_in
-from earmark.language.passages import Passage, passages
+from earmark.language.passages import Form, Passage, passages
 from earmark.language.words import length
 
 Setting = Literal["closing", "interim", "plan", "summary"]
 """Where the agent said it: to end its turn, between tool calls, in a document, or in a compaction's summary."""
 
-_BASE: dict[Setting, float] = {"closing": 0.6, "interim": 0.25, "plan": 0.5, "summary": 0.15}
-_GAINS: dict[Cue, float] = {
-    "cause": 0.6,
-    "reason": 0.25,
-    "finding": 0.2,
-    "obstacle": 0.3,
-    "remedy": 0.3,
-    "decide": 0.5,
-    "advise": 0.3,
-    "contrast": 0.25,
-    "dead_end": 0.6,
-    "next": 0.45,
-    "undone": 0.3,
-    "done": 0.15,
-    "shipped": 0.15,
-    "upshot": 0.2,
-    "concede": 0.2,
+# Each sign multiplies a statement's weight. docs/brief.md says where the factors come from.
+_SETTINGS: dict[Setting, float] = {"closing": 0.6, "interim": 0.45, "plan": 0.55, "summary": 0.4}
+_CUES: dict[Cue, float] = {
+    "remedy": 1.6,
+    "decide": 1.7,
+    "cause": 1.7,
+    "dead_end": 1.7,
+    "next": 1.55,
+    "contrast": 1.3,
+    "obstacle": 1.3,
+    "undone": 1.2,
+    "shipped": 1.2,
+    "advise": 1.2,
+    "upshot": 1.15,
+    "reason": 1.15,
+    "setting": 1.15,
+    "done": 1.1,
+    "finding": 1.1,
+    "checked": 0.8,
+    "hedge": 0.8,
+    "aside": 0.7,
+    "fleeting": 0.6,
+    "courtesy": 0.5,
+    "narrate": 0.4,
 }
-_DISCOUNTS: dict[Cue, float] = {"hedge": 0.75, "courtesy": 0.4, "aside": 0.5}
-_SPECIFIC = re.compile(r"`|\d|[a-z][A-Z_]|\w[./]\w")
-_REFERENCE = re.compile(r"#\d+|/pull/\d+")
+_AROUND: dict[Cue, float] = {
+    "next": 1.3,
+    "decide": 1.3,
+    "cause": 1.3,
+    "lore": 1.3,
+    "upshot": 1.15,
+    "aside": 0.75,
+}
+_FORMS: dict[Form, float] = {"prose": 1, "listed": 0.85, "quoted": 0.8, "row": 0.65}
+_NUMBER, _CODE, _REFERENCE, _HINDRANCE, _OPENING, _ENDING = 1.35, 1.35, 1.35, 1.25, 0.45, 1.25
+_MOST = 3.0
+_DIGIT = re.compile(r"\d")
+_PULL_REQUEST = re.compile(r"#\d+|/pull/\d+")
 _SHORT_LIST = 260
 _JOINED = 330
 
@@ -57,14 +75,17 @@ def statements(text: str, setting: Setting) -> list[Statement]:
     """In order, without questions."""
     around: dict[tuple[str, str], set[Cue]] = {("", ""): set()}
     found: list[Statement] = []
-    for passage, joined in _units(passages(text)):
+    units = list(_units(passages(text)))
+    for number, (passage, joined) in enumerate(units):
         if is_question(passage.text):
             continue
         context = (passage.lead, passage.heading)
         if context not in around:
             around[context] = cues_in(" . ".join(context))
         one = Statement(passage, joined, cues_in(joined or passage.text), around[context])
-        one.weight = _worth(one, setting, len(found)) * _wholeness(one)
+        one.weight = _worth(one, setting) * _wholeness(one)
+        if setting in ("closing", "plan"):
+            one.weight *= (1 + _OPENING / (1 + number / 3)) * (_ENDING if number >= len(units) - 2 > 1 else 1)
         leans = (
             "leans" in one.cues
             and bool(found)
@@ -91,7 +112,7 @@ def _join(previous: Statement, one: Statement) -> None:
     previous.text = f"{previous.worded()} {one.worded()}"
     previous.passage.end = one.passage.end
     previous.cues |= one.cues
-    previous.weight = max(previous.weight, one.weight) + min(previous.weight, one.weight) / 2
+    previous.weight = max(previous.weight, one.weight) + min(previous.weight, one.weight) / 4
 
 
 def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
@@ -112,44 +133,34 @@ def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
             yield from ((passage, "") for passage in run)
 
 
-def _worth(one: Statement, setting: Setting, number: int) -> float:
-    cues = one.cues
-    text = one.text or one.passage.text
-    gains = sorted([_GAINS[cue] for cue in _GAINS.keys() & cues], reverse=True)
-    worth = _BASE[setting] + sum([gain * 0.7**rank for rank, gain in enumerate(gains)])
+def _worth(one: Statement, setting: Setting) -> float:
+    cues, passage = one.cues, one.passage
+    text = one.text or passage.text
+    worth = (
+        _SETTINGS[setting] * _FORMS[passage.form] * prod([_CUES[cue] for cue in sorted(_CUES.keys() & cues)])
+    )
     if one.around:
-        worth += 0.6 * max((_GAINS.get(cue, 0) for cue in one.around - cues), default=0)
-    hindered = "obstacle" in cues and "setting" in cues
-    worth += 0.3 * hindered
-    if setting == "summary":
-        worth += 0.35 * ("lore" in one.around)
-        worth *= "hearsay" not in cues and "hearsay" not in one.around and "narrate" not in one.around
-    elif setting != "interim":
-        worth += 0.4 / (1 + number) + 0.15 * ("**" in text)
-    if "shipped" in cues and _REFERENCE.search(text):
-        worth += 0.4
-    if not _SPECIFIC.search(text):
-        worth *= 0.8
-    for cue in _DISCOUNTS.keys() & cues:
-        worth *= _DISCOUNTS[cue]
-    if "aside" in one.around:
-        worth *= 0.5
-    if "narrate" in cues and setting != "plan":
-        worth *= 0.75 if hindered or {"decide", "reason"} <= cues or {"obstacle", "reason"} <= cues else 0.35
-    return worth
+        worth *= prod([_AROUND[cue] for cue in sorted(_AROUND.keys() & one.around - cues)])
+    if "`" in text or passage.code:
+        worth *= _CODE
+    if _DIGIT.search(text):
+        worth *= _NUMBER * (_REFERENCE if _PULL_REQUEST.search(text) else 0.8 if "://" in text else 1)
+    if "obstacle" in cues and "setting" in cues:
+        worth *= _HINDRANCE
+    if "narrate" in cues and (setting == "plan" or ("reason" in cues and cues & {"obstacle", "decide"})):
+        # "It fails, so I'm doing this" tells more than what the agent is about to do.
+        worth *= 1.8
+    if setting == "summary" and (passage.form == "prose" or {"hearsay", "narrate"} & (cues | one.around)):
+        # What a summary says of the user or of work in hand is second-hand or stale.
+        return 0
+    return min(worth, _MOST)
 
 
 def _wholeness(one: Statement) -> float:
     """Below 1 for what is too short to say much, or is part of something else."""
     passage = one.passage
     text = one.text or passage.text
-    share = 1.0
-    if passage.form == "row":
-        share = 0.5
-    elif passage.form == "quoted":
-        share = 0.6
-    if text.endswith((":", "：")) and not passage.code:
-        share *= 0.6
+    share = 0.7 if text.endswith((":", "：")) and not passage.code else 1.0
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
         share *= 0.3
     if "://" in text:

@@ -8,8 +8,12 @@ _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
 _CODE_WORD = re.compile(r"`([^`]*)`")
 _TAG = re.compile(r"</?(?:sub|sup|br|b|i|em|strong|details|summary|kbd)/?>")
 _ORNAMENTS = "✓✔✅❌⚠️◆▶►•→🎉🚀 "
-# A short exclamation before the point: "Good — ", "Found it: ".
-_PRELUDE = re.compile(r"[A-Z][a-z']{1,9}(?: [a-z]{2,8})?(?: —|!) (?=\S+ \S+ \S+)")
+_HASH = re.compile(r"(?<![\w/@])([0-9a-f]{7})[0-9a-f]{33}\b")
+# A short exclamation before the point: "Good — ", "Found it! ", "OK, so ".
+_PRELUDE = re.compile(
+    r"(?:[A-Z][a-z']{1,9}(?: [a-z]{2,8})?(?: —|!)|(?:OK|Okay|Good|Great|Right|Actually|Wait|Also),(?: so)?|OK so)"
+    r" (?=\S+ \S+ \S+)"
+)
 
 
 def tidy(text: str) -> str:
@@ -41,6 +45,13 @@ def sentence(passage: Passage) -> str:
 
 def is_question(text: str) -> bool:
     return text.rstrip("*_ )").endswith(("?", "？"))
+
+
+def shortened(text: str, cwd: str) -> str:
+    """Without what costs many tokens and tells nothing: the project's folder, the tail of a hash."""
+    if len(cwd) > 1:
+        text = text.replace(f"{cwd}/", "")
+    return _HASH.sub(r"\1", text) if len(text) > 39 else text
 
 
 def clipped(text: str, most: int) -> str:

@@ -30,6 +30,7 @@ Cue = Literal[
     "instead",
     "drops",  # what follows is given up: "instead of"
     "ask",
+    "act",  # an errand, too small to be a goal
     "wish",
     "chore",
     "switch",  # leaves the goal behind

@@ -14,7 +14,7 @@ Form = Literal["prose", "listed", "row", "quoted"]
 _MARKER = re.compile(r"[ \t]*(?:(#{1,6}) +|([-*+•] +(?:\[[ xX]\] +)?|\d{1,2}[.)] +)|(>+ *)|(\|))?")
 # After a stop that ends no abbreviation, number or initial; or after a full-width stop.
 _BREAK = re.compile(
-    r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[A-Z]\.)(?<!\.\.)[*\"”)]{0,3}(?= )|[。！？][」）]?"
+    r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[A-Z]\.)(?<!\.\.)(?<!\*\d\.)(?<!\bPS\.)[*\"”)]{0,3}(?=\s)|[。！？][」）]?"
 )
 _SHORT_CODE = 200
 
@@ -62,12 +62,13 @@ def passages(text: str) -> list[Passage]:
             parents.clear()
             continue
         form: Form = "listed" if marker else "quoted" if quote else "row" if row else "prose"
-        above = lead
+        above, section = lead, heading
+        depth = len(line) - len(line.lstrip())
         if marker:
-            depth = len(line) - len(line.lstrip())
             while parents and parents[-1][0] >= depth:
                 parents.pop()
             above = parents[-1][1] if parents else lead
+            section = heading or (parents[0][1] if parents else "")
         pieces = [(0, len(body))] if row else sentence_spans(body)
         for place, (left, right) in enumerate(pieces):
             found.append(
@@ -79,7 +80,7 @@ def passages(text: str) -> list[Passage]:
                     block,
                     place,
                     above,
-                    heading,
+                    section,
                     marker or "",
                 )
             )
@@ -101,7 +102,7 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
         if ticks % 2 == 0 and seen - start > 3:
             spans.append((start, seen))
             start = seen
-            while line[start : start + 1] == " ":
+            while line[start : start + 1].isspace():
                 start += 1
     if start < len(line):
         spans.append((start, len(line)))
@@ -119,17 +120,30 @@ def _is_bold(body: str) -> bool:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
-    """Each line that is not blank with its offset, a fenced block counting as one."""
+    """Each line that is not blank with its offset. A fenced block is one line, and so is a wrapped one."""
     fenced: list[str] | None = None
     start = 0
-    for line in text.split("\n"):
+    lines = text.split("\n")
+    wrapped_from = None
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
         bare = line.strip()
+        end = start + len(line)
         if bare.startswith(("```", "~~~")) and bare.count("```") < 2:
             if fenced:
                 yield start, "; ".join(fenced).replace("\\; ", ""), True
             fenced = [] if fenced is None else None
         elif bare and fenced is not None:
             fenced.append(bare)
+        elif following and _wraps(bare, following):
+            wrapped_from = start if wrapped_from is None else wrapped_from
         elif bare:
-            yield start, line, False
-        start += len(line) + 1
+            first = start if wrapped_from is None else wrapped_from
+            yield first, text[first:end], False
+            wrapped_from = None
+        start = end + 1
+
+
+def _wraps(line: str, following: str) -> bool:
+    return (
+        65 < len(line) < 125 and (line[-1].isalpha() or line[-1] == ",") and following.lstrip()[:1].islower()
+    )
