@@ -11,7 +11,7 @@ T = TypeVar("T")
 def start_of(path: str | Path, size: int = 4096) -> bytes:
     """Enough to tell what kind of file it is. One that cannot be read is of no kind."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read(size)
     except OSError:
         return b""

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from earmark.model.sessions import Transcript
 
@@ -61,7 +62,8 @@ def file_transcript(agent: str, session_id: str, path: str, cwd: str, *, headles
     )
 
 
-def newest_copies(transcripts: Iterable[Transcript | None]) -> list[Transcript]:
-    """Moving or compressing a session can leave an older file of it behind."""
-    by_age = sorted(filter(None, transcripts), key=lambda transcript: transcript.modified)
-    return list({transcript.id: transcript for transcript in by_age}.values())
+def one_per_session(
+    copies: Iterable[Transcript | None], rank: Callable[[Transcript], Any] = lambda copy: copy.modified
+) -> list[Transcript]:
+    """Where several files hold one session, the one that ranks highest."""
+    return list({copy.id: copy for copy in sorted(filter(None, copies), key=rank)}.values())

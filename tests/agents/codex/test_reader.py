@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 import zstandard
@@ -181,6 +183,37 @@ def test_a_session_reads_on_after_it_is_archived_and_compressed(session, tmp_pat
     assert events + read(transcript, cursor) == whole
 
 
+def test_after_an_undo_the_new_rollout_is_read_on_top_of_what_stands(session):
+    kept = session.prompt("One.").reply("<proposed_plan>Cents.</proposed_plan>").events()
+    base = {"thread_id": session.id, "end_byte_offset": session.path.stat().st_size}
+    old = session.prompt("Undone.").path
+    session.events(cursor := Cursor())
+    session.path = old.with_stem(f"{old.stem}_ffffffff-0000-7000-8000-000000000000")
+    session.record("session_meta", id=session.id, cwd=session.cwd, history_base=base)
+    old.touch()
+
+    assert not agents.reader("codex").continues(session.transcript, cursor)
+    assert session.events(cursor := Cursor()) == kept
+    assert told(session.prompt("Implement the plan.").events(cursor)) == [("Proposal", "Cents.", "approved")]
+    old.unlink()
+    session.events(warnings=(warnings := []))
+    assert "was not found" in warnings[0]
+
+
+def test_a_question_that_a_script_asks_has_its_answer(session):
+    session.tool(
+        "exec", 'await tools.message_user__request_user_input({questions: [{question: "Which?"}]})', None
+    )
+    answered = [{"question": "Which?\nCents: No floats", "answer": "Cents"}]
+    session.record("retained_context", type="verified_answer", call_id="exec-1", questions=answered)
+    session.tool("request_user_input_async", {"questions": [{"title": "Refunds too?", "options": ["Yes"]}]})
+    assert told(session.events()) == [
+        ("Call", "ask", "request_user_input", "Which?"),
+        ("Answer", "Which?", "Cents", "No floats"),
+        ("Reply", "Refunds too?"),
+    ]
+
+
 def test_a_subagents_rollout_is_not_a_session_of_the_project(session, tmp_path):
     session.path.write_text(session.path.read_text().replace('"cli"', '{"subagent":"review"}'))
     assert list(agents.finder("codex").sessions_under([tmp_path])) == []
@@ -192,3 +225,14 @@ def test_the_title_is_the_latest_name_in_the_index(session):
     lines = (json.dumps({"id": id, "thread_name": name}) + "\n" for id, name in names)
     (home() / "session_index.jsonl").write_text("".join(lines))
     assert [event.title for event in session.events() if isinstance(event, Context)] == ["VAT"]
+
+
+def test_a_compressed_rollout_that_the_index_puts_elsewhere_is_not_opened(session, tmp_path):
+    other = start("codex", tmp_path)
+    for path in (session.path, other.path):
+        path.rename(f"{path}.zst").write_bytes(
+            zstandard.compress(path.with_suffix(".jsonl.zst").read_bytes())
+        )
+    with closing(sqlite3.connect(home() / "state_5.sqlite")) as index:
+        index.executescript(f"CREATE TABLE threads AS SELECT '{other.id}' AS id, '/elsewhere' AS cwd")
+    assert [found.id for found in agents.finder("codex").sessions_under([tmp_path])] == [session.id]

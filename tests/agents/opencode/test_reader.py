@@ -20,6 +20,13 @@ def test_a_synthetic_part_is_no_prompt(session):
     assert told(session.events()) == [("Prompt", "Round.")]
 
 
+def test_a_skill_that_is_written_out_is_only_its_name(session):
+    end = "Base directory for this skill: /skills/review\nRelative paths in this skill are relative to it."
+    assert told(session.prompt(f"Never push.\n\n{end}\n\nvat.py").events()) == [
+        ("Prompt", "vat.py", "review")
+    ]
+
+
 def test_a_message_that_is_still_being_written_is_read_once(session):
     text, call = {"type": "text", "text": "I will test."}, {"type": "tool", "tool": "bash"}
     running = {"status": "running", "input": {"command": "make"}}

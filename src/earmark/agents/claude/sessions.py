@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.agents.folders import Within, agent_folder, entries, file_transcript, newest_copies, spellings
+from earmark.agents.folders import Within, agent_folder, entries, file_transcript, one_per_session, spellings
 from earmark.agents.lines import first_records
 from earmark.model.sessions import Transcript
 
@@ -39,7 +39,7 @@ def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
         for file in entries(project.path)
         if file.name.endswith(".jsonl") and not file.name.startswith("agent-")
     )
-    return (session for session in newest_copies(found) if session.cwd in within)
+    return (session for session in one_per_session(found) if session.cwd in within)
 
 
 def session_by_id(session_id: str) -> Transcript | None:
@@ -47,7 +47,7 @@ def session_by_id(session_id: str) -> Transcript | None:
         return None
     paths = (os.path.join(project.path, f"{session_id}.jsonl") for project in entries(home() / "projects"))
     return next(
-        iter(newest_copies(_session(path, session_id) for path in paths if os.path.isfile(path))), None
+        iter(one_per_session(_session(path, session_id) for path in paths if os.path.isfile(path))), None
     )
 
 

@@ -3,15 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from msgspec import Raw, Struct
 
+from earmark.agents.codex.history import History
 from earmark.agents.codex.records import Failure, Kind, Metadata, Payload, Record
-from earmark.agents.codex.tools import ToolState, call_events, nested_events, output_events, report_events
+from earmark.agents.codex.sessions import home_of
+from earmark.agents.codex.tools import (
+    ToolState,
+    answer_events,
+    call_events,
+    nested_events,
+    output_events,
+    report_events,
+)
 from earmark.agents.decoding import decode, epoch_time, text_in, texts_in
-from earmark.agents.lines import continues, read_records, record_at
+from earmark.agents.lines import continues
 from earmark.agents.prompts import inside, prompts_in, without_blocks
 from earmark.agents.reading import REMEMBERED, stop_at_error
 from earmark.model.errors import Warn
@@ -33,7 +41,7 @@ _EVENTS = {
     "thread_rolled_back",
     "thread_name_updated",
 }
-_ENVELOPES = {"response_item": _ITEMS, "event_msg": _EVENTS}
+_ENVELOPES = {"response_item": _ITEMS, "event_msg": _EVENTS, "retained_context": {"verified_answer"}}
 _PLAIN = {"session_meta", "turn_context", "compacted"}
 # Codex sends its own text in the user's name, each piece wrapped whole in a tag such as <turn_aborted>.
 _HARNESS = r"(?s)<([a-z]+_\w+|skill|permissions|heartbeat)[ >].*</\1[ \w]*>|</?image\b[^>]*>"
@@ -62,40 +70,42 @@ class _Name(Struct):
 
 def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
     state = _State.at_cursor(cursor)
-    path = transcript.path
+    history = History(transcript.path, warn)
     name = _thread_name(transcript)
     if cursor.offset:
         yield from state.changed_context(f"name/{cursor.offset}", title=name)
-    for offset, record in read_records(path, cursor, Record, warn, _PLAIN | _ENVELOPES.keys()):
+    for offset, record in history.records(cursor, _PLAIN | _ENVELOPES.keys()):
         state.advance(record.timestamp)
         wanted = _ENVELOPES.get(record.type)
         if record.type in _ITEMS:  # The first rollouts had no envelope.
-            item = record_at(path, offset, Payload)
+            item = history.record_at(offset, Payload)
         elif record.type in _PLAIN or (wanted and (decode(record.payload, Kind) or Kind()).type in wanted):
             item = decode(record.payload, Payload)
         else:
             continue
         if item is None:
-            warn(f"Skipped a damaged record at byte {offset:,} of {path}")
+            warn(f"Skipped a damaged record at byte {offset:,} of {transcript.path}")
         elif record.type == "compacted":
             yield Compaction(str(offset), state.at, item.message)
         elif record.type in _PLAIN:
             branch = item.git.branch or "" if item.git else ""
             yield from state.changed_context(str(offset), cwd=item.cwd, branch=branch, title=name)
+        elif record.type == "retained_context":
+            yield from answer_events(state, item)
         elif record.type == "event_msg":
             yield from _happened(state, item, str(offset))
         else:
-            yield from _item(state, item, record.metadata, offset, path)
+            yield from _item(state, item, record.metadata, offset, history)
     state.keep_in(cursor)
 
 
-def _item(state: _State, item: Payload, metadata: Raw, offset: int, path: str) -> Iterable[Event]:
+def _item(state: _State, item: Payload, metadata: Raw, offset: int, history: History) -> Iterable[Event]:
     id = str(offset)
     if item.type in _CALLS:
         state.working = True
         return call_events(state, item, id, offset)
     if item.type in _OUTPUTS:
-        return output_events(state, item, path)
+        return output_events(state, item, history)
     if item.type == "web_search_call":
         action = decode(item.action, dict[str, Any]) or {}
         target = str(action.get("url") or action.get("query") or "")
@@ -105,13 +115,13 @@ def _item(state: _State, item: Payload, metadata: Raw, offset: int, path: str) -
         heading, _, report = text_in(item.content).partition("Payload:\n")
         return report_events(state, item.author, report) if "FINAL_ANSWER" in heading else []
     if item.role == "user":
-        return _user(state, item, id, path)
+        return _user(state, item, id, history)
     if item.role == "assistant" and not (decode(metadata, Metadata) or Metadata()).compaction_output:
         return _assistant(state, text_in(item.content), offset)
     return []
 
 
-def _user(state: _State, item: Payload, id: str, path: str) -> list[Event]:
+def _user(state: _State, item: Payload, id: str, history: History) -> list[Event]:
     kinds = item.origins and item.origins.content_item_kinds
     texts = [text.strip() for text in texts_in(item.content)]
     if texts and texts[0].startswith("<subagent_notification>"):
@@ -131,7 +141,7 @@ def _user(state: _State, item: Payload, id: str, path: str) -> list[Event]:
         text = text.rpartition(_REQUEST)[2]
     events: list[Event] = [*prompts_in(text, id, state.at, mid_turn=state.working)]
     if approval := re.match(_APPROVAL, text):
-        plan = text[approval.end() :] or _proposed(state, path)
+        plan = text[approval.end() :] or _proposed(state, history)
         events = [Proposal(id, state.at, plan, "approved")] if plan else events
     if events:
         state.turns = [*state.turns[1 - REMEMBERED :], id]
@@ -150,8 +160,8 @@ def _assistant(state: _State, text: str, offset: int) -> Iterator[Event]:
         yield Proposal(f"{offset}/plan", state.at, plan)
 
 
-def _proposed(state: _State, path: str) -> str:
-    record = None if state.proposal is None else record_at(path, state.proposal, Record)
+def _proposed(state: _State, history: History) -> str:
+    record = None if state.proposal is None else history.record_at(state.proposal, Record)
     item = record and decode(record.payload, Payload)
     return inside(text_in(item.content), "proposed_plan") if item else ""
 
@@ -191,11 +201,10 @@ def _happened(state: _State, event: Payload, id: str) -> Iterable[Event]:
 
 def _thread_name(transcript: Transcript) -> str:
     """Codex keeps names beside its sessions folder, the latest last."""
-    for folder in Path(transcript.path).parents:
-        index = folder.parent / "session_index.jsonl"
-        if folder.name in ("sessions", "archived_sessions") and index.is_file():
-            session = transcript.id.encode()
-            with index.open("rb") as lines:
-                names = [decode(line, _Name) for line in lines if session in line]
-            return next((name.thread_name for name in reversed(names) if name), "")
-    return ""
+    root = home_of(transcript.path)
+    if root is None or not (index := root / "session_index.jsonl").is_file():
+        return ""
+    session = transcript.id.encode()
+    with index.open("rb") as lines:
+        names = [decode(line, _Name) for line in lines if session in line]
+    return next((name.thread_name for name in reversed(names) if name), "")

@@ -51,6 +51,11 @@ class Failure(Struct):
     codex_error_info: Any = None
 
 
+class Answered(Struct):
+    question: str = ""
+    answer: str = ""
+
+
 class Payload(Struct, gc=False):
     """A response item, an event, or the item that an event says is completed."""
 
@@ -77,6 +82,8 @@ class Payload(Struct, gc=False):
     # What a call did
     item: "Payload | None" = None
     status: str | None = None
+    source: Any = None
+    questions: list[Answered] = []
     success: bool = True
     command: str | list[str] = ""
     aggregated_output: str | None = None

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from msgspec import Raw, Struct
 
+from earmark.agents.codex.history import History
 from earmark.agents.codex.records import Payload, Record
 from earmark.agents.decoding import decode, digest, texts_in
-from earmark.agents.lines import record_at
 from earmark.agents.reading import (
     Arguments,
+    Option,
+    Question,
     State,
     Todo,
     answers_to,
@@ -22,13 +24,14 @@ from earmark.agents.reading import (
     remember,
     tool_name,
 )
-from earmark.model.events import Action, Call, Event, Outcome, Result
+from earmark.model.events import Action, Call, Event, Outcome, Reply, Result
 
 _SHELLS = {"exec_command", "shell", "shell_command", "container.exec", "local_shell"}
 _CHANGES: dict[str, Action] = {"add": "create", "delete": "delete"}
 _STRING = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 _SCRIPT_COMMAND = rf"""[{{,]\s*+["']?cmd["']?\s*+:\s*+{_STRING}"""
 _SCRIPT_STEP = rf"""\b(step|status)["']?\s*+:\s*+{_STRING}"""
+_SCRIPT_QUESTION = rf"""\bquestion["']?\s*+:\s*+{_STRING}"""
 _HEADER = r"(?:(?:Chunk ID|Wall time|Process |Exit code|Original token|Total output|Script ).*\n)++Output:\n?"
 
 
@@ -48,7 +51,12 @@ class ToolState(State, Struct):
     """The digest of each command in a script, by its event, until Codex reports on it."""
 
 
+class _Titled(Struct):
+    title: str = ""
+
+
 class _Given(Struct):
+    questions: list[_Titled] = []
     plan: list[Todo] = []
     session_id: int | None = None
     cell_id: str | int | None = None
@@ -87,6 +95,10 @@ def call_events(state: ToolState, item: Payload, id: str, offset: int) -> list[E
         if running in state.open:
             state.open[id] = state.open.pop(running)
         return []
+    if tool in ("send_message_to_user_async", "request_user_input_async"):
+        # These return at once, and an answer comes as a prompt: they are the agent's words.
+        said = "\n".join([given.message, *(asked.title for asked in given.questions)]).strip()
+        return [Reply(id, state.at, said)] if said else []
     if tool == "exec":
         events = list(_script(state, id, item.input))
     elif tool == "spawn_agent":
@@ -103,7 +115,7 @@ def call_events(state: ToolState, item: Payload, id: str, offset: int) -> list[E
     return events
 
 
-def output_events(state: ToolState, item: Payload, path: str) -> Iterator[Event]:
+def output_events(state: ToolState, item: Payload, history: History) -> Iterator[Event]:
     waiting = state.open.pop(item.call_id or "", None)
     if waiting is None or not waiting.calls:
         return
@@ -122,7 +134,7 @@ def output_events(state: ToolState, item: Payload, path: str) -> Iterator[Event]
         remember(state.open, f"agent {agent}", waiting)
         return
     yield Result(f"{call}/result", state.at, call, _refusal(text) or "ok")
-    if returned.answers and (record := record_at(path, waiting.offset, Record)):
+    if returned.answers and (record := history.record_at(waiting.offset, Record)):
         asked = decode(_arguments(decode(record.payload, Payload) or Payload()), Arguments) or Arguments()
         picks = (returned.answers.get(question.id, _Picked()).answers for question in asked.questions)
         given = {n: [text.removeprefix("user_note: ") for text in pick] for n, pick in enumerate(picks)}
@@ -136,9 +148,9 @@ def report_events(state: ToolState, agent: str, report: str) -> list[Event]:
 
 
 def nested_events(state: ToolState, item: Payload) -> Iterator[Event]:
-    """What Codex itself reports of a call inside a script. Of other calls, the output says as much."""
+    """Codex's report of a call in a script, or of the user's own command. Other calls have their output."""
     id = item.call_id or item.id or ""
-    if not id.startswith("exec-"):
+    if not id.startswith("exec-") and item.source != "user_shell":
         return
     failed = item.status == "failed" or not item.success
     outcome: Outcome = "rejected" if item.status == "declined" else "failed" if failed else "ok"
@@ -158,6 +170,17 @@ def nested_events(state: ToolState, item: Payload) -> Iterator[Event]:
         yield Result(f"{call}/result", state.at, call, outcome, error)
 
 
+def answer_events(state: ToolState, item: Payload) -> Iterator[Event]:
+    """The answers to a question that a script asked. Below the question are the options that were picked."""
+    for number, answered in enumerate(item.questions if (item.call_id or "").startswith("exec-") else ()):
+        question, *lines = answered.question.split("\n")
+        options = [Option(*line.split(": ", 1)) for line in lines]
+        picks = [pick.removeprefix("user_note: ") for pick in answered.answer.split("\n")]
+        yield from answers_to(
+            f"{item.call_id}/{number}", state.at, [Question(question, "", options)], {0: picks}
+        )
+
+
 def _script(state: ToolState, id: str, script: str) -> Iterator[Event]:
     if "tools.update_plan" in script:
         fields = re.findall(_SCRIPT_STEP, script)
@@ -167,8 +190,11 @@ def _script(state: ToolState, id: str, script: str) -> Iterator[Event]:
         if steps:
             todos = [Todo(step=step, status=status) for step, status in zip(steps, statuses, strict=False)]
             yield plan_of(f"{id}/plan", state.at, todos)
+    if "request_user_input(" in script:
+        questions = "\n".join(map(_literal, re.findall(_SCRIPT_QUESTION, script)))
+        yield Call(f"{id}/tool/ask", state.at, "ask", "request_user_input", questions)
     for number, tool in enumerate(re.findall(r"tools\.(mcp__\w+)", script)):
-        yield Call(f"{id}/mcp/{number}", state.at, "other", tool_name(tool))
+        yield Call(f"{id}/tool/{number}", state.at, "other", tool_name(tool))
     if "tools.exec_command" in script:
         for number, literal in enumerate(re.findall(_SCRIPT_COMMAND, script)):
             if not (literal.startswith("`") and "${" in literal):
@@ -182,7 +208,7 @@ def _script_results(state: ToolState, waiting: Open, texts: list[str]) -> Iterat
         remember(state.open, f"cell {cell[1]}", waiting)
         return
     failed = header.startswith("Script failed")
-    others = [call for call in waiting.calls if "/mcp/" in call]
+    others = [call for call in waiting.calls if "/tool/" in call]
     commands = [call for call in waiting.calls if call not in others]
     for call in others:
         yield Result(f"{call}/result", state.at, call, "failed" if failed else "ok")

@@ -141,7 +141,10 @@ def _message(state: _State, message: Record, *, summary: bool = False) -> Iterat
 def _user(state: _State, message: Record, text: str, *, summary: bool) -> Iterable[Event]:
     if summary or text.startswith(("<state_snapshot>", "<scratchpad>")):
         return [Compaction(message.id, state.at, text)]
-    prompts = prompts_in(_typed(message), message.id, state.at)
+    text, command = _typed(message), ""
+    if text_in(message.display_content) and (typed := re.match(r"/([\w:-]+)(?:\s+|\Z)", text)):
+        text, command = text[typed.end() :], typed[1]
+    prompts = prompts_in(text, message.id, state.at, command=command)
     if prompts:
         remember(state.turns, message.id, (message.id, digest(_typed(message))))
         state.working, state.stop, state.guessed = True, "", False

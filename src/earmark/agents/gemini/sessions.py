@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from earmark.agents.documents import start_of
-from earmark.agents.folders import Within, agent_folder, entries, file_transcript, spellings
+from earmark.agents.folders import Within, agent_folder, entries, file_transcript, one_per_session, spellings
 from earmark.model.sessions import Transcript
 
 
@@ -45,8 +45,7 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
 
 def _fullest(copies: Iterable[Transcript | None]) -> list[Transcript]:
     """Resuming a session leaves a stub with the same id, and converts an old `.json` file to lines."""
-    ranked = sorted(filter(None, copies), key=lambda copy: (copy.path.endswith(".jsonl"), copy.size))
-    return list({copy.id: copy for copy in ranked}.values())
+    return one_per_session(copies, lambda copy: (copy.path.endswith(".jsonl"), copy.size))
 
 
 def _chats(project: str) -> list[str]:

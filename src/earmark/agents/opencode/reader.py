@@ -21,6 +21,7 @@ from earmark.model.errors import Warn
 from earmark.model.events import Compaction, Event, Interrupt, Limit, Reply
 from earmark.model.sessions import Cursor, Transcript
 
+_END_OF_SKILL = r"(?m)^Base directory for this skill: (.+)\nRelative paths in this skill.*"
 _UNTITLED = r"(New|Child) session - \d{4}-"
 
 
@@ -114,7 +115,8 @@ def _events(
         part.text for part in parts if part and part.type == "text" and not (part.synthetic or part.ignored)
     ]
     if message.role == "user":
-        yield from prompts_in(_typed("\n".join(written)), id, state.at, mid_turn=state.working)
+        command, text = _typed("\n".join(written))
+        yield from prompts_in(text, id, state.at, command=command, mid_turn=state.working)
         return
     state.working = message.finish == "tool-calls" and not message.error
     if message.summary is True and not message.error:
@@ -136,8 +138,12 @@ def _events(
         yield _stop(state, f"{id}/error", message.error)
 
 
-def _typed(text: str) -> str:
-    return without_blocks(text, ["system-reminder"])
+def _typed(text: str) -> tuple[str, str]:
+    """The skill, if the message is one written out in full, and the words that the user typed."""
+    text = without_blocks(text, ["system-reminder"])
+    if skill := re.search(_END_OF_SKILL, text):
+        return re.split(r"[\\/]", skill[1])[-1], text[skill.end() :]
+    return "", text
 
 
 def _stop(state: _State, id: str, error: _Error) -> Event:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from earmark.agents.folders import Within, agent_folder, entries, newest_copies
+from earmark.agents.folders import Within, agent_folder, entries, one_per_session
 from earmark.agents.opencode.storage import Permission, open_storage
 from earmark.model.sessions import Transcript
 
@@ -12,7 +12,7 @@ from earmark.model.sessions import Transcript
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
     within = Within(folders)
     found = (_sessions(path, lambda _, folder: folder in within, subagents=False) for path in _databases())
-    return iter(newest_copies(session for sessions in found for session in sessions))
+    return iter(one_per_session(session for sessions in found for session in sessions))
 
 
 def session_by_id(session_id: str) -> Transcript | None:

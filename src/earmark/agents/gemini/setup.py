@@ -1,0 +1,61 @@
+"""earmark inside Gemini CLI."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from earmark.agents.gemini import sessions
+from earmark.agents.setup.base import HOOK_SECONDS, Fault, Program, Setup, server_command, server_programs
+from earmark.agents.setup.files import GuestFiles
+from earmark.agents.setup.pieces import Piece, Table
+
+_SERVER = ("mcpServers", "earmark")
+
+
+class GeminiSetup(Setup):
+    allowed = 'earmark\'s own MCP tools run without a question ("trust": true)'
+    plugin_removal = "gemini extensions uninstall earmark"
+    uses_powershell = True
+
+    def home(self) -> Path:
+        return sessions.home()
+
+    @property
+    def _settings(self) -> Path:
+        return self.folder / "settings.json"
+
+    def pieces(self, program: Program) -> list[Piece]:
+        server = Table("MCP server", self._settings, _SERVER, server_command(program) | {"trust": True})
+        return [self.hook_table(self._settings, program), server, *self.skills()]
+
+    def timeout(self, event: str) -> int:
+        return HOOK_SECONDS * 1000
+
+    def programs(self, files: GuestFiles) -> list[list[str]]:
+        settings = files[self._settings]
+        return self.hook_table(self._settings, ["earmark"]).programs(settings) + server_programs(
+            settings.get(*_SERVER)
+        )
+
+    def has_plugin(self, files: GuestFiles) -> bool:
+        extensions = self.home() / "extensions"
+        overrides = files[extensions / "extension-enablement.json"].items("earmark", "overrides")
+        return (extensions / "earmark").is_dir() and not any(str(rule).startswith("!") for rule in overrides)
+
+    def is_wanted(self, piece: Piece, files: GuestFiles) -> bool:
+        # An extension may not trust its own server. One of the same name in the settings takes its place.
+        return isinstance(piece, Table) or not self.has_plugin(files)
+
+    def to_do(self, files: GuestFiles) -> list[str]:
+        return [*super().to_do(files), "Trust the folder if it asks, or neither hooks nor tools run there"]
+
+    def faults(self, files: GuestFiles) -> Iterator[Fault]:
+        settings = files[self._settings]
+        if settings.get("hooksConfig", "enabled") is False:
+            yield Fault("All hooks are switched off", f"Set hooksConfig.enabled to true in {settings.path}")
+        if any(" hook gemini " in str(name) for name in settings.items("hooksConfig", "disabled")):
+            yield Fault(
+                "Some hooks are disabled", f"Remove earmark's from hooksConfig.disabled in {settings.path}"
+            )
+
+
+SETUP = GeminiSetup

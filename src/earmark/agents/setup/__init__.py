@@ -1,0 +1,12 @@
+"""Setting earmark up inside an agent: what to add to which file, and how to take it out again."""
+
+from importlib import import_module
+from pathlib import Path
+
+from earmark.agents.setup.base import Setup
+
+
+def setup_of(agent: str, project: Path | None = None) -> Setup:
+    """For the user, or for one project."""
+    setup: Setup = import_module(f"earmark.agents.{agent}.setup").SETUP(agent, project)
+    return setup

@@ -1,0 +1,114 @@
+"""What the agents' set-ups have in common."""
+
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from msgspec import Struct
+
+from earmark.agents.hooking import hooks_of
+from earmark.agents.setup.files import GuestFiles
+from earmark.agents.setup.pieces import HookTable, OwnFile, Piece
+
+SKILLS = Path(__file__).parent.parent / "plugin" / "skills"
+HOOK_SECONDS = 15
+
+Program = Sequence[str]
+"""The words that start earmark."""
+
+
+class Fault(Struct, frozen=True):
+    cause: str
+    fix: str
+
+
+class Setup(ABC):
+    """One agent's set-up, for the user or for a `project`. Its `setup` module has a subclass, as `SETUP`."""
+
+    allowed = ""
+    """What `install` lets the agent do without asking, in words."""
+    plugin_removal = ""
+    command_prefix = "/"
+    uses_powershell = False
+
+    def __init__(self, agent: str, project: Path | None) -> None:
+        self.agent, self.project = agent, project
+        self.folder = project / f".{agent}" if project else self.home()
+
+    @abstractmethod
+    def home(self) -> Path:
+        """The agent's folder of the user's settings."""
+
+    @abstractmethod
+    def pieces(self, program: Program) -> list[Piece]:
+        """All that `install` may add, and so all that `uninstall` removes."""
+
+    @abstractmethod
+    def programs(self, files: GuestFiles) -> list[list[str]]:
+        """The programs that the installed hooks and MCP server start."""
+
+    def has_plugin(self, files: GuestFiles) -> bool:
+        """Whether the agent's own installer has added earmark."""
+        return False
+
+    def is_wanted(self, piece: Piece, files: GuestFiles) -> bool:
+        """False for what the plugin brings already."""
+        return True
+
+    def faults(self, files: GuestFiles) -> Iterator[Fault]:
+        """The agent's own reasons not to run what is installed."""
+        return iter(())
+
+    def to_do(self, files: GuestFiles) -> list[str]:
+        """What is left for the user after an install, besides a restart."""
+        return [f"{fault.cause}. {fault.fix}" for fault in self.faults(files)]
+
+    @property
+    def is_present(self) -> bool:
+        return self.home().is_dir() or shutil.which(self.agent) is not None
+
+    def skills(self) -> list[Piece]:
+        return [
+            OwnFile("skills", self.folder / "skills" / name / "SKILL.md", text, "<earmark skill=")
+            for name, text in skill_texts().items()
+        ]
+
+    def hook_table(self, path: Path, program: Program) -> HookTable:
+        hooks = hooks_of(self.agent)
+        groups: dict[str, dict[str, Any]] = {}
+        for event in hooks.events:
+            command = f"{self._shell_words(program)} hook {self.agent} {event}"
+            hook = {"type": "command", "command": command, "timeout": self.timeout(event)}
+            matcher = hooks.matcher(event)
+            groups[event] = {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
+        return HookTable(path, self.agent, groups)
+
+    def timeout(self, event: str) -> int:
+        return HOOK_SECONDS
+
+    def _shell_words(self, program: Program) -> str:
+        windows = PureWindowsPath(program[0])
+        if not windows.drive:
+            return shlex.join(program)
+        # Git Bash would swallow backslashes, and every Windows shell takes slashes.
+        line = shlex.join([windows.as_posix(), *program[1:]])
+        return f"& {line}" if self.uses_powershell and line.startswith("'") else line
+
+
+def skill_texts() -> dict[str, str]:
+    return {path.parent.name: path.read_text(encoding="utf-8") for path in sorted(SKILLS.glob("*/SKILL.md"))}
+
+
+def server_command(program: Program) -> dict[str, Any]:
+    return {"command": program[0], "args": [*program[1:], "mcp"]}
+
+
+def server_programs(server: Any) -> list[list[str]]:
+    """The program in an MCP server's table, if there is one."""
+    if not isinstance(server, dict) or not isinstance(arguments := server.get("args", []), list):
+        return []
+    command = server.get("command")
+    return [list(map(str, command if isinstance(command, list) else [command, *arguments]))[:-1]]
