@@ -1,0 +1,91 @@
+"""`earmark search`."""
+
+import re
+
+import click
+
+from earmark.cli.context import asking, complete_thread, open_workspace
+from earmark.cli.output import complain, json_option, say_json
+from earmark.model.hits import HITS_SHOWN, KINDS, Filters, HitReport
+
+
+class _TakingDashedWords(click.Command):
+    """`-rf` and `->` are words. A leading space hides them from click, and a query ignores it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_word = re.compile(r"-(?!h$)[^-]|--[^a-z]|--[^\s=]*\s").match
+        return super().parse_args(ctx, [f" {arg}" if is_word(arg) else arg for arg in args])
+
+
+class _Kind(click.Choice[str]):
+    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+        return choice.lower().replace("_", "-")
+
+
+@click.command(cls=_TakingDashedWords)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--thread", metavar="THREAD", shell_complete=complete_thread, help="Only in this thread.")
+@click.option(
+    "--kind",
+    "kinds",
+    metavar="KIND",
+    type=_Kind(KINDS),
+    multiple=True,
+    help="Only items of this kind, or prompt, reply, plan or tool. May be repeated.",
+)
+@click.option("--since", metavar="DAY", help="From this day on: 2026-03-01, yesterday, or 7d.")
+@click.option("--until", metavar="DAY", help="Up to and including this day.")
+@click.option(
+    "--limit", metavar="N", type=click.IntRange(1), default=HITS_SHOWN, help=f"At most N hits ({HITS_SHOWN})."
+)
+@json_option
+def search(
+    words: tuple[str, ...],
+    thread: str | None,
+    kinds: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """Search the items and the saved dialogue of all threads.
+
+    A hit has all of the words, and the best comes first. No character has a special meaning.
+
+    \b
+    Examples:
+      earmark search credit note
+      earmark search billing/vat.py --kind decision --since 7d
+      earmark search -- --no-verify
+    """
+    from earmark.workflows.search import finding, wording
+
+    workspace = open_workspace()
+    start = None if since is None else wording.moment(since, workspace.now())
+    end = None if until is None else wording.moment(until, workspace.now(), end=True)
+
+    def find(wanted: str | None) -> finding.Found:
+        filters = Filters(thread=wanted, kinds=kinds, since=start, until=end)
+        return finding.search(workspace, " ".join(words), filters, limit)
+
+    found = asking(find, thread)
+    if as_json:
+        say_json(found.hits)
+        return
+    for hit in found.hits:
+        click.echo(
+            f"{click.style(hit.id, fg='cyan')}  {click.style(wording.about(workspace, hit), dim=True)}"
+        )
+        click.echo(f"  {_highlighted(hit)}")
+    if found.hits:
+        more = f" More hits: --limit {limit * 5}" if found.more else ""
+        complain(f"\nAll of a hit, with its exchange: `earmark show {found.hits[0].id}`.{more}")
+    else:
+        complain(f"{wording.NOTHING} What a session did since its last snapshot is saved by `earmark pause`.")
+
+
+def _highlighted(hit: HitReport) -> str:
+    text = hit.excerpt
+    for start, end in reversed(hit.matches):
+        text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]
+    return text

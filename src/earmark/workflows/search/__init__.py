@@ -1,0 +1,1 @@
+"""Finding items and saved dialogue by their words."""
