@@ -50,11 +50,19 @@ def huge_session(project: Path) -> None:
         lambda: one_more_turn(other, tiny),
         lambda: run([PEER, huge, "-o", "-", "--fit", "1500"]),
     )
-    report("100 MB: pause after one more turn, against a tiny session", again.seconds / small.seconds, at_most=1.25)
-    report("100 MB: pause after one more turn, against claude-handoff", again.seconds / peer.seconds, at_most=0.2)
+    report(
+        "100 MB: pause after one more turn, against a tiny session",
+        again.seconds / small.seconds,
+        at_most=1.25,
+    )
+    report(
+        "100 MB: pause after one more turn, against claude-handoff", again.seconds / peer.seconds, at_most=0.2
+    )
 
     giant = grown(project, 1000)
-    tenfold, first = side_by_side(lambda: first_pause(project, giant), lambda: first_pause(project, huge), rounds=1)
+    tenfold, first = side_by_side(
+        lambda: first_pause(project, giant), lambda: first_pause(project, huge), rounds=1
+    )
     report("1 GB: first pause, against 100 MB", tenfold.seconds / first.seconds, at_most=10)
     report("1 GB: peak memory", tenfold.megabytes, at_most=60, unit=" MB")
 
@@ -75,10 +83,16 @@ def long_thread(project: Path) -> None:
         for turn in range(snapshots):
             if turn % 20 == 0:
                 session = start("claude", project)
-            session.prompt(f"Add the report for region {turn}, with its totals.").edit(f"reports/region_{turn}.py")
-            session.run("pytest", f"{turn + 1} passed").reply(f"Region {turn} has its report, and the tests pass.")
+            session.prompt(f"Add the report for region {turn}, with its totals.").edit(
+                f"reports/region_{turn}.py"
+            )
+            session.run("pytest", f"{turn + 1} passed").reply(
+                f"Region {turn} has its report, and the tests pass."
+            )
             threads.pause(name, transcript=session.path)
-    long, short = side_by_side(lambda: run([EARMARK, "resume", "long"]), lambda: run([EARMARK, "resume", "short"]))
+    long, short = side_by_side(
+        lambda: run([EARMARK, "resume", "long"]), lambda: run([EARMARK, "resume", "short"])
+    )
     report("Resume of 1,000 snapshots, against one", long.seconds / short.seconds, at_most=3)
 
 
@@ -95,9 +109,17 @@ def first_pause(project: Path, transcript: Path) -> Cost:
 
 def one_more_turn(project: Path, transcript: Path) -> Cost:
     with transcript.open("a", encoding="utf-8") as file:
-        for role, text in (("user", "Now add the next report."), ("assistant", "I added it, and the tests pass.")):
+        for role, text in (
+            ("user", "Now add the next report."),
+            ("assistant", "I added it, and the tests pass."),
+        ):
             number = next(_turns)
             message = {"role": role, "content": [{"type": "text", "text": text}]}
-            record = {"type": role, "uuid": f"extra-{number}", "parentUuid": f"extra-{number - 1}", "message": message}
+            record = {
+                "type": role,
+                "uuid": f"extra-{number}",
+                "parentUuid": f"extra-{number - 1}",
+                "message": message,
+            }
             print(json.dumps(record | {"timestamp": "2026-02-01T00:00:00.000Z"}), file=file)
     return run([EARMARK, "pause", "--transcript", transcript], folder=project)

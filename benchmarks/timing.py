@@ -80,5 +80,7 @@ def in_process(action: Callable[[], object]) -> Cost:
 
 
 def report(what: str, value: float, *, at_most: float | None = None, unit: str = "×") -> None:
-    verdict = "" if at_most is None else f"target ≤ {at_most:g}{unit}: {'met' if value <= at_most else 'MISSED'}"
+    verdict = (
+        "" if at_most is None else f"target ≤ {at_most:g}{unit}: {'met' if value <= at_most else 'MISSED'}"
+    )
     print(f"  {what:66} {value:7.2f}{unit:3}  {verdict}".rstrip(), flush=True)

@@ -22,6 +22,8 @@ from earmark.model.reports import (
     item_reports,
 )
 from earmark.workflows import forget, listing, looking, naming, pause, resume
+from earmark.workflows.delivery import with_queue
+from earmark.workflows.layouts import keeping
 from earmark.workflows.transcripts import transcript_called, transcript_in
 from earmark.workflows.workspace import Workspace
 
@@ -57,11 +59,16 @@ class Project:
         request = pause.Request(
             thread=thread, transcript=found, notes=notes_from(document) if document else None, status=status
         )
-        return pause.pause(workspace, request).report()
+        paused = pause.pause(workspace, request)
+        if paused.thread:
+            keeping.after_pause(workspace, paused.thread)
+        return paused.report()
 
     def resume(self, thread: str | None = None, *, budget: int = DEFAULT_BUDGET) -> BriefReport:
-        """Catch up with the thread's sessions, make it the active one, and give its brief."""
-        return resume.resume(self._open(), thread, _checked(budget)).report()
+        """Catch up with the thread, make it the active one, lift its hold, and give its brief and queue."""
+        workspace = self._open()
+        with with_queue(workspace, resume.resume(workspace, thread, _checked(budget))) as resumed:
+            return resumed.report()
 
     def brief(
         self,

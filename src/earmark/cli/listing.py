@@ -6,11 +6,11 @@ import click
 
 from earmark.agents import AGENTS
 from earmark.cli.context import open_workspace
-from earmark.cli.output import json_option, say, say_json, say_table
+from earmark.cli.output import Alert, json_option, say, say_json, say_table
 from earmark.model.reports import SessionReport
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
-from earmark.workflows import listing
+from earmark.workflows import auto_sync, holds, listing
 from earmark.workflows.describe import ENDINGS
 from earmark.workflows.workspace import Workspace
 
@@ -77,9 +77,13 @@ def _say_list(workspace: Workspace, *, everything: bool) -> bool:
     unnamed = listing.unnamed_sessions(workspace)
     if threads:
         say("Threads")
-        active = workspace.active
+        active, unpushed = workspace.active, auto_sync.unpushed(workspace, threads)
         say_table(
-            _thread_cells(workspace, thread, bool(active and active.id == thread.id)) for thread in threads
+            [
+                *_thread_cells(workspace, thread, thread == active),
+                "not pushed" if thread.id in unpushed else "",
+            ]
+            for thread in threads
         )
     if hidden := len(listing.named_threads(workspace, everything=True)) - len(threads):
         say(f"{counted(hidden, 'other thread')} (parked, done or a colleague's): earmark list --all")
@@ -107,7 +111,9 @@ def _thread_cells(workspace: Workspace, thread: Thread, is_active: bool) -> list
         )
     state = f"📦 {thread.status}" if thread.status != "active" else thread.phase or ""
     owner = "" if workspace.is_own(thread) else f"by {min(thread.authors)}"
-    return ["*" if is_active else "·", thread.name, title, agent, thread.branch, age, stopped, state, owner]
+    waiting = holds.waiting(workspace, thread)
+    held = [Alert("⏸" if waiting.held else ""), thread.name, Alert(holds.badge(waiting, now))]
+    return ["*" if is_active else "·", *held, title, agent, thread.branch, age, stopped, state, owner]
 
 
 def _session_cells(session: SessionReport, now: datetime) -> list[str]:

@@ -12,6 +12,10 @@ from earmark.model.text import harmless, one_line
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+class Alert(str):
+    """A table cell that a terminal shows in yellow."""
+
+
 def say(text: str) -> None:
     click.echo(harmless(text).rstrip("\n"))
 
@@ -30,17 +34,23 @@ def say_json(value: object) -> None:
 
 def say_table(rows: Iterable[Sequence[str]], *, indent: str = "") -> None:
     """Columns that are empty in every row take no room."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
+    cells = [[type(cell)(one_line(cell)) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = [
-            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True) if width
+            _styled(cell) + " " * (width - _width(cell))
+            for cell, width in zip(row, widths, strict=True)
+            if width
         ]
         click.echo((indent + "  ".join(padded)).rstrip())
 
 
 def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _styled(cell: str) -> str:
+    return click.style(cell, fg="yellow") if cell and isinstance(cell, Alert) else cell
 
 
 def _width(text: str) -> int:

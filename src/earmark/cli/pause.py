@@ -4,16 +4,21 @@ from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
 import click
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from earmark.cli.context import open_workspace, thread_argument
-from earmark.cli.output import json_option, say, say_json
+from earmark.cli.hold_options import hold_options
+from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
+from earmark.cli.output import complain, json_option, say, say_json
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes, parse_notes
 from earmark.model.records import Phase, Status
 from earmark.model.sessions import Transcript
 from earmark.workflows import pause as pausing
 from earmark.workflows.confirmation import describe_pause
+from earmark.workflows.hold_terms import Wish, pause_and_hold
+from earmark.workflows.layouts import keeping
+from earmark.workflows.layouts.shape import Shape
 from earmark.workflows.transcripts import transcript_called, transcript_in
 from earmark.workflows.workspace import Workspace
 
@@ -28,6 +33,9 @@ STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=Fa
 @click.option("--notes", "notes_file", metavar="FILE|-", type=click.File("rb"), help="Add notes, as JSON.")
 @click.option("--status", type=STATUSES, help="Set the thread's status or phase.")
 @click.option("--dry-run", is_flag=True, help="Say what would be saved, and write nothing.")
+@hold_options
+@layout_options
+@click.option("--yes", is_flag=True, help="Answer a layout's questions with yes.")
 @json_option
 def pause(
     thread: str | None,
@@ -37,6 +45,9 @@ def pause(
     notes_file: BinaryIO | None,
     status: Any,
     dry_run: bool,
+    wish: Wish | None,
+    shape: Shape,
+    yes: bool,
     as_json: bool,
 ) -> None:
     """Save what is new in a session on a thread.
@@ -48,6 +59,8 @@ def pause(
     Examples:
       earmark pause
       earmark pause checkout-vat -m "credit notes are a cent off"
+      earmark pause --for 2h
+      earmark pause --until reset --wake
       echo '{"next": ["Round credit notes"]}' | earmark pause --notes -
 
     \b
@@ -65,13 +78,21 @@ def pause(
     workspace = open_workspace()
     workspace = workspace.rehearsal() if dry_run else workspace
     transcript = _transcript(workspace, file, session)
-    paused = pausing.pause(
-        workspace, pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
-    )
-    if as_json:
-        say_json(paused.report())
-    else:
-        say(describe_pause(paused, dry_run=dry_run))
+    request = pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
+    paused, about_hold = pause_and_hold(workspace, request, wish)
+    exported = []
+    try:
+        if paused.thread:
+            exported = keeping.after_pause(workspace, paused.thread, shape, confirmer(yes))
+    finally:
+        # The pause is saved even if a layout's file could not be written.
+        if as_json:
+            say_json(asdict(paused.report()) | ({"layouts": exported_json(exported)} if exported else {}))
+        else:
+            say(describe_pause(paused, dry_run=dry_run))
+            show_exported(exported, dry_run)
+        if about_hold:
+            (complain if as_json else say)(about_hold)
 
 
 def _notes(file: BinaryIO | None, message: str | None) -> Notes | None:

@@ -6,8 +6,10 @@ import click
 
 from earmark.cli.context import asking, open_workspace, thread_argument
 from earmark.cli.output import complain, json_option, say, say_json
+from earmark.cli.resume_in import PassingArgumentsOn, in_option, start_agent, yes_option
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 from earmark.workflows import resume as resuming
+from earmark.workflows.delivery import with_queue
 
 budget_option = click.option(
     "--budget",
@@ -19,27 +21,45 @@ budget_option = click.option(
 full_option = click.option("--full", is_flag=True, help="Give everything, whatever the budget.")
 
 
-@click.command()
+@click.command(cls=PassingArgumentsOn)
 @thread_argument
 @budget_option
 @full_option
+@in_option
+@yes_option
 @json_option
-def resume(thread: str | None, budget: int, full: bool, as_json: bool) -> None:
+def resume(
+    thread: str | None,
+    budget: int,
+    full: bool,
+    agent: str | None,
+    arguments: list[str],
+    yes: bool,
+    as_json: bool,
+) -> None:
     """Print a thread's brief and make it the active one.
 
     First it saves what the thread's sessions did after the last pause, so it also works if you never
     paused. THREAD is a name or its start, a branch, words from the goal, a session or a snapshot.
-    Without it: the calling session's thread, else the newest work in this worktree.
+    Without it: the calling session's thread, else the newest work in this worktree. It lifts the
+    thread's hold, and its queued messages follow the brief.
 
     \b
     Examples:
       earmark resume
       earmark resume checkout --budget 3000
+      earmark resume checkout --in codex -- --sandbox workspace-write
     """
+    if agent and as_json:
+        raise click.UsageError("Give --in or --json, not both.")
     workspace = open_workspace()
+    if agent:
+        start_agent(workspace, thread, agent, arguments, None if full else budget, yes=yes)
+        return
     resumed = asking(lambda wanted: resuming.resume(workspace, wanted, None if full else budget), thread)
     complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
-    _print(resumed, as_json)
+    with with_queue(workspace, resumed) as delivered:
+        _print(delivered, as_json)
 
 
 @click.command()

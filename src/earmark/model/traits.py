@@ -2,6 +2,8 @@
 
 REQUEST = "request"
 """The user asks for work or reports a fault, so it could be the goal."""
+ERRAND = "errand"
+"""A chore such as a commit, or a reaction to the last reply: never the goal."""
 PASSING = "passing"
 """The user's words belong to their turn, and bind no later one."""
 AMENDS = "amends"

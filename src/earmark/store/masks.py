@@ -1,6 +1,8 @@
 """Putting masks on the locations that a purge names."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import msgspec
@@ -12,20 +14,39 @@ from earmark.model.records import Location
 MASK = "█"
 JsonPath = tuple[str | int, ...]
 
+# These hold ids and fixed words. Masking them would break the record, and no user's text is there.
+_STRUCTURE = frozenset(
+    {"action", "agent", "at", "author", "call", "checksum", "ending", "event", "hash", "head", "id", "into"}
+    | {"item", "key", "kind", "labels", "locations", "outcome", "phase", "removed", "resets", "snapshots"}
+    | {"source", "stamps", "started", "status", "supersedes", "thread", "to", "trigger", "type", "updated"}
+    | {"verdict"}
+)
+
+
+def string_at(document: Any, path: JsonPath) -> str:
+    """Empty if the path does not lead to one."""
+    try:
+        for step in path:
+            document = None if isinstance(document, str) else document[step]
+    except (LookupError, TypeError):
+        return ""
+    return document if path and isinstance(document, str) else ""
+
 
 def mask(document: Any, path: JsonPath, span: Span) -> bool:
     """Whether anything changed. A location that does not fit the document changes nothing."""
-    try:
-        for step in path[:-1]:
-            document = document[step]
-        text = document[path[-1]]
-    except (LookupError, TypeError):
+    text, (start, end) = string_at(document, path), span
+    masked = text[:start] + MASK * len(text[start:end]) + text[end:]
+    if not 0 <= start < end or masked == text or is_structure(path):
         return False
-    start, end = span
-    if not isinstance(text, str) or isinstance(document, str) or not 0 <= start < end:
+    reduce(getitem, path[:-1], document)[path[-1]] = masked
+    return True
+
+
+def is_structure(path: JsonPath) -> bool:
+    if "details" in path[:-1]:
         return False
-    document[path[-1]] = text[:start] + MASK * len(text[start:end]) + text[end:]
-    return bool(document[path[-1]] != text)
+    return path[-1:] == ("session",) or not _STRUCTURE.isdisjoint(path)
 
 
 def mask_events(events: Iterable[Event], locations: list[Location]) -> Iterator[Event]:

@@ -14,17 +14,12 @@ from earmark.model.items import Span
 from earmark.model.records import Location, Mark, Purge
 from earmark.model.threads import slug
 from earmark.store import codec
-from earmark.store.masks import MASK, JsonPath, mask, mask_event_lines
+from earmark.store.masks import MASK, JsonPath, is_structure, mask, mask_event_lines, string_at
 from earmark.store.store import Store
 
-# These hold ids and fixed words. Masking them would break the record, and no user's text is there.
-_STRUCTURE = frozenset(
-    {"action", "agent", "at", "author", "call", "checksum", "ending", "event", "hash", "head", "id", "into"}
-    | {"item", "key", "kind", "labels", "locations", "outcome", "phase", "removed", "resets", "snapshots"}
-    | {"source", "stamps", "started", "status", "supersedes", "thread", "to", "trigger", "type", "updated"}
-    | {"verdict"}
-)
 _SHORTEST_PART = 6
+_APPLIED = "purges"
+_IDS_ONLY = ("active.json", "authors.json", "purges.json", "remote.json", "synced.json", "told")
 
 
 class Needle:
@@ -82,12 +77,36 @@ def apply_purges(store: Store) -> None:
                 _rewrite(path, purged.events(path.read_bytes(), head.session_key))
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
+    store.write_local(_APPLIED, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
     store.reload()
+
+
+def pending_purges(store: Store) -> list[Purge]:
+    applied = set(store.read_local(_APPLIED, list[str]) or ())
+    return [mark for mark in store.catalog().marks if isinstance(mark, Purge) and mark.id not in applied]
+
+
+def text_at(store: Store, purge: Purge) -> str:
+    """What a purge is about, if it is still here. Some locations hold only a part, so the longest."""
+    catalog, texts = store.catalog(), [""]
+    records = {record.id: record for record in (*catalog.marks, *catalog.heads)}
+    sessions = {location.session for location in purge.locations if location.session}
+    events = {
+        (h.session_key, e.id): e for h in catalog.heads if h.session_key in sessions for e in store.events(h)
+    }
+    for location in purge.locations:
+        if location.record in records:
+            data = store.path_of(records[location.record]).read_bytes()
+        else:
+            data = msgspec.json.encode(events.get((location.session, location.event)))
+        texts.append(string_at(msgspec.json.decode(data), location.path)[slice(*location.span)])
+    return max((text for text in texts if MASK not in text), key=len)
 
 
 def hide_elsewhere(store: Store, needle: Needle) -> int:
     """In queues, logs and damaged records, which no location can name. Returns how many files held it."""
     files = [file for file in store.local.rglob("*") if file.is_file() and not file.is_symlink()]
+    files = [file for file in files if file.relative_to(store.local).parts[0] not in _IDS_ONLY]
     for problem in store.catalog().problems:
         if problem.newer:
             store.warn(f"{problem.path} {problem.fault}, and was not searched")
@@ -152,16 +171,14 @@ class Purged:
 
 
 def _find(value: Any, needle: Needle, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Span]]:
-    if isinstance(value, str):
+    if isinstance(value, str) and not is_structure(path):
         yield from ((path, span) for span in needle.spans(value, is_name=path == ("name",)))
     elif isinstance(value, list):
         for index, inner in enumerate(value):
             yield from _find(inner, needle, (*path, index))
     elif isinstance(value, dict):
         for key, inner in value.items():
-            is_session_key = key == "session" and isinstance(inner, str)
-            if path[-1:] == ("details",) or not (key in _STRUCTURE or is_session_key):
-                yield from _find(inner, needle, (*path, key))
+            yield from _find(inner, needle, (*path, key))
 
 
 def _rewrite(path: Path, data: bytes) -> bool:

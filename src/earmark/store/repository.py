@@ -149,3 +149,8 @@ def _stamp(root: Path, path: str) -> str:
         except OSError:
             content = b"unreadable"
     return f"{zlib.crc32(content, zlib.crc32(path.encode())):08x}"
+
+
+def count_uncommitted(root: Path) -> int:
+    _, _, *lists = _status(root)
+    return len({path for paths in lists for path in paths})

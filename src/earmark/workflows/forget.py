@@ -44,7 +44,8 @@ def forget(
         for owner, items in found:
             retract(workspace, owner, items)
         items = [one for _, items in found for one in items]
-        return Forgotten(items, _purge(workspace, match, items) if purge else 0)
+        texts = [match] if match else [text for one in items for text in (one.text, one.why)]
+        return Forgotten(items, _erase(workspace, texts) if purge else 0)
 
 
 def retract(workspace: Workspace, thread: Thread, items: list[Item]) -> None:
@@ -98,16 +99,35 @@ def _find(
     raise EarmarkError(f"No item {what}", way_out="Run `earmark show` to see the items and their ids")
 
 
-def _purge(workspace: Workspace, match: str | None, items: list[Item]) -> int:
+def follow_purges(workspace: Workspace) -> bool:
+    """Carry out the purges that were fetched or cut short, if any. Call it while `writing`.
+
+    This machine may hold the text in places that the purging one never saw, such as its own events.
+    """
+    if not any(isinstance(mark, Purge) for mark in workspace.store.catalog().marks):
+        return False
     from earmark.store import purge
 
-    store = workspace.store
-    texts = [match] if match else [text for item in items for text in (item.text, item.why)]
-    needles = [purge.Needle(text) for text in texts if len(text.strip(MASK + " ")) >= _SHORTEST_PURGE]
-    locations = [location for needle in needles for location in purge.locations_of(store, needle)]
-    # Before the first mask, or a run that was killed could not be repeated by the item's id.
-    places = sum(purge.hide_elsewhere(store, needle) for needle in needles)
-    for start in range(0, len(locations), _LOCATIONS_PER_RECORD):
-        workspace.record(Purge, PROJECT, locations=tuple(locations[start : start + _LOCATIONS_PER_RECORD]))
+    pending = purge.pending_purges(workspace.store)
+    if pending:
+        _erase(workspace, [purge.text_at(workspace.store, one) for one in pending])
+    return bool(pending)
+
+
+def _erase(workspace: Workspace, texts: list[str]) -> int:
+    from earmark.store import purge
+
+    store, places = workspace.store, 0
+    marks = store.catalog().marks
+    known = {location for mark in marks if isinstance(mark, Purge) for location in mark.locations}
+    for text in dict.fromkeys(texts):
+        if len(text.strip(MASK + " ")) >= _SHORTEST_PURGE:
+            needle = purge.Needle(text)
+            found = [location for location in purge.locations_of(store, needle) if location not in known]
+            places += len(found) + purge.hide_elsewhere(store, needle)
+            for start in range(0, len(found), _LOCATIONS_PER_RECORD):
+                workspace.record(
+                    Purge, PROJECT, locations=tuple(found[start : start + _LOCATIONS_PER_RECORD])
+                )
     purge.apply_purges(store)
-    return places + len(locations)
+    return places

@@ -11,7 +11,7 @@ from earmark.model.reports import SessionReport, ThreadReport
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread
 from earmark.store import repository
-from earmark.workflows import holds
+from earmark.workflows import auto_sync, holds
 from earmark.workflows.choose import choose
 from earmark.workflows.describe import title_of
 from earmark.workflows.layouts import keeping
@@ -126,7 +126,7 @@ def thread_reports(workspace: Workspace, threads: list[Thread]) -> list[ThreadRe
 
 def notices(workspace: Workspace) -> list[str]:
     """What may be missing from the list, and how to get it."""
-    return keeping.notices(workspace)
+    return keeping.notices(workspace) + auto_sync.notices(workspace)
 
 
 def likely_command(workspace: Workspace) -> str:

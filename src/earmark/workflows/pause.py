@@ -15,7 +15,7 @@ from earmark.model.records import Phase, Snapshot, Status, Trigger
 from earmark.model.reports import PauseReport
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Head, Thread
-from earmark.workflows import naming, told
+from earmark.workflows import auto_sync, naming, told
 from earmark.workflows.choose import latest_session
 from earmark.workflows.draft import Draft
 from earmark.workflows.forget import retract
@@ -119,7 +119,7 @@ def _or_print(
             return rehearsed
     try:
         with workspace.writing():
-            return _pause(workspace, request, transcript, trigger)
+            paused = _pause(workspace, request, transcript, trigger)
     except OSError as error:
         rehearsal = workspace.rehearsal()
         thread = _pause(rehearsal, request, transcript, trigger).thread
@@ -128,6 +128,8 @@ def _or_print(
             way_out="What was not saved is printed above. Mend that and try again, or set EARMARK_DIR",
             unsaved=render(subject_of(rehearsal, thread), None).text if thread else "",
         ) from error
+    auto_sync.push_soon(workspace)
+    return paused
 
 
 def _pause(workspace: Workspace, request: Request, transcript: Transcript | None, trigger: Trigger) -> Paused:

@@ -6,12 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.brief.render import render
-from earmark.model.briefs import DEFAULT_BUDGET, Brief
+from earmark.brief.tokens import estimate
+from earmark.model.briefs import DEFAULT_BUDGET, Brief, Subject
 from earmark.model.errors import EarmarkError
 from earmark.model.reports import BriefReport
 from earmark.model.threads import Thread
 from earmark.store.store import Rehearsal
-from earmark.workflows import naming, told
+from earmark.workflows import auto_sync, naming, told
 from earmark.workflows.choose import Choice, choose
 from earmark.workflows.layouts import keeping
 from earmark.workflows.save import catch_up, save_session
@@ -34,6 +35,7 @@ class Resumed(Struct, frozen=True):
 
 def resume(workspace: Workspace, wanted: str | None = None, budget: int | None = DEFAULT_BUDGET) -> Resumed:
     """A `budget` of None gives everything."""
+    auto_sync.fetch_first(workspace)
     choice = choose(workspace, keeping.before_resume(workspace, wanted))
     try:
         with workspace.writing():
@@ -49,7 +51,7 @@ def resume(workspace: Workspace, wanted: str | None = None, budget: int | None =
     thread = workspace.threads.by_id(thread.id)
     keeping.after_resume(workspace, thread)
     reopened = "" if choice.thread.status == "active" else f"; it was {choice.thread.status}"
-    brief = render(subject_of(workspace, thread, until=choice.until), budget)
+    brief = _render(workspace, thread, subject_of(workspace, thread, until=choice.until), budget)
     return Resumed(thread, brief, choice.why + reopened)
 
 
@@ -94,4 +96,15 @@ def _preview(workspace: Workspace, choice: Choice, budget: int | None) -> Resume
     rehearsal = workspace.rehearsal()
     thread = caught_up(rehearsal, choice)
     subject = replace(subject_of(rehearsal, thread, until=choice.until), stored=bool(choice.thread.name))
-    return Resumed(thread, render(subject, budget), choice.why, saved=False)
+    return Resumed(thread, _render(rehearsal, thread, subject, budget), choice.why, saved=False)
+
+
+def _render(workspace: Workspace, thread: Thread, subject: Subject, budget: int | None) -> Brief:
+    brief = render(subject, budget)
+    if budget is None:
+        from earmark.workflows.layouts.reading_list import further_reading
+
+        if more := further_reading(workspace, thread):
+            text = f"{brief.text.rstrip()}\n\n{more.strip()}\n"
+            return replace(brief, text=text, tokens=estimate(text))
+    return brief

@@ -18,12 +18,13 @@ from earmark.model.records import Commit, GitState, Snapshot, Trigger
 from earmark.model.sessions import Cursor, Session, Transcript
 from earmark.model.threads import Head, Thread, automatic_id
 from earmark.store import repository
-from earmark.store.place import Place, locate
+from earmark.store.place import Place, locate, real
 from earmark.workflows.draft import Draft
 from earmark.workflows.transcripts import FarRewindError, read_batches, refreshed, undone_positions
 from earmark.workflows.workspace import Workspace
 
-_SEARCHED = 10  # sessions of a thread, newest first, that are looked for when their file is gone
+_OUTSIDERS = "outside-sessions"
+_SEARCHED = 10  # sessions of a thread, newest first, that are looked for beyond their last known file
 
 
 class Bookmark(Struct):
@@ -62,6 +63,8 @@ def catch_up(workspace: Workspace, thread: Thread) -> None:
             if last and last.author not in workspace.own_authors:
                 continue
             transcript = refreshed(known, search=rank < _SEARCHED)
+            if transcript and not _may_read(workspace, transcript):
+                continue
             if (last and last.capture < VERSION) or (transcript and transcript != known):
                 save_session(workspace, transcript or known, "catch-up")
 
@@ -86,6 +89,8 @@ def saving(
         return
     if not draft.is_empty:
         draft.git = git_state(place, draft.session if trigger == "catch-up" else None)
+        if not _may_read(workspace, transcript):
+            workspace.store.write_local(_OUTSIDERS, [*_outsiders(workspace), transcript.key])
     draft.write()
     if bookmark and (heads := workspace.threads.heads_of_session(transcript.key)):
         bookmark.snapshot = heads[-1].id
@@ -247,6 +252,19 @@ def _bookmark(workspace: Workspace, transcript: Transcript) -> Bookmark | None:
         return None
     bookmark.progress.session = replace(bookmark.progress.session, transcript=transcript)
     return bookmark
+
+
+def _may_read(workspace: Workspace, transcript: Transcript) -> bool:
+    """A fetched record could name any session on this machine, and so carry another project's away."""
+    started = real(Path(transcript.cwd))
+    if transcript.cwd and started.is_relative_to(workspace.place.root):
+        return True
+    return _place_of(workspace, transcript) is not workspace.place or transcript.key in _outsiders(workspace)
+
+
+def _outsiders(workspace: Workspace) -> list[str]:
+    """Sessions from other folders that were saved here on purpose."""
+    return workspace.store.read_local(_OUTSIDERS, list[str]) or []
 
 
 def _cache_name(transcript: Transcript) -> str:

@@ -91,13 +91,17 @@ def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
     if known.agent not in agents.AGENTS:
         return None
     finder, path = agents.finder(known.agent), Path(known.path)
-    if path.is_file():
-        stat = path.stat()
-        if (stat.st_size, stat.st_mtime) == (known.size, known.modified):
-            return known
-        if same := [transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id]:
-            return same[0]
-    return finder.session_by_id(known.id) if search else None
+    # An agent may also carry a session on in a new file, and leave the old one as it was.
+    found = finder.session_by_id(known.id) if search else None
+    if not path.is_file():
+        return found
+    if found and (found.path == known.path or found.modified > path.stat().st_mtime):
+        return found
+    if (path.stat().st_size, path.stat().st_mtime) == (known.size, known.modified):
+        return known
+    return next(
+        (transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id), found
+    )
 
 
 def read_batches(

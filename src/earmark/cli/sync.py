@@ -1,0 +1,66 @@
+"""`earmark sync`."""
+
+import click
+
+from earmark.cli.context import open_workspace
+from earmark.cli.output import can_ask, complain, json_option, say, say_json
+from earmark.model.text import counted
+from earmark.workflows import auto_sync
+from earmark.workflows import sync as syncing
+
+
+@click.command()
+@click.argument("remote", required=False)
+@click.option(
+    "--project", metavar="KEY", help="What every machine calls this project; by default its first commit."
+)
+@click.option(
+    "--events/--no-events", default=None, help="Send the saved dialogue too. Remembered; off at first."
+)
+@click.option("--auto/--no-auto", default=None, help="Push at each pause, fetch at each resume. Likewise.")
+@click.option("--dry-run", is_flag=True, help="List what would leave the machine, and change nothing.")
+@click.option("--yes", is_flag=True, help="Do not ask before the first push.")
+@json_option
+def sync(
+    remote: str | None,
+    project: str | None,
+    events: bool | None,
+    auto: bool | None,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Exchange threads with other machines, through git.
+
+    REMOTE is a remote's name, a git URL or a folder, and is remembered. Whoever can read it can read
+    your threads. Your own repository and its branches are not touched.
+
+    \b
+    Examples:
+      earmark sync git@example.com:me/earmarks.git --auto
+      earmark sync /mnt/drive --project thesis
+      earmark sync
+    """
+
+    def consent(notice: str) -> None:
+        complain(notice)
+        if can_ask() and not yes:
+            click.confirm("Push", abort=True, err=True)
+
+    workspace = open_workspace()
+    workspace = workspace.rehearsal() if dry_run else workspace
+    wish = syncing.Wish(remote=remote, project=project, events=events, automatic=auto)
+    done = syncing.sync(workspace, wish, consent)
+    auto_sync.clear_fault(workspace)
+    whose = f" ({', '.join(done.threads[:10])}{', …' if done.threads[10:] else ''})" if done.threads else ""
+    if as_json:
+        say_json(done)
+    elif dry_run:
+        say(
+            "\n  ".join(
+                [f"Would push {counted(done.pushed, 'snapshot')}{whose} to {done.remote}.", *done.outgoing]
+            )
+        )
+    else:
+        fetched = counted(done.fetched, "snapshot")
+        say(f"Synced with {done.remote}: fetched {fetched}, pushed {done.pushed}{whose}.")

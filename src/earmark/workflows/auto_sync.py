@@ -1,0 +1,92 @@
+"""Syncing without being asked, for those who opted in; and telling what has not been pushed."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from earmark.capture.redact import redact
+from earmark.detach import detach
+from earmark.model.errors import EarmarkError
+from earmark.model.threads import Thread
+from earmark.store import remote
+from earmark.store.codec import RECORD_SUFFIX
+from earmark.store.git import ask_git
+from earmark.workflows.workspace import Workspace
+
+_FETCH_SECONDS = 2
+_FAULT = "sync-fault"
+
+
+def push_soon(workspace: Workspace) -> None:
+    _start(workspace, "push")
+
+
+def fetch_first(workspace: Workspace) -> None:
+    """A fetch that takes longer goes on by itself."""
+    if child := _start(workspace, "fetch"):
+        try:
+            if child.wait(_FETCH_SECONDS):
+                workspace.warn(f"Going on with what is on this machine. {fault(workspace)}")
+        except subprocess.TimeoutExpired:
+            workspace.warn(
+                f"The remote did not answer in {_FETCH_SECONDS} seconds, so the brief may lack its news"
+            )
+        workspace.store.reload()
+
+
+def unpushed(workspace: Workspace, threads: list[Thread]) -> set[str]:
+    """The ids of those that have a snapshot which the remote lacks. None has, if there is no remote."""
+    if not (target := remote.remembered(workspace.store)):
+        return set()
+    paths = remote.last_seen(workspace.store, target).paths
+    return {
+        t.id
+        for t in threads
+        if any(f"{h.thread}/{h.id}{RECORD_SUFFIX}" not in paths for h in reversed(t.heads))
+    }
+
+
+def fault(workspace: Workspace) -> str:
+    """Why the last automatic sync failed, if no sync has worked since."""
+    return workspace.store.read_local(_FAULT, str) or ""
+
+
+def clear_fault(workspace: Workspace) -> None:
+    if fault(workspace):
+        workspace.store.write_local(_FAULT, "")
+
+
+def notices(workspace: Workspace) -> list[str]:
+    if failure := fault(workspace):
+        return [f"The last automatic sync failed. {failure}"]
+    place = workspace.place
+    if place.git_folder and not any(t.name for t in workspace.threads) and ask_git(place.root, "remote"):
+        return ["If you paused this project on another machine, `earmark sync REMOTE` fetches its threads"]
+    return []
+
+
+def _start(workspace: Workspace, job: str) -> "subprocess.Popen[bytes] | None":
+    target = None if workspace.rehearsing else remote.remembered(workspace.store)
+    return detach(__spec__.name, job, folder=workspace.place.root) if target and target.automatic else None
+
+
+def _run(job: str) -> None:
+    from earmark.workflows.sync import Exchanged, exchange
+
+    def refuse(notice: str) -> None:
+        raise EarmarkError("The first push is never automatic", way_out="Run `earmark sync`")
+
+    workspace = Workspace(Path.cwd(), explicit=False)
+    try:
+        if target := remote.remembered(workspace.store):
+            exchange(workspace, target, Exchanged(remote="", project=""), refuse if job == "push" else None)
+            clear_fault(workspace)
+    except (EarmarkError, OSError) as error:
+        with suppress(OSError):
+            workspace.store.write_local(_FAULT, redact(str(error)))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _run(sys.argv[1])

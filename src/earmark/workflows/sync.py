@@ -1,0 +1,246 @@
+"""Exchanging records with a git remote. They merge as a union, so nothing can conflict."""
+
+import random
+import time
+from collections.abc import Callable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark import disk
+from earmark.capture.redact import redact
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import FILE_BYTES
+from earmark.model.records import Purge, Snapshot
+from earmark.model.text import counted, one_line
+from earmark.model.threads import Thread
+from earmark.store import intake, remote, repository
+from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
+from earmark.store.mirror import Entry, Mirror
+from earmark.store.remote import Remote, Synced
+from earmark.workflows.forget import follow_purges
+from earmark.workflows.listing import IDLE
+from earmark.workflows.save import save_session
+from earmark.workflows.transcripts import transcripts_here
+from earmark.workflows.workspace import Workspace
+
+_TRIES = 12
+_THREADS_CHECKED = 5
+
+
+class Wish(Struct, frozen=True, kw_only=True):
+    """What is None stays as it was remembered."""
+
+    remote: str | None = None
+    project: str | None = None
+    events: bool | None = None
+    automatic: bool | None = None
+
+
+class Exchanged(Struct, kw_only=True):
+    remote: str
+    project: str
+    fetched: int = 0
+    pushed: int = 0
+    """Snapshots, like `fetched`."""
+    outgoing: list[str] = []
+    """The files that left the machine, or would."""
+    threads: list[str] = []
+    """Whose they are."""
+    refused: dict[str, str] = {}
+
+
+def sync(workspace: Workspace, wish: Wish, consent: Callable[[str], None]) -> Exchanged:
+    """`consent` is given the notice of a first push, and raises to refuse. A rehearsal stays offline."""
+    target = _target(workspace, wish)
+    _save_unpaused(workspace)
+    result = Exchanged(remote=redact(target.url), project=target.key)
+    if workspace.rehearsing:
+        _note_outgoing(
+            workspace, result, _outgoing(workspace, target, remote.last_seen(workspace.store, target))
+        )
+    else:
+        exchange(workspace, target, result, consent)
+    _warn_of_missing_code(workspace, result.threads)
+    return result
+
+
+def exchange(
+    workspace: Workspace, target: Remote, result: Exchanged, consent: Callable[[str], None] | None
+) -> None:
+    """Fetch; then push, if there is a way to ask for `consent`."""
+    store = workspace.store
+    mirror = Mirror(store.cache / "sync.git", target.url, target.key)
+    with disk.locked(store.local / "sync.lock"):
+        for attempt in range(_TRIES):
+            seen = _fetch(workspace, mirror, target, result)
+            if seen is None:
+                continue
+            outgoing = _outgoing(workspace, target, seen)
+            if outgoing and consent and not target.told:
+                _note_outgoing(workspace, result, outgoing)
+                consent(first_push_notice(result, target))
+                target = replace(target, told=True)
+            if remote.remembered(store) != target:
+                store.write_local("remote", target)
+            if not outgoing or not consent or _push(workspace, mirror, seen, outgoing):
+                _note_outgoing(workspace, result, outgoing if consent else [])
+                return
+            time.sleep(random.uniform(0, 0.05 * (attempt + 1)))
+    raise EarmarkError(f"Others pushed first {_TRIES} times in a row", way_out="Nothing is lost; sync again")
+
+
+def first_push_notice(result: Exchanged, target: Remote) -> str:
+    dialogue = (
+        "the whole saved dialogue too" if target.events else "not the saved dialogue (--events sends that)"
+    )
+    return (
+        f"This sends {counted(result.pushed, 'snapshot')} of {counted(len(result.threads), 'thread')} to "
+        f"{result.remote}: your quoted prompts, the agents' findings, commands, file names, paths and your "
+        f"git e-mail; {dialogue}. Whoever can read that remote can read all of it."
+    )
+
+
+def _target(workspace: Workspace, wish: Wish) -> Remote:
+    known = remote.remembered(workspace.store)
+    if wish.remote is None and not known:
+        raise EarmarkError("No remote has been chosen", way_out=remote.remotes_hint(workspace.place))
+    key = known.key if known and wish.project is None else remote.key_of(workspace.place, wish.project)
+    if wish.remote is not None:
+        url = remote.url_of(workspace.place, wish.remote, create=not workspace.rehearsing)
+        # What the user agreed to for one remote says nothing about another.
+        known = known if known and known.url == url else Remote(url=url, key=key)
+    assert known
+    chosen = {name: value for name in ("events", "automatic") if (value := getattr(wish, name)) is not None}
+    return replace(known, key=key, told=known.told and not (wish.events and not known.events), **chosen)
+
+
+def _save_unpaused(workspace: Workspace) -> None:
+    horizon, threads = (workspace.now() - IDLE).timestamp(), workspace.threads
+    recent = [transcript for transcript in transcripts_here(workspace) if transcript.modified > horizon]
+    only_headless = all(transcript.headless for transcript in recent)
+    with workspace.writing():
+        for transcript in recent:
+            if only_headless or not transcript.headless or threads.of_session(transcript.key).name:
+                save_session(workspace, transcript, "catch-up")
+
+
+def _fetch(workspace: Workspace, mirror: Mirror, target: Remote, result: Exchanged) -> Synced | None:
+    """The remote as it is now; or None if a purge arrived, which also empties the mirror."""
+    store, commit = workspace.store, mirror.fetch()
+    seen = remote.last_seen(store, target)
+    with workspace.writing():
+        held = _held(workspace)
+        lacking = [
+            path for path in seen.paths - held if not (store.records / path).exists() or _is_record(path)
+        ]
+        if commit != seen.commit or not commit or lacking:
+            entries = mirror.entries(commit)
+            _take_in(workspace, mirror, [entry for entry in entries if entry.path not in held], result)
+            paths = frozenset(entry.path for entry in entries if entry.path.isprintable())
+            seen = Synced(target.url, target.key, commit, paths)
+            store.write_local("synced", seen)
+        return None if follow_purges(workspace) else seen
+
+
+def _take_in(workspace: Workspace, mirror: Mirror, entries: list[Entry], result: Exchanged) -> None:
+    store, wanted = workspace.store, []
+    damaged = {problem.path for problem in store.catalog().problems if not problem.newer}
+    for entry in entries:
+        if fault := intake.fault_of(entry):
+            result.refused[one_line(entry.path, 200)] = fault
+        elif (path := store.records / entry.path) in damaged or not path.exists():
+            wanted.append(entry)
+    if wanted:
+        taken, refused = intake.take_in(
+            store, mirror.read(sorted(wanted, key=lambda e: not _is_record(e.path)))
+        )
+        result.fetched += sum(isinstance(record, Snapshot) for record in taken)
+        result.refused |= refused
+    for name, fault in result.refused.items():
+        workspace.warn(f"Refused {name} from the remote: it {fault}")
+
+
+def _held(workspace: Workspace) -> set[str]:
+    catalog = workspace.store.catalog()
+    return {f"{record.thread}/{record.id}{RECORD_SUFFIX}" for record in (*catalog.marks, *catalog.heads)}
+
+
+def _is_record(path: str) -> bool:
+    return path.endswith(RECORD_SUFFIX)
+
+
+def _outgoing(workspace: Workspace, target: Remote, seen: Synced) -> list[str]:
+    store, paths = workspace.store, _held(workspace) - seen.paths
+    for head in store.catalog().heads if target.events else ():
+        path = f"{head.thread}/{head.id}{EVENTS_SUFFIX}"
+        if head.session_key and path not in seen.paths and (file := store.records / path).is_file():
+            paths |= {path} if file.stat().st_size <= FILE_BYTES else set()
+    return sorted(paths)
+
+
+def _push(workspace: Workspace, mirror: Mirror, seen: Synced, outgoing: list[str]) -> bool:
+    store = workspace.store
+    purges = {f"{m.thread}/{m.id}{RECORD_SUFFIX}" for m in store.catalog().marks if isinstance(m, Purge)}
+    restart = not purges.isdisjoint(outgoing)
+    files, kept = set(outgoing), []
+    try:
+        if restart:
+            # The old history has the purged text, so all goes again from the masked files here.
+            entries = [entry for entry in mirror.entries(seen.commit) if not intake.fault_of(entry)]
+            damaged = {problem.path for problem in store.catalog().problems}
+            files |= {e.path for e in entries if (f := store.records / e.path).is_file() and f not in damaged}
+            kept = [entry for entry in entries if entry.path not in files]
+        contents = ((path, (store.records / path).read_bytes()) for path in sorted(files))
+        commit = mirror.commit("" if restart else seen.commit, contents, kept)
+        if not mirror.push(commit, seen.commit):
+            return False
+    finally:
+        if restart:
+            mirror.discard()
+    paths = frozenset(entry.path for entry in kept) if restart else seen.paths
+    store.write_local("synced", replace(seen, commit=commit, paths=paths | files))
+    if restart:
+        workspace.warn(
+            "The synced history was restarted for a purge. The host may keep the old one for a time"
+        )
+    return True
+
+
+def _note_outgoing(workspace: Workspace, result: Exchanged, outgoing: list[str]) -> None:
+    ids = {path.partition("/")[2].removesuffix(RECORD_SUFFIX) for path in outgoing}
+    threads = {workspace.threads.by_id(path.partition("/")[0]).id for path in outgoing} - {"project"}
+    result.outgoing = outgoing
+    result.pushed = sum(head.id in ids for head in workspace.store.catalog().heads)
+    result.threads = sorted(
+        workspace.threads.by_id(thread).name or f"(unnamed {thread})" for thread in threads
+    )
+
+
+def _warn_of_missing_code(workspace: Workspace, names: list[str]) -> None:
+    """Sync carries what was said, not the code."""
+    place, active = workspace.place, workspace.active
+    if not place.git_folder:
+        return
+
+    def is_checked(thread: Thread) -> bool:
+        in_hand = thread == active or (thread.name or f"(unnamed {thread.id})") in names
+        return in_hand and thread.status == "active" and bool(thread.branch) and workspace.is_own(thread)
+
+    newest = sorted(
+        filter(is_checked, workspace.threads), key=lambda thread: thread.heads[-1].id, reverse=True
+    )
+    branches = {thread.branch: thread.name or "a session" for thread in reversed(newest[:_THREADS_CHECKED])}
+    folders = (
+        {branch: folder for folder, branch in repository.worktrees(place.root).items()} if branches else {}
+    )
+    for branch, name in branches.items():
+        lacks = []
+        if unpushed := repository.count_commits(place.root, f"refs/heads/{branch}", "--not", "--remotes"):
+            lacks.append(f"{counted(unpushed, 'commit')} not pushed")
+        if branch in folders and (uncommitted := repository.count_uncommitted(folders[branch])):
+            lacks.append(f"{counted(uncommitted, 'file')} not committed")
+        if lacks:
+            workspace.warn(
+                f"Branch {branch} of {name} has {' and '.join(lacks)}, which the next machine will lack"
+            )
