@@ -22,6 +22,11 @@ class Client:
     name: str
     free_hand: tuple = ()
     """The flags that let it run commands and edit files with nobody there to approve."""
+    always: tuple = ()
+    ready: str
+    """What its screen shows once it takes prompts."""
+    full: int
+    """The tokens in use at which it compacts."""
 
     def __init__(self, rig):
         self.rig = rig
@@ -38,6 +43,16 @@ class Client:
             done.returncode, done.stdout + done.stderr, found[1] if found else "", model.turns[before:]
         )
 
+    def open(self, *flags):
+        """Start it in a terminal, and wait until it takes prompts."""
+        self.trust_project()
+        terminal = self.rig.terminal(self.name, *self.always, *flags)
+        terminal.expect(self.ready)
+        return terminal
+
+    def trust_project(self):
+        """Answer beforehand what an interactive start would ask."""
+
     def _write(self, path, text):
         file = self.rig.home / path
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -46,10 +61,13 @@ class Client:
 
 class Claude(Client):
     name = "claude"
+    ready = "❯"
+    full = 990_000
     free_hand = ("--allowedTools", "Bash,Edit,Write")
 
     def set_up(self, url):
-        self._write(".claude.json", json.dumps({"hasCompletedOnboarding": True}))
+        trusted = {str(self.rig.project): {"hasTrustDialogAccepted": True}}
+        self._write(".claude.json", json.dumps({"hasCompletedOnboarding": True, "projects": trusted}))
         return {
             "ANTHROPIC_BASE_URL": url,
             # Only a subscriber is told when a limit resets.
@@ -74,6 +92,10 @@ class Claude(Client):
 
 class Codex(Client):
     name = "codex"
+    ready = "Ask Codex"
+    # A person trusts each hook once, at an interactive start.
+    always = ("--dangerously-bypass-hook-trust",)
+    full = 265_000
     free_hand = ("-c", "sandbox_mode=workspace-write")
 
     def set_up(self, url):
@@ -96,9 +118,14 @@ class Codex(Client):
         return {"DUMMY_KEY": "dummy"}
 
     def command(self, session):
-        # A person trusts each hook once, at an interactive start.
-        flags = ["--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+        flags = ["--json", "--skip-git-repo-check", *self.always]
         return ["codex", "exec", *flags, *(["resume", session] if session else []), "-"]
+
+    def trust_project(self):
+        # Not from the start, since a trusted folder has a looser sandbox by default.
+        settings = self.rig.home / ".codex" / "config.toml"
+        trust = f'\n[projects."{self.rig.project}"]\ntrust_level = "trusted"\n'
+        settings.write_text(settings.read_text().replace(trust, "") + trust)
 
     def shell(self, command):
         return self._call("exec_command", {"cmd": command})
@@ -116,6 +143,8 @@ class Codex(Client):
 
 class Gemini(Client):
     name = "gemini"
+    ready = "Type your message"
+    full = 900_000
     free_hand = ("--approval-mode", "yolo")
 
     def set_up(self, url):
@@ -148,6 +177,8 @@ class Gemini(Client):
 
 class OpenCode(Client):
     name = "opencode"
+    ready = "Ask anything"
+    full = 198_000
 
     def set_up(self, url):
         provider = {

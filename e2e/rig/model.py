@@ -49,11 +49,11 @@ class Request:
 
 
 class Model:
-    ASIDE = Say("Work on the shop")
-
     def __init__(self, listener):
         self.turns = []
         """The requests that the script answered, oldest first."""
+        self.aside = Say("Work on the shop")
+        """The answer to any other request: for a title, or for a summary in Gemini CLI and OpenCode."""
         self.closing = threading.Event()
         self._script = deque()
         self._lock = threading.Lock()
@@ -70,7 +70,7 @@ class Model:
 
     def answer(self, request):
         if not request.is_turn:
-            return self.ASIDE
+            return self.aside
         with self._lock:
             self.turns.append(request)
             if self._script and self._script[0] is LIMIT:

@@ -17,6 +17,9 @@ class Terminal:
     def expect(self, words):
         self._rig.wait_until(lambda: words in self.screen, lambda: f"{words!r} in:\n{self.screen}")
 
+    def expect_no(self, words):
+        self._rig.wait_until(lambda: words not in self.screen, lambda: f"no {words!r} in:\n{self.screen}")
+
     def press(self, *keys):
         self._tmux("send-keys", "-t", self._name, *keys)
 

@@ -1,6 +1,6 @@
 """What the agents' hooks have in common. It is imported on every turn, so it imports next to nothing."""
 
-import sys
+from importlib import import_module
 
 # The moments of a session. Each agent has its own names for them.
 START = "start"
@@ -17,8 +17,6 @@ END = "end"
 class Hooks:
     """What one agent's hooks can do. Its `hooks` module has a subclass, as `HOOKS`."""
 
-    events: dict[str, str]
-    """The moment that each of its events stands for. `install` adds a hook for each."""
     reply_key = "last_assistant_message"
     resume_command = "/earmark-resume"
     introduction = ""
@@ -26,8 +24,14 @@ class Hooks:
     hears_at_start = True
     """Whether context given at a start reaches the model unharmed. If not, it waits for a prompt."""
     shows_failure_message = True
+    writes_summary_first = True
+    """Whether a compaction's summary is in the transcript when the hook after it fires."""
     compaction_mark = b""
     """Where no event follows a compaction: what one leaves in the transcript."""
+
+    def __init__(self, events: dict[str, str]) -> None:
+        self.events = events
+        """The moment that each of its events stands for. `install` adds a hook for each."""
 
     def matcher(self, event: str) -> str | None:
         """The tools to which an event's hook is limited."""
@@ -43,9 +47,7 @@ class Hooks:
 
 
 def hooks_of(agent: str) -> Hooks:
-    name = f"earmark.agents.{agent}.hooks"
-    __import__(name)  # importlib would take a fifth of a bare interpreter's start.
-    hooks: Hooks = sys.modules[name].HOOKS
+    hooks: Hooks = import_module(f"earmark.agents.{agent}.hooks").HOOKS
     return hooks
 
 

@@ -14,6 +14,9 @@ OPEN_SECONDS = 30 * 60
 KEPT_SECONDS = 30 * 24 * 3600
 CLEARED = "clear"
 
+# What a session's model may be owed.
+INTRODUCTION, BRIEF, RECALL = "introduction", "brief", "recall"
+
 
 class Presence:
     def __init__(self, key: str) -> None:

@@ -18,7 +18,9 @@ def news_ids(workspace: Workspace, session_key: str, thread: Thread) -> set[str]
     """The thread's snapshots and retractions that the session neither made nor has been told of."""
     marks = workspace.store.catalog().marks
     # A session that joins has just read the brief, or else has brought work of its own.
-    joined = max((mark.id for mark in marks if isinstance(mark, Join) and mark.session == session_key), default="")
+    joined = max(
+        (mark.id for mark in marks if isinstance(mark, Join) and mark.session == session_key), default=""
+    )
     ids = {head.id for head in thread.heads if head.session_key != session_key}
     ids |= {retraction.id for retraction in workspace.retractions if retraction.thread in thread.ids}
     return {record for record in ids - _read(workspace, session_key).records if record > joined}

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from earmark.model.notes import Confidence, Reversibility, TaskStatus
+from earmark.model.notes import Confidence, Reversibility
 
 Schema = dict[str, Any]
 
@@ -12,10 +12,6 @@ _TEXTS: Schema = {"type": "array", "items": _TEXT}
 
 def _object(*required: str, **properties: Schema) -> Schema:
     return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
-
-
-def _objects(**properties: Schema) -> Schema:
-    return {"type": "array", "items": _object(**properties)}
 
 
 def _one_of(words: object) -> Schema:
@@ -28,6 +24,14 @@ def _tool(name: str, description: str, schema: Schema, *, writes: bool = False) 
     return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
 
 
+_DECISION = _object(
+    text=_TEXT,
+    why=_TEXT,
+    rejected=_TEXTS,
+    confidence=_one_of(Confidence),
+    reversibility=_one_of(Reversibility),
+    supersedes=_TEXT,
+)
 _NOTES = _object(
     goal=_TEXT,
     summary=_TEXT,
@@ -38,31 +42,22 @@ _NOTES = _object(
     blockers=_TEXTS,
     dead_ends=_TEXTS,
     environment=_TEXTS,
-    drop=_TEXTS | {"description": "Items to retract: ids, or words quoted from the brief"},
-    files=_objects(path=_TEXT, role=_TEXT),
-    decisions=_objects(
-        text=_TEXT,
-        why=_TEXT,
-        rejected=_TEXTS,
-        confidence=_one_of(Confidence),
-        reversibility=_one_of(Reversibility),
-        supersedes=_TEXT,
-    ),
-    discoveries=_objects(text=_TEXT, evidence=_TEXT, impact=_TEXT),
-    tasks=_objects(text=_TEXT, status=_one_of(TaskStatus), blocked_by=_TEXT),
+    files=_TEXTS,
+    decisions={"type": "array", "items": _DECISION},
+    discoveries=_TEXTS,
+    tasks=_TEXTS,
 )
 
 TOOLS = [
     _tool(
         "pause",
-        "Save this session, to resume later in any agent. It reads the transcript; "
-        "note what that cannot show. Give thread only if the user names one.",
-        _object(thread=_TEXT, notes=_NOTES),
+        "Save this session for any agent to resume. Note what its transcript cannot show.",
+        _object(thread=_TEXT, notes=_NOTES, hold=_TEXT | {"description": "If asked: 2h, 15:30, indefinite"}),
         writes=True,
     ),
     _tool(
         "resume",
-        "Take up earlier work and get its brief. Omit thread for the newest work here.",
+        "Get the brief of earlier work, by default the newest.",
         _object(thread=_TEXT),
         writes=True,
     ),
@@ -71,12 +66,19 @@ TOOLS = [
         "Add to or correct this session's thread.",
         _object(
             "notes",
-            notes=_object(drop=_TEXTS, rules=_TEXTS, next=_TEXTS, stopped=_TEXT, goal=_TEXT)
-            | {"description": "Takes any key of pause's notes", "additionalProperties": True},
+            notes=_object(drop=_TEXTS | {"description": "Item ids, or quoted words"})
+            | {"description": "Also any key of pause's notes", "additionalProperties": True},
             thread=_TEXT,
         ),
         writes=True,
     ),
-    _tool("list", "List the work that can be resumed.", _object()),
-    _tool("show", "Show a thread's items, or one item or document in full by its id.", _object(what=_TEXT)),
+    _tool(
+        "wrapup",
+        "Merge a thread into one log.",
+        _object("close", close={"type": "boolean"}, thread=_TEXT),
+        writes=True,
+    ),
+    _tool("list", "List resumable work.", _object()),
+    _tool("show", "Show a thread, or an item or document by id.", _object(what=_TEXT)),
+    _tool("search", "Search saved work and dialogue.", _object("words", words=_TEXT)),
 ]

@@ -6,15 +6,8 @@ from earmark.agents import hooking
 
 
 class ClaudeHooks(hooking.Hooks):
-    events = {
-        "SessionStart": hooking.START,
-        "UserPromptSubmit": hooking.PROMPT,
-        "Stop": hooking.STOP,
-        "StopFailure": hooking.FAILURE,
-        "PreCompact": hooking.COMPACTING,
-        "SessionEnd": hooking.END,
-    }
     shows_failure_message = False
+    writes_summary_first = False
 
     def is_headless(self, payload: dict[str, object]) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
@@ -27,4 +20,13 @@ class ClaudeHooks(hooking.Hooks):
         return session_that_called(call_id) if isinstance(call_id, str) and call_id else None
 
 
-HOOKS = ClaudeHooks()
+HOOKS = ClaudeHooks(
+    {
+        "SessionStart": hooking.START,
+        "UserPromptSubmit": hooking.PROMPT,
+        "Stop": hooking.STOP,
+        "StopFailure": hooking.FAILURE,
+        "PreCompact": hooking.COMPACTING,
+        "SessionEnd": hooking.END,
+    }
+)

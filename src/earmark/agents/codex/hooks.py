@@ -4,13 +4,6 @@ from earmark.agents import hooking
 
 
 class CodexHooks(hooking.Hooks):
-    events = {
-        "SessionStart": hooking.START,
-        "UserPromptSubmit": hooking.PROMPT,
-        "Stop": hooking.STOP,
-        "PreCompact": hooking.COMPACTING,
-        "SessionEnd": hooking.END,
-    }
     resume_command = "$earmark-resume"
     # Codex shows the model the names of skills, but not what they are for.
     introduction = (
@@ -23,4 +16,12 @@ class CodexHooks(hooking.Hooks):
         return thread if isinstance(thread, str) else None
 
 
-HOOKS = CodexHooks()
+HOOKS = CodexHooks(
+    {
+        "SessionStart": hooking.START,
+        "UserPromptSubmit": hooking.PROMPT,
+        "Stop": hooking.STOP,
+        "PreCompact": hooking.COMPACTING,
+        "SessionEnd": hooking.END,
+    }
+)

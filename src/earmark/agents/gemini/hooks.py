@@ -7,14 +7,6 @@ from earmark.agents import hooking
 
 
 class GeminiHooks(hooking.Hooks):
-    events = {
-        "SessionStart": hooking.START,
-        "BeforeAgent": hooking.PROMPT,
-        "BeforeTool": hooking.OWN_TOOL,
-        "AfterTool": hooking.STEP,
-        "AfterAgent": hooking.STOP,
-        "SessionEnd": hooking.END,
-    }
     reply_key = "prompt_response"
     # It is lost at a clear. Headless, it is put before the prompt, which then is no slash command.
     hears_at_start = False
@@ -24,4 +16,13 @@ class GeminiHooks(hooking.Hooks):
         return "^mcp_earmark_" if event == "BeforeTool" else None
 
 
-HOOKS = GeminiHooks()
+HOOKS = GeminiHooks(
+    {
+        "SessionStart": hooking.START,
+        "BeforeAgent": hooking.PROMPT,
+        "BeforeTool": hooking.OWN_TOOL,
+        "AfterTool": hooking.STEP,
+        "AfterAgent": hooking.STOP,
+        "SessionEnd": hooking.END,
+    }
+)

@@ -4,7 +4,14 @@ from earmark.agents import hooking
 
 
 class OpenCodeHooks(hooking.Hooks):
-    events = {
+    hears_at_start = False
+
+    def is_headless(self, payload: dict[str, object]) -> bool:
+        return payload.get("headless") is True
+
+
+HOOKS = OpenCodeHooks(
+    {
         "session.created": hooking.START,
         "chat.message": hooking.PROMPT,
         "session.idle": hooking.STOP,
@@ -14,10 +21,4 @@ class OpenCodeHooks(hooking.Hooks):
         "experimental.text.complete": hooking.COMPACTED,
         "dispose": hooking.END,
     }
-    hears_at_start = False
-
-    def is_headless(self, payload: dict[str, object]) -> bool:
-        return payload.get("headless") is True
-
-
-HOOKS = OpenCodeHooks()
+)

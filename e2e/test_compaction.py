@@ -1,0 +1,39 @@
+"""What a compaction drops comes back, and only to the session that it belongs to."""
+
+from dataclasses import replace
+
+from e2e.rig.model import Say
+
+RULES = {"tabs": "Always indent with tabs.", "spaces": "Always indent with four spaces."}
+SUMMARY = Say("<state_snapshot>The user is working on the shop.</state_snapshot>")
+RECALLED = "kept through the compaction"
+
+
+def compact_then(client, session, *script):
+    """Fill the context, and play the script once the client has compacted it."""
+    client.rig.model.aside = SUMMARY
+    steps = iter(script)
+
+    def step(request):
+        # Claude Code and Codex ask for the summary as for any other turn.
+        return next(steps, Say("Done.")) if SUMMARY.text in request else SUMMARY
+
+    fill = replace(client.mcp("show"), context=client.full)
+    run = client.ask("Look around.", fill, *[step] * 8, session=session)
+    return [request for request in run.turns if SUMMARY.text in request]
+
+
+def test_two_sessions_with_contrary_rules_each_get_their_own_back(rig, client):
+    rig.earmark("install", client.name)
+    sessions = {name: client.ask(f"Tidy vat.py. {rule}").session for name, rule in RULES.items()}
+
+    for name, session in sessions.items():
+        requests = compact_then(client, session, client.mcp("pause", thread=name), client.mcp("resume"))
+        # Gemini CLI has no event after a compaction, so it hears with the next tool's result.
+        first = requests[1 if client.name == "gemini" else 0]
+        assert RULES[name] in first.text.partition(RECALLED)[2]
+        assert f"Saved to {name} from" in requests[-1]
+        assert RULES[name] in requests[-1].text.partition(f"Resumed {name}")[2]
+        (contrary,) = set(RULES.values()) - {RULES[name]}
+        assert not any(contrary in request for request in requests)
+        assert contrary not in rig.earmark("brief", name).stdout

@@ -1,0 +1,58 @@
+"""One tool call: whose it is, and what becomes of a failure."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from earmark import agents
+from earmark.agents.hooking import hooks_of
+from earmark.capture.redact import redact
+from earmark.mcp.tools import ARGUMENTS
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import NOTES_BYTES, refuse_above
+from earmark.model.sessions import Transcript
+from earmark.model.text import harmless, one_line
+from earmark.workflows.watching import transcript_of
+from earmark.workflows.workspace import Workspace
+
+
+def call_tool(name: str, arguments: dict[str, Any], meta: dict[str, object]) -> tuple[str, bool]:
+    """The answer, and whether it tells of a failure."""
+    warnings: list[str] = []
+    given = {key: value for key, value in arguments.items() if value not in (None, "")}
+    try:
+        caller = _caller(meta, given.pop("session", ""))
+        tool = _parsed(name, given)
+        started = Path(caller.cwd) if caller and caller.cwd else Path.cwd()
+        workspace = Workspace(
+            started if started.is_dir() else Path.cwd(), warn=warnings.append, caller=caller
+        )
+        workspace.voice = "agent"
+        text, failed = tool.run(workspace), False
+    except EarmarkError as error:
+        text, failed = redact(f"{error.unsaved}\n{error}").strip(), True
+    except OSError as error:
+        text, failed = str(error), True
+    return harmless("\n".join([text, *(f"Warning: {warning}" for warning in warnings)])), failed
+
+
+def _parsed(name: str, arguments: dict[str, Any]) -> Any:
+    if name not in ARGUMENTS:
+        raise EarmarkError(f"There is no tool {one_line(name, 40)!r}", way_out=f"Use {', '.join(ARGUMENTS)}")
+    try:
+        refuse_above(NOTES_BYTES, len(msgspec.json.encode(arguments)), "The arguments")
+        return msgspec.convert(arguments, ARGUMENTS[name])
+    except (ValueError, RecursionError) as error:
+        fault = one_line(str(error), 200).replace("`$.", "`")
+        raise EarmarkError(
+            f"Bad arguments for {name}: {fault}", way_out="Mend them and call again"
+        ) from error
+
+
+def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:
+    """Found afresh for each call, since one server may serve many sessions. A hook may have `labelled` it."""
+    for agent in agents.AGENTS:
+        if session_id := hooks_of(agent).caller(meta):
+            return agents.finder(agent).session_by_id(session_id)
+    return transcript_of(str(labelled))

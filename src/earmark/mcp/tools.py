@@ -1,0 +1,146 @@
+"""Each tool's arguments, the workflow that it calls, and its answer."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark.model.errors import EarmarkError
+from earmark.model.notes import Notes, notes_from
+from earmark.model.text import counted
+from earmark.model.times import is_duration
+from earmark.workflows import delivery, listing, looking
+from earmark.workflows.confirmation import describe_pause
+from earmark.workflows.describe import describe_session, describe_thread, short_id
+from earmark.workflows.display import shown_text
+from earmark.workflows.hold_terms import Wish, pause_and_hold
+from earmark.workflows.layouts import keeping
+from earmark.workflows.layouts.in_hand import thread_in_hand
+from earmark.workflows.layouts.wrapup import wrapup
+from earmark.workflows.pause import Request, note, pause
+from earmark.workflows.resume import resume
+from earmark.workflows.search import wording
+from earmark.workflows.workspace import Workspace
+
+_UNKNOWN_CALLER = "earmark could not tell which session is calling"
+_NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
+_ITEMS_SHOWN = 150
+_THREADS_SHOWN = 30
+
+
+class Tool(Struct, forbid_unknown_fields=True):
+    def run(self, workspace: Workspace) -> str:
+        raise NotImplementedError
+
+
+class Pause(Tool):
+    thread: str | None = None
+    notes: dict[str, Any] = {}
+    hold: str | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        notes = notes_from(self.notes)
+        given = notes if notes != Notes() else None
+        if not workspace.caller and not given:
+            raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `notes`, or have the user run `earmark pause`")
+        request = Request(thread=self.thread, notes=given, guess_session=False)
+        paused, about_hold = pause_and_hold(workspace, request, self._wish())
+        lines = [describe_pause(paused), about_hold, "" if workspace.caller else _NO_SESSION]
+        if paused.thread:
+            lines += [f"Wrote {file.path}" for file in keeping.after_pause(workspace, paused.thread)]
+        return "\n".join(filter(None, lines))
+
+    def _wish(self) -> Wish | None:
+        """Only a person can ask for a wake."""
+        if not self.hold:
+            return None
+        is_length = is_duration(self.hold) or self.hold.lower() == "indefinite"
+        return Wish(length=self.hold) if is_length else Wish(until=self.hold)
+
+
+class Note(Tool):
+    notes: dict[str, Any]
+    thread: str | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        notes = notes_from(self.notes)
+        if notes == Notes():
+            return "Nothing was saved: the notes are empty."
+        if workspace.caller or self.thread or workspace.active:
+            noted = note(workspace, notes, self.thread)
+        else:
+            # `note` would take the newest session for this one.
+            noted = pause(workspace, Request(notes=notes, guess_session=False))
+        return "\n".join([describe_pause(noted), *([] if workspace.caller or self.thread else [_NO_SESSION])])
+
+
+class Resume(Tool):
+    thread: str | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        resumed = resume(workspace, self.thread)
+        with delivery.with_queue(workspace, resumed) as delivered:
+            lines = [f"Resumed {resumed.thread.name}: {resumed.why}.", delivered.brief.text]
+        if not workspace.caller:
+            lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={resumed.thread.name}.")
+        return "\n\n".join(map(str.strip, lines))
+
+
+class Wrapup(Tool):
+    close: bool
+    thread: str | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        if not workspace.caller and not self.thread:
+            raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `thread`")
+        done = wrapup(workspace, thread_in_hand(workspace, self.thread), close=self.close)
+        merged = f"{counted(done.snapshots, 'snapshot')} from {done.first} to {done.last}"
+        log = (
+            f"The log is in {done.path}."
+            if done.path
+            else f"`earmark show {done.thread}` shows what it holds."
+        )
+        return f"Wrapped up {done.thread}, which is now {done.status}: {merged}. {log}"
+
+
+class List(Tool):
+    def run(self, workspace: Workspace) -> str:
+        now, caller = workspace.now(), workspace.caller
+        threads = listing.named_threads(workspace)
+        own = workspace.threads.of_session(caller.key).id if caller else ""
+        lines = [
+            f"{thread.name}{' (this session)' if thread.id == own else ''}: {describe_thread(thread, now)}"
+            for thread in threads[:_THREADS_SHOWN]
+        ]
+        if older := threads[_THREADS_SHOWN:]:
+            lines.append(f"{counted(len(older), 'older thread')}: `earmark list`")
+        lines += [
+            f"{short_id(session)} (never paused): {describe_session(session, now)}"
+            for session in listing.unnamed_sessions(workspace).newest
+            if not caller or session.key != caller.key
+        ]
+        return "\n".join(lines) or "There is no work to resume here."
+
+
+class Show(Tool):
+    what: str | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        shown = looking.show(workspace, self.what)
+        # Rules and documents are the last to be left out.
+        ranked = sorted(shown.items, key=lambda item: item.kind in ("rule", "document"))
+        text = shown_text(replace(shown, items=ranked[-_ITEMS_SHOWN:]))
+        older = ranked[:-_ITEMS_SHOWN]
+        return f"{text}\n\n{counted(len(older), 'older item')} left out: use search." if older else text
+
+
+class Search(Tool):
+    words: str
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.answer(workspace, self.words)
+
+
+ARGUMENTS: dict[str, type[Tool]] = {
+    tool.__name__.lower(): tool for tool in (Pause, Resume, Note, Wrapup, List, Show, Search)
+}

@@ -1,0 +1,113 @@
+import json
+
+import bpe_openai
+import pytest
+
+from earmark.workflows.resume import resume
+from earmark.workflows.workspace import Workspace
+from tests.transcripts import start
+
+RULE = "Never edit anything under migrations/."
+NEW_RULE = "Always run the linter before you commit."
+
+
+@pytest.fixture
+def here(hook, repo, agent, earmark):
+    """A paused session that is still open."""
+    session = start(agent, repo)
+    hook.turn(session, f"Round VAT per line. {RULE}")
+    earmark("pause", "vat")
+    assert not hook.turn(session, "Go on.")
+    return session
+
+
+def elsewhere(repo, agent="codex"):
+    session = start(agent, repo).wait(minutes=2)
+    resume(Workspace(repo, caller=session.transcript), "vat")
+    return session
+
+
+def test_a_session_is_told_once_what_it_missed(hook, repo, here):
+    elsewhere(repo).prompt(NEW_RULE).edit("credit.py").reply("Credit notes now round per line.")
+    told = hook.turn(here, "Go on.").model
+    for news in ("Codex", NEW_RULE, "credit.py", "Credit notes now round per line."):
+        assert news in told
+    assert RULE not in told
+    assert not hook.turn(here, "And now?")
+
+
+def test_later_work_of_the_other_session_is_told_too(hook, repo, here):
+    other = elsewhere(repo).prompt("Look around.").reply("Done.")
+    hook.turn(here, "Go on.")
+    hook.turn(here, "Go on.")
+    other.prompt(NEW_RULE).reply("Understood.")
+    assert NEW_RULE in hook.prompt(here).model
+
+
+def test_a_reopened_session_is_told_at_its_start_or_its_prompt_but_not_both(hook, repo, here):
+    hook.end(here)
+    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    assert (hook.start(here, "resume").model + hook.prompt(here).model).count(NEW_RULE) == 1
+
+
+def test_a_session_that_has_just_read_the_brief_is_not_told_it_again(hook, repo, here):
+    assert not hook.prompt(elsewhere(repo, "gemini"))
+
+
+def test_nor_is_one_that_resumed_its_own_thread(hook, repo, here):
+    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    assert not hook.prompt(here, "/earmark-resume")
+    assert NEW_RULE in resume(Workspace(repo, caller=here.transcript)).brief.text
+    assert not hook.prompt(here)
+
+
+def test_work_on_another_thread_is_no_news(hook, repo, here):
+    hook.turn(start("codex", repo), NEW_RULE)
+    assert not hook.prompt(here)
+
+
+def test_a_note_from_a_terminal_is_news(hook, here, earmark):
+    earmark("note", "rule", NEW_RULE)
+    assert NEW_RULE in hook.prompt(here).model
+
+
+def test_a_rule_that_was_dropped_is_said_to_be(hook, here, earmark):
+    earmark("pause", "--notes", "-", stdin=json.dumps({"drop": [RULE]}))
+    assert f'no longer hold: "{RULE}"' in hook.prompt(here).model
+    assert not hook.prompt(here, "And now?")
+
+
+@pytest.mark.parametrize("agent", ["claude"])
+@pytest.mark.parametrize("word", ["invoice", "請求書の端数処理", "ใบแจ้งหนี้"])
+def test_much_news_fits_in_500_tokens(hook, repo, here, earmark, word):
+    other = elsewhere(repo).prompt(NEW_RULE)
+    for number in range(80):
+        other.edit(f"billing/{word}_{number}.py")
+    other.reply("Done.")
+    decisions = [f"{word} {number} {word * 3}" for number in range(80)]
+    earmark("pause", "vat", "--notes", "-", stdin=json.dumps({"decisions": decisions}))
+    told = hook.prompt(here).model
+    assert NEW_RULE in told
+    assert f"{word}_79.py" in told
+    assert len(bpe_openai.get_encoding("o200k_base").encode(told)) <= 500
+
+
+def test_it_can_be_switched_off(hook, repo, here, configure):
+    configure("[hooks]\ncoming_back = false")
+    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    assert not hook.prompt(here)
+
+
+def test_a_woken_agent_is_told_nothing_more(hook, repo, here, monkeypatch):
+    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    monkeypatch.setenv("EARMARK_WAKE", "1")
+    assert not hook.start(here, "resume")
+    assert not hook.prompt(here)
+
+
+def test_a_held_threads_prompt_is_queued_and_delivered_once_the_hold_ends(hook, here, earmark):
+    earmark("pause", "vat", "--for", "2h")
+    assert "resume" in hook.prompt(here, "Then fix the café's invoice 🧾").blocked
+    assert not hook.prompt(here, "/earmark-resume").blocked
+    assert "Then fix the café's invoice 🧾" in earmark("resume", "vat").stdout
+    assert not hook.prompt(here)

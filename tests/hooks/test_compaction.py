@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from earmark.agents import hooking
+from tests.transcripts import start
+
+RULE = "Never edit anything under migrations/."
+
+
+def compact(hook, session, summary="<state_snapshot>Work on the shop.</state_snapshot>"):
+    return hook(session.compact(summary), hooking.COMPACTED, compact_summary=summary)
+
+
+def test_a_rule_is_back_word_for_word_after_each_compaction(hook, repo, agent):
+    session = start(agent, repo)
+    hook.turn(session, f"Round VAT per line. {RULE}")
+    for _ in range(3):
+        assert compact(hook, session).model.count(RULE) == 1
+        assert not hook.turn(session, "Go on.")
+
+
+def test_each_of_two_sessions_gets_only_its_own_rule(hook, repo, agent):
+    tabs, spaces = start(agent, repo), start(agent, repo)
+    hook.turn(tabs, "Always indent with tabs.")
+    hook.turn(spaces, "Always indent with spaces.")
+    told = compact(hook, tabs).model
+    assert "with tabs" in told
+    assert "spaces" not in told
+
+
+def test_gemini_hears_at_the_next_prompt_if_no_tool_ran(hook, repo):
+    session = start("gemini", repo)
+    hook.turn(session, RULE)
+    assert not hook(session, hooking.STEP)
+    hook(session.compact("<state_snapshot>Work.</state_snapshot>").reply("Done."), hooking.STOP)
+    hook.end(session)
+    assert not hook.start(session, "resume").model
+    assert RULE in hook.prompt(session).model
+    assert not hook.prompt(session, "And now?")
+
+
+def test_what_the_summary_has_is_not_repeated_unless_it_is_a_rule(hook, repo, earmark):
+    session = start("opencode", repo)
+    hook.turn(session, RULE)
+    kept, lost = "Use Decimal with half-up rounding", "Store invoices as PDF/A"
+    earmark("pause", "--notes", "-", stdin=json.dumps({"decisions": [kept, lost]}))
+    told = compact(hook, session, f"We chose to use Decimal with half-up rounding. {RULE}").model
+    assert RULE in told
+    assert lost in told
+    assert kept not in told
+
+
+def test_a_running_turn_is_not_called_cut_off(hook, repo):
+    session = start("claude", repo).prompt(f"Round VAT per line. {RULE}").edit("vat.py").run("pytest", None)
+    told = hook(session, hooking.COMPACTED).model
+    assert RULE in told
+    assert "stopped" not in told
+    assert "paused" not in told
+
+
+def test_the_text_stays_under_ten_thousand_characters_with_rules_kept(hook, repo, earmark):
+    session = start("claude", repo)
+    hook.turn(session, RULE)
+    decisions = [f"Choice {number}: {'internationalization ' * 40}{number}" for number in range(60)]
+    earmark("pause", "--notes", "-", stdin=json.dumps({"decisions": decisions}))
+    told = hook(session, hooking.COMPACTED).model
+    assert RULE in told
+    assert 3000 < len(told) < 10_000
+
+
+@pytest.mark.parametrize(("setting", "is_told"), [("after_compaction", False), ("checkpoints", True)])
+def test_switches(hook, repo, agent, configure, setting, is_told):
+    configure(f"[hooks]\n{setting} = false")
+    hook.turn(session := start(agent, repo), RULE)
+    assert (RULE in compact(hook, session).model) == is_told
+
+
+def test_only_codex_is_told_of_the_skills_and_again_after_a_compaction(hook, repo, agent):
+    session = start(agent, repo)
+    told = [
+        hook.start(session),
+        hook.turn(session, RULE),
+        hook.start(session, "resume"),
+        compact(hook, session),
+    ]
+    expected = [True, False, False, True] if agent == "codex" else [False] * 4
+    assert ["earmark-pause" in answer.model for answer in told] == expected

@@ -1,0 +1,116 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from earmark.workflows import workspace
+from earmark.workflows.workspace import Workspace
+from tests.support import git
+from tests.transcripts import start
+
+RULE = "Never edit anything under migrations/."
+
+
+def clear(hook, old):
+    """The new session, and what its start and first prompt say."""
+    new = start(old.agent, old.cwd)
+    if old.agent in ("claude", "gemini"):
+        hook.end(old, "clear")
+    first = hook.start(new, "clear", **({"cleared_session_id": old.id} if old.agent == "opencode" else {}))
+    return new, first.model + hook.prompt(new).model, first.user
+
+
+class TestAfterAClear:
+    def test_a_pause_just_before_it_brings_the_brief(self, hook, repo, agent, earmark):
+        hook.turn(old := start(agent, repo), RULE)
+        earmark("pause", "vat")
+        new, model, user = clear(hook, old)
+        assert model.count(RULE) == 1
+        assert "vat" in user
+        assert Workspace(repo).threads.of_session(new.key).name == "vat"
+
+    @pytest.mark.parametrize("paused_earlier", [True, False])
+    def test_otherwise_a_new_thread_begins_and_the_way_back_is_shown(
+        self, hook, repo, agent, earmark, paused_earlier
+    ):
+        hook.turn(old := start(agent, repo), RULE)
+        if paused_earlier:
+            earmark("pause", "vat")
+        hook.turn(old, "Now the credit notes.")
+        new, model, user = clear(hook, old)
+        assert RULE not in model
+        assert not Workspace(repo).threads.of_session(new.key).heads
+        assert RULE in earmark("resume", user.split()[-1]).stdout
+
+    def test_a_neighbours_pause_is_not_taken_for_this_sessions(self, hook, repo, agent, earmark):
+        hook.turn(old := start(agent, repo), "Tidy the README.")
+        hook.turn(neighbour := start(agent, repo), RULE)
+        earmark("pause", "vat", "--session", neighbour.id)
+        assert RULE not in clear(hook, old)[1]
+
+    def test_an_empty_session_gets_no_line(self, hook, repo, agent):
+        hook.start(old := start(agent, repo))
+        assert not clear(hook, old)[2]
+
+    def test_it_can_be_switched_off(self, hook, repo, earmark, configure):
+        configure("[hooks]\nafter_clear = false")
+        hook.turn(old := start("claude", repo), RULE)
+        earmark("pause", "vat")
+        assert clear(hook, old)[1:] == ("", "")
+
+
+class TestAtAFreshStart:
+    @pytest.fixture
+    def paused(self, hook, repo, earmark):
+        git(repo, "switch", "-qc", "rounding")
+        hook.turn(session := start("codex", repo, branch="rounding"), RULE)
+        earmark("pause", "vat")
+        hook.end(session)
+        return session
+
+    def test_the_user_gets_one_line_a_day_and_the_model_nothing(self, hook, repo, paused, monkeypatch):
+        first = hook.start(start("claude", repo))
+        assert first.user.endswith("/earmark-resume vat")
+        assert not first.model
+        assert not hook.start(start("gemini", repo))
+        pass_time(monkeypatch, days=1, minutes=1)
+        assert hook.start(start("codex", repo)).user.endswith("$earmark-resume vat")
+
+    def test_work_that_was_never_paused_is_offered_too(self, hook, repo, earmark):
+        hook.turn(session := start("codex", repo), RULE)
+        hook.end(session)
+        assert RULE in earmark("resume", hook.start(start("claude", repo)).user.split()[-1]).stdout
+
+    def test_a_headless_session_neither_uses_it_up_nor_replaces_it(self, hook, repo, paused):
+        passing = start("codex", repo, headless=True).wait(minutes=4)
+        assert not hook.start(passing).user
+        hook.turn(passing, "Summarise the diff.")
+        hook.end(passing)
+        assert hook.start(start("claude", repo)).user.endswith(" vat")
+
+    @pytest.mark.parametrize(
+        "why", ["merged", "idle", "open elsewhere", "done", "another worktree", "switched off"]
+    )
+    def test_no_line(self, hook, repo, paused, why, monkeypatch, configure, earmark):
+        if why == "merged":
+            git(repo, "commit", "-qm", "Round", "--allow-empty")
+            git(repo, "branch", "-f", "main")
+        elif why == "idle":
+            pass_time(monkeypatch, days=14)
+        elif why == "open elsewhere":
+            hook.start(paused, "resume")
+        elif why == "done":
+            earmark("pause", "vat", "--status", "done")
+        elif why == "another worktree":
+            git(repo, "worktree", "add", "-q", repo := repo.with_name("other"))
+        else:
+            configure("[hooks]\nreminder = false")
+        assert not hook.start(start("claude", repo))
+
+
+def pass_time(monkeypatch, **duration):
+    class Later(datetime):
+        @classmethod
+        def now(cls, zone=UTC):
+            return datetime.now(zone) + timedelta(**duration)
+
+    monkeypatch.setattr(workspace, "datetime", Later)

@@ -1,0 +1,175 @@
+import json
+import os
+import sys
+
+import anyio
+import bpe_openai
+import pytest
+from mcp import Client, StdioServerParameters
+
+from earmark.agents import AGENTS
+from earmark.mcp.calls import call_tool
+from earmark.mcp.tools import ARGUMENTS
+from earmark.workflows.tools import TOOLS
+from earmark.workflows.workspace import Workspace
+from tests.transcripts import start
+
+RULE = "Never edit anything under migrations/."
+OTHER_RULE = "Always run the linter before you commit."
+
+
+def call(session, name, *, fails=False, **arguments):
+    """As the session's agent would make it; with no session, as an unknown client would."""
+    meta = {}
+    if session and session.agent == "claude":
+        meta = {"claudecode/toolUseId": session.tool(f"mcp__earmark__{name}", arguments, None).call}
+    elif session and session.agent == "codex":
+        meta = {"threadId": session.id}
+    elif session:
+        arguments["session"] = session.key
+    text, failed = call_tool(name, arguments, meta)
+    assert failed == fails, text
+    return text
+
+
+def test_the_definitions_take_under_900_tokens():
+    assert len(bpe_openai.get_encoding("o200k_base").encode(json.dumps(TOOLS))) < 900
+
+
+def test_each_definition_has_the_arguments_that_its_tool_takes():
+    defined = {tool["name"]: set(tool["inputSchema"]["properties"]) for tool in TOOLS}
+    assert defined == {name: set(tool.__struct_fields__) for name, tool in ARGUMENTS.items()}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_pause_reads_its_own_session_not_the_newest(repo, agent):
+    own = start(agent, repo).prompt(RULE).reply("Done.")
+    start(agent, repo).wait(minutes=4).prompt(OTHER_RULE).reply("Done.")
+    said = call(own, "pause", notes={"next": ["Fix the credit notes."]})
+    assert RULE in said
+    assert "Next: Fix the credit notes." in said
+    assert OTHER_RULE not in said + call(own, "show")
+
+
+def test_a_subagents_call_belongs_to_the_session_that_started_it(repo):
+    session = start("claude", repo).prompt(RULE).reply("Done.")
+    (folder := session.path.with_suffix("") / "subagents").mkdir(parents=True)
+    (folder / "agent-1.jsonl").write_text('{"message":{"content":[{"type":"tool_use","id":"toolu_9"}]}}\n')
+    assert RULE in call_tool("pause", {}, {"claudecode/toolUseId": "toolu_9"})[0]
+
+
+@pytest.mark.parametrize("tool", ["pause", "note"])
+def test_an_unknown_caller_has_its_notes_saved_and_no_session_read(repo, monkeypatch, tool):
+    session = start("claude", repo).prompt(RULE).reply("Done.")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session.id)
+    assert "No session was read" in call(None, tool, notes={"rules": [OTHER_RULE]})
+    workspace = Workspace(repo)
+    items = [item for thread in workspace.threads for item in workspace.items(thread)]
+    assert [(item.text, item.source) for item in items] == [(OTHER_RULE, "agent")]
+
+
+def test_the_project_is_the_sessions_wherever_the_server_runs(repo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    call(start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
+    assert Workspace(repo).threads.called("vat")
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_resume_gives_the_brief_and_joins_the_thread(repo, agent):
+    call(start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
+    fresh = start(agent, repo).prompt("/earmark-resume")
+    assert RULE in call(fresh, "resume")
+    assert "vat (this session)" in call(fresh, "list")
+
+
+def test_a_resume_lifts_the_hold_and_delivers_the_queue_once(repo, earmark):
+    session = start("codex", repo).prompt(RULE).reply("Done.")
+    earmark("pause", "vat", "--for", "2h")
+    earmark("send", "vat", "Then fix the credit notes.")
+    assert "Then fix the credit notes." in call(session, "resume")
+    assert [(row["held"], row["queued"]) for row in earmark.json("list")] == [(False, 0)]
+
+
+def test_one_note_mends_the_brief_and_a_dropped_rule_is_shown(repo):
+    session = start("codex", repo).prompt(f"Round VAT per line. {RULE}").reply("Done.")
+    call(session, "pause", thread="vat")
+    assert f'Dropped rule: "{RULE}"' in call(session, "note", notes={"drop": [RULE], "rules": [OTHER_RULE]})
+    brief = call(session, "resume")
+    assert (RULE in brief, OTHER_RULE in brief) == (False, True)
+
+
+@pytest.mark.parametrize(("close", "status"), [(True, "done"), (False, "active")])
+def test_a_wrapup_closes_the_sessions_thread_only_if_asked_to(repo, close, status):
+    call(session := start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
+    assert "Wrapped up vat" in call(session, "wrapup", close=close)
+    assert Workspace(repo).threads.called("vat")[0].status == status
+
+
+@pytest.mark.parametrize("hold", ["2h", "tomorrow 9am", "indefinite"])
+def test_a_pause_can_hold_the_thread(repo, earmark, hold):
+    call(start("codex", repo).prompt(RULE).reply("Done."), "pause", hold=hold)
+    assert [(row["held"], bool(row["held_until"])) for row in earmark.json("list")] == [
+        (True, hold != "indefinite")
+    ]
+
+
+def test_what_search_finds_can_be_shown(repo):
+    call(session := start("codex", repo).prompt(RULE).reply("Done."), "pause")
+    assert RULE in call(session, "show", what=call(session, "search", words="migrations").split()[0])
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_rule_given_in_the_same_breath_as_the_pause_is_saved(repo, agent):
+    session = start(agent, repo).prompt(f"{RULE} Now let's stop here.")
+    if agent == "codex":
+        session.tool("mcp__earmark__pause", {}, None)
+    assert RULE in call(session, "pause")
+
+
+def test_an_item_is_shown_whole(repo):
+    session = start("codex", repo).prompt(RULE).reply("Done.")
+    call(session, "pause", notes={"summary": (summary := "One line of many.\n" * 200 + "The end.")})
+    (line,) = [line for line in call(session, "show").splitlines() if "One line of many" in line]
+    assert summary in call(session, "show", what=line.split()[0])
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "named"),
+    [
+        ("pause", {"thread": 7}, "thread"),
+        ("pause", {"thread": "../x", "notes": {"goal": "Round."}}, "name"),
+        ("pause", {"notes": {"rulez": []}}, "rulez"),
+        ("pause", {"notes": "Stop here."}, "notes"),
+        ("pause", {"notes": {"goal": "x" * 2**21}}, "1 MiB"),
+        ("note", {}, "notes"),
+        ("list", {"all": True}, "all"),
+        ("resume", {"thread": "unheard-of"}, "unheard-of"),
+        ("erase", {}, "erase"),
+    ],
+)
+def test_a_bad_call_names_its_fault_and_saves_nothing(repo, tool, arguments, named):
+    assert named in call(None, tool, fails=True, **arguments)
+    assert not list(Workspace(repo).threads)
+
+
+def test_the_server_speaks_mcp_and_outlives_a_bad_call(repo):
+    session = start("codex", repo).prompt(RULE).reply("Done.")
+
+    async def talk():
+        server = StdioServerParameters(
+            command=sys.executable, args=["-m", "earmark", "mcp"], env=dict(os.environ)
+        )
+        async with Client(server) as client:
+            tools = (await client.list_tools()).tools
+            bad = await client.call_tool("pause", {"thread": []})
+            return tools, bad, await client.call_tool("pause", {}, meta={"threadId": session.id})
+
+    tools, bad, good = anyio.run(talk)
+    assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {
+        "pause",
+        "resume",
+        "note",
+        "wrapup",
+    }
+    assert (bad.is_error, good.is_error) == (True, False)
+    assert RULE in good.content[0].text
