@@ -8,7 +8,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tests.support import ROOT
+from tests.support import ROOT, git
 
 
 class StandIn:
@@ -65,7 +65,8 @@ def act(agent, folder):
         sys.exit("Not logged in")
     if prompt:
         now = datetime.now(UTC)
-        session = start(agent, os.getcwd(), at=now, headless=headless).prompt(prompt)
+        branch = git(".", "branch", "--show-current")
+        session = start(agent, os.getcwd(), at=now, branch=branch, headless=headless).prompt(prompt)
         if behaviour == "hang":
             time.sleep(60)
         if behaviour.startswith("limit"):

@@ -21,6 +21,8 @@ class Launcher(Protocol):
     """Where its settings and sessions are."""
     SESSION_VARIABLES: tuple[str, ...]
     """What it sets for its own children. A new agent that inherited them would take itself for one."""
+    REOPENS_WITH_PROMPT: bool
+    """Whether `interactive` works when given both a session and a prompt."""
 
     def headless(self, session_id: str | None, arguments: Sequence[str]) -> list[str]:
         """Reads its prompt from standard input."""

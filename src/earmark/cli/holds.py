@@ -1,5 +1,7 @@
 """`earmark send`, `queue`, `wake` and `status`."""
 
+import sys
+
 import click
 
 from earmark.cli.context import complete_thread, open_workspace, thread_argument
@@ -39,7 +41,7 @@ def send(thread: str, text: str, as_json: bool) -> None:
       earmark send checkout-vat - < review.txt
     """
     if text == "-":
-        text = click.get_binary_stream("stdin").read(NOTES_BYTES + 4).decode("utf-8-sig", errors="replace")
+        text = sys.stdin.buffer.read(NOTES_BYTES + 4).decode("utf-8-sig", errors="replace")
     workspace = open_workspace()
     found = naming.named(workspace, thread)
     queued = queues.send(workspace, found, text)

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -22,6 +21,7 @@ from earmark.store import presence
 from earmark.store.place import real
 from earmark.workflows import coming_back, naming, told
 from earmark.workflows.delivery import Delivery, unclosing
+from earmark.workflows.holds import WOKEN
 from earmark.workflows.subject import subject_of
 from earmark.workflows.transcripts import refreshed
 from earmark.workflows.workspace import Workspace
@@ -75,7 +75,7 @@ class Launch:
         """Known once the prompt has been seen in it."""
 
     def start(
-        self, arguments: Sequence[str], *, output: IO[bytes] | None = None, **variables: str
+        self, arguments: Sequence[str], *, output: IO[bytes] | None = None, unattended: bool = False
     ) -> subprocess.Popen[bytes]:
         launcher = launching.launcher(self._agent)
         session_id = self._reopened.transcript.id if self._reopened else None
@@ -84,7 +84,8 @@ class Launch:
         else:
             command = launcher.interactive(session_id, arguments, self.prompt)
         # OpenCode goes by PWD rather than by its working folder.
-        environment = launching.outside_any_session(os.environ) | {"PWD": str(self._folder)} | variables
+        environment = launching.outside_any_session(os.environ) | {"PWD": str(self._folder)}
+        environment |= {WOKEN: "1"} if unattended else {}
         self.delivery.sending()
         # A pipe would block on a long prompt, and cut it short if this process died.
         with tempfile.TemporaryFile() as prompt:
@@ -98,7 +99,7 @@ class Launch:
                     stdin=prompt if self._headless else None,
                     stdout=output,
                     stderr=output,
-                    start_new_session=output is not None and sys.platform != "win32",
+                    start_new_session=unattended,
                 )
             except OSError as error:
                 self.delivery.unsent()

@@ -4,7 +4,7 @@ import os
 import shlex
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,12 +12,13 @@ from msgspec import Struct
 from earmark.agents import AGENTS, launching
 from earmark.model.briefs import DEFAULT_BUDGET
 from earmark.model.errors import EarmarkError, Warn
+from earmark.model.sessions import Session
 from earmark.model.text import one_line
 from earmark.model.threads import Thread, slug
 from earmark.store import repository
 from earmark.store.git import run_git
 from earmark.store.place import real
-from earmark.workflows import holds, naming
+from earmark.workflows import coming_back, holds, naming
 from earmark.workflows.choose import Choice, choose
 from earmark.workflows.delivery import busy_with, delivering
 from earmark.workflows.launch import FRESH, Launch, is_open, own_session
@@ -52,11 +53,12 @@ def resume_in(workspace: Workspace, request: Request, *, tell: Warn, confirm: Ca
         thread = caught_up(workspace, choice)
     if folder != workspace.place.root:
         workspace = Workspace(folder, warn=workspace.warn, now=workspace.now)
-    with _interrupts_left_to_the_agent():
+    with ExitStack() as running:
         with delivering(workspace, thread) as alone:
             if not alone:
                 raise EarmarkError(busy_with(thread), way_out="Or wait until it has finished")
             launch = _prepare(workspace, thread, choice, request, tell)
+            running.enter_context(_interrupts_left_to_the_agent())
             process = launch.start(request.arguments)
             with workspace.writing():
                 naming.set_status(workspace, workspace.threads.by_id(thread.id), "active")
@@ -64,12 +66,11 @@ def resume_in(workspace: Workspace, request: Request, *, tell: Warn, confirm: Ca
                 holds.lift(workspace, thread)
             launch.follow(process)
             # With nobody watching, a prompt that the model refused has not been delivered.
-            if launch.session and not (request.headless and process.wait()):
+            arrived = process.wait() == 0 if request.headless else launch.session is not None
+            if arrived:
                 launch.delivery.arrived()
             elif not launch.session and process.returncode:
                 launch.delivery.unsent()
-            elif not launch.session and request.headless:
-                launch.delivery.arrived()
         process.wait()
     catch_up(workspace, thread)
     if process.returncode:
@@ -89,6 +90,10 @@ def _prepare(workspace: Workspace, thread: Thread, choice: Choice, request: Requ
         own = None
     last = thread.sessions[-1] if thread.sessions and not choice.until else None
     cut_off = last and last.ending == "limit" and last.updated and now - last.updated < FRESH
+    if own and not request.headless and not launching.launcher(request.agent).REOPENS_WITH_PROMPT:
+        # Work is never done out of the user's sight, so that takes a new session.
+        has_work = cut_off or holds.waiting(workspace, thread).queued
+        own = own if not has_work and _told_beforehand(workspace, thread, own, tell) else None
     tell(f"{'Reopening its session in' if own else 'Starting'} {agent}, in {workspace.place.root}")
     return Launch(
         workspace,
@@ -100,6 +105,19 @@ def _prepare(workspace: Workspace, thread: Thread, choice: Choice, request: Requ
         budget=request.budget,
         until=choice.until,
     )
+
+
+def _told_beforehand(workspace: Workspace, thread: Thread, session: Session, tell: Warn) -> bool:
+    """Give a session what it missed in a headless turn. False if that failed."""
+    if not coming_back.missed(workspace, thread, session.key):
+        return True
+    agent = session.transcript.agent
+    tell(f"Telling its session in {AGENTS[agent]} what it missed")
+    launch = Launch(workspace, thread, agent, session, headless=True, instruction="")
+    with open(os.devnull, "wb") as nowhere:
+        process = launch.start([], output=nowhere)
+    launch.follow(process)
+    return not process.wait() and launch.session is not None
 
 
 def _worktree_of(workspace: Workspace, thread: Thread, confirm: Callable[[str], bool]) -> Path:

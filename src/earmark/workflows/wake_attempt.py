@@ -98,7 +98,7 @@ class Attempt:
                     workspace, self._thread, agent, reopened, headless=True, instruction=_INSTRUCTION
                 )
                 arguments = holds.settings().arguments.get(agent, [])
-                process = launch.start(arguments, output=output, **{holds.WOKEN: "1"})
+                process = launch.start(arguments, output=output, unattended=True)
             except EarmarkError as error:
                 return self._failed(error.cause)
             stopped = self._watch(launch, process)

@@ -12,6 +12,7 @@ SESSION_VARIABLES: tuple[str, ...] = (
     "CLAUDE_CODE_CHILD_SESSION",
     "CLAUDE_PROJECT_DIR",
 )
+REOPENS_WITH_PROMPT = True
 
 mentions = file_mentions
 

@@ -6,6 +6,7 @@ from earmark.agents.launching import file_mentions
 
 HOME_VARIABLES: tuple[str, ...] = ("CODEX_HOME",)
 SESSION_VARIABLES: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+REOPENS_WITH_PROMPT = True
 
 mentions = file_mentions
 

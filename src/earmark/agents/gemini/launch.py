@@ -6,6 +6,7 @@ from earmark.agents.launching import file_mentions
 
 HOME_VARIABLES: tuple[str, ...] = ("GEMINI_CLI_HOME",)
 SESSION_VARIABLES: tuple[str, ...] = ("GEMINI_CLI", "GEMINI_SESSION_ID")
+REOPENS_WITH_PROMPT = False  # 0.72 sends the prompt before it has loaded the session's history
 
 mentions = file_mentions
 

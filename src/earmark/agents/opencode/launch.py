@@ -7,6 +7,7 @@ from earmark.model.sessions import Transcript
 
 HOME_VARIABLES: tuple[str, ...] = ("OPENCODE_DB", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
 SESSION_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID", "EARMARK_SESSION")
+REOPENS_WITH_PROMPT = False  # 1.19 ignores the prompt
 
 
 def headless(session_id: str | None, arguments: Sequence[str]) -> list[str]:
