@@ -18,8 +18,8 @@ class _TakingDashedWords(click.Command):
 
 
 class _Kind(click.Choice[str]):
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.lower().replace("_", "-")
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("_", "-")
 
 
 @click.command(cls=_TakingDashedWords)

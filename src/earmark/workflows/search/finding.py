@@ -145,7 +145,8 @@ def _query(words: str) -> Query:
 def _distinct(ranked: Iterable[Passage], count: int) -> list[Passage]:
     """An item stands for the words that it was taken from, and a thread says each thing once."""
     kept: list[Passage] = []
-    texts, itemised = set(), set()
+    texts: set[tuple[str, str]] = set()
+    itemised = set()
     for passage in ranked:
         if passage.kind not in SAID and passage.event not in itemised:
             itemised.add(passage.event)

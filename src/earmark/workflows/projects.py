@@ -1,0 +1,65 @@
+"""What is paused in all of the user's projects."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from earmark.model.errors import EarmarkError
+from earmark.model.reports import ThreadReport
+from earmark.model.threads import Thread
+from earmark.store import register
+from earmark.store.register import Entry
+from earmark.store.store import Store
+from earmark.workflows import listing
+from earmark.workflows.workspace import Workspace
+
+
+class Listed(Struct, frozen=True):
+    workspace: Workspace
+    threads: list[Thread]
+    reports: list[ThreadReport]
+
+    def rows(self) -> list[dict[str, object]]:
+        project = str(self.workspace.place.root).encode(errors="replace").decode()
+        return [asdict(report) | {"project": project} for report in self.reports]
+
+
+def all_projects(here: Workspace, *, everything: bool = False) -> list[Listed]:
+    """Those with threads to list, the one with the newest work first."""
+    entries = {entry.key: entry for entry in register.entries(here.warn)}
+    if here.store.records.is_dir():
+        # A project that has moved is found again from inside it.
+        own = register.entry_of(here.place, here.store.path)
+        register.remember(own)
+        entries[own.key] = own
+    found: dict[Path, Listed] = {}
+    for entry in entries.values():
+        try:
+            if workspace := _opened(here, entry):
+                threads = listing.named_threads(workspace, everything=everything)
+                reports = listing.thread_reports(workspace, threads)
+                found[workspace.store.path] = Listed(workspace, threads, reports)
+        except (EarmarkError, OSError) as error:
+            here.warn(f"Skipping {entry.paths[0]}: {error}")
+    listed = [project for project in found.values() if project.threads]
+    return sorted(listed, key=lambda project: project.reports[0].updated or here.now(), reverse=True)
+
+
+def _opened(here: Workspace, entry: Entry) -> Workspace | None:
+    root, store = entry.paths
+    missed = not (root.is_dir() and store.is_dir())
+    if missed != entry.missed:
+        register.remember(replace(entry, missed=missed))
+        if missed:
+            here.warn(
+                f"The threads of {root} are no longer there. "
+                "If the project has moved, a pause or resume in its new place lists it again"
+            )
+    if missed:
+        return None
+    workspace = Workspace(root, warn=here.warn, now=here.now)
+    # Whatever `$EARMARK_DIR` says now, or said then.
+    workspace.place = replace(workspace.place, store=store, worktree=entry.worktree)
+    workspace.store = Store(store, here.warn)
+    return workspace
