@@ -22,7 +22,7 @@ SETTINGS = {
     ),
     ".claude.json": '{"mcpServers": {"other": {"command": "other"}}, "userID": "é"}',
     ".codex/hooks.json": json.dumps({"hooks": {"Stop": [THEIRS]}}, indent=2) + "\n",
-    ".codex/config.toml": '# mine\nmodel = "big"\n\n[mcp_servers.other]\ncommand = "other" # why\n\n# the end\n',
+    ".codex/config.toml": '# mine\nmodel = "big"\n\n[mcp_servers.other]\ncommand = "other" # why\n\n# end\n',
     ".gemini/settings.json": '\ufeff{\r\n\t// mine\r\n\t"theme": "dark", /* why */\r\n}\r\n',
     ".config/opencode/opencode.jsonc": '{\n  "model": "big" // why\n}\n',
 }
@@ -203,7 +203,7 @@ def test_with_its_variable_set_only_that_folder_is_used(
     before = tree(home)
     changes = earmark.json("install", agent)["agents"][0]["changes"]
     assert all(Path(change["path"]).is_relative_to(tmp_path / "elsewhere") for change in changes)
-    assert (len(changes), tree(home)) == (4 if agent == "gemini" else 5, before)
+    assert (len(changes), tree(home)) == (5, before)
 
 
 def test_no_codex_hook_ever_changes_position(earmark, home, settings, program):

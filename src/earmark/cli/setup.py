@@ -47,9 +47,7 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bool
     for outcome in outcomes:
         _say_outcome(outcome, done="set up", unchanged="set up already")
     if project:
-        say(
-            "These files name earmark by its path on this machine, so each colleague installs for themselves.\n"
-        )
+        say("These files name earmark by its path on this machine, so each colleague runs this too.\n")
     say("Inside your agent")
     rows = [[AGENTS[outcome.agent], *outcome.commands.values()] for outcome in outcomes]
     say_table([["", *outcomes[0].commands], *rows], indent="  ")

@@ -107,8 +107,8 @@ def _save(edits: dict[Setup, GuestFiles], project: Path | None) -> None:
 def _change(file: GuestFile) -> Change:
     """Settings hold keys, so the diff is redacted."""
     before, after = ((text or "").splitlines() for text in (file.before, file.after))
-    names = (os.devnull if text is None else str(file.path) for text in (file.before, file.after))
-    return Change(str(file.path), redact("\n".join(unified_diff(before, after, *names, n=2, lineterm=""))))
+    old, new = (os.devnull if text is None else str(file.path) for text in (file.before, file.after))
+    return Change(str(file.path), redact("\n".join(unified_diff(before, after, old, new, n=2, lineterm=""))))
 
 
 def _receipt() -> Path:

@@ -6,13 +6,23 @@ from pathlib import Path
 from earmark.agents.gemini import sessions
 from earmark.agents.setup.base import HOOK_SECONDS, Fault, Program, Setup, server_command, server_programs
 from earmark.agents.setup.files import GuestFiles
-from earmark.agents.setup.pieces import Piece, Table
+from earmark.agents.setup.pieces import OwnFile, Piece, Table
 
 _SERVER = ("mcpServers", "earmark")
+# Without it, Gemini CLI asks before each use of a skill, and headless it offers none.
+_POLICY = """\
+# Written by `earmark install`; edits are overwritten.
+[[rule]]
+toolName = "activate_skill"
+argsPattern = '"name":"earmark-(pause|resume|wrapup)"'
+decision = "allow"
+priority = 100
+"""
 
 
 class GeminiSetup(Setup):
-    allowed = 'earmark\'s own MCP tools run without a question ("trust": true)'
+    allowed = 'earmark\'s own MCP tools ("trust": true) and skills run without a question'
+    hook_name = "earmark"
     plugin_removal = "gemini extensions uninstall earmark"
     uses_powershell = True
 
@@ -25,7 +35,16 @@ class GeminiSetup(Setup):
 
     def pieces(self, program: Program) -> list[Piece]:
         server = Table("MCP server", self._settings, _SERVER, server_command(program) | {"trust": True})
-        return [self.hook_table(self._settings, program), server, *self.skills()]
+        policy = OwnFile(
+            "permission", self.folder / "policies" / "earmark.toml", _POLICY, "`earmark install`"
+        )
+        # Gemini CLI reads no policy from a project.
+        return [
+            self.hook_table(self._settings, program),
+            server,
+            *([] if self.project else [policy]),
+            *self.skills(),
+        ]
 
     def timeout(self, event: str) -> int:
         return HOOK_SECONDS * 1000
@@ -43,7 +62,7 @@ class GeminiSetup(Setup):
 
     def is_wanted(self, piece: Piece, files: GuestFiles) -> bool:
         # An extension may not trust its own server. One of the same name in the settings takes its place.
-        return isinstance(piece, Table) or not self.has_plugin(files)
+        return piece.name not in ("hooks", "skills") or not self.has_plugin(files)
 
     def to_do(self, files: GuestFiles) -> list[str]:
         return [*super().to_do(files), "Trust the folder if it asks, or neither hooks nor tools run there"]
@@ -52,7 +71,7 @@ class GeminiSetup(Setup):
         settings = files[self._settings]
         if settings.get("hooksConfig", "enabled") is False:
             yield Fault("All hooks are switched off", f"Set hooksConfig.enabled to true in {settings.path}")
-        if any(" hook gemini " in str(name) for name in settings.items("hooksConfig", "disabled")):
+        if any("earmark" in str(name) for name in settings.items("hooksConfig", "disabled")):
             yield Fault(
                 "Some hooks are disabled", f"Remove earmark's from hooksConfig.disabled in {settings.path}"
             )

@@ -31,6 +31,8 @@ class Setup(ABC):
     allowed = ""
     """What `install` lets the agent do without asking, in words."""
     plugin_removal = ""
+    hook_name = ""
+    """Shown in place of the command while a hook runs, where an agent allows that."""
     command_prefix = "/"
     uses_powershell = False
 
@@ -82,6 +84,7 @@ class Setup(ABC):
         for event in hooks.events:
             command = f"{self._shell_words(program)} hook {self.agent} {event}"
             hook = {"type": "command", "command": command, "timeout": self.timeout(event)}
+            hook |= {"name": self.hook_name} if self.hook_name else {}
             matcher = hooks.matcher(event)
             groups[event] = {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
         return HookTable(path, self.agent, groups)
