@@ -1,7 +1,9 @@
 """Running earmark and git in tests."""
 
+import gzip
 import json
 import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -30,3 +32,43 @@ class Earmark:
 
     def json(self, *arguments, stdin=None):
         return json.loads(self(*arguments, "--json", stdin=stdin).stdout)
+
+    def brief(self, *arguments):
+        return self.json("brief", *arguments)["brief"]
+
+    def texts(self, *arguments, kind=None):
+        """Of the items that `show` gives."""
+        return [
+            item["text"] for item in self.json("show", *arguments)["items"] if kind in (None, item["kind"])
+        ]
+
+    def threads(self, *arguments):
+        return sorted(row["thread"] for row in self.json("list", *arguments))
+
+
+def store_of(repo):
+    return repo / ".git" / "earmark"
+
+
+def contents(folder):
+    """Every file's bytes by its path, unpacked if it is packed."""
+    files = [file for file in sorted(folder.rglob("*")) if file.is_file()]
+    return {
+        file: gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        for file in files
+    }
+
+
+def holding(folder, text):
+    """The files that have the text, in any letter case."""
+    return [file for file, data in contents(folder).items() if text.lower().encode() in data.lower()]
+
+
+def commit(repo, path, content="x\n"):
+    (repo / path).write_text(content, encoding="utf-8")
+    git(repo, "add", path)
+    git(repo, "commit", "-qm", f"Change {path}")
+
+
+def ago(**duration):
+    return datetime.now(UTC) - timedelta(**duration)

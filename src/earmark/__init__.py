@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from earmark.api import Project
     from earmark.model.errors import EarmarkError
+    from earmark.model.hits import HitReport
     from earmark.model.reports import (
         BriefReport,
         DiffReport,
@@ -22,6 +23,7 @@ __all__ = [
     "BriefReport",
     "DiffReport",
     "EarmarkError",
+    "HitReport",
     "ItemReport",
     "PauseReport",
     "Project",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 from earmark.model.errors import EarmarkError
+from earmark.model.hits import HITS_SHOWN, Filters, HitReport
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import NoteKind, notes_from, single_note
 from earmark.model.records import Phase, Status
@@ -24,6 +25,7 @@ from earmark.model.reports import (
 from earmark.workflows import forget, listing, looking, naming, pause, resume
 from earmark.workflows.delivery import with_queue
 from earmark.workflows.layouts import keeping
+from earmark.workflows.search import finding
 from earmark.workflows.transcripts import transcript_called, transcript_in
 from earmark.workflows.workspace import Workspace
 
@@ -108,6 +110,10 @@ class Project:
     def show(self, what: str | None = None) -> ShowReport:
         """The items of a thread or a snapshot, or one item."""
         return looking.show(self._open(), what).report()
+
+    def search(self, words: str, *, thread: str | None = None, limit: int = HITS_SHOWN) -> list[HitReport]:
+        """The items and saved dialogue that have all of the words, the best first."""
+        return finding.search(self._open(), words, Filters(thread=thread), limit).hits
 
     def log(self, thread: str | None = None) -> list[SnapshotReport]:
         """A thread's snapshots, newest first."""

@@ -34,7 +34,8 @@ def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
                 now.update(prompts=now["prompts"] + 1, first_prompt=now["first_prompt"] or text)
                 now.update(last_prompt=text, ending="cut-off", resets=None)
         elif isinstance(event, ev.Call) and _runs_earmark(event):
-            if progress.turn:
+            # A first prompt that ends in a pause may hold all there is to save.
+            if progress.turn and (progress.turn.did_work or "pause" not in event.tool + event.target):
                 # "Let's stop here" and "where were we?" are not work.
                 now = asdict(progress.turn) | {name: now[name] for name in ("transcript", "title", "branch")}
             now["ending"] = "finished" if now["ending"] == "cut-off" else now["ending"]

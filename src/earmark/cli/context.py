@@ -1,14 +1,16 @@
 """What every command starts from: the workspace, and the arguments that several of them share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from earmark.cli.output import can_ask, complain, warn
-from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.cli import output
+from earmark.cli.output import can_ask, complain
+from earmark.model.errors import AmbiguityError, EarmarkError, Warn
 from earmark.model.limits import MIB
 from earmark.workflows.workspace import Workspace, calling_session
 
@@ -16,11 +18,22 @@ T = TypeVar("T")
 _LONG_READ = 30 * MIB
 
 
-def open_workspace() -> Workspace:
+def open_workspace(warn: Warn = output.warn) -> Workspace:
     workspace = Workspace(Path.cwd(), warn=warn, caller=calling_session(warn))
     if sys.stderr.isatty():
         workspace.on_progress = _Bar()
     return workspace
+
+
+@contextmanager
+def warnings_last() -> Iterator[Workspace]:
+    """For a command whose first line on stderr says what it chose."""
+    warnings: list[str] = []
+    try:
+        yield open_workspace(warnings.append)
+    finally:
+        for warning in warnings:
+            output.warn(warning)
 
 
 def complete_thread(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:

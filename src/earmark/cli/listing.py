@@ -20,8 +20,9 @@ _TITLE_WIDTH = 36
 
 @click.command("list")
 @click.option("--all", "everything", is_flag=True, help="Also parked and done threads, and colleagues'.")
+@click.option("--all-projects", is_flag=True, help="The threads of every project on this machine.")
 @json_option
-def list_(everything: bool, as_json: bool) -> None:
+def list_(everything: bool, all_projects: bool, as_json: bool) -> None:
     """List the threads, then recent sessions that have none.
 
     A star marks the active thread. JSON has the named threads only.
@@ -29,10 +30,12 @@ def list_(everything: bool, as_json: bool) -> None:
     \b
     Examples:
       earmark list
-      earmark list --all --json
+      earmark list --all-projects
     """
     workspace = open_workspace()
-    if as_json:
+    if all_projects:
+        _say_projects(workspace, everything=everything, as_json=as_json)
+    elif as_json:
         say_json(listing.thread_reports(workspace, listing.named_threads(workspace, everything=everything)))
     else:
         _say_list(workspace, everything=everything)
@@ -94,11 +97,27 @@ def _say_list(workspace: Workspace, *, everything: bool) -> bool:
     folded = {"merged": unnamed.merged, "idle": unnamed.idle, "more": unnamed.others}
     if counts := ", ".join(f"{number} {why}" for why, number in folded.items() if number):
         say(f"Sessions not shown: {counts} (earmark sessions)")
-    if not (threads or hidden or unnamed.newest or any(folded.values())):
+    if problems := workspace.store.catalog().problems:
+        say(f"{counted(len(problems), 'record')} could not be read: earmark doctor")
+    elif not (threads or hidden or unnamed.newest or any(folded.values())):
         say(f"No threads or sessions in {workspace.place.root} yet.")
     for notice in listing.notices(workspace):
         workspace.warn(notice)
     return bool(threads or unnamed.newest)
+
+
+def _say_projects(here: Workspace, *, everything: bool, as_json: bool) -> None:
+    from earmark.workflows.projects import all_projects
+
+    projects = all_projects(here, everything=everything)
+    if as_json:
+        say_json([row for project in projects for row in project.rows()])
+        return
+    for project in projects:
+        say(one_line(str(project.workspace.place.root)))
+        rows = zip(project.threads, project.reports, strict=True)
+        say_table(_thread_cells(project.workspace, thread, report.active) for thread, report in rows)
+    say("\nGo on with: earmark -C FOLDER resume THREAD" if projects else "Nothing is paused in any project.")
 
 
 def _thread_cells(workspace: Workspace, thread: Thread, is_active: bool) -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from earmark.cli.context import asking, open_workspace, thread_argument
+from earmark.cli.context import asking, open_workspace, thread_argument, warnings_last
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.cli.resume_in import PassingArgumentsOn, in_option, start_agent, yes_option
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
@@ -52,14 +52,15 @@ def resume(
     """
     if agent and as_json:
         raise click.UsageError("Give --in or --json, not both.")
-    workspace = open_workspace()
+    tokens = None if full else budget
     if agent:
-        start_agent(workspace, thread, agent, arguments, None if full else budget, yes=yes)
+        start_agent(open_workspace(), thread, agent, arguments, tokens, yes=yes)
         return
-    resumed = asking(lambda wanted: resuming.resume(workspace, wanted, None if full else budget), thread)
-    complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
-    with with_queue(workspace, resumed) as delivered:
-        _print(delivered, as_json)
+    with warnings_last() as workspace:
+        resumed = asking(lambda wanted: resuming.resume(workspace, wanted, tokens), thread)
+        complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
+        with with_queue(workspace, resumed) as delivered:
+            _print(delivered, as_json)
 
 
 @click.command()
@@ -80,12 +81,13 @@ def brief(thread: str | None, file: Path | None, budget: int, full: bool, as_jso
     """
     if file and thread:
         raise click.UsageError("Give THREAD or --transcript, not both.")
-    workspace, tokens = open_workspace(), None if full else budget
-    if file:
-        resumed = resuming.brief_of_transcript(workspace, file, tokens)
-    else:
-        resumed = asking(lambda wanted: resuming.preview(workspace, wanted, tokens), thread)
-        complain(f"Brief of {resumed.thread.name}: {resumed.why}.")
+    tokens = None if full else budget
+    with warnings_last() as workspace:
+        if file:
+            resumed = resuming.brief_of_transcript(workspace, file, tokens)
+        else:
+            resumed = asking(lambda wanted: resuming.preview(workspace, wanted, tokens), thread)
+            complain(f"Brief of {resumed.thread.name}: {resumed.why}.")
     _print(resumed, as_json)
 
 

@@ -20,7 +20,7 @@ class Filters(Struct, frozen=True, kw_only=True):
     until: datetime | None = None
 
 
-class Passage(Struct, frozen=True, gc=False):
+class Passage(Struct, frozen=True, array_like=True, gc=False):
     """An item, or one thing that was said or done."""
 
     id: str

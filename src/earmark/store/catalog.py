@@ -51,12 +51,7 @@ def read_record(path: Path) -> Record:
 
 def refresh(shelf: Shelf, folder: Path, problems: list[Problem]) -> Shelf:
     """The same shelf if the folder is unchanged; else one for which only new files were read."""
-    stamps = {}
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.endswith(RECORD_SUFFIX) and entry.is_file(follow_symlinks=False):
-                stat = entry.stat()
-                stamps[entry.name[: -len(RECORD_SUFFIX)]] = stat.st_mtime_ns + stat.st_size
+    stamps = _stamps(folder)
     if stamps == shelf.stamps:
         return shelf
     if not shelf.stamps.items() <= stamps.items():
@@ -75,3 +70,19 @@ def refresh(shelf: Shelf, folder: Path, problems: list[Problem]) -> Shelf:
         replace(h, session=None) if h.session and last[h.session_key] != h.id else h for h in found.heads
     ]
     return Shelf(stamps, found.marks, heads)
+
+
+def _stamps(folder: Path) -> dict[str, int]:
+    """Every record is looked at, since damage in place leaves its folder's time as it was."""
+    # Through the open folder, the system need not walk the whole path again for each file.
+    opened = os.open(folder, os.O_RDONLY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(folder if opened is None else opened) as entries:
+            return {
+                entry.name.removesuffix(RECORD_SUFFIX): (stat := entry.stat()).st_mtime_ns + stat.st_size
+                for entry in entries
+                if entry.name.endswith(RECORD_SUFFIX) and entry.is_file(follow_symlinks=False)
+            }
+    finally:
+        if opened is not None:
+            os.close(opened)

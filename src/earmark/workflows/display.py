@@ -15,6 +15,8 @@ _LINE_WIDTH = 400
 
 
 def shown_text(shown: Shown) -> str:
+    if shown.exchange is not None and not shown.items:
+        return harmless("\n".join([shown.thread.name, *exchange_lines(shown.exchange)]).lstrip())
     if shown.exchange is not None:
         return harmless("\n".join(_whole_item(shown.thread.name, shown.items[0], shown.exchange)))
     thread = shown.thread

@@ -17,6 +17,7 @@ from earmark.workflows.choose import Choice, choose, snapshot_called
 from earmark.workflows.matching import items_called
 from earmark.workflows.resume import caught_up
 from earmark.workflows.save import stored_events
+from earmark.workflows.search.passages import event_called
 from earmark.workflows.workspace import Workspace
 
 
@@ -53,6 +54,8 @@ def show(workspace: Workspace, wanted: str | None, *, everything: bool = False) 
             own = {item.id for snapshot in snapshots for item in snapshot.items}
             items = [item for item in workspace.items(found[0], until=found[1].id) if item.id in own]
             return Shown(found[0], items, next(iter(snapshots), None))
+        if said := event_called(workspace, wanted):
+            return Shown(said[0], [], exchange=exchange(workspace, *said[1:]))
         if shown := _item(workspace, wanted):
             return shown
     workspace, thread, _ = _thread(workspace, wanted)

@@ -20,6 +20,7 @@ from earmark.model.items import Item, Source
 from earmark.model.records import FORMAT, Record, Retraction, record_id
 from earmark.model.sessions import Transcript
 from earmark.model.threads import Thread
+from earmark.store import register
 from earmark.store.git import ask_git
 from earmark.store.place import Place, locate, real
 from earmark.store.store import Rehearsal, Store
@@ -93,6 +94,8 @@ class Workspace:
             self.store = Store(self.place.store, self.warn)
         with self.store.locked():
             yield
+            if not self.rehearsing:
+                register.remember(register.entry_of(self.place, self.store.path))
 
     @property
     def threads(self) -> Threads:

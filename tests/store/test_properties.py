@@ -1,0 +1,159 @@
+"""What must hold for any split of a session, and for any order of records."""
+
+import shutil
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from earmark.agents import AGENTS
+from earmark.brief.fold import fold
+from earmark.brief.render import render
+from earmark.brief.threads import Threads
+from earmark.model.briefs import Subject
+from earmark.model.items import Item
+from earmark.model.records import Join, Merge, Name, Refile, Retraction, Snapshot, State, record_id
+from earmark.model.threads import head_of
+from earmark.workflows.save import save_session
+from earmark.workflows.workspace import Workspace
+from tests.transcripts import start
+
+START = datetime(2026, 3, 1, tzinfo=UTC)
+STEPS = [
+    ("prompt", "Make VAT round half up. Never touch migrations/."),
+    ("prompt", "Actually, you can touch migrations/ now."),
+    ("prompt", "Yes, do option 2."),
+    ("prompt", "Now fix the credit notes, and always run the linter."),
+    ("reply", "The cause is that int() cuts the cents off. Next, I will use Decimal."),
+    ("reply", "1. Round per line\n2. Round the total\n\nWhich do you want?"),
+    ("edit", "vat.py"),
+    ("run", "pytest", "FAILED test_vat.py::test_half\n1 failed, 3 passed", 1),
+    ("run", "pytest", "4 passed"),
+    ("todos", {"Round": "in_progress", "Test": "pending"}),
+    ("todos", {"Round": "completed"}),
+    ("compact", "VAT rounds now."),
+    ("limit",),
+]
+
+
+@given(
+    st.sampled_from(list(AGENTS)),
+    st.lists(
+        st.tuples(st.sampled_from(STEPS), st.sampled_from(["go on", "pause", "pause, no cache"])), max_size=12
+    ),
+)
+def test_any_split_into_pauses_gives_the_items_of_one_pause(tmp_path, agent, script):
+    split, whole = (Workspace(Path(tempfile.mkdtemp(dir=tmp_path))) for _ in range(2))
+    session = start(agent, tmp_path).prompt("Look at the invoices.")
+    for (step, *arguments), then in script:
+        getattr(session, step)(*arguments)
+        if then != "go on":
+            save_session(split, session.transcript, "checkpoint")
+        if then == "pause, no cache":
+            shutil.rmtree(split.store.cache, ignore_errors=True)
+
+    def saved(workspace):
+        save_session(workspace, session.transcript, "pause")
+        return [
+            replace(item, label="") for item in workspace.items(workspace.threads.of_session(session.key))
+        ]
+
+    assert saved(split) == saved(whole) != []
+
+
+THREADS, SESSIONS = st.sampled_from("abcd"), st.sampled_from(["claude:1", "codex:2"])
+TIMES = st.integers(0, 5).map(lambda hours: START + timedelta(hours=hours))
+ITEM_IDS = st.sampled_from([f"{number:012}" for number in range(8)])
+ITEMS = st.builds(
+    Item,
+    id=ITEM_IDS,
+    kind=st.sampled_from(["goal", "rule", "next", "decision", "stopped"]),
+    text=st.sampled_from(["Round per line.", "Use Decimal.", "Keep the docs short."]),
+    source=st.just("user"),
+    at=TIMES,
+    noted=st.booleans(),
+)
+CONTENTS = st.one_of(
+    st.tuples(st.just(kind), st.fixed_dictionaries(fields))
+    for kind, fields in {
+        Snapshot: {
+            "trigger": st.just("pause"),
+            "items": st.lists(ITEMS, max_size=3).map(tuple),
+            "removed": st.lists(ITEM_IDS, max_size=1).map(tuple),
+            "labels": st.dictionaries(ITEM_IDS, st.sampled_from(["DEC-001", "DEC-002"]), max_size=1),
+        },
+        Name: {"name": st.sampled_from(["vat", "tax"]), "by_hand": st.booleans()},
+        State: {"status": st.sampled_from(["active", "done"])},
+        Merge: {"into": THREADS},
+        Join: {"session": SESSIONS},
+        Refile: {"session": SESSIONS, "snapshots": st.just(())},
+        Retraction: {"item": ITEM_IDS, "kind": st.just("rule")},
+    }.items()
+)
+
+
+def record(content, thread, author, at):
+    kind, fields = content
+    return kind(format=1, id=record_id(at), thread=thread, author=author, at=at, **fields)
+
+
+def briefs(records):
+    snapshots = [one for one in records if isinstance(one, Snapshot)]
+    marks = [one for one in records if not isinstance(one, Snapshot)]
+    retractions = [mark for mark in marks if isinstance(mark, Retraction)]
+    found = []
+    for thread in Threads(marks, map(head_of, snapshots)):
+        items = fold([one for one in snapshots if one.thread in thread.ids], retractions)
+        found.append((thread, render(Subject(name=thread.name, items=items, now=START), 1500).text))
+    return found
+
+
+@given(
+    st.lists(st.builds(record, CONTENTS, THREADS, st.sampled_from(["a@x", "b@x"]), TIMES), max_size=14),
+    st.data(),
+)
+def test_records_in_any_order_fold_to_the_same_threads_and_briefs(records, data):
+    assert briefs(data.draw(st.permutations(records))) == briefs(records)
+
+
+def test_equal_names_are_one_thread_only_if_one_author_gave_them_by_hand():
+    def names(*given):
+        marks = [
+            record((Name, {"name": "vat", "by_hand": by_hand}), thread, author, START)
+            for thread, (author, by_hand) in zip("ab", given, strict=True)
+        ]
+        return [thread.name for thread in Threads(marks, [])]
+
+    assert names(("a@x", True), ("a@x", True)) == ["vat"]
+    assert names(("a@x", True), ("b@x", True)) == names(("a@x", True), ("a@x", False)) == ["vat-a", "vat-b"]
+
+
+def test_labels_that_clash_after_a_merge_both_show_a_suffix():
+    def decided(item_id):
+        item = Item(id=item_id, kind="decision", text="Use Decimal.", source="user", at=START)
+        return record(
+            (Snapshot, {"trigger": "note", "items": (item,), "labels": {item_id: "DEC-001"}}), "a", "", START
+        )
+
+    assert [item.label for item in fold([decided("aaaaaa"), decided("bbbbbb")])] == [
+        "DEC-001-aaaa",
+        "DEC-001-bbbb",
+    ]
+
+
+def test_a_retraction_hides_later_inferred_items_of_its_kind_that_overlap_it():
+    def rule(item_id, span, kind="rule"):
+        return Item(
+            id=item_id, kind=kind, text="x", source="user", at=START, session="s", event="e", span=span
+        )
+
+    items = (rule("overlaps", (5, 30)), rule("beside", (20, 30)), rule("other kind", (0, 20), "goal"))
+    where = {"item": "old", "kind": "rule", "session": "s", "event": "e", "span": (0, 20)}
+    snapshot = record((Snapshot, {"trigger": "pause", "items": items}), "a", "", START)
+    assert [item.id for item in fold([snapshot], [record((Retraction, where), "a", "", START)])] == [
+        "beside",
+        "other kind",
+    ]

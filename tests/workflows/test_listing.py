@@ -1,0 +1,72 @@
+from tests.support import ago, commit, git
+from tests.transcripts import start
+
+
+def worked(repo, title, **how):
+    return start("claude", repo, **how).prompt(f"Do {title}.").edit("vat.py").reply("Done.").title(title)
+
+
+def test_the_list_has_threads_then_five_sessions_and_counts_the_rest(repo, earmark):
+    worked(repo, "Named work", at=ago(hours=20))
+    earmark("pause", "vat")
+    for number in range(7):
+        worked(repo, f"Job {number}", at=ago(hours=number + 2))
+    git(repo, "checkout", "-qb", "shipped")
+    commit(repo, "shipped.py")
+    git(repo, "checkout", "-q", "main")
+    git(repo, "merge", "-q", "shipped")
+    worked(repo, "Shipped work", branch="shipped")
+    worked(repo, "Ancient work", at=ago(days=30))
+    start("codex", repo)
+
+    lines = earmark("list").stdout.splitlines()
+    assert lines[1].split()[:2] == ["*", "vat"]
+    assert all(
+        fact in lines[1] for fact in ("Named work", "Claude Code", "main", "hours ago", "turn finished")
+    )
+    assert [line.split()[2] for line in lines if "Job" in line] == ["0", "1", "2", "3", "4"]
+    assert lines[-1].startswith("Sessions not shown: 1 merged, 1 idle, 2 more")
+    assert earmark.threads() == ["vat"]
+
+
+def test_a_listed_session_can_be_resumed_by_the_id_shown(repo, earmark):
+    worked(repo, "Wanted", at=ago(days=2))
+    worked(repo, "Other")
+    (line,) = [line for line in earmark("list").stdout.splitlines() if "Wanted" in line]
+    assert earmark.json("resume", line.split()[0])["thread"] == "wanted"
+
+
+def test_terminal_escapes_in_a_title_are_not_printed(repo, earmark):
+    worked(repo, "Red\x1b[31m\x1b]0;owned\x07 alert\r\u202e")
+    assert "Red alert" in earmark("list").stdout and "Red alert" in earmark("sessions").stdout
+
+
+def test_bare_earmark_prints_the_state_and_the_likely_command(repo, earmark):
+    assert "earmark install" in earmark().stdout
+    earmark("pause", "vat", "-m", "Here.")
+    assert "Next: earmark resume vat" in earmark().stdout
+
+
+def test_an_item_is_shown_with_its_exchange_after_the_transcript_is_gone(repo, earmark):
+    session = (
+        worked(repo, "the first thing").prompt("Never touch migrations/.").reply("I will leave them alone.")
+    )
+    earmark("pause")
+    session.path.unlink()
+    (rule,) = [item for item in earmark.json("show")["items"] if item["kind"] == "rule"]
+    shown = earmark("show", rule["id"][:8]).stdout
+    assert "I will leave them alone." in shown and "Do the first thing." not in shown
+
+
+def test_diff_tells_what_was_added_changed_and_removed(repo, earmark):
+    first = earmark.json("pause", "--notes", "-", stdin='{"stopped": "Early.", "tasks": ["Round"]}')[
+        "snapshot"
+    ]
+    earmark(
+        "pause", "--notes", "-", stdin='{"stopped": "Late.", "tasks": [{"text": "Round", "status": "Done"}]}'
+    )
+    last = earmark.json("log")[0]["snapshot"]
+    for arguments in ([], [first], [first, last]):
+        found = earmark.json("diff", *arguments)
+        texts = [[item["text"] for item in found[key]] for key in ("added", "changed", "removed")]
+        assert texts == [["Late."], ["Round"], ["Early."]]
