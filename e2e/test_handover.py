@@ -104,8 +104,7 @@ def test_an_approved_plan_outlives_its_transcript_and_its_file(rig):
     rig.model.play(write_the_plan, Say(tool="ExitPlanMode", arguments={}), Say("I will start on it."))
     terminal = rig.client("claude").open("--permission-mode", "plan")
     terminal.enter("Plan how to round VAT per line.")
-    terminal.expect("Would you like to proceed?")
-    terminal.press("Enter")
+    terminal.confirm("Would you like to proceed?")
     terminal.expect("I will start on it.")
     terminal.enter("/exit")
     rig.wait_until(

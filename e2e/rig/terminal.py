@@ -20,6 +20,11 @@ class Terminal:
     def expect_no(self, words):
         self._rig.wait_until(lambda: words not in self.screen, lambda: f"no {words!r} in:\n{self.screen}")
 
+    def confirm(self, question):
+        """Pick the first choice. A dialog ignores keys for a moment after it opens."""
+        self.expect(question)
+        self._rig.wait_until(lambda: question not in self.screen or self.press("Enter"), lambda: self.screen)
+
     def press(self, *keys):
         self._tmux("send-keys", "-t", self._name, *keys)
 

@@ -136,8 +136,8 @@ def test_a_damaged_store_never_blocks_the_agent(hook, repo, earmark, logged):
 
 def test_gemini_calls_are_labelled_with_their_session(repo):
     session = start("gemini", repo)
-    said = json.loads(fire("gemini", "BeforeTool", stdin=payload(session)))
-    assert said["hookSpecificOutput"]["tool_input"] == {"session": session.key}
+    said = json.loads(fire("gemini", "BeforeTool", stdin=payload(session, tool_input={"thread": "vat"})))
+    assert said["hookSpecificOutput"]["tool_input"] == {"thread": "vat", "session": session.key}
 
 
 @pytest.mark.parametrize("moment", [hooking.PROMPT, hooking.STOP])

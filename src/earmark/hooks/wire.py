@@ -49,7 +49,10 @@ def block(reason: str) -> None:
 
 
 def add_arguments(call: HookCall, **arguments: str) -> None:
-    _write({"hookSpecificOutput": {"hookEventName": call.event, "tool_input": arguments}})
+    # Gemini CLI's manual says that these are merged with the model's, but they replace them.
+    given = call.payload.get("tool_input")
+    whole = (given if isinstance(given, dict) else {}) | arguments
+    _write({"hookSpecificOutput": {"hookEventName": call.event, "tool_input": whole}})
 
 
 def _write(answer: dict[str, object]) -> None:
