@@ -11,10 +11,10 @@ from earmark.brief.tokens import fractional
 
 _ECHO = 0.25
 """What a term is still worth each time the brief has used it."""
-_REPEAT = 0.25
-"""A line with no more than this share of new terms says nothing new."""
-_NOVELTY, _LENGTH = 1.0, 0.3
-"""The powers to which a line gains by being new and loses by being long. A longer one also says more."""
+_STALE, _REPEAT = 0.1, 0.75
+"""A line says nothing new with less than this share of new terms, or with this share in one other line."""
+_LENGTH = 0.3
+"""The power to which a line loses by being long. It is low, since a longer line also says more."""
 _FILE_DECAY = 0.93
 _FILE = b"/"
 """Counts the files taken, among the terms."""
@@ -44,6 +44,8 @@ def fit(choices: list[Choice], tokens: float, characters: float) -> list[Choice]
         if queue and (tier, -gain, number) > queue[0]:
             heappush(queue, (tier, -gain, number))
             continue
+        if _repeats(choice, taken):
+            continue
         line = choice.line
         addition = _addition(line, opened)
         if len(addition) > min(characters, tokens * 10) or (cost := fractional(addition)) > tokens:
@@ -68,15 +70,33 @@ def _addition(line: Line, opened: set[object]) -> str:
     return text if line.heading in opened else f"## {line.heading}\n{text}\n"
 
 
+def _may_repeat(choice: Choice) -> bool:
+    """What was noted on purpose, or tells the present state, is said whatever else has been."""
+    item = choice.ranked.item
+    return (
+        choice.ranked.tier != REST
+        or item.noted
+        or item.kind in ("file", "task")
+        or (item.kind == "command" and choice.line.heading == STOPPED)
+    )
+
+
+def _repeats(choice: Choice, taken: list[Choice]) -> bool:
+    terms = choice.ranked.terms
+    return not _may_repeat(choice) and any(
+        sum([terms[term] for term in sorted(shared)]) > _REPEAT
+        for other in taken
+        if len(shared := terms.keys() & other.ranked.terms.keys()) * 2 > len(terms)
+    )
+
+
 def _gain(choice: Choice, said: Counter[bytes]) -> float:
-    ranked, line = choice.ranked, choice.line
+    ranked = choice.ranked
     if ranked.tier != REST:
         return ranked.worth or 0.01
-    item = ranked.item
-    novelty = _FILE_DECAY ** min(said[_FILE], 30) if item.kind == "file" else 1.0
-    is_state = item.kind in ("file", "task") or (item.kind == "command" and line.heading == STOPPED)
-    if said and ranked.terms and not item.noted and not is_state:
+    novelty = _FILE_DECAY ** min(said[_FILE], 30) if ranked.item.kind == "file" else 1.0
+    if said and ranked.terms and not _may_repeat(choice):
         novelty = sum([share * _ECHO ** said.get(term, 0) for term, share in ranked.terms.items()])
-        if novelty < _REPEAT:
+        if novelty < _STALE:
             return 0
-    return float(ranked.worth * novelty**_NOVELTY / (len(line.text.encode()) + 40) ** _LENGTH)
+    return float(ranked.worth * novelty / (len(choice.line.text.encode()) + 40) ** _LENGTH)

@@ -108,7 +108,8 @@ class Voice:
             case "task":
                 return _task(item, text)
         if item.noted:
-            lead = "Blocked" if item.kind == "blocker" else ""
+            lead = "Blocked" if item.kind == "blocker" else one_line(item.details.get("section", ""), 80)
+            lead = lead if item.kind in ("blocker", "extra") else ""
             return Line(_HEADING_OF.get(item.kind, HISTORY), text + _reasons(item), lead=lead)
         return self._inferred(item, text, lead)
 
@@ -135,6 +136,8 @@ class Voice:
         if item.kind != "rule" and item.event in self.goals:
             heading = GOAL
             lead = "" if len(self.goals) == 1 else "At first" if item.event == self.goals[0] else "Then"
+        elif item.kind == "remark" and item.source == "import":
+            heading = HISTORY
         elif item.kind == "remark" and traits.PASSING in item.tags:
             heading = STOPPED if last_turn and self.replied else HISTORY
         own = self.subject.own_authors
@@ -177,7 +180,12 @@ class Voice:
         done = sum(task.status == "done" for task in steps)
         progress = f" {done} of {len(steps)} steps done." if steps and item.status == "approved" else ""
         pointer = f" `earmark show {item.id}`" if self.subject.stored else ""
-        return f"{name}: {title.rstrip('.')}.{progress}{pointer}"
+        named = (
+            " (see the goal)"
+            if item.source == "agent" and item.event in self.goals
+            else f": {title.rstrip('.')}"
+        )
+        return f"{name}{named}.{progress}{pointer}"
 
     def _command(self, item: Item, text: str) -> Line:
         if item is self.commit:
@@ -210,7 +218,7 @@ def _task(item: Item, text: str) -> Line:
         if blocker
         else {"in-progress": "in progress", "blocked": "blocked"}.get(item.status)
     )
-    if note := ", ".join(filter(None, (state, due and f"due {due}"))):
+    if note := ", ".join(filter(None, (state, due and f"due {due}", *map(one_line, item.tags)))):
         text += f" ({note})"
     return Line(NEXT, text) if item.noted else Line(NEXT, text, "to-do", "Open on the agent's to-do list")
 

@@ -51,7 +51,7 @@ def rank(items: list[Item], most: int | None) -> list[Ranked]:
         recency = exp(-_RECENT * turns / (turns + 3) - _LATE * back / len(items))
         tier = _tier(item)
         worth = _worth(item, recency)
-        if worth >= _LEAST or tier != REST or most is None:
+        if most is None or ((worth >= _LEAST or tier != REST) and item.kind != "extra"):
             tiers[tier].append(Ranked(item, len(items) - back, turns, tier, worth))
     ranked = [one for tier in tiers for one in nlargest(most or len(tier), tier, key=lambda one: one.worth)]
     ranked.sort(key=lambda one: one.place)
@@ -76,8 +76,8 @@ def _worth(item: Item, recency: float) -> float:
     if item.kind == "rule":
         return (4 if item.noted and item.source == "user" else 2) * (0.9 + recency / 10)
     if item.noted:
-        minor = item.status in ("done", "superseded") or item.kind in ("extra", "report", "command")
-        worth = {"user": 12.0, "agent": 9.0}.get(item.source, 6.0) * slowly
+        minor = item.status in ("done", "superseded") or item.kind in ("report", "command")
+        worth = {"user": 12.0, "agent": 9.0}.get(item.source, 6.0 + 3 * min(item.weight, 1)) * slowly
         return worth * (0.2 if minor else 0.5 if item.kind == "file" else 1)
     if item.kind == "goal":
         return 3.0
@@ -91,7 +91,7 @@ def _worth(item: Item, recency: float) -> float:
             return (0.5 if item.status == "done" else 4) * recency
         case "stopped" | "next":
             return item.weight * _LAST_REPLY
-        case "remark" if traits.PASSING not in item.tags:
+        case "remark" if traits.PASSING not in item.tags and item.weight > 0.9:
             return _USERS * _GUIDING * item.weight * slowly**0.5
         case "remark":
             return _USERS * item.weight * slowly

@@ -27,7 +27,11 @@ _STOPS = (".", "!", "?", "。", ";", "…")
 
 def render(subject: Subject, budget: int | None, *, max_characters: int | None = None) -> Brief:
     """Within `budget` tokens and `max_characters`; with neither, everything that still holds."""
-    items = [item for item in standing(subject.items) if not (subject.git and item.status == "uncommitted")]
+    items = [
+        item
+        for item in standing(subject.items, subject.now)
+        if not (subject.git and item.status == "uncommitted")
+    ]
     voice = Voice(subject, items)
     tokens, characters = budget or inf, max_characters or inf
     room = min(tokens, characters)

@@ -1,6 +1,7 @@
 """Rules that were lifted, replaced, repeated or bound to a moment now past, and decisions that were reversed."""
 
-from itertools import islice
+from collections import deque
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -18,25 +19,31 @@ class _Said(Struct):
     cues: set[Cue]
 
 
-def ended_rules(ordered: list[Item]) -> set[str]:
+def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
     """Their ids. In doubt a rule stays: the words that may lift it are quoted in the brief too."""
     ended = set()
     rules: dict[str, _Said] = {}
     by_term: dict[bytes, list[str]] = {}
+    momentary: deque[str] = deque(maxlen=5)
     for item in ordered:
-        if item.kind != "rule" and not (rules and traits.AMENDS in item.tags and item.source == "user"):
+        amends = item.source == "user" and (
+            traits.AMENDS in item.tags or (momentary and traits.ERRAND in item.tags)
+        )
+        if item.kind != "rule" and not (rules and amends):
             continue
         later = _Said(item, terms(item.text), cues_in(item.text))
         related = {key for term in later.terms for key in by_term.get(term, ())[-_RECENT:]}
-        related.update(key for key in islice(reversed(rules), 5) if "moment" in rules[key].cues)
+        related.update(momentary)
         for key in related & rules.keys():
             if _ends(rules[key], later):
                 ended.add(rules.pop(key).item.id)
         if item.kind == "rule":
             rules[item.id] = later
+            if "moment" in later.cues:
+                momentary.append(item.id)
             for term in later.terms:
                 by_term.setdefault(term, []).append(item.id)
-    today = ordered[-1].at.astimezone().date() if ordered else None
+    today = (now or ordered[-1].at).astimezone().date() if ordered else None
     return ended | {
         key
         for key, rule in rules.items()
@@ -74,22 +81,26 @@ def _ends(rule: _Said, later: _Said) -> bool:
         return new.kind == "rule" and (new.source == "user" or old.source != "user")
     if new.source != "user" or (old.session, old.event) == (new.session, new.event):
         return False
-    shared = len(rule.terms & later.terms)
-    most = shared >= max(1, 0.6 * min(len(rule.terms), len(later.terms))) and (
-        shared > 1 or len(rule.terms) <= 2
-    )
+    if "moment" in later.cues and "moment" not in rule.cues:
+        # An exception, "just this time".
+        return False
     forbids = "forbid" in rule.cues
-    if "drops" in later.cues and not forbids:
-        dropped = dropped_terms(new.text)
-        if len(dropped & (rule.terms - dropped_terms(old.text))) > len(dropped) / 2:
-            return True
+    dropped = dropped_terms(new.text) if "drops" in later.cues else set()
+    if dropped and not forbids:
+        return len(dropped & (rule.terms - dropped_terms(old.text))) > len(dropped) / 2
+    shared = len(rule.terms & later.terms)
+    most = shared >= max(1, 0.6 * len(rule.terms))
     if new.kind == "rule":
         opposed = forbids != ("forbid" in later.cues)
         return (opposed and rule.terms == later.terms) or ("instead" in later.cues and most)
-    if "moment" in rule.cues and later.cues & {"proceed", "permit", "lift"} and "moment" not in later.cues:
-        return shared > 0 or ("proceed" in later.cues and len(later.terms) <= 2)
+    if "moment" in rule.cues and "moment" not in later.cues:
+        if "proceed" in later.cues and len(later.terms) <= 2:
+            return True
+        return (
+            shared > 0
+            and bool(later.cues & {"proceed", "permit", "lift", "act"})
+            and "wonder" not in later.cues
+        )
     if "lift" in later.cues:
-        return most or (shared >= 1 and shared >= len(rule.terms) / 2)
-    if "permit" in later.cues:
-        return most and forbids and "moment" not in later.cues and shared >= 0.6 * len(rule.terms)
-    return "instead" in later.cues and most and shared >= 0.5 * len(rule.terms)
+        return shared >= max(1, len(rule.terms) / 2) or (shared >= 2 and shared >= len(later.terms) / 2)
+    return "permit" in later.cues and forbids and most and len(later.terms) <= 2 * shared + 1

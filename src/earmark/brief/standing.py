@@ -1,17 +1,18 @@
 """Which items still hold."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from msgspec.structs import replace
 
-from earmark.brief.goals import with_one_goal
+from earmark.brief.goals import with_goal
 from earmark.brief.outdated import outdated, replaced_plans
 from earmark.brief.reversals import ended_rules, reversed_decisions
 from earmark.brief.turns import winning_note, with_stop_and_next
 from earmark.model.items import Item
 
 
-def standing(items: Iterable[Item]) -> list[Item]:
+def standing(items: Iterable[Item], now: datetime | None = None) -> list[Item]:
     """Oldest first. An inferred goal, stop or next step that was replaced stays on as a remark or report."""
     ordered = sorted(items, key=lambda item: (item.at, item.span))
     marks = {item.details["approves"]: "approved" for item in ordered if "approves" in item.details}
@@ -19,13 +20,13 @@ def standing(items: Iterable[Item]) -> list[Item]:
     marks |= {item.supersedes: "superseded" for item in ordered if item.supersedes}
     if marks:
         ordered = [replace(item, status=marks[item.id]) if item.id in marks else item for item in ordered]
-    ended = ended_rules(ordered) | replaced_plans(ordered) | outdated(ordered)
+    ended = ended_rules(ordered, now) | replaced_plans(ordered) | outdated(ordered)
     ordered = [
         item
         for item in ordered
         if item.id not in ended and (item.status != "superseded" or item.kind == "decision")
     ]
-    return with_one_goal(with_stop_and_next(_with_each_file_once(ordered)), winning_note(ordered, "goal"))
+    return with_goal(with_stop_and_next(_with_each_file_once(ordered)), winning_note(ordered, "goal"))
 
 
 def _with_each_file_once(ordered: list[Item]) -> list[Item]:

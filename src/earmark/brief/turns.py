@@ -113,4 +113,7 @@ def _inferred_steps(ordered: list[Item]) -> list[Item]:
 
 
 def _goes_ahead(prompt: Item) -> bool:
-    return prompt.kind == "decision" or traits.AMENDS in prompt.tags or prompt.weight < 0.2
+    is_bare = prompt.weight < 0.2 and not prompt.text.endswith("?")
+    return (
+        prompt.kind == "decision" or is_bare or traits.AMENDS in prompt.tags or traits.ERRAND in prompt.tags
+    )

@@ -12,7 +12,7 @@ from earmark.model.text import harmless
 from earmark.model.traits import PREAMBLE
 
 _COMMAND_LENGTH = 2000
-_NOTE_LENGTH = 4000
+_NOTE_LENGTH = 2000
 # A title, the preamble with any doubts, sections that hold no blank line, and the closing hint.
 _BRIEF = (
     rf"(?m)^(?:[^\n]*\n)?[ \t>]*{re.escape(PREAMBLE)} Quoted .*(?:\n.*\S.*)*"

@@ -13,7 +13,7 @@ from earmark.model.events import Event, Reply
 from earmark.model.items import Source
 
 _REQUEST_LENGTH = 800
-_NAMED = 6
+_NAMED = 5
 
 
 def capture_ending(ledger: Ledger) -> None:
@@ -33,7 +33,7 @@ def capture_ending(ledger: Ledger) -> None:
     for call in asked:
         ledger.add(call, "question", "agent", clipped(tidy(call.target), 400), weight=2.0)
     for prompt in state.refused:
-        _unfinished(ledger, prompt, 0, clipped(prompt.text, _REQUEST_LENGTH), "user", traits.REFUSED)
+        _unfinished(ledger, prompt, 2, clipped(prompt.text, _REQUEST_LENGTH), "user", traits.REFUSED)
     waiting = bool(asked or state.proposal)
     started = turn.active or bool(turn.request and turn.request.text)
     if started and not closed and not (waiting and not turn.stop) and not (turn.own and not turn.worked):

@@ -77,14 +77,16 @@ def test_result(outcome: str, *, failed: bool) -> str:
         return "no tests were found"
     if failed and re.search(_SANDBOX, outcome):
         return "the sandbox stopped it"
-    totals = {}
+    totals: dict[str, int] = {}
     for total in re.findall(_TOTAL, outcome):
         number, word = total.split()
-        totals[word] = number
+        # Cargo gives a total for each crate. Others give one of files, and a larger one of tests.
+        so_far = totals.get(word, 0)
+        totals[word] = so_far + int(number) if "test result:" in outcome else max(so_far, int(number))
     if len(totals) > 1:
         totals = {word: number for word, number in totals.items() if not word.startswith("test")}
-    counts = [f"{number} {word}" for word, number in totals.items() if number != "0"]
-    bad = any(word.startswith(("fail", "error")) and number != "0" for word, number in totals.items())
+    counts = [f"{number} {word}" for word, number in totals.items() if number]
+    bad = any(word.startswith(("fail", "error")) and number for word, number in totals.items())
     names = dict.fromkeys(
         name.rpartition("::")[2] for name in re.findall(_FAILED_TEST, outcome, re.MULTILINE)
     )

@@ -1,5 +1,7 @@
 """To-do lists, and the documents that are kept whole."""
 
+import re
+
 from msgspec.structs import replace
 
 from earmark.capture.replies import capture_reply
@@ -82,5 +84,5 @@ def _document(ledger: Ledger, event: Proposal | Prompt | Reply, form: str, statu
         (0, len(event.text)),
         status=status,
         weight=1.0,
-        details={"form": form, "title": clipped(tidy(title.lstrip("# ")), 120)},
+        details={"form": form, "title": clipped(re.sub(r"^Plan ?: ", "", tidy(title.lstrip("# "))), 120)},
     )

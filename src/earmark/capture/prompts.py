@@ -20,15 +20,17 @@ _GAINS: dict[Cue, float] = {
     "wish": 0.4,
     "ask": 0.25,
     "complain": 0.15,
+    "general": 0.2,
     "permit": 0.2,
     "lift": 0.4,
     "drops": 0.3,
     "setting": 0.15,
+    "obstacle": 0.1,
 }
-_AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed", "switch"}
+_AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
 _BINDING: set[Cue] = {"forbid", "require"}
 _OF_THE_TURN: set[Cue] = {"ask", "act", "chore", "complain", "persists", "dispute", "praise", "agree"}
-_NO_GOAL: set[Cue] = {"wonder", "moment", "persists", "dispute", "agree"}
+_REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
 _READ = 60_000
 _SENTENCE = 700
 _MOST = 60
@@ -50,7 +52,7 @@ def capture_words(ledger: Ledger, event: Prompt | Answer | Result, *, after: int
     said = [one for number, passage in enumerate(typed) for one in _read(passage, number)]
     cues = set().union(*(one.cues for one in said))
     if isinstance(event, Prompt) and not after and (not ledger.state.has_goal or "switch" in cues):
-        ledger.state.has_goal |= _mark_goal(said)
+        ledger.state.has_goal |= _mark_goal(said, first=not ledger.state.has_goal)
     for one in sorted(said, key=lambda one: -one.weight)[:_MOST]:
         if one.span[1] > after or one.kind == "rule":
             text = event.text[one.span[0] : one.span[1]]
@@ -82,10 +84,13 @@ def _tells(passage: Passage) -> bool:
 def _read(passage: Passage, number: int) -> list[_Said]:
     span = (passage.start, passage.end)
     cues = cues_in(_QUOTE.sub("it", passage.text))
+    if "conjoins" in cues and cues & {"ask", "act", "habit", "require"}:
+        cues.add("forbid")
     if is_question(passage.text):
-        cues.add("wonder" if "ask" not in cues else "ask")
+        cues.add("ask" if "ask" in cues and "choose" not in cues else "wonder")
     rule = None if "wonder" in cues or is_question(passage.text) else _rule_span(passage, cues)
-    remark = _Said("remark", span, _weight(passage.text, cues) * (0.7 + 0.3 * 0.9**number), cues)
+    remark = _Said("remark", span, _weight(passage.text, cues), cues)
+    remark.weight *= 0.85 + 0.15 * 0.9**number if "guide" in cues else 0.7 + 0.4 * 0.6**number
     if not rule:
         return [remark]
     found = _Said("rule", rule, 2.0, cues, _condition(passage))
@@ -108,9 +113,8 @@ def _rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
     if "permit" in cues and "permit" in cues_in(_CLAUSE.split(passage.text, 1)[0]):
         return None
     if not cues & _BINDING:
-        habit = {"habit", "general"} <= cues and not cues & {"particular", "complain", "wish", "choose"}
-        habit = habit and length(passage.text) < 20 and "habit" in cues_in(" ".join(passage.text.split()[:2]))
-        return whole if habit or (passage.form == "listed" and "charter" in cues_in(passage.lead)) else None
+        listed = passage.form == "listed" and "charter" in cues_in(passage.lead)
+        return whole if listed or _is_habit(passage.text, cues) else None
     if "ask" not in cues:
         return whole
     start = 0
@@ -122,6 +126,19 @@ def _rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
             return (passage.start + start, passage.end) if requested else whole
         start = joint.end() if joint else 0
     return whole
+
+
+def _is_habit(text: str, cues: set[Cue]) -> bool:
+    """A short imperative about things in general: "Use pnpm, not npm"."""
+    if (
+        not {"habit", "general"} <= cues
+        or cues & {"particular", "complain", "wish", "choose"}
+        or length(text) > 20
+    ):
+        return False
+    opening = cues_in(" ".join(text.split()[:2]))
+    # "Write all comments in English" is a rule, and "Write tests for all the endpoints" a request.
+    return "habit" in opening and ("general" in opening or not cues & {"ask", "act"} or "negates" in cues)
 
 
 def _condition(passage: Passage) -> str:
@@ -136,24 +153,32 @@ def _weight(text: str, cues: set[Cue]) -> float:
     weight = 0.6 + sum(gain * 0.6**rank for rank, gain in enumerate(gains))
     if cues & _BINDING and "harmless" not in cues:
         weight += 0.6
-    if "wonder" in cues:
+    if cues & {"wonder", "courtesy"}:
         weight *= 0.6
     if "chore" in cues and words < 12 and not cues & {"guide", "complain", "harmless"}:
         weight *= 0.4
     return weight * min(1, max(words - 1.5, 0.3) / (3 if cues & {"guide", "ask", "complain"} else 6))
 
 
-def _mark_goal(said: list[_Said]) -> bool:
-    """The first request, or failing that the first sentence that says something."""
+def _mark_goal(said: list[_Said], *, first: bool) -> bool:
+    """The first request. A session's first goal may be any sentence that says something."""
     remarks = [one for one in said if one.kind == "remark" and one.weight >= 0.3]
-    requests = [one for one in remarks if _is_request(one) and "switch" not in one.cues]
-    for one in (requests or remarks)[:1]:
-        one.kind = "goal"
-    return bool(remarks)
+    goals = sorted(filter(_is_request, remarks), key=lambda one: "switch" in one.cues)
+    if first and not goals:
+        goals = [one for one in remarks if not one.cues & {"lift", "permit"}]
+    for goal in goals[:1]:
+        goal.kind = "goal"
+    return bool(goals)
 
 
 def _is_request(one: _Said) -> bool:
-    return one.weight >= 0.5 and bool(one.cues & {"ask", "wish", "complain"}) and not one.cues & _NO_GOAL
+    asks = bool(one.cues & {"ask", "wish", "complain"}) and not one.cues & {"wonder", "act"}
+    return asks and one.weight >= 0.5 and not _is_errand(one)
+
+
+def _is_errand(one: _Said) -> bool:
+    chore = "chore" in one.cues and "wish" not in one.cues and one.span[1] - one.span[0] < 120
+    return chore or bool(one.cues & _REACTIONS)
 
 
 def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
@@ -162,11 +187,11 @@ def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
         "act",
         "wonder",
     }
-    switches = one.kind == "goal" and "switch" in prompt
     marks = {
         traits.REQUEST: one.kind != "rule" and _is_request(one),
+        traits.ERRAND: one.kind == "remark" and _is_errand(one),
         traits.PASSING: one.kind != "rule" and not binds and bool(prompt & {"wonder", *_OF_THE_TURN}),
-        traits.AMENDS: switches
-        or (one.kind != "goal" and bool(one.cues & _AMENDING) and "wonder" not in one.cues),
+        traits.AMENDS: bool(one.cues & _AMENDING) and "wonder" not in one.cues,
+        traits.SWITCH: one.kind == "goal" and "switch" in prompt,
     }
     return tuple(trait for trait, holds in marks.items() if holds)

@@ -1,5 +1,7 @@
 """The sentences of an agent's that are worth keeping, and what each is."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from earmark.capture.state import Ledger
@@ -11,10 +13,12 @@ from earmark.model.events import Call, Compaction, Proposal, Reply
 from earmark.model.items import Kind
 
 _MOST: dict[Setting, int] = {"closing": 60, "interim": 6, "plan": 50, "summary": 25}
-_LEAST: dict[Setting, float] = {"closing": 0.1, "interim": 0.2, "plan": 0.2, "summary": 0.5}
+_LEAST: dict[Setting, float] = {"closing": 0.1, "interim": 0.18, "plan": 0.2, "summary": 0.4}
 _READ = 40_000
 _SENTENCE = 600
 _CLAIMS: set[Cue] = {"cause", "remedy", "done", "checked", "advise", "decide", "upshot"}
+_LASTING: set[Cue] = {"cause", "reason", "decide", "intend", "dead_end"}
+_BESIDES_CHECKS: set[Cue] = {"finding", "setting", "shipped", "remedy", "next"}
 
 
 class Reaction(Struct, frozen=True):
@@ -39,18 +43,22 @@ def capture_reply(
     if setting == "closing" and not best:
         # However little it says, it shows that an earlier reply is no longer the last.
         best = found[:1]
+    if not best:
+        return
     taken = reaction.cues if reaction else frozenset()
     attempts = (one for one in best if "remedy" in one.cues | one.around or "done" in one.cues)
     attempt = next(attempts, None) if "persists" in taken else None
+    trust *= 1.15 if taken & {"agree", "praise"} else 1
+    doubted = bool(taken & {"dispute", "persists"})
     for one in best[: _MOST[setting]]:
         kind, status, why = _kind(one, setting), "", ""
-        weight = one.weight * trust * (1.15 if taken & {"agree", "praise"} else 1)
+        weight = one.weight * trust
         if reaction and one is attempt:
             kind, why = "dead_end", reaction.words
-        elif taken & {"dispute", "persists"}:
+        elif doubted:
             claims = bool(one.cues & _CLAIMS)
             weight, status = weight * (0.4 if claims else 0.7), "disputed" * claims
-        lead = _lead(one)
+        lead = _lead(one.passage.lead) if one.passage.form in ("listed", "row") else ""
         ledger.add(
             event,
             kind,
@@ -67,7 +75,7 @@ def capture_reply(
 
 def _kind(one: Statement, setting: Setting) -> Kind:
     cues = one.cues
-    if "hedge" in cues and "next" not in cues:
+    if "courtesy" in cues or ("hedge" in cues and "next" not in cues):
         return "report"
     if "dead_end" in cues:
         return "dead_end"
@@ -83,29 +91,23 @@ def _kind(one: Statement, setting: Setting) -> Kind:
 def _traits(one: Statement, setting: Setting) -> tuple[str, ...]:
     cues = one.cues
     both = cues | one.around
-    lasting = not cues.isdisjoint(("cause", "reason", "decide"))
-    guess = "hedge" in cues and setting == "interim" and cues.isdisjoint(("advise", "setting", "contrast"))
-    marks = {
-        traits.INTERIM: setting != "closing",
-        traits.VERDICT: not both.isdisjoint(("cause", "advise", "remedy")),
-        traits.AMENDS: "drops" in cues
-        and not cues.isdisjoint(("decide", "done", "remedy"))
-        and "hedge" not in cues,
-        traits.FLEETING: guess
-        or ("fleeting" in both and not lasting and one.passage.end - one.passage.start < 160),
-        traits.CHECKED: "checked" in both
-        and not lasting
-        and cues.isdisjoint(("obstacle", "finding", "shipped")),
-    }
-    return tuple(trait for trait, holds in marks.items() if holds)
+    found = [] if setting == "closing" else [traits.INTERIM]
+    if "cause" in both or "advise" in both or "remedy" in both:
+        found.append(traits.VERDICT)
+    if "drops" in cues and "hedge" not in cues and cues & {"decide", "done", "remedy"}:
+        found.append(traits.AMENDS)
+    guess = setting == "interim" and "hedge" in cues and "cause" in cues
+    if guess or ("fleeting" in both and "finding" not in cues and cues.isdisjoint(_LASTING)):
+        found.append(traits.FLEETING)
+    if "checked" in both and setting != "plan" and cues.isdisjoint(_LASTING | _BESIDES_CHECKS):
+        found.append(traits.CHECKED)
+    return tuple(found)
 
 
-def _lead(one: Statement) -> str:
+@lru_cache(100)
+def _lead(line: str) -> str:
     """What a list entry needs before it to make sense."""
-    passage = one.passage
-    if passage.form not in ("listed", "row") or not passage.lead:
-        return ""
-    lead = tidy(passage.lead).rstrip(":： ")
+    lead = tidy(line).rstrip(":： ")
     cues = cues_in(lead)
     says_nothing = cues & {"courtesy", "narrate", "lore"} or ("label" in cues and lead.count(" ") < 4)
     return "" if says_nothing else clipped(lead, 140)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from math import prod
 from typing import Literal
 
 from msgspec import Struct
 
 from earmark.capture.wording import is_question, sentence
-from earmark.language.cues import Cue, cues_in
+from earmark.language.cues import Cue, cues_in, cues_in_label
 from earmark.language.passages import Form, Passage, passages
 from earmark.language.words import length
 
@@ -21,6 +20,7 @@ _SETTINGS: dict[Setting, float] = {"closing": 0.6, "interim": 0.45, "plan": 0.55
 _CUES: dict[Cue, float] = {
     "remedy": 1.6,
     "decide": 1.7,
+    "intend": 1.6,
     "cause": 1.7,
     "dead_end": 1.7,
     "next": 1.55,
@@ -37,7 +37,8 @@ _CUES: dict[Cue, float] = {
     "checked": 0.8,
     "hedge": 0.8,
     "aside": 0.7,
-    "fleeting": 0.6,
+    "fleeting": 0.75,
+    "invite": 0.6,
     "courtesy": 0.5,
     "narrate": 0.4,
 }
@@ -52,9 +53,10 @@ _AROUND: dict[Cue, float] = {
 _FORMS: dict[Form, float] = {"prose": 1, "listed": 0.85, "quoted": 0.8, "row": 0.65}
 _NUMBER, _CODE, _REFERENCE, _HINDRANCE, _OPENING, _ENDING = 1.35, 1.35, 1.35, 1.25, 0.45, 1.25
 _MOST = 3.0
+_TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "finding"}
 _DIGIT = re.compile(r"\d")
 _PULL_REQUEST = re.compile(r"#\d+|/pull/\d+")
-_SHORT_LIST = 260
+_SHORT_LIST = 280
 _JOINED = 330
 
 
@@ -63,7 +65,7 @@ class Statement(Struct, gc=False):
     text: str
     """Empty until it is needed, unless several passages were joined."""
     cues: set[Cue]
-    around: set[Cue]
+    around: frozenset[Cue]
     """The cues of its lead-in and heading."""
     weight: float = 0.0
 
@@ -72,31 +74,39 @@ class Statement(Struct, gc=False):
 
 
 def statements(text: str, setting: Setting) -> list[Statement]:
-    """In order, without questions."""
-    around: dict[tuple[str, str], set[Cue]] = {("", ""): set()}
+    """In order, without questions, and without what only announces a look at something."""
     found: list[Statement] = []
-    units = list(_units(passages(text)))
+    said = passages(text)
+    if setting == "summary":
+        # What a summary says of the user or of work in hand is second-hand or stale.
+        said = [passage for passage in said if passage.form == "listed" and "hearsay" not in _around(passage)]
+    units = list(_units(said)) if "\n" in text else [(passage, "") for passage in said]
     for number, (passage, joined) in enumerate(units):
         if is_question(passage.text):
             continue
-        context = (passage.lead, passage.heading)
-        if context not in around:
-            around[context] = cues_in(" . ".join(context))
-        one = Statement(passage, joined, cues_in(joined or passage.text), around[context])
+        cues = cues_in(joined or passage.text)
+        if setting == "interim" and "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING):
+            continue
+        one = Statement(passage, joined, cues, _around(passage))
         one.weight = _worth(one, setting) * _wholeness(one)
         if setting in ("closing", "plan"):
             one.weight *= (1 + _OPENING / (1 + number / 3)) * (_ENDING if number >= len(units) - 2 > 1 else 1)
-        leans = (
-            "leans" in one.cues
-            and bool(found)
-            and "leans" in cues_in(" ".join(passage.text.split(" ", 2)[:2]))
-        )
-        if leans and _follows(found[-1], one):
+        leans = "leans" in cues and "leans" in cues_in_label(" ".join(passage.text.split(" ", 2)[:2]))
+        if passage.place and found and (leans or _is_stub(found[-1])) and _follows(found[-1], one):
             _join(found[-1], one)
         else:
-            one.weight *= 0.7 if leans else 1
+            one.weight *= 0.7 if leans and number else 1
             found.append(one)
     return found
+
+
+def _around(passage: Passage) -> frozenset[Cue]:
+    return cues_in_label(f"{passage.lead} . {passage.heading}")
+
+
+def _is_stub(one: Statement) -> bool:
+    """Too short to stand alone, but not mere talk: "The fix works." or a bold label."""
+    return not one.text and 2 < length(one.passage.text) < 6 and not one.cues & {"courtesy", "concede"}
 
 
 def _follows(previous: Statement, one: Statement) -> bool:
@@ -118,7 +128,7 @@ def _join(previous: Statement, one: Statement) -> None:
 def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
     """Passages without their lead-ins. A list of a few words an entry is one, and comes with its text."""
     leads = {passage.lead for passage in found if passage.form in ("listed", "row")}
-    for (listed, *_), entries in groupby(found, key=lambda p: (p.form == "listed", p.lead, p.heading)):
+    for (listed, *_), entries in groupby(found, key=lambda p: (_is_entry(p), p.lead, p.heading)):
         run = [passage for passage in entries if passage.text not in leads or len(passage.text) > 140]
         if (
             listed
@@ -133,26 +143,34 @@ def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
             yield from ((passage, "") for passage in run)
 
 
+def _is_entry(passage: Passage) -> bool:
+    """Of a list, or of a run of lines such as "Branch: main"."""
+    label, colon, value = passage.text.partition(": ")
+    return passage.form == "listed" or bool(
+        colon and not passage.place and len(label) < 20 and " " not in value
+    )
+
+
 def _worth(one: Statement, setting: Setting) -> float:
     cues, passage = one.cues, one.passage
     text = one.text or passage.text
-    worth = (
-        _SETTINGS[setting] * _FORMS[passage.form] * prod([_CUES[cue] for cue in sorted(_CUES.keys() & cues)])
-    )
-    if one.around:
-        worth *= prod([_AROUND[cue] for cue in sorted(_AROUND.keys() & one.around - cues)])
+    worth = _SETTINGS[setting] * _FORMS[passage.form]
+    for cue in sorted(_CUES.keys() & cues):
+        worth *= _CUES[cue]
+    for cue in sorted(_AROUND.keys() & one.around - cues) if one.around else ():
+        worth *= _AROUND[cue]
     if "`" in text or passage.code:
         worth *= _CODE
     if _DIGIT.search(text):
         worth *= _NUMBER * (_REFERENCE if _PULL_REQUEST.search(text) else 0.8 if "://" in text else 1)
     if "obstacle" in cues and "setting" in cues:
         worth *= _HINDRANCE
-    if "narrate" in cues and (setting == "plan" or ("reason" in cues and cues & {"obstacle", "decide"})):
+    if "narrate" in cues:
         # "It fails, so I'm doing this" tells more than what the agent is about to do.
-        worth *= 1.8
-    if setting == "summary" and (passage.form == "prose" or {"hearsay", "narrate"} & (cues | one.around)):
-        # What a summary says of the user or of work in hand is second-hand or stale.
-        return 0
+        tells = "reason" in cues and bool(cues & {"obstacle", "decide"})
+        worth *= 1.8 if tells or setting == "plan" else 0.5 if "looks" in cues else 1
+    if setting == "summary":
+        worth *= 0 if "hearsay" in cues else 1 if "lore" in one.around else 0.7
     return min(worth, _MOST)
 
 
@@ -163,7 +181,13 @@ def _wholeness(one: Statement) -> float:
     share = 0.7 if text.endswith((":", "：")) and not passage.code else 1.0
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
         share *= 0.3
+    if passage.lead and passage.marker[:1].isdigit() and not one.text:
+        share *= 0.8
     if "://" in text:
         return share
-    words = length(text) + (length(passage.lead) if passage.lead else 0) + 4 * bool(passage.code)
+    words = (
+        (9 if len(text) > 70 else length(text))
+        + (length(passage.lead) if passage.lead else 0)
+        + 4 * bool(passage.code)
+    )
     return share * min(1, max(words - 1.5, 0.5) / 6)

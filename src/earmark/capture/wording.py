@@ -5,7 +5,6 @@ import re
 from earmark.language.passages import Passage
 
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
-_CODE_WORD = re.compile(r"`([^`]*)`")
 _TAG = re.compile(r"</?(?:sub|sup|br|b|i|em|strong|details|summary|kbd)/?>")
 _ORNAMENTS = "✓✔✅❌⚠️◆▶►•→🎉🚀 "
 _HASH = re.compile(r"(?<![\w/@])([0-9a-f]{7})[0-9a-f]{33}\b")
@@ -23,7 +22,10 @@ def tidy(text: str) -> str:
         text = _TAG.sub("", text)
     text = text.replace("**", "")
     if "`" in text:
-        text = _CODE_WORD.sub(_code, text)
+        # A single word reads as well without its backticks, which cost two tokens.
+        parts = text.split("`")
+        parts[1::2] = [f"`{code}`" if " " in code else code for code in parts[1::2]]
+        text = "".join(parts) if len(parts) % 2 else text
     return " ".join(text.split()).lstrip(_ORNAMENTS)
 
 
@@ -51,7 +53,7 @@ def shortened(text: str, cwd: str) -> str:
     """Without what costs many tokens and tells nothing: the project's folder, the tail of a hash."""
     if len(cwd) > 1:
         text = text.replace(f"{cwd}/", "")
-    return _HASH.sub(r"\1", text) if len(text) > 39 else text
+    return _HASH.sub(r"\1", text) if max(map(len, text.split()), default=0) >= 40 else text
 
 
 def clipped(text: str, most: int) -> str:
@@ -65,8 +67,3 @@ def _link(link: re.Match[str]) -> str:
         name = target.rpartition("/")[2].partition(":")[0]
         return label if name in label or "." not in name else f"{label} ({name})"
     return label if "#" in label or "://" not in label else target
-
-
-def _code(code: re.Match[str]) -> str:
-    """A single word reads as well without its backticks, which cost two tokens."""
-    return code[0] if " " in code[1] else code[1]

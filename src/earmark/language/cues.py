@@ -6,21 +6,25 @@ Looking words up in a table, unlike a pattern, costs nothing to compile.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
-from itertools import product
+from itertools import pairwise, product
 from types import ModuleType
 from typing import Literal
+
+from msgspec import Struct
 
 from earmark.language.words import UNSPACED, languages_of, plain, terms
 
 Cue = Literal[
     # What a user's sentence does.
     "forbid",
+    "conjoins",  # forbids, if an imperative comes before it: "and don't"
     "require",
     "guide",  # says how to work, but perhaps only this once
     "habit",  # an imperative that is a rule when it is `general` too
     "general",
+    "negates",  # far from its verb, as in German
     "particular",  # points at the matter in hand: "this", "here"
     "harmless",  # looks like a rule and is none: "don't worry"
     "permit",
@@ -48,12 +52,14 @@ Cue = Literal[
     "wonder",  # opens a question, with or without its mark
     # What an agent's sentence does.
     "narrate",
+    "looks",  # narration of mere reading
     "cause",
     "reason",
     "finding",
     "obstacle",
     "remedy",
     "decide",
+    "intend",  # "on purpose"
     "advise",
     "contrast",
     "dead_end",
@@ -63,6 +69,7 @@ Cue = Literal[
     "shipped",
     "checked",
     "fleeting",  # true only for the moment: "the server is running"
+    "invite",  # asks the user to try it
     "hedge",
     "courtesy",
     "concede",
@@ -76,18 +83,37 @@ Cue = Literal[
 ]
 
 
+class _Table(Struct):
+    openers: frozenset[bytes]
+    words: dict[bytes, list[Cue]]
+    pairs: dict[tuple[bytes, bytes], list[tuple[bytes, Cue]]]
+    """A longer phrase lies under its first two words, with its whole text to check."""
+    unspaced: list[str]
+
+
 def cues_in(text: str) -> set[Cue]:
-    languages = languages_of(text)
-    words = plain(text).split()
-    openers, table = _table(languages)
-    if not openers.isdisjoint(words):
-        words = _past_openers(words, openers)
-    line = b" ^ %s ^ " % b" ".join(words)
-    found = {cue for word in table.keys() & words for phrase, cue in table[word] if phrase in line}
-    for language in languages:
-        if language in UNSPACED:
-            found |= _unspaced_cues(line, language)
+    table = _table(languages_of(text))
+    words = [b"^", *plain(text).split(), b"^"]
+    if not table.openers.isdisjoint(words):
+        # What follows "ok" or "please" counts as the start of a clause.
+        words += [b"^" if word in table.openers else word for word in words]
+    found: set[Cue] = set()
+    for word in table.words.keys() & words:
+        found.update(table.words[word])
+    line = b" %s " % b" ".join(words)
+    for pair in table.pairs.keys() & pairwise(words):
+        for phrase, cue in table.pairs[pair]:
+            if not phrase or phrase in line:
+                found.add(cue)
+    for language in table.unspaced:
+        found |= _unspaced_cues(line, language)
     return found
+
+
+@lru_cache(2000)
+def cues_in_label(text: str) -> frozenset[Cue]:
+    """For headings, lead-ins and opening words, which recur."""
+    return frozenset(cues_in(text))
 
 
 def dropped_terms(text: str) -> set[bytes]:
@@ -105,16 +131,14 @@ def dropped_terms(text: str) -> set[bytes]:
     return found
 
 
-def _past_openers(words: list[bytes], openers: frozenset[bytes]) -> list[bytes]:
-    """A clause starts anew after "ok" or "please", so that what follows them counts as its start."""
-    return [b"^" if word in openers else word for word in words]
-
-
 def _unspaced_cues(line: bytes, language: str) -> set[Cue]:
     text = line.decode().replace(" ", "")
     openers, phrases = _unspaced_table(language)
+    opened = text
     for opener in openers:
-        text = text.replace(f"^{opener}", "^")
+        opened = opened.replace(f"^{opener}", "^")
+    if opened != text:
+        text += opened
     return {cue for phrase, cue in phrases if phrase in text}
 
 
@@ -123,15 +147,21 @@ def _module(language: str) -> ModuleType:
 
 
 @cache
-def _table(languages: tuple[str, ...]) -> tuple[frozenset[bytes], dict[bytes, list[tuple[bytes, Cue]]]]:
-    """Each phrase under its longest word, which is likely its rarest."""
-    openers: set[bytes] = set()
-    table: dict[bytes, list[tuple[bytes, Cue]]] = {}
-    for module in (_module(language) for language in languages if language not in UNSPACED):
-        openers.update(module.OPENERS.encode().split())
+def _table(languages: tuple[str, ...]) -> _Table:
+    modules = [_module(language) for language in languages if language not in UNSPACED]
+    openers = frozenset(opener for module in modules for opener in module.OPENERS.encode().split())
+    table = _Table(openers, {}, {}, [language for language in languages if language in UNSPACED])
+    for module in modules:
         for words, cue in _phrases(module):
-            table.setdefault(max(words, key=len), []).append((b" %s " % b" ".join(words), cue))
-    return frozenset(openers), table
+            if len(words) == 1:
+                table.words.setdefault(words[0], []).append(cue)
+            elif len(words) == 2:
+                table.pairs.setdefault((words[0], words[1]), []).append((b"", cue))
+            else:
+                first = int(words[0] == b"^")
+                entry = (b" %s " % b" ".join(words), cue)
+                table.pairs.setdefault((words[first], words[first + 1]), []).append(entry)
+    return table
 
 
 @cache

@@ -30,7 +30,7 @@ CUES = {
         changé davis""",
     "moment": "pour linstant, pour le moment, jusquà, tant que, cette fois, pas encore",
     "today": "aujourdhui, ce soir",
-    "instead": "au lieu de, à la place, plutôt, désormais, dorénavant, finalement",
+    "instead": "au lieu de, à la place, plutôt, finalement",
     "drops": "au lieu de, à la place de, plutôt que",
     "ask": """^ ajoute/ajoutez/crée/créez/implémente/corrige/corrigez/écris/mets/modifie/supprime,
         ^ refactorise/migre/analyse/fais/améliore/aide/cherche/remplace/répare, peux/pourrais tu,

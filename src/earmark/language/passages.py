@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Form = Literal["prose", "listed", "row", "quoted"]
 
 _MARKER = re.compile(r"[ \t]*(?:(#{1,6}) +|([-*+•] +(?:\[[ xX]\] +)?|\d{1,2}[.)] +)|(>+ *)|(\|))?")
-# After a stop that ends no abbreviation, number or initial; or after a full-width stop.
-_BREAK = re.compile(
-    r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[A-Z]\.)(?<!\.\.)(?<!\*\d\.)(?<!\bPS\.)[*\"”)]{0,3}(?=\s)|[。！？][」）]?"
-)
+# A stop before a space, or a full-width one.
+_STOP = re.compile(r"[.!?][*\"”)]{0,3}\s+")
+_ANY_STOP = r"[.!?][*\"”)]{0,3}\s+|[。！？][」）]?\s*"
+_NO_END = ("e.g.", "i.e.", " vs.", " cf.", "..", "PS.", *(f"*{digit}." for digit in range(10)))
 _SHORT_CODE = 200
 
 
@@ -40,6 +41,8 @@ class Passage(Struct, gc=False):
 
 def passages(text: str) -> list[Passage]:
     """Leaves out headings, which passages name, and fenced blocks but for short ones."""
+    if "\n" not in text and text[:1].isalpha():
+        return _sentences(Passage(text.rstrip(), 0, 0, "prose", 0, 0))
     found: list[Passage] = []
     heading = lead = ""
     parents: list[tuple[int, str]] = []
@@ -53,11 +56,11 @@ def passages(text: str) -> list[Passage]:
         hashes, marker, quote, row = marks.groups()
         body = line[marks.end() :].rstrip()
         start += marks.end()
-        if not any(map(str.isalnum, body)):
+        if not body[:1].isalpha() and not any(map(str.isalnum, body)):
             if row and found and found[-1].form == "row":
                 found.pop()
             continue
-        if hashes or (not marker and _is_bold(body)):
+        if hashes or (not marker and body[0] == "*" and _is_bold(body)):
             heading = lead = body.strip("*: ")
             parents.clear()
             continue
@@ -69,21 +72,8 @@ def passages(text: str) -> list[Passage]:
                 parents.pop()
             above = parents[-1][1] if parents else lead
             section = heading or (parents[0][1] if parents else "")
-        pieces = [(0, len(body))] if row else sentence_spans(body)
-        for place, (left, right) in enumerate(pieces):
-            found.append(
-                Passage(
-                    body[left:right],
-                    start + left,
-                    start + right,
-                    form,
-                    block,
-                    place,
-                    above,
-                    section,
-                    marker or "",
-                )
-            )
+        whole = Passage(body, start, start + len(body), form, block, 0, above, section, marker or "")
+        found += [whole] if row else _sentences(whole)
         opens = body.rstrip("*").endswith((":", "："))
         if marker:
             parents.append((depth, found[-1].text if opens or _is_label(body) else above))
@@ -93,17 +83,25 @@ def passages(text: str) -> list[Passage]:
     return found
 
 
+def _sentences(block: Passage) -> list[Passage]:
+    text, start = block.text, block.start
+    return [
+        replace(block, text=text[left:right], start=start + left, end=start + right, place=place)
+        for place, (left, right) in enumerate(sentence_spans(text))
+    ]
+
+
 def sentence_spans(line: str) -> list[tuple[int, int]]:
     spans = []
     start = seen = ticks = 0
-    for stop in _BREAK.finditer(line):
+    wide = not line.isascii() and ("。" in line or "！" in line or "？" in line)
+    for stop in re.finditer(_ANY_STOP, line) if wide else _STOP.finditer(line):
         ticks += line.count("`", seen, stop.end())
         seen = stop.end()
-        if ticks % 2 == 0 and seen - start > 3:
-            spans.append((start, seen))
+        end = stop.start() + len(stop[0].rstrip())
+        if ticks % 2 == 0 and end - start > 3 and not line.endswith(_NO_END, 0, end):
+            spans.append((start, end))
             start = seen
-            while line[start : start + 1].isspace():
-                start += 1
     if start < len(line):
         spans.append((start, len(line)))
     return spans
@@ -145,5 +143,5 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
 
 def _wraps(line: str, following: str) -> bool:
     return (
-        65 < len(line) < 125 and (line[-1].isalpha() or line[-1] == ",") and following.lstrip()[:1].islower()
+        65 < len(line) < 125 and (line[-1].isalnum() or line[-1] == ",") and following.lstrip()[:1].islower()
     )

@@ -27,7 +27,7 @@ CUES = {
         mudei de ideia""",
     "moment": "por enquanto, por agora, por ora, até que/eu, ainda $, desta/dessa vez",
     "today": "hoje",
-    "instead": "em vez de/do/da, ao invés de, na verdade, a partir de agora, de agora em diante",
+    "instead": "em vez de/do/da, ao invés de, na verdade",
     "drops": "em vez de/do/da, ao invés de/do/da, pare de usar",
     "ask": """^ adicione/crie/implemente/corrija/conserte/escreva/atualize/altere/mude/remova/refatore,
         ^ migre/investigue/revise/faça/analise/melhore/ajude/pesquise, poderia, preciso, precisamos,

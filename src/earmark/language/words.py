@@ -1,7 +1,7 @@
 """Words and terms in any script."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 LATIN = ("en", "es", "pt", "fr", "de")
@@ -20,19 +20,25 @@ _BYTES = bytes(
     ord("^") if byte in _STOPS else byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32
     for byte in range(256)
 )
-_WIDE_STOPS = "[—–…→¿¡。，、；：！？（）]"
-_WIDE_MARKS = "[“”«»„「」『』\u00a0\u202f\u3000]"
+# Marks and spaces beyond ASCII: Latin-1's, the general and CJK blocks, arrows, and full-width ones.
+_WIDE = re.compile(
+    rb"\xc2[\xa0-\xbf]|\xe2[\x80-\x9f].|\xe3\x80[\x80-\x84\x88-\x91]|\xef\xbc[\x81-\x8f\x9a-\x9f]"
+)
+_NARROW = {stop.encode(): b"," for stop in "—–…→¿¡。，、；：！？（）"} | {"’".encode(): b""}
 _UNSPACED_RUN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+"
 _STEM = 6
 
 
 def plain(text: str) -> bytes:
     """Lower case, without apostrophes, and with a `^` of its own for each mark that ends a clause."""
+    data = text.lower().encode(errors="ignore")
     if not text.isascii():
-        text = re.sub(_WIDE_STOPS, ",", re.sub(_WIDE_MARKS, " ", text.replace("’", "")))
-    return (
-        text.lower().replace(" - ", ",").encode(errors="ignore").translate(_BYTES, b"'").replace(b"^", b" ^ ")
-    )
+        data = _WIDE.sub(_narrowed, data)
+    return data.replace(b" - ", b",").translate(_BYTES, b"'").replace(b"^", b" ^ ")
+
+
+def _narrowed(mark: re.Match[bytes]) -> bytes:
+    return _NARROW.get(mark[0], b" ")
 
 
 def languages_of(text: str) -> tuple[str, ...]:
@@ -59,7 +65,9 @@ def terms(text: str) -> set[bytes]:
         for run in re.findall(_UNSPACED_RUN, text):
             found |= {run[start : start + 2].encode() for start in range(len(run) - 1)} - common
         text = re.sub(_UNSPACED_RUN, " ", text)
-    return found | {_stem(word) for word in set(plain(text).split()) - common if len(word) > 1}
+    found.update(map(_stem, set(plain(text).split()) - common))
+    found.discard(b"")
+    return found
 
 
 def length(text: str) -> int:
@@ -69,8 +77,10 @@ def length(text: str) -> int:
     return text.count(" ") + 1 + sum(map(len, re.findall(_UNSPACED_RUN, text))) // 2
 
 
-@cache
+@lru_cache(50_000)
 def _stem(word: bytes) -> bytes:
+    if len(word) < 2:
+        return b""
     if not word.isascii():
         return word.decode()[: _STEM - 1].encode()
     if not word.isalpha() or len(word) > 13:

@@ -1,0 +1,209 @@
+import pytest
+
+from earmark.model.events import Answer, Interrupt, Limit, Plan, Proposal, Step
+from tests.dialogue import Dialogue, working
+
+GOAL = "Make checkout round VAT per line, the way the Dutch invoices do."
+PLAN = (
+    "# Round per line\n\n1. Add `round_line()` to the billing module.\n2. Do not change the `Order` schema."
+)
+STOPPED = "Where it stopped"
+
+
+def worked_on(dialogue, request, path, report):
+    return dialogue.user(request).edit(path).run("make", "").agent(report)
+
+
+@pytest.mark.parametrize(
+    ("dialogue", "goal"),
+    [
+        pytest.param(working().user("commit").agent("Committed."), GOAL, id="a chore"),
+        pytest.param(working().next_session().user("continue").agent("OK."), GOAL, id="a later session"),
+        pytest.param(
+            worked_on(
+                working(),
+                "Add a test for the VAT rounding.",
+                "t.py",
+                "Added a VAT rounding test for checkout.",
+            ),
+            GOAL,
+            id="a follow-up",
+        ),
+        pytest.param(
+            working().user("Forget that. Build a sitemap generator for the blog.").agent("OK."),
+            "Build a sitemap generator for the blog.",
+            id="left in so many words",
+        ),
+        pytest.param(
+            worked_on(
+                working(), "Build a sitemap generator for the blog.", "map.py", "The sitemap lists each post."
+            ),
+            "Build a sitemap generator for the blog.",
+            id="left for other work",
+        ),
+        pytest.param(
+            worked_on(Dialogue().user("hi").agent("Hello."), GOAL, "vat.py", "Done."),
+            GOAL,
+            id="after a greeting",
+        ),
+        pytest.param(
+            working().note("goal", "Ship VAT").note("goal", "Ship refunds"), "Ship refunds", id="noted"
+        ),
+    ],
+)
+def test_the_goal_is_the_request_that_the_work_still_serves(dialogue, goal):
+    assert dialogue.texts("goal") == [goal]
+
+
+def test_a_person_outranks_an_agent_which_outranks_what_was_inferred_within_a_turn():
+    dialogue = working().user("Go on with refunds.").edit("refund.py").note("stopped", "The agent's note")
+    assert dialogue.agent("Refunds are half done now.").texts("stopped") == ["The agent's note"]
+    dialogue.note("stopped", "My note", source="user").note("stopped", "The agent's second note")
+    assert dialogue.texts("stopped") == ["My note"]
+    dialogue.user("Finish the refunds.").edit("refund.py").agent("Refunds are finished and rounded.")
+    assert dialogue.texts("stopped") == ["Refunds are finished and rounded."]
+
+
+def test_new_next_steps_replace_the_old():
+    dialogue = working().note("next", "Old one", "Old two").wait(hours=1).note("next", "First", "Second")
+    assert dialogue.section("Next") == "- First\n- Second"
+
+
+def test_pausing_does_not_become_where_the_work_stopped():
+    dialogue = working().user("", command="earmark-pause").call("other", "", tool="earmark.pause").result()
+    brief = dialogue.agent("Saved the thread as vat.").brief()
+    assert "now rounds VAT" in dialogue.section(STOPPED)
+    assert "Saved" not in brief
+    assert "cut off" not in brief
+
+
+@pytest.mark.parametrize(
+    ("then", "still_next"),
+    [
+        pytest.param(lambda d: d, True, id="nothing since"),
+        pytest.param(
+            lambda d: d.user("Who reads the reports?").agent("The accountant does."), True, id="only talk"
+        ),
+        pytest.param(lambda d: d.user("Do it.").edit("credit.py").agent("Done."), False, id="work since"),
+        pytest.param(
+            lambda d: d.user("I updated the credit notes.").agent("Good."), False, id="the user did it"
+        ),
+    ],
+)
+def test_a_finished_task_is_not_a_next_step(then, still_next):
+    dialogue = working().agent("Next steps:\n- Update the credit notes to use the new rounding.")
+    assert ("credit notes" in then(dialogue).section("Next")) is still_next
+
+
+def test_only_open_steps_of_the_to_do_list_are_next():
+    dialogue = working().add(Plan, (Step("1", "Round orders", "in-progress"), Step("2", "Round refunds")))
+    dialogue.add(Plan, (Step("1", status="done"),), partial=True).agent("Orders are rounded.")
+    assert dialogue.section("Next") == "- Open on the agent's to-do list: Round refunds"
+
+
+def test_a_to_do_list_that_the_agent_stopped_keeping_is_not_next():
+    dialogue = working().add(Plan, (Step("1", "Round orders", "in-progress"),))
+    for number in range(5):
+        dialogue.edit(f"order{number}.py")
+    assert dialogue.agent("Everything is implemented.").section("Next") == ""
+
+
+def test_a_question_is_open_until_the_user_speaks():
+    dialogue = working().agent("Should old invoices be recomputed?")
+    assert "wait for the user): Should old invoices be recomputed?" in dialogue.section("Open")
+    assert dialogue.next_session().user("Leave the old invoices.").agent("OK.").section("Open") == ""
+    assert dialogue.user("Leave them.").agent("OK.").section("Open") == ""
+
+
+def test_a_fixed_failure_is_not_failing():
+    dialogue = working().run("pytest", "2 failed", "failed").agent("Two tests fail in the refund module.")
+    dialogue.user("Fix them.").edit("refund.py").run("pytest", "43 passed").agent("All 43 tests pass.")
+    assert "fail" not in dialogue.brief().lower()
+
+
+def test_what_was_true_for_a_moment_goes_with_the_next_turn():
+    dialogue = working().agent("The dev server is running on port 3000.")
+    assert "port 3000" in dialogue.brief()
+    assert "port 3000" not in dialogue.user("Stop for today.").agent("Bye then.").brief()
+
+
+def test_a_fix_that_the_user_says_failed_is_a_dead_end():
+    dialogue = (
+        working().agent("The fix was to raise the timeout to 30s.").user("It still fails.").agent("I see.")
+    )
+    tried = dialogue.section("Tried, did not work")
+    assert 'raise the timeout to 30s. The user then said: "It still fails."' in tried
+
+
+@pytest.mark.parametrize(
+    "reverse",
+    [
+        lambda d: d.user("Use Postgres instead of SQLite.").agent("OK."),
+        lambda d: d.user("Too slow.").agent("I switched to Postgres instead of SQLite."),
+    ],
+)
+def test_a_reversed_decision_is_marked_so(reverse):
+    dialogue = working().agent("I chose SQLite for the cache because it needs no server.")
+    assert "- I chose SQLite" in dialogue.section("Decisions")
+    assert "Reversed later: I chose SQLite" in reverse(dialogue).section("Decisions")
+
+
+def test_a_second_answer_to_a_question_reverses_the_first():
+    dialogue = working().add(Answer, "Which format?", "CSV").add(Answer, "Which format?", "Parquet")
+    assert [line for line in dialogue.section("Decisions").split("\n") if "Reversed" not in line] == [
+        "- Which format? → Parquet"
+    ]
+
+
+def test_a_cut_off_turn_tells_the_request_the_edits_and_what_never_returned():
+    dialogue = working().user("Now do the same for credit notes.").edit("billing/credit.py")
+    dialogue.call("delegate", "Survey the refunds", background=True).call("run", "make invoices")
+    assert dialogue.section(STOPPED).split("\n")[:5] == [
+        "- The last turn was cut off.",
+        '- The request: "Now do the same for credit notes."',
+        "- Edited since: billing/credit.py.",
+        "- Started and not yet heard from: a subagent (Survey the refunds).",
+        "- No result was recorded for `make invoices`.",
+    ]
+    assert "cut off" not in dialogue.next_session().user("Go on.").agent("Credit notes are done too.").brief()
+
+
+def test_continue_after_an_interruption_keeps_the_request():
+    dialogue = working().user("Now do the credit notes.").edit("credit.py").add(Interrupt).user("continue")
+    assert 'The request: "Now do the credit notes."' in dialogue.edit("credit.py").section(STOPPED)
+
+
+def test_prompts_that_a_limit_refused_are_not_yet_done():
+    dialogue = working().user("Add the CSV export.").add(Limit).user("And update the README.").add(Limit)
+    stopped = dialogue.section(STOPPED)
+    assert stopped.startswith("- A usage limit stopped the last turn.")
+    assert 'not yet done: "Add the CSV export."' in stopped
+    assert 'not yet done: "And update the README."' in stopped
+    assert dialogue.brief().count("update the README") == 1
+    assert "not yet done" not in dialogue.user("Go on.").edit("export.py").agent("Both are in.").brief()
+
+
+def test_a_plan_that_awaits_approval_says_to_wait():
+    dialogue = working().user("Plan the refunds.").add(Proposal, PLAN)
+    assert "not yet approved (wait for the user" in dialogue.section("Read first")
+    assert "Approved plan: Round per line" in dialogue.user("Go ahead.").agent("On it.").section("Read first")
+
+
+def test_the_latest_approved_plan_is_kept_whole_with_its_progress():
+    dialogue = (
+        working().add(Proposal, "# Old idea\n\nRound the `total` only.").add(Proposal, PLAN, "approved")
+    )
+    dialogue.add(Plan, (Step("1", "Add round_line", "done"), Step("2", "Update fixtures")))
+    document = next(item for item in dialogue.items() if item.text == PLAN)
+    assert dialogue.texts("document") == [PLAN]
+    assert f"1 of 2 steps done. `earmark show {document.id}`" in dialogue.section("Read first")
+    assert "Round the total" not in dialogue.brief()
+
+
+def test_a_long_specification_and_an_accepted_draft_are_documents():
+    specification = "Build an importer.\n" + "".join(f"Column {n} should hold a date.\n" for n in range(100))
+    assert Dialogue().user(specification).texts("document") == [specification]
+    draft = "Dear customers,\n\n" + "Our prices now include VAT on each line. " * 20
+    dialogue = working().user("Draft a letter about it.").agent(draft)
+    assert dialogue.texts("document") == []
+    assert dialogue.user("Perfect.").texts("document") == [draft]
