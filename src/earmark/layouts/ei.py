@@ -62,7 +62,7 @@ def read(source: Source) -> Reading:
             reading.aliases = tuple(alias for alias in value if isinstance(alias, str))
         elif value and key not in ("pauseUntil", "entity", "last_updated"):
             expected = key in ("concepts", "short_description", "long_description")
-            reading.keep(key, jsonc.as_text(value), expected=expected)
+            reading.keep(key, f"{key}: {jsonc.as_text(value)}", expected=expected)
     reading.queue = tuple(queue)
     return reading
 

@@ -65,11 +65,14 @@ class Folder:
             return ""
 
     def write(self, path: Path, text: str, *, read_only: bool = False) -> None:
+        data = text.encode(errors="replace")
         with self._explained("write", path, unsaved=text):
             for stray in path.parent.glob(f".*{disk.TEMPORARY}"):  # Left by a run that was killed.
                 stray.unlink(missing_ok=True)
+            if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+                return
             mode = 0o444 if read_only else path.stat().st_mode & 0o777 if path.exists() else 0o666
-            disk.write_whole(path.resolve(), text.encode(), mode=mode)
+            disk.write_whole(path.resolve(), data, mode=mode)
             if read_only and path.stat().st_mode & 0o222:
                 self.warn(f"{self.shown(path)} could not be made read-only")
 

@@ -104,7 +104,9 @@ def read(source: Source) -> Reading:
     reading.follows = next((save[0] for save in _SAVE.finditer(summary) if save[0] != reading.known_as), "")
     reading.items = [item for item in reading.items if not _CONTINUES.fullmatch(item.text)]
     branch = reading.git.branch if reading.git and reading.git.branch not in ("main", "master") else ""
-    reading.thread = slug(branch, words=8) or slug(summary, words=5) or source.path.stem
+    reading.thread = (
+        slug(source.redact(branch), words=8) or slug(source.redact(summary), words=5) or source.path.stem
+    )
     return reading
 
 
@@ -255,4 +257,4 @@ def _read_json(text: str, reading: Reading) -> None:
                     fields = msgspec.structs.asdict(msgspec.convert(element, _Entry))
                     reading.items.append(found(**fields))
                 except ValueError:
-                    reading.keep(key, jsonc.as_text(element))
+                    reading.keep(key, f"{key}: {jsonc.as_text(element)}")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from earmark.model.limits import NESTING
+from earmark.model.nesting import too_deep
 
 if TYPE_CHECKING:
     from ruamel.yaml import YAML
@@ -13,14 +14,18 @@ if TYPE_CHECKING:
 _FENCE = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"\s*[\w\"'-]+\s*:")
 _HEADING = re.compile(r"^#{2,6} ", re.MULTILINE)
-_LONGEST = 500_000  # characters; the parser takes seconds for so many
+# The parser takes seconds for so many characters. Only an index, which is edited in place, grows.
+_LONGEST = {"base": 65_536, "rt": 500_000}
+_TOO_DEEP = f"it is nested over the limit of {NESTING} levels"
 
 
 @contextmanager
 def parser(kind: str, text: str) -> "Iterator[YAML]":
     """Whatever is wrong with a document comes out as a ValueError of one line."""
-    if len(text) > _LONGEST:
-        raise ValueError(f"it is over the limit of {_LONGEST:,} characters of YAML")
+    if too_deep(text.encode()):  # The parser would be slow to find that out for brackets.
+        raise ValueError(_TOO_DEEP)
+    if len(text) > _LONGEST[kind]:
+        raise ValueError(f"it is over the limit of {_LONGEST[kind]:,} characters of YAML")
     from ruamel.yaml import YAML
     from ruamel.yaml.composer import MaxDepthExceededError
     from ruamel.yaml.error import YAMLError
@@ -30,7 +35,7 @@ def parser(kind: str, text: str) -> "Iterator[YAML]":
     try:
         yield yaml
     except (MaxDepthExceededError, RecursionError) as error:
-        raise ValueError(f"it is nested over the limit of {NESTING} levels") from error
+        raise ValueError(_TOO_DEEP) from error
     except (YAMLError, AssertionError, TypeError, LookupError) as error:
         raise ValueError(str(getattr(error, "problem", None) or error).split("\n")[0]) from error
 

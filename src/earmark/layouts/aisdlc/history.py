@@ -102,6 +102,8 @@ def arrange(view: View, folder: Folder, path: Path) -> Path:
     crowded = len(snapshots(folder)) > _TOO_MANY
     if (crowded or chosen.auto_archive) and (moved := put_away(folder, due(folder, chosen.retention_days))):
         folder.warn(f"Moved {counted(len(moved), 'old snapshot')} to {HISTORY}/archive")
+    tally = f"{len(snapshots(folder)):,} active and {len(archived(folder)):,} archived snapshots"
+    folder.warn(f"AI SDLC has {tally}; `earmark resume {path.stem}` restores this one")
     return path
 
 

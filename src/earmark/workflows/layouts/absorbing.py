@@ -163,8 +163,9 @@ def _take(workspace: Workspace, ledger: Ledger, intake: Intake, one: _Changed) -
         at = max(known.at + TICK, one.modified if known.at >= intake.newest_file else known.at)
     elif reading.rank[0]:
         at = max(at, intake.ranked_until + TICK)
+    items = [replace(item, at=min(item.at, one.file.folder.now)) for item in reading.items]
     saying = Saying(
-        items=reading.items,
+        items=items,
         at=at,
         origin=redact(result.path),
         layout=one.file.layout,
@@ -189,5 +190,7 @@ def _take(workspace: Workspace, ledger: Ledger, intake: Intake, one: _Changed) -
         reading, saying, found, entry, [name_for(alias) for alias in reading.aliases[:20]]
     )
     result.thread, result.unplaced, result.problems = intake.name, reading.unplaced, reading.problems
-    result.counts = dict(Counter(str(item.kind) for item in found.items.values()))
+    result.counts = dict(
+        Counter(str(item.kind) for item in found.items.values() if item.id not in found.restamped)
+    )
     result.removed = [one_line(item.text, 80) for item in found.gone]

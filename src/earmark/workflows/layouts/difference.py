@@ -44,6 +44,8 @@ class Saying(Struct, frozen=True, kw_only=True):
 class Difference(Struct):
     items: dict[str, Item] = {}
     """New items and new versions."""
+    restamped: set[str] = set()
+    """Those of them whose words are as they were."""
     gone: list[Item] = []
     lines: dict[str, str] = {}
 
@@ -73,7 +75,7 @@ class Memory:
         reworded = _reworded({line: said[line] for line in said if ids[line] is None}, lost)
         event = random_id()
         for place, (line, item) in enumerate(said.items()):
-            at = saying.at + TICK * place if item.at == UNSTAMPED else min(item.at, saying.at)
+            at = (saying.at if item.at == UNSTAMPED else item.at) + TICK * place
             details = (
                 item.details
                 | {"from": saying.origin}
@@ -82,9 +84,7 @@ class Memory:
             item = replace(item, id=random_id(), at=at, event=event, details=details)
             known = reworded.get(line) or (self._ids.get(key_of(item)) if ids[line] is None else ids[line])
             found.lines[line] = known or ""
-            if line not in base and (
-                new := self._news(item, known, edited=saying.base is not None, found=found)
-            ):
+            if line not in base and (new := self._news(item, known, saying, found)):
                 self._remember(new, found)
                 found.lines[line] = new.id
         for kind in _REPLACED:
@@ -102,11 +102,11 @@ class Memory:
         """Empty for a line that is known but stands for no one item, as when it was shortened."""
         return base[line] if line in base else self._ids.get(key_of(item), self._seen.get(line))
 
-    def _news(self, item: Item, known: str | None, *, edited: bool, found: Difference) -> Item | None:
-        old = self.current.get(known or "")
+    def _news(self, item: Item, known: str | None, saying: Saying, found: Difference) -> Item | None:
+        old, edited = self.current.get(known or ""), saying.base is not None
         if not old:
             # It was forgotten or deleted, and comes back only if somebody types it in again.
-            return item if known is None or edited else None
+            return item if known is None or saying.by_hand else None
         if not edited and (item.at < old.at or key_of(item) != key_of(old)):
             return None
         new = _overlaid(old, item, edited=edited)
@@ -140,6 +140,8 @@ class Memory:
             if not item.noted:
                 renamed[item.id] = random_id()
                 item = replace(item, id=renamed[item.id], noted=True, session="", span=(0, 0), tags=())
+            if item.id not in found.items:
+                found.restamped.add(item.id)
             at = saying.at + TICK * (len(found.lines) + place)
             self._remember(replace(item, kind=kind, event=event, at=at), found)
         found.lines.update(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from earmark.workflows.layouts.outcome import Exported
 
 _OFFERED = "vault-offered"
+_INDEXES = ("_active.md", "INDEX.md", "index.md", ".snapshot_index.yml")
 
 
 def after_pause(
@@ -133,6 +134,18 @@ def notices(workspace: Workspace) -> list[str]:
         except EarmarkError as error:
             lines.append(str(error))
     return lines
+
+
+def own_files(workspace: Workspace) -> set[str]:
+    """The layout files that earmark follows, with their indexes: a change to these is no news."""
+    if not present(workspace.place.root):
+        return set()
+    from earmark.workflows.layouts.ledger import Ledger, origin_of
+
+    paths = {path for path, _ in Ledger(workspace).files()}
+    folders = {path.parent.parent if path.parent.name == "done" else path.parent for path in paths}
+    paths |= {folder / name for folder in folders - {workspace.place.root} for name in _INDEXES}
+    return {origin_of(workspace, path) for path in paths}
 
 
 def absorb_kept(workspace: Workspace) -> None:

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from earmark.capture.redact import redact
 from earmark.layouts import LAYOUTS, layout
-from earmark.layouts.exchange import Reading, Source
+from earmark.layouts.exchange import Reading, Source, found
 from earmark.layouts.folder import Folder
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item
+from earmark.model.limits import SNAPSHOT_BYTES
 from earmark.model.text import harmless, one_line
 from earmark.workflows.layouts.ledger import Ledger
 from earmark.workflows.workspace import Workspace
 
+_PIECE = SNAPSHOT_BYTES // 8
 _NOT_SEARCHED = {".git", ".earmark", "node_modules", ".venv", "__pycache__"}
 
 
@@ -54,10 +57,10 @@ def search(folder: Folder) -> Iterator[tuple[str, Path]]:
 
 def layout_of(folder: Folder, path: Path) -> str:
     """By its name, else by its content."""
-    found = [name for name in LAYOUTS if layout(name).names(path)]
-    text = "" if found else folder.read(path) or ""
-    if found := found or [name for name in reversed(LAYOUTS) if layout(name).recognises(text)]:
-        return found[0]
+    fitting = [name for name in LAYOUTS if layout(name).names(path)]
+    text = "" if fitting else folder.read(path) or ""
+    if fitting := fitting or [name for name in reversed(LAYOUTS) if layout(name).recognises(text)]:
+        return fitting[0]
     raise EarmarkError(
         f"{path} is in none of the layouts that earmark knows", way_out=f"They are {', '.join(LAYOUTS)}"
     )
@@ -68,7 +71,9 @@ def read_text(name: str, path: Path, text: str, modified: datetime) -> Reading:
         reading = layout(name).read(Source(path=path, text=text, modified=modified, redact=_clean))
     except ValueError as error:
         raise EarmarkError(f"Cannot read {path}: {error}", way_out="Mend that file") from error
-    reading.items = [item for item in map(cleaned, reading.items) if item.text]
+    reading.items = [
+        piece for item in map(_cleaned, reading.items) if item.text for piece in _storable(item, reading)
+    ]
     reading.queue = tuple((_clean(text).strip(), at) for text, at in reading.queue)
     reading.problems = [one_line(redact(problem)) for problem in dict.fromkeys(reading.problems)][:10]
     reading.unplaced = [one_line(redact(section), 60) for section in dict.fromkeys(reading.unplaced)]
@@ -77,7 +82,7 @@ def read_text(name: str, path: Path, text: str, modified: datetime) -> Reading:
     return reading
 
 
-def cleaned(item: Item) -> Item:
+def _cleaned(item: Item) -> Item:
     """JSON and front matter are not redacted until they have been parsed."""
     return replace(
         item,
@@ -89,8 +94,42 @@ def cleaned(item: Item) -> Item:
         rejected=tuple(map(_clean, item.rejected)),
         tags=tuple(map(_clean, item.tags)),
         files=tuple(map(_clean, item.files)),
-        details={_clean(name): _clean(value) for name, value in item.details.items()},
+        details={_clean(name): _clean_value(name, value) for name, value in item.details.items()},
     )
+
+
+def _storable(item: Item, reading: Reading) -> list[Item]:
+    """An item too large for a snapshot is kept in pieces."""
+    if len(msgspec.json.encode(item)) < SNAPSHOT_BYTES // 2:
+        return [item]
+    reading.problems.append("a very long passage was kept in pieces")
+    said = [
+        item.text,
+        item.why,
+        item.label,
+        item.status,
+        item.supersedes,
+        *item.rejected,
+        *item.tags,
+        *item.files,
+    ]
+    facts = (
+        f"{name}: {value}" for name, value in item.details.items() if item.kind != "extra" or len(value) > 200
+    )
+    text = "\n".join(filter(None, [*said, *facts]))
+    return [
+        found(
+            "extra",
+            text[start : start + _PIECE],
+            details={"section": f"long passage, from character {start:,}"},
+        )
+        for start in range(0, len(text), _PIECE)
+    ]
+
+
+def _clean_value(name: str, value: str) -> str:
+    """Some secrets are known only by their names."""
+    return _clean(f"{name.replace(':', '')}: {value}").partition(":")[2].strip()
 
 
 def _clean(text: str) -> str:
