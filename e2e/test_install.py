@@ -11,6 +11,7 @@ from e2e.rig.model import Say
 
 ROOT = Path(__file__).parent.parent
 RULE = "Never touch migrations/."
+NOTES = {"stopped": "Orders are rounded."}
 PLUGIN_FILES = [".claude-plugin", "src/earmark/agents/plugin", "hooks", "skills"]
 
 
@@ -46,7 +47,7 @@ def test_a_project_install_brings_skills_hooks_and_tools(rig, client):
             config.write(f'[projects."{rig.project}"]\ntrust_level = "trusted"\n')
     rig.earmark("install", client.name, "--project")
 
-    run = client.ask(RULE, client.mcp("pause", thread="vat"), Say("Saved."))
+    run = client.ask(RULE, client.mcp("pause", thread="vat", notes=NOTES), Say("Saved."))
 
     assert "earmark-pause" in run.turns[0]
     assert threads(rig) == ["vat"]
@@ -69,10 +70,8 @@ def test_a_skill_reaches_the_model_and_is_never_taken_for_the_users_words(rig, c
 
     assert "start no task" in run.turns[-1]
     client.ask(RULE, session=run.session)
-    items = (
-        json.loads(rig.earmark("pause", "vat", "--json").stdout)
-        and rig.earmark("show", "vat", "--json").stdout
-    )
+    rig.earmark("pause", "vat")
+    items = rig.earmark("show", "vat", "--json").stdout
     said = [item["text"] for item in json.loads(items)["items"] if item["source"] == "user"]
     assert all(text in (RULE, "Add the tests.") for text in said)
     assert RULE in said
@@ -96,7 +95,8 @@ def test_the_agents_own_installer_works_and_a_hook_speaks_once(rig, clone, name,
     for step in order.split():
         add_plugin(rig, name, clone) if step == "plugin" else rig.earmark("install", name)
     tool = "mcp__plugin_earmark_earmark__pause" if name == "claude" and order != "install plugin" else None
-    pause = Say(tool=tool, arguments={"thread": "vat"}) if tool else client.mcp("pause", thread="vat")
+    pause = client.mcp("pause", thread="vat", notes=NOTES)
+    pause = Say(tool=tool, arguments=pause.arguments) if tool else pause
     # A plugin cannot allow its own tools.
     allow = ("--allowedTools", tool) if name == "claude" else client.free_hand
 

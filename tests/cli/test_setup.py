@@ -206,6 +206,24 @@ def test_with_its_variable_set_only_that_folder_is_used(
     assert (len(changes), tree(home)) == (5, before)
 
 
+def test_the_users_own_wait_for_servers_stands(earmark, home):
+    config = write(home / ".codex/config.toml", "mcp_optional_startup_grace_ms = 10000\n")
+    for command in ("install", "uninstall"):
+        earmark(command, "codex")
+        assert tomllib.loads(config.read_text())["mcp_optional_startup_grace_ms"] == 10000
+
+
+@pytest.mark.parametrize("existed", [False, True])
+def test_opencodes_schema_line_does_not_keep_a_file_that_earmark_made(earmark, home, existed):
+    config, schema = home / ".config/opencode/opencode.json", {"$schema": "config.json"}
+    if existed:
+        write(config, json.dumps(schema))
+    earmark("install", "opencode")
+    write(config, json.dumps(schema | json.loads(config.read_bytes())))
+    earmark("uninstall")
+    assert config.exists() is existed
+
+
 def test_no_codex_hook_ever_changes_position(earmark, home, settings, program):
     earmark("install", "codex")
     path = home / ".codex/hooks.json"

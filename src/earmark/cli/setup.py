@@ -127,7 +127,7 @@ def _say_diffs(outcomes: list[installing.Outcome]) -> None:
 def _say_outcome(outcome: installing.Outcome, *, done: str, unchanged: str) -> None:
     lines = [f"{AGENTS[outcome.agent]}: {done if outcome.changes else unchanged}"]
     lines += [change.path for change in outcome.changes]
-    lines += [f"Allowed: {outcome.allowed}."] if outcome.allowed else []
+    lines += [f"{outcome.notice}."] if outcome.notice else []
     say("\n  ".join([*lines, *(f"To do: {step}." for step in outcome.to_do)]))
     say("")
 

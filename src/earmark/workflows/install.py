@@ -29,7 +29,7 @@ class Change(Struct, frozen=True):
 class Outcome(Struct, frozen=True, kw_only=True):
     agent: str
     changes: list[Change]
-    allowed: str = ""
+    notice: str = ""
     to_do: list[str] = []
     commands: dict[str, str] = {}
 
@@ -55,7 +55,7 @@ def install(agents: Sequence[str], project: Path | None, *, dry_run: bool = Fals
         Outcome(
             agent=setup.agent,
             changes=list(map(_change, files.changed)),
-            allowed=setup.allowed,
+            notice=setup.notice,
             to_do=[*([f"Restart {AGENTS[setup.agent]}"] if files.changed else []), *setup.to_do(files)],
             commands={
                 skill: f"{setup.command_prefix}earmark-{skill}" for skill in ("pause", "resume", "wrapup")

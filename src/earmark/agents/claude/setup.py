@@ -14,7 +14,7 @@ _PLUGIN_TOOLS = "mcp__plugin_earmark_earmark"
 
 
 class ClaudeSetup(Setup):
-    allowed = "earmark's own MCP tools run without a question (permissions.allow)"
+    notice = "Allowed: earmark's own MCP tools run without a question (permissions.allow)"
     plugin_removal = "claude plugin uninstall earmark"
 
     def home(self) -> Path:

@@ -11,7 +11,7 @@ from typing import Any
 from earmark.agents.codex import sessions
 from earmark.agents.setup.base import HOOK_SECONDS, Fault, Program, Setup, server_command, server_programs
 from earmark.agents.setup.files import GuestFiles
-from earmark.agents.setup.pieces import HookTable, Piece, Table
+from earmark.agents.setup.pieces import Default, HookTable, Piece, Table
 
 _SERVER = ("mcp_servers", "earmark")
 # Codex gives an MCP server only the variables that are named. These say where the store and transcripts are.
@@ -24,10 +24,14 @@ _PASSED_ON = [
     "GEMINI_CLI_HOME",
     "OPENCODE_DB",
 ]
+# By default Codex starts a turn without the tools of a server that takes over a second to start.
+# The odd number tells earmark's setting from one that the user made.
+_GRACE_MS = 10_001
 _TRUST = "Start `codex` and trust earmark's hooks when it asks, or under /hooks"
 
 
 class CodexSetup(Setup):
+    notice = "Codex now waits up to 10 s for MCP servers, unless you had set mcp_optional_startup_grace_ms"
     command_prefix = "$"
     uses_powershell = True
 
@@ -39,6 +43,7 @@ class CodexSetup(Setup):
         return [
             self._hooks(program),
             Table("MCP server", self.folder / "config.toml", _SERVER, server),
+            Default("MCP server", self.folder / "config.toml", "mcp_optional_startup_grace_ms", _GRACE_MS),
             *self.skills(),
         ]
 

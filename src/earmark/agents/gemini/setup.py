@@ -21,7 +21,7 @@ priority = 100
 
 
 class GeminiSetup(Setup):
-    allowed = 'earmark\'s own MCP tools ("trust": true) and skills run without a question'
+    notice = 'Allowed: earmark\'s own MCP tools ("trust": true) and skills run without a question'
     hook_name = "earmark"
     plugin_removal = "gemini extensions uninstall earmark"
     uses_powershell = True

@@ -28,8 +28,8 @@ class Fault(Struct, frozen=True):
 class Setup(ABC):
     """One agent's set-up, for the user or for a `project`. Its `setup` module has a subclass, as `SETUP`."""
 
-    allowed = ""
-    """What `install` lets the agent do without asking, in words."""
+    notice = ""
+    """What the user should know that `install` changes."""
     plugin_removal = ""
     hook_name = ""
     """Shown in place of the command while a hook runs, where an agent allows that."""

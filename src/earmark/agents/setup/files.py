@@ -1,6 +1,7 @@
 """Being a guest in an agent's files: changes are made in memory first, and links and modes survive."""
 
 import os
+import re
 import stat
 from collections.abc import Collection
 from pathlib import Path
@@ -11,6 +12,9 @@ from earmark.agents.setup.toml import TomlText
 from earmark.disk import write_whole
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import RECORD_BYTES, refuse_above
+
+# OpenCode adds `$schema` to any config that it reads.
+_NOTHING = r'|\{\s*("\$schema":\s*"[^"]*",?\s*)?\}'
 
 
 class GuestFile:
@@ -57,7 +61,7 @@ class GuestFile:
             kind = "a list" if isinstance(keys[-1], int) else "a table"
             raise self._refusal(f"{'.'.join(map(str, keys[:-1])) or 'its content'} is not {kind}")
         if self.get(*keys) != value:
-            if not parent and self.before is not None:
+            if _is_empty(parent) and self.before is not None:
                 self._hollow.add(self._name(keys[:-1]))
             self._settings.put(keys, value)
             self.after = self._settings.text
@@ -68,13 +72,13 @@ class GuestFile:
         parent = keys[:-1]
         while self.get(*parent) is None:  # In TOML a bare parent goes with its last table.
             parent = parent[:-1]
-        if self.get(*parent):
+        if not _is_empty(self.get(*parent)):
             return
         if self._name(parent) in self._hollow:
             self._hollow.discard(self._name(parent))
         elif parent:
             self.remove(parent)
-        elif self.after.strip() in ("", "{}") and not self.path.is_symlink():
+        elif re.fullmatch(_NOTHING, self.after.strip()) and not self.path.is_symlink():
             self.after = None
 
     def save(self, new_mode: int, roots: Collection[Path]) -> None:
@@ -122,6 +126,10 @@ class GuestFiles:
     @property
     def changed(self) -> list[GuestFile]:
         return [file for file in self._files.values() if file.after != file.before]
+
+
+def _is_empty(container: Any) -> bool:
+    return list(container) in ([], ["$schema"])
 
 
 def _read(path: Path) -> str | None:

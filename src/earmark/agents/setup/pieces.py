@@ -73,6 +73,27 @@ class Table:
 
 
 @dataclass
+class Default:
+    """A setting for which the user's own value, if there is one, stands."""
+
+    name: str
+    path: Path
+    key: str
+    value: int
+
+    def is_in(self, file: GuestFile) -> bool:
+        return file.get(self.key) is not None
+
+    def add_to(self, file: GuestFile) -> None:
+        if not self.is_in(file):
+            file.put((self.key,), self.value)
+
+    def remove_from(self, file: GuestFile) -> None:
+        if file.get(self.key) == self.value:
+            file.remove((self.key,))
+
+
+@dataclass
 class ListEntry:
     name: str
     path: Path

@@ -42,6 +42,10 @@ class TomlText:
                 inline = tomlkit.inline_table()
                 inline.update(value)
                 value = inline
+        elif len(keys) == 1 and keys[0] not in self.data:
+            line = tomlkit.dumps({str(keys[0]): value}).replace("\n", self._newline)
+            # At the top, where no table can claim it, but below a `#:schema` line.
+            return self._load(re.sub(r"\A(#:.*\n)?", lambda top: top[0] + line, self._text))
         document: Any = tomlkit.parse(self._text)
         reduce(getitem, keys[:-1], document)[keys[-1]] = value
         return self._load(tomlkit.dumps(document))
