@@ -155,3 +155,9 @@ def test_a_refiled_session_takes_its_items_and_its_later_work_along(session, ear
     earmark("resume", "rounding")
     assert earmark.texts("rounding", kind="rule") == [RULE, "Always run the linter."]
     assert earmark.texts("vat") == ["Keep the docs short."]
+
+
+def test_a_decision_can_supersede_an_earlier_one_of_the_same_note(repo, earmark):
+    noted(earmark, decisions=["Use floats", {"text": "Use Decimal", "supersedes": "DEC-001"}])
+    first, second = earmark.json("show", "--all")["items"]
+    assert (first["label"], second["supersedes"]) == ("DEC-001", first["id"])

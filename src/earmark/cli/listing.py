@@ -1,5 +1,6 @@
 """`earmark list`, `earmark sessions`, and bare `earmark`."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 import click
@@ -80,15 +81,8 @@ def _say_list(workspace: Workspace, *, everything: bool) -> bool:
     unnamed = listing.unnamed_sessions(workspace)
     if threads:
         say("Threads")
-        active, unpushed = workspace.active, auto_sync.unpushed(workspace, threads)
-        say_table(
-            [
-                *_thread_cells(workspace, thread, thread == active),
-                "not pushed" if thread.id in unpushed else "",
-            ]
-            for thread in threads
-        )
-    if hidden := len(listing.named_threads(workspace, everything=True)) - len(threads):
+        say_table(_thread_rows(workspace, threads))
+    if hidden := sum(bool(thread.name) for thread in workspace.threads) - len(threads):
         say(f"{counted(hidden, 'other thread')} (parked, done or a colleague's): earmark list --all")
     if unnamed.newest:
         say("\nSessions not paused" if threads or hidden else "Sessions not paused")
@@ -115,24 +109,32 @@ def _say_projects(here: Workspace, *, everything: bool, as_json: bool) -> None:
         return
     for project in projects:
         say(one_line(str(project.workspace.place.root)))
-        rows = zip(project.threads, project.reports, strict=True)
-        say_table(_thread_cells(project.workspace, thread, report.active) for thread, report in rows)
+        say_table(_thread_rows(project.workspace, project.threads))
     say("\nGo on with: earmark -C FOLDER resume THREAD" if projects else "Nothing is paused in any project.")
 
 
-def _thread_cells(workspace: Workspace, thread: Thread, is_active: bool) -> list[str]:
-    now = workspace.now()
-    age = ago(now - thread.last.worked) if thread.last else "nothing saved"
-    title, agent, stopped = "", "", ""
-    if thread.sessions:
-        title, agent, _, _, stopped = _session_cells(
-            listing.session_report(workspace, thread.sessions[-1]), now
-        )
-    state = f"📦 {thread.status}" if thread.status != "active" else thread.phase or ""
-    owner = "" if workspace.is_own(thread) else f"by {min(thread.authors)}"
-    waiting = holds.waiting(workspace, thread)
-    held = [Alert("⏸" if waiting.held else ""), thread.name, Alert(holds.badge(waiting, now))]
-    return ["*" if is_active else "·", *held, title, agent, thread.branch, age, stopped, state, owner]
+def _thread_rows(workspace: Workspace, threads: list[Thread]) -> Iterator[list[str]]:
+    now, active, unpushed = workspace.now(), workspace.active, auto_sync.unpushed(workspace, threads)
+    waiting = {thread.id: state for thread, state in holds.waiting_threads(workspace)}
+    for thread in threads:
+        title, agent, stopped = "", "", ""
+        if sessions := thread.sessions:
+            title, agent, _, _, stopped = _session_cells(listing.session_report(workspace, sessions[-1]), now)
+        hold, last = waiting.get(thread.id, holds.Waiting()), thread.last
+        yield [
+            "*" if active and active.id == thread.id else "·",
+            Alert("⏸" if hold.held else ""),
+            thread.name,
+            Alert(holds.badge(hold, now)),
+            title,
+            agent,
+            thread.branch,
+            ago(now - last.worked) if last else "nothing saved",
+            stopped,
+            f"📦 {thread.status}" if thread.status != "active" else thread.phase or "",
+            "" if workspace.is_own(thread) else f"by {min(thread.authors)}",
+            "not pushed" if thread.id in unpushed else "",
+        ]
 
 
 def _session_cells(session: SessionReport, now: datetime) -> list[str]:

@@ -133,9 +133,13 @@ def _item(workspace: Workspace, wanted: str) -> Shown | None:
     is_label = wanted.lower().startswith("dec-")
     if not is_label and wanted.strip("0123456789abcdef"):
         return None
+    from earmark.workflows.search.finding import likely_threads
+
     in_hand = workspace.threads.of_session(workspace.caller.key) if workspace.caller else workspace.active
     found: list[tuple[Thread, Item]] = []
-    for thread in sorted(workspace.threads, key=lambda thread: not in_hand or thread.id != in_hand.id):
+    # The index only spares reading the other threads first, so it may be stale or absent.
+    likely = likely_threads(workspace, wanted)
+    for thread in sorted(workspace.threads, key=lambda t: (t != in_hand, t.id not in likely)):
         items = workspace.items(thread)
         found += [(thread, item) for item in items_called(wanted, items)]
         if found and (wanted == found[0][1].id or (in_hand and thread.id == in_hand.id)):

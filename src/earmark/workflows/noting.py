@@ -1,6 +1,6 @@
 """Turning notes into items and retractions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +11,9 @@ from earmark.model.errors import EarmarkError
 from earmark.model.items import Item, Kind, random_id
 from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, TaskNote
 from earmark.model.text import harmless, one_line
+from earmark.model.threads import Head
 from earmark.workflows.draft import Draft
+from earmark.workflows.labels import Labeller
 from earmark.workflows.matching import items_meant
 from earmark.workflows.workspace import TICK
 
@@ -34,7 +36,7 @@ class Noted:
             if not (text := _clean(text)):
                 continue
             if replaced := fields.pop("supersedes", ""):
-                fields["supersedes"] = _decision_meant(replaced, [*known, *self.items]).id
+                fields["supersedes"] = _decision_meant(replaced, known, self.items, thread.heads).id
             item = Item(
                 id=random_id(),
                 kind=kind,
@@ -110,7 +112,10 @@ def _updated(old: Item, new: Item) -> Item:
     )
 
 
-def _decision_meant(words: str, items: list[Item]) -> Item:
+def _decision_meant(words: str, known: list[Item], new: list[Item], heads: Iterable[Head]) -> Item:
+    """It may be an earlier one of the same note, by the label that it is about to get."""
+    labels = Labeller(heads).label([*known, *new])
+    items = known + [replace(item, label=labels.get(item.id, "")) for item in new]
     try:
         return items_meant(words, [item for item in items if item.kind == "decision"])[-1]
     except EarmarkError as error:

@@ -9,6 +9,7 @@ from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Head, Thread
 from earmark.store import presence, repository
 from earmark.workflows.describe import agent_of
+from earmark.workflows.layouts import keeping
 from earmark.workflows.naming import proposed_name
 from earmark.workflows.workspace import Workspace
 
@@ -82,7 +83,8 @@ def _changes(workspace: Workspace, git: GitState, paused: datetime) -> list[str]
             changes.append(f"{counted(new, 'new commit')}.")
         if git.head and (lost := repository.count_commits(root, git.head, f"^{head}")):
             changes.append(f"HEAD no longer has {counted(lost, 'commit')} that it had (a rebase or a reset).")
-    if files := repository.changed_files(root, git, paused):
+    own = keeping.own_files(workspace)
+    if files := [file for file in repository.changed_files(root, git, paused) if file not in own]:
         more = f" and {len(files) - _FILES_NAMED:,} more" if files[_FILES_NAMED:] else ""
         changes.append(f"Changed: {', '.join(one_line(file, 120) for file in files[:_FILES_NAMED])}{more}.")
     return changes
