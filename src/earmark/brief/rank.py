@@ -2,7 +2,7 @@
 
 from collections import Counter
 from heapq import nlargest
-from math import exp, log
+from math import exp, log, sqrt
 
 from msgspec import Struct
 
@@ -92,7 +92,7 @@ def _worth(item: Item, recency: float) -> float:
         case "stopped" | "next":
             return item.weight * _LAST_REPLY
         case "remark" if traits.PASSING not in item.tags and item.weight > 0.9:
-            return _USERS * _GUIDING * item.weight * slowly**0.5
+            return _USERS * _GUIDING * item.weight * sqrt(slowly)
         case "remark":
             return _USERS * item.weight * slowly
         case "decision" if "question" in item.details:

@@ -21,6 +21,7 @@ from earmark.model.text import ago, counted, one_line
 _PREAMBLE = f"{traits.PREAMBLE} Quoted lines are the user's words; the rest is the agent's or observed."
 _DOUBTS = "Doubts"
 _LONG_NOTE = 400
+_BULLET = 450
 _UNCOMMITTED = 8
 _STOPS = (".", "!", "?", "。", ";", "…")
 
@@ -123,8 +124,15 @@ def _title(subject: Subject) -> str:
 def _bullets(section: list[Line]) -> Iterator[str]:
     """Every line is a bullet's, so that nobody's text can open a section."""
     for _, group in groupby(enumerate(section), key=lambda entry: entry[1].group or entry[0]):
-        runs = groupby((line for _, line in group), key=lambda line: line.lead)
-        yield f"- {_joined([_run(lead, list(run)) for lead, run in runs], '.')}"
+        bullet: list[str] = []
+        for lead, run in groupby((line for _, line in group), key=lambda line: line.lead):
+            said = list(run)
+            for text in [_run(lead, said)] if lead or said[0].quoted else [line.text for line in said]:
+                if bullet and sum(map(len, bullet)) + len(text) > _BULLET:
+                    yield f"- {_joined(bullet, '.')}"
+                    bullet = []
+                bullet.append(text)
+        yield f"- {_joined(bullet, '.')}"
 
 
 def _run(lead: str, run: list[Line]) -> str:
@@ -133,7 +141,7 @@ def _run(lead: str, run: list[Line]) -> str:
     elif run[0].heading == lines.FILES:
         text = ", ".join(line.text for line in run)
     else:
-        text = _joined([line.text for line in run], ";" if lead else ".")
+        text = _joined([line.text for line in run], ";")
     return f"{lead}: {text}" if lead else text
 
 

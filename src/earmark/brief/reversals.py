@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from earmark.language.cues import Cue, cues_in, dropped_terms
-from earmark.language.words import terms
+from earmark.language.words import plain, terms
 from earmark.model import traits
 from earmark.model.items import Item
 
@@ -61,7 +61,8 @@ def reversed_decisions(ordered: list[Item]) -> set[str]:
             found |= {
                 decision.id
                 for decision, chosen in decisions[-_RECENT:]
-                if decision.event != item.event and len(dropped & chosen) > len(dropped) / 2
+                if decision.event != item.event
+                and _gives_up(dropped, chosen, settled=traits.INTERIM not in item.tags)
             }
         if item.kind == "decision" and not item.noted:
             if question:
@@ -73,11 +74,17 @@ def reversed_decisions(ordered: list[Item]) -> set[str]:
     return found
 
 
+def _gives_up(dropped: set[bytes], chosen: set[bytes], *, settled: bool) -> bool:
+    """Most of what is given up was chosen or, surer still, all that was chosen is given up."""
+    shared = len(dropped & chosen)
+    return shared > 0 and (shared == len(chosen) or (settled and shared > len(dropped) / 2))
+
+
 def _ends(rule: _Said, later: _Said) -> bool:
     old, new = rule.item, later.item
     if old.author != new.author:
         return False
-    if old.text.casefold().rstrip(".!") == new.text.casefold().rstrip(".!") and old.details == new.details:
+    if plain(old.text).strip(b" ^") == plain(new.text).strip(b" ^") and old.details == new.details:
         return new.kind == "rule" and (new.source == "user" or old.source != "user")
     if new.source != "user" or (old.session, old.event) == (new.session, new.event):
         return False

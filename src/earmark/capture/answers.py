@@ -21,14 +21,14 @@ _OPTION = (
 def capture_answer(ledger: Ledger, answer: Answer) -> None:
     if answer.typed:
         capture_words(ledger, answer, after=400)
-    weight = 0.2 if is_question(answer.text) or "chore" in cues_in(answer.question) else 1.5
+    settles = not (is_question(answer.text) or "?" in answer.meaning or "chore" in cues_in(answer.question))
     ledger.add(
         answer,
         "decision" if not is_question(answer.text) else "remark",
         "user" if answer.typed else "agent",
         clipped(answer.text if answer.typed else tidy(answer.text).removesuffix(" (Recommended)"), 400),
         (0, len(answer.text)),
-        weight=weight,
+        weight=1.5 if settles else 0.2,
         why=clipped(tidy(answer.meaning), 300),
         details={"question": clipped(tidy(answer.question), 300)},
     )

@@ -57,7 +57,7 @@ def capture_change(ledger: Ledger, event: Event, target: str, change: str, place
 
 def capture_mentions(ledger: Ledger, event: Prompt | Reply) -> None:
     """Each mention is an item of its own; the brief counts them."""
-    seen = set()
+    seen: set[str] = set()
     for mention in _PATH.finditer(event.text[:20_000]) if "/" in event.text else ():
         path = short_path(mention[1], ledger.state.cwd)
         if path not in seen and len(seen) < 12 and not _is_scratch(path):

@@ -3,8 +3,10 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from earmark.capture.pasted import typed_and_pasted
+from earmark.capture.rules import BINDING, condition, is_chartered, request_span, rule_span
 from earmark.capture.state import Ledger
 from earmark.capture.wording import clipped, is_question
 from earmark.language.cues import Cue, cues_in
@@ -28,14 +30,14 @@ _GAINS: dict[Cue, float] = {
     "obstacle": 0.1,
 }
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
-_BINDING: set[Cue] = {"forbid", "require"}
 _OF_THE_TURN: set[Cue] = {"ask", "act", "chore", "complain", "persists", "dispute", "praise", "agree"}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
 _READ = 60_000
 _SENTENCE = 700
-_MOST = 60
+_BESIDE_A_RULE = 1.4
+_MOST = 200
+_SPECIFICATION, _RULES_IN_SPECIFICATION = 15, 6
 _QUOTE = re.compile(r"`[^`]{1,300}`|\"[^\"]{1,300}\"|“[^”]{1,300}”|(?<!\w)'[^']{1,300}'(?!\w)")
-_CLAUSE = re.compile(r"[,;:] (?:but |and )?| (?:but|and|[-–—]) |[，；、]")
 
 
 class _Said(Struct):
@@ -49,7 +51,7 @@ class _Said(Struct):
 def capture_words(ledger: Ledger, event: Prompt | Answer | Result, *, after: int = 0) -> set[Cue]:
     """Returns the cues of what the user typed themselves. Up to `after`, the text answers a question."""
     typed, pasted = typed_and_pasted(event.text[:_READ])
-    said = [one for number, passage in enumerate(typed) for one in _read(passage, number)]
+    said = _all_said(typed)
     cues = set().union(*(one.cues for one in said))
     if isinstance(event, Prompt) and not after and (not ledger.state.has_goal or "switch" in cues):
         ledger.state.has_goal |= _mark_goal(said, first=not ledger.state.has_goal)
@@ -78,84 +80,53 @@ def capture_words(ledger: Ledger, event: Prompt | Answer | Result, *, after: int
 
 def _tells(passage: Passage) -> bool:
     cues = cues_in(passage.text[:240])
-    return bool(cues & {"complain", "cause", "obstacle"}) and not cues & _BINDING
+    return bool(cues & {"complain", "cause", "obstacle"}) and not cues & BINDING
 
 
-def _read(passage: Passage, number: int) -> list[_Said]:
+def _read(passage: Passage, number: int, *, may_rule: bool = True) -> list[_Said]:
     span = (passage.start, passage.end)
-    cues = cues_in(_QUOTE.sub("it", passage.text))
+    cues = cues_in(_QUOTE.sub("something", passage.text))
     if "conjoins" in cues and cues & {"ask", "act", "habit", "require"}:
         cues.add("forbid")
-    if is_question(passage.text):
-        cues.add("ask" if "ask" in cues and "choose" not in cues else "wonder")
-    rule = None if "wonder" in cues or is_question(passage.text) else _rule_span(passage, cues)
+    asks = is_question(passage.text)
+    if asks and ("ask" not in cues or "choose" in cues):
+        cues.add("wonder")
     remark = _Said("remark", span, _weight(passage.text, cues), cues)
     remark.weight *= 0.85 + 0.15 * 0.9**number if "guide" in cues else 0.7 + 0.4 * 0.6**number
+    rule = rule_span(passage, cues) if may_rule and not asks else None
     if not rule:
         return [remark]
-    found = _Said("rule", rule, 2.0, cues, _condition(passage))
+    found = _Said("rule", rule, 2.0, cues, condition(passage))
     if rule == span:
         return [found]
-    remark.span = (passage.start, passage.start + len(_before(passage.text[: rule[0] - passage.start])))
-    remark.cues = cues - _BINDING - {"guide"}
-    return [remark, found]
+    return [replace(remark, span=request_span(passage, rule), cues=cues - BINDING - {"guide"}), found]
 
 
-def _before(text: str) -> str:
-    return re.sub(r"[\s,;:，；、–—-]*(?:\b(?:but|and) )?$", "", text[:_SENTENCE])
-
-
-def _rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
-    """The whole sentence, or where a request comes first, the rule that follows it."""
-    whole = (passage.start, passage.end)
-    if cues & {"harmless", "lift"} or length(passage.text) < 2 or passage.text.endswith((":", "：")):
-        return None
-    if "permit" in cues and "permit" in cues_in(_CLAUSE.split(passage.text, 1)[0]):
-        return None
-    if not cues & _BINDING:
-        listed = passage.form == "listed" and "charter" in cues_in(passage.lead)
-        return whole if listed or _is_habit(passage.text, cues) else None
-    if "ask" not in cues:
-        return whole
-    start = 0
-    for joint in (*_CLAUSE.finditer(passage.text[:_SENTENCE]), None):
-        if cues_in(passage.text[start : joint.start() if joint else None]) & _BINDING:
-            rest = passage.text[start:]
-            stands = "forbid" in cues_in(rest) or "guide" in cues_in(rest)
-            requested = stands and length(rest) > 3 and "ask" in cues_in(passage.text[:start])
-            return (passage.start + start, passage.end) if requested else whole
-        start = joint.end() if joint else 0
-    return whole
-
-
-def _is_habit(text: str, cues: set[Cue]) -> bool:
-    """A short imperative about things in general: "Use pnpm, not npm"."""
-    if (
-        not {"habit", "general"} <= cues
-        or cues & {"particular", "complain", "wish", "choose"}
-        or length(text) > 20
-    ):
-        return False
-    opening = cues_in(" ".join(text.split()[:2]))
-    # "Write all comments in English" is a rule, and "Write tests for all the endpoints" a request.
-    return "habit" in opening and ("general" in opening or not cues & {"ask", "act"} or "negates" in cues)
-
-
-def _condition(passage: Passage) -> str:
-    """The lead-in that a listed rule depends on."""
-    narrows = passage.form == "listed" and passage.lead.endswith((":", "：")) and len(passage.lead) < 100
-    return passage.lead if narrows and "charter" not in cues_in(passage.lead) else ""
+def _all_said(typed: list[Passage]) -> list[_Said]:
+    """Most of a long specification's "must" and "don't" describe the thing to build, and are no rules."""
+    read = [_read(passage, number) for number, passage in enumerate(typed)]
+    rules = [number for number, said in enumerate(read) if said[-1].kind == "rule"]
+    if len(typed) >= _SPECIFICATION and len(rules) < len(typed) / 2:
+        doubtful = [number for number in rules if not is_chartered(typed[number])]
+        doubtful.sort(key=lambda number: ("guide" not in read[number][-1].cues, len(typed[number].text)))
+        for number in doubtful[_RULES_IN_SPECIFICATION:]:
+            read[number] = _read(typed[number], number, may_rule=False)
+    if rules and len(typed) < _SPECIFICATION:
+        # Rules come in runs, and not each has a cue.
+        for said in read:
+            said[0].weight *= _BESIDE_A_RULE if said[0].kind == "remark" else 1
+    return [one for said in read for one in said]
 
 
 def _weight(text: str, cues: set[Cue]) -> float:
     words = length(text)
     gains = sorted((_GAINS[cue] for cue in _GAINS.keys() & cues), reverse=True)
     weight = 0.6 + sum(gain * 0.6**rank for rank, gain in enumerate(gains))
-    if cues & _BINDING and "harmless" not in cues:
+    if cues & BINDING and "harmless" not in cues:
         weight += 0.6
     if cues & {"wonder", "courtesy"}:
         weight *= 0.6
-    if "chore" in cues and words < 12 and not cues & {"guide", "complain", "harmless"}:
+    if "chore" in cues and words < 12 and not cues & {"guide", "complain", "harmless", "habit"}:
         weight *= 0.4
     return weight * min(1, max(words - 1.5, 0.3) / (3 if cues & {"guide", "ask", "complain"} else 6))
 
@@ -182,7 +153,7 @@ def _is_errand(one: _Said) -> bool:
 
 
 def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
-    binds = one.cues & {"guide", "permit", "lift", "drops", *_BINDING} and not one.cues & {
+    binds = one.cues & {"guide", "permit", "lift", "drops", *BINDING} and not one.cues & {
         "ask",
         "act",
         "wonder",

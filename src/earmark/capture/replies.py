@@ -94,7 +94,7 @@ def _traits(one: Statement, setting: Setting) -> tuple[str, ...]:
     found = [] if setting == "closing" else [traits.INTERIM]
     if "cause" in both or "advise" in both or "remedy" in both:
         found.append(traits.VERDICT)
-    if "drops" in cues and "hedge" not in cues and cues & {"decide", "done", "remedy"}:
+    if "drops" in cues and "hedge" not in cues and (setting == "plan" or cues & {"decide", "done", "remedy"}):
         found.append(traits.AMENDS)
     guess = setting == "interim" and "hedge" in cues and "cause" in cues
     if guess or ("fleeting" in both and "finding" not in cues and cues.isdisjoint(_LASTING)):

@@ -85,7 +85,7 @@ def statements(text: str, setting: Setting) -> list[Statement]:
         if is_question(passage.text):
             continue
         cues = cues_in(joined or passage.text)
-        if setting == "interim" and "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING):
+        if "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING):
             continue
         one = Statement(passage, joined, cues, _around(passage))
         one.weight = _worth(one, setting) * _wholeness(one)
@@ -95,7 +95,7 @@ def statements(text: str, setting: Setting) -> list[Statement]:
         if passage.place and found and (leans or _is_stub(found[-1])) and _follows(found[-1], one):
             _join(found[-1], one)
         else:
-            one.weight *= 0.7 if leans and number else 1
+            one.weight *= 0.6 if leans and number else 1
             found.append(one)
     return found
 
@@ -114,6 +114,7 @@ def _follows(previous: Statement, one: Statement) -> bool:
         previous.passage.block == one.passage.block
         and previous.passage.end + 2 >= one.passage.start
         and one.passage.end - previous.passage.start < _JOINED
+        and "courtesy" not in one.cues
         and ("narrate" in one.cues) == ("narrate" in previous.cues)
     )
 

@@ -24,6 +24,8 @@ Cue = Literal[
     "guide",  # says how to work, but perhaps only this once
     "habit",  # an imperative that is a rule when it is `general` too
     "general",
+    "universal",  # opens a rule when it says what `ought` to be: "every"
+    "ought",
     "negates",  # far from its verb, as in German
     "particular",  # points at the matter in hand: "this", "here"
     "harmless",  # looks like a rule and is none: "don't worry"

@@ -69,4 +69,6 @@ CUES = {
     "courtesy": "sag bescheid, entschuldigung, noch etwas",
     "upshot": "fazit, zusammenfassung, ziel",
     "negates": "nicht, nie, kein, keine, keinen, nichts, immer",
+    "universal": "^ alle/jede/jeder/jedes/alles",
+    "ought": "muss, müssen, soll, sollen",
 }

@@ -69,4 +69,6 @@ CUES = {
     "hedge": "probablemente, quizá, quizás, tal vez, parece, podría",
     "courtesy": "avísame, algo más, lo siento",
     "upshot": "en resumen, conclusión, objetivo",
+    "universal": "^ todos/todas/cada/todo/ningún/ninguna",
+    "ought": "debe, deben, tiene/tienen que",
 }

@@ -67,4 +67,6 @@ CUES = {
     "hedge": "probablement, peut être, semble, pourrait",
     "courtesy": "dis/dites moi, désolé, voici",
     "upshot": "en résumé, objectif, contexte",
+    "universal": "^ tous/toutes/chaque/tout/aucun/aucune",
+    "ought": "doit, doivent",
 }

@@ -128,7 +128,7 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
         end = start + len(line)
         if bare.startswith(("```", "~~~")) and bare.count("```") < 2:
             if fenced:
-                yield start, "; ".join(fenced).replace("\\; ", ""), True
+                yield start, _in_one_line(fenced), True
             fenced = [] if fenced is None else None
         elif bare and fenced is not None:
             fenced.append(bare)
@@ -139,6 +139,12 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
             yield first, text[first:end], False
             wrapped_from = None
         start = end + 1
+
+
+def _in_one_line(code: list[str]) -> str:
+    """Commands and messages can stand in a sentence. Nested code cannot."""
+    nested = any(line.endswith(("{", "(", "[", ":", ",", "/")) for line in code[:-1])
+    return "" if nested else "; ".join(code).replace("\\; ", "")
 
 
 def _wraps(line: str, following: str) -> bool:

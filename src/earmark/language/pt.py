@@ -65,4 +65,6 @@ CUES = {
     "hedge": "provavelmente, talvez, parece",
     "courtesy": "me avise, mais alguma coisa, desculpe",
     "upshot": "em resumo, conclusão, objetivo",
+    "universal": "^ todos/todas/cada/todo/toda/nenhum",
+    "ought": "deve, devem, precisa, precisam",
 }

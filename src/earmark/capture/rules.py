@@ -1,0 +1,73 @@
+"""Whether a sentence of the user's lays down a standing rule."""
+
+import re
+
+from earmark.language.cues import Cue, cues_in, cues_in_label
+from earmark.language.passages import Passage
+from earmark.language.words import length, terms
+from earmark.model.items import Span
+
+BINDING: set[Cue] = {"forbid", "require"}
+
+_JOINT = re.compile(r"[,;:] (?:but |and )?| (?:but|and|[-–—]) |[，；、]")
+_LONGEST = 700
+
+
+def rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
+    """The whole sentence, or where a request comes first, the rule that follows it."""
+    text, whole = passage.text, (passage.start, passage.end)
+    if cues & {"harmless", "lift", "wonder"} or length(text) < 2 or len(text) > _LONGEST:
+        return None
+    if text.endswith((":", "：")) or ("permit" in cues and "permit" in cues_in(_JOINT.split(text, 1)[0])):
+        return None
+    if not cues & BINDING:
+        return whole if is_chartered(passage) or _is_habit(text, cues) else None
+    start = 0
+    for joint in (*_JOINT.finditer(text), None):
+        clause = text[start : joint.start() if joint else None]
+        if cues_in(clause) & BINDING:
+            if _only_points(clause) and "moment" not in cues and len(terms(text[:start])) < 2:
+                return None
+            return (passage.start + start, passage.end) if _follows_a_request(text, start) else whole
+        start = joint.end() if joint else 0
+    return whole
+
+
+def request_span(passage: Passage, rule: Span) -> Span:
+    """What comes before the rule, without the words that join them."""
+    before = passage.text[: rule[0] - passage.start]
+    return passage.start, passage.start + [*_JOINT.finditer(before)][-1].start()
+
+
+def is_chartered(passage: Passage) -> bool:
+    """Whether it is listed under "Rules" or the like."""
+    return passage.form == "listed" and "charter" in cues_in_label(passage.lead)
+
+
+def condition(passage: Passage) -> str:
+    """The lead-in that a listed rule depends on."""
+    narrows = passage.form == "listed" and passage.lead.endswith((":", "：")) and len(passage.lead) < 100
+    return passage.lead if narrows and not is_chartered(passage) else ""
+
+
+def _only_points(clause: str) -> bool:
+    """Like "don't run it", which means nothing in a later turn."""
+    return {"forbid", "particular"} <= cues_in(clause) and len(terms(clause)) <= 1
+
+
+def _follows_a_request(text: str, start: int) -> bool:
+    """Only a rule that is not a mere manner of the request, as in "update the docs, be brief", stands apart."""
+    rest = text[start:]
+    return length(rest) > 3 and "ask" in cues_in(text[:start]) and bool(cues_in(rest) & {"forbid", "guide"})
+
+
+def _is_habit(text: str, cues: set[Cue]) -> bool:
+    """A short sentence about things in general: "Use pnpm, not npm", "Every PR needs a changeset"."""
+    if cues & {"particular", "complain", "wish", "choose"} or length(text) > 20:
+        return False
+    opening = cues_in(" ".join(text.split()[:2]))
+    if "universal" in opening and "ought" in cues:
+        return True
+    # "Write all comments in English" is a rule, and "Write tests for all the endpoints" a request.
+    general = "general" in opening or "negates" in cues or ("general" in cues and not cues & {"ask", "act"})
+    return "habit" in opening and general
