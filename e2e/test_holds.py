@@ -94,11 +94,12 @@ def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command
 
     terminal.enter("Mend the PDF")
     terminal.expect("vat is held")
+    rig.settle()
     assert len(rig.model.turns) == before
 
     rig.model.play(client.mcp("resume"), Say("On to the queue."))
     terminal.press("C-u")
-    terminal.enter(f"{'$' if client.name == 'codex' else '/'}earmark-resume now")
+    terminal.enter(f"{'$' if client.name == 'codex' else '/'}earmark-resume please")
     terminal.expect("On to the queue.")
     assert "Mend the PDF" in rig.model.turns[-1].text.partition("The user left 1 message")[2]
     assert state(rig) == (False, 0)
@@ -122,7 +123,9 @@ def test_with_the_users_consent_a_limit_holds_the_thread_until_its_reset(rig):
     rig.earmark("install", "claude")
     (settings := rig.home / ".config/earmark/config.toml").parent.mkdir(parents=True, exist_ok=True)
     settings.write_text("[holds]\nwake_at_limit = true\n")
-    rig.client("claude").ask("Round VAT per line.", LIMIT, code=1)
+    terminal = rig.client("claude").open()
+    rig.model.play(LIMIT)
+    terminal.enter("Round VAT per line.")
 
-    assert "then wakes Claude Code" in rig.earmark("status").stdout
+    rig.wait_until(lambda: "then wakes Claude Code" in rig.earmark("status").stdout)
     assert len(waiters(rig)) == 1

@@ -92,6 +92,22 @@ def test_a_message_sent_during_a_delivery_waits_for_the_next(desk):
     assert desk.queued == ["two"]
 
 
+def test_a_message_that_takes_a_dropped_ones_place_is_not_taken_for_delivered(desk):
+    desk.send("one")
+    with taking_up(desk.workspace, desk.thread):
+        queues.clear(desk.workspace, desk.thread)
+        desk.send("two")
+    assert desk.queued == ["two"]
+
+
+def test_a_store_that_cannot_be_written_keeps_its_queue_and_says_so(desk):
+    desk.send("one")
+    (desk.workspace.store.local / "queue" / "sent").touch()
+    assert desk.take_up() == ""
+    assert "the queue stays" in desk.warnings[0]
+    assert desk.queued == ["one"]
+
+
 def test_what_does_not_fit_follows_in_order(desk):
     desk.send("a" * 900, "b" * 900, "c")
     first, second = desk.take_up(max_characters=2000), desk.take_up(max_characters=2000)

@@ -14,6 +14,7 @@ import pytest
 from earmark import config
 from earmark.store import consents
 from earmark.workflows import holds, waiter, wake
+from earmark.workflows.pause import Request, pause
 from earmark.workflows.resume import resume
 from earmark.workflows.wake_attempt import RETRY_MINUTES
 from earmark.workflows.workspace import Workspace
@@ -126,6 +127,11 @@ def test_a_wake_stands_down_if_the_session_has_gone_on(desk, agents, limited, st
     if outcome == "stood-down":
         assert (agents.runs, desk.queued) == ([], ["one"])
         assert "gone on by itself" in holds.badge(desk.waiting, desk.now)
+
+
+def test_a_thread_that_is_done_is_not_woken(due, agents):
+    pause(due.workspace, Request(thread="vat", status="done"))
+    assert due.wake() == ["stood-down"]
 
 
 def test_an_open_session_gets_time_to_go_on_and_never_a_second_writer(desk, agents):

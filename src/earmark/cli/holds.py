@@ -75,6 +75,12 @@ def queue(thread: str | None, drop: tuple[int, ...], clear: bool, restore: bool,
         raise click.UsageError("Give only one of --drop, --clear and --restore.")
     workspace = open_workspace()
     found = queues.thread_meant(workspace, thread, restoring=restore)
+    if not found:
+        if as_json:
+            say_json({"thread": None, "messages": [], "delivered": []})
+        else:
+            say("Nothing is queued.")
+        return
     done = ""
     if restore:
         done = f"Restored {counted(queues.restore(workspace, found), 'message')}."
@@ -130,7 +136,11 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
     else:
         say("There is no wake to cancel." if cancel else "No wake is due.")
         for one in threads:
-            say(_line(workspace, one))
+            state = holds.waiting(workspace, one)
+            free = state.queued and not (state.held or state.wake)
+            say(
+                _line(workspace, one) + (": not held, so its next prompt or resume gets that" if free else "")
+            )
     if any(woken.outcome in ("retrying", "gave-up") for woken in results):
         raise SystemExit(1)
 

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from earmark import disk
 from earmark.model.errors import EarmarkError
+from earmark.model.items import random_id
 from earmark.store.store import Store
 
 Stage = Literal["waiting", "sent", "delivered"]
@@ -23,12 +24,12 @@ QUEUED: tuple[Stage, ...] = ("waiting", "sent")
 
 class Entry(NamedTuple):
     id: str
-    """Its place in line, then its thread's id."""
+    """Its place in line, a random part since a place can be given again, and its thread's id."""
     stage: Stage
 
     @property
     def thread(self) -> str:
-        return self.id.partition("-")[2]
+        return self.id.split("-", 2)[2]
 
 
 class _Content(Struct, omit_defaults=True):
@@ -57,7 +58,7 @@ def entries(store: Store, thread_ids: Container[str] | None, stages: Iterable[St
         for stage in stages
         if folder(store, stage).is_dir()
         for name in os.listdir(folder(store, stage))
-        if re.fullmatch(r"\d+-\w+\.json", name)
+        if re.fullmatch(r"\d+-\w+-[\w-]+\.json", name)
     ]
     return sorted(entry for entry in found if thread_ids is None or entry.thread in thread_ids)
 
@@ -77,7 +78,7 @@ def append(store: Store, thread_id: str, text: str, at: datetime, origin: str) -
     """Places are counted rather than timed, since clocks can go back."""
     taken = entries(store, None, (*QUEUED, "delivered"))
     place = int(taken[-1].id.partition("-")[0]) + 1 if taken else 1
-    store.write_local(f"queue/waiting/{place:012}-{thread_id}", _Content(text, at, origin))
+    store.write_local(f"queue/waiting/{place:012}-{random_id()}-{thread_id}", _Content(text, at, origin))
 
 
 def move(store: Store, messages: Iterable[Message | Entry], stage: Stage) -> None:

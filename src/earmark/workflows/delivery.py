@@ -104,21 +104,20 @@ def taking_up(workspace: Workspace, thread: Thread, *, max_characters: int | Non
 
     The messages leave the queue only if the block ends without an error.
     """
-    if workspace.rehearsing or not anything_waits(workspace, thread):
-        yield ""
-        return
-    with delivering(workspace, thread) as alone:
-        if not alone:
-            if not os.environ.get(holds.WOKEN):
-                workspace.warn(busy_with(thread))
-            yield ""
-            return
-        holds.lift(workspace, thread)
-        delivery = Delivery(workspace, thread, max_characters)
-        delivery.sending()
-        yield delivery.text
-        _keep_rules(workspace, thread, delivery.messages)
-        delivery.arrived()
+    with ExitStack() as stack:
+        delivery = None
+        try:
+            if not workspace.rehearsing and anything_waits(workspace, thread):
+                if stack.enter_context(delivering(workspace, thread)):
+                    delivery = _lift_and_send(workspace, thread, max_characters)
+                elif not os.environ.get(holds.WOKEN):
+                    workspace.warn(busy_with(thread))
+        except OSError as error:
+            workspace.warn(f"Cannot write to {workspace.store.path} ({error.strerror}), so the queue stays")
+        yield delivery.text if delivery else ""
+        if delivery:
+            _keep_rules(workspace, thread, delivery.messages)
+            delivery.arrived()
 
 
 @contextmanager
@@ -149,6 +148,13 @@ def unclosing(text: str) -> str:
     return text.replace("</earmark", "<\\/earmark").replace("<earmark", "<\\earmark")
 
 
+def _lift_and_send(workspace: Workspace, thread: Thread, max_characters: int | None) -> Delivery:
+    holds.lift(workspace, thread)
+    delivery = Delivery(workspace, thread, max_characters)
+    delivery.sending()
+    return delivery
+
+
 def _worded(message: Message) -> str:
     if not message.origin:
         return message.text
@@ -168,7 +174,7 @@ def _fitting(queued: list[Message], max_characters: int) -> list[Message]:
 
 def _keep_rules(workspace: Workspace, thread: Thread, messages: list[Message]) -> None:
     """No transcript will show these as the user's prompts, so a rule in one would last a single session."""
-    prompts = [Prompt(f"{m.id}-{m.at:%Y%m%d%H%M%S}", m.at, m.text) for m in messages if not m.origin]
+    prompts = [Prompt(m.id, m.at, m.text) for m in messages if not m.origin]
     if not prompts:
         return
     items = capture(CaptureState(session=""), prompts).items

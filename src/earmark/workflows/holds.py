@@ -120,7 +120,9 @@ def badge(state: Waiting, now: datetime) -> str:
         elif wake.started:
             parts = [f"woke {agent} {ago(now - wake.started)}"]
         else:
-            parts.append(f"next try in {time_left(due - now)}" if due > now else f"due to wake {agent}")
+            parts.append(
+                f"next try in {time_left(due - now)}" if due > now else f"due to wake {agent}: earmark wake"
+            )
     return " ".join(filter(None, [", ".join(parts), f"({state.queued:,} queued)" if state.queued else ""]))
 
 

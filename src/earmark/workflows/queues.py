@@ -37,7 +37,7 @@ def send(
     return length + 1
 
 
-def thread_meant(workspace: Workspace, name: str | None, *, restoring: bool = False) -> Thread:
+def thread_meant(workspace: Workspace, name: str | None, *, restoring: bool) -> Thread | None:
     """The one named, the calling session's, the only one with messages, or the active one."""
     if name is not None:
         return naming.named(workspace, name)
@@ -51,10 +51,6 @@ def thread_meant(workspace: Workspace, name: str | None, *, restoring: bool = Fa
     if found:
         choices = {thread.name: describe_thread(thread, workspace.now()) for thread in found.values()}
         raise AmbiguityError("Several threads have messages", dict(sorted(choices.items())))
-    if not workspace.active:
-        raise EarmarkError(
-            "Nothing is queued, and no thread is active here", way_out="Name one; see `earmark list`"
-        )
     return workspace.active
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from earmark import disk
+from earmark.detach import detach
 
 # A long sleep stands still while the machine does, and would not notice that the consent is withdrawn.
 _NAP_SECONDS = 1.0
@@ -15,20 +16,7 @@ _NAP_SECONDS = 1.0
 
 def start_waiter(consent_file: Path) -> None:
     """Harmless if one is waiting already: the second ends at once."""
-    import subprocess
-
-    # -P keeps the current folder off the import path.
-    command = [sys.executable, "-P", "-m", "earmark.workflows.waiter", str(consent_file)]
-    nowhere = subprocess.DEVNULL
-    subprocess.Popen(
-        command,
-        cwd=consent_file.parent,
-        stdin=nowhere,
-        stdout=nowhere,
-        stderr=nowhere,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    detach("earmark.workflows.waiter", str(consent_file), folder=consent_file.parent)
 
 
 def wait(

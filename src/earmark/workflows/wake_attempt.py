@@ -67,6 +67,8 @@ class Attempt:
         now, state = self._workspace.now(), holds.waiting(self._workspace, self._thread)
         if any(map(self._has_gone_on, self._thread.sessions)):
             return self._end("stood-down", "Not woken: its session has gone on by itself")
+        if self._thread.status == "done":
+            return self._end("stood-down", "Not woken: the thread is done")
         if state.held and not state.until:
             return self._end("stood-down", "Not woken: it was merged with a thread that is still held")
         later = [state.until] if state.until else []
