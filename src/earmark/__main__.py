@@ -23,9 +23,16 @@ def main() -> None:
         os.chdir(folder)
         browse()
     else:
+        import gc
+
+        # A command is short and makes few cycles. Looking for them would take a fifth of its time.
+        gc.set_threshold(100_000, 50, 100)
         from earmark.cli.main import run as run_command
 
-        run_command()
+        try:
+            run_command()
+        finally:
+            gc.freeze()
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from earmark.workflows.workspace import Workspace
 class Project:
     """The threads of the project that a folder lies in.
 
-    Each method does what the command of its name does, and returns what that prints as JSON.
+    Each method does what the command of its name does.
     A failure raises `EarmarkError`; what was skipped is reported through `warnings`.
     """
 
