@@ -106,6 +106,7 @@ def test_an_approved_plan_outlives_its_transcript_and_its_file(rig):
     terminal.enter("Plan how to round VAT per line.")
     terminal.confirm("Would you like to proceed?")
     terminal.expect("I will start on it.")
+    terminal.rest()
     terminal.enter("/exit")
     rig.wait_until(
         lambda: not any("claude" in " ".join(line[:1]) for line in rig.sandbox.processes().values())

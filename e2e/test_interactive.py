@@ -12,12 +12,14 @@ def say(rig, terminal, prompt, *script):
     terminal.enter(prompt)
     terminal.expect(closing)
     rig.settle()
+    terminal.rest()
     return rig.model.turns[-1]
 
 
 def clear(terminal):
     terminal.enter("/clear")
     terminal.expect_no("Reply number")
+    terminal.rest()
 
 
 def test_a_clear_brings_the_brief_only_straight_after_a_pause(rig, client):

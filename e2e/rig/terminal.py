@@ -20,6 +20,16 @@ class Terminal:
     def expect_no(self, words):
         self._rig.wait_until(lambda: words not in self.screen, lambda: f"no {words!r} in:\n{self.screen}")
 
+    def rest(self):
+        """Wait until the screen stands still, which it does not while a turn is running."""
+        screens = []
+
+        def is_still():
+            screens.append(self.screen)
+            return screens[-5:] == screens[-1:] * 5
+
+        self._rig.wait_until(is_still, lambda: f"a still screen:\n{screens[-1]}")
+
     def confirm(self, question):
         """Pick the first choice. A dialog ignores keys for a moment after it opens."""
         self.expect(question)

@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -10,6 +11,7 @@ from earmark.config import user_file
 from earmark.hooks import background, wire
 from earmark.hooks.checkpoint import checkpoint
 from earmark.store import hook_log
+from earmark.workflows import workspace
 
 
 @dataclass
@@ -94,3 +96,16 @@ def configure():
         user_file().write_text(text, encoding="utf-8")
 
     return write
+
+
+@pytest.fixture
+def pass_time(monkeypatch):
+    def move(**duration):
+        class Later(datetime):
+            @classmethod
+            def now(cls, zone):
+                return datetime.now(zone) + timedelta(**duration)
+
+        monkeypatch.setattr(workspace, "datetime", Later)
+
+    return move

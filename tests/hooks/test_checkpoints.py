@@ -1,9 +1,9 @@
+import shutil
 import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from earmark import homes
 from earmark.agents import hooking
 from earmark.hooks import checkpoint
 from earmark.store import presence
@@ -122,7 +122,6 @@ def test_nothing_at_all_happens_where_hooks_are_off(hook, home, agent, way, conf
     ]
     assert not any(answers)
     assert [path.name for path in home.glob(".local/share/earmark/*")] in ([], ["switches.json"])
-    assert homes.data_folder() == str(home / ".local" / "share" / "earmark")
 
 
 def test_ignoring_a_folder_spares_one_whose_name_only_begins_alike(hook, repo, configure):
@@ -165,9 +164,11 @@ class TestAtALimit:
     def desktop(self, monkeypatch, tmp_path):
         shown = []
         monkeypatch.setattr(checkpoint, "notify", lambda title, text: shown.append(text))
-        monkeypatch.setattr(
-            "shutil.which", lambda name: name if name in ("claude", "gemini", "opencode") else None
-        )
+        (programs := tmp_path / "programs").mkdir()
+        (programs / "git").symlink_to(shutil.which("git"))
+        for name in ("claude", "gemini", "opencode"):
+            (programs / name).touch(0o755)
+        monkeypatch.setenv("PATH", str(programs))
         return shown
 
     def test_the_desktop_shows_the_reset_and_a_command_that_works(self, hook, repo, desktop, earmark):
@@ -197,6 +198,28 @@ class TestAtALimit:
         hook(session, hooking.FAILURE, error="rate_limit", last_assistant_message=message)
         assert not desktop
         assert RULE in saved(repo, session)
+
+    @pytest.mark.parametrize("woken", [False, True])
+    def test_a_wake_is_set_unless_this_agent_was_itself_woken(
+        self, hook, repo, desktop, configure, monkeypatch, earmark, woken
+    ):
+        configure("[holds]\nwake_at_limit = true")
+        monkeypatch.setenv("EARMARK_WAKE", "1" if woken else "")
+        hook(
+            start("claude", repo).prompt(RULE).limit(datetime.now(UTC) + timedelta(hours=1)), hooking.FAILURE
+        )
+        (row,) = earmark.json("list")
+        earmark("resume")  # Ends the waiter.
+        assert row["held"] != woken
+        assert ("wake --cancel" in desktop[0]) != woken
+
+    @pytest.mark.parametrize(("minutes_later", "notices"), [(0, 1), (30, 0)])
+    def test_an_end_straight_after_it_stands_in_for_a_killed_hook(
+        self, hook, repo, desktop, minutes_later, notices
+    ):
+        at = datetime.now(UTC) - timedelta(minutes=minutes_later, seconds=5)
+        hook.end(start("claude", repo, at=at).prompt(RULE).limit())
+        assert len(desktop) == notices
 
     def test_the_notice_can_be_switched_off(self, hook, repo, desktop, configure):
         configure("[hooks]\nlimit_notice = false")

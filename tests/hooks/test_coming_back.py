@@ -73,7 +73,9 @@ def test_a_note_from_a_terminal_is_news(hook, here, earmark):
 
 def test_a_rule_that_was_dropped_is_said_to_be(hook, here, earmark):
     earmark("pause", "--notes", "-", stdin=json.dumps({"drop": [RULE]}))
-    assert f'no longer hold: "{RULE}"' in hook.prompt(here).model
+    told = hook.prompt(here)
+    assert f'no longer hold: "{RULE}"' in told.model
+    assert f'no longer hold: "{RULE}"' in told.user
     assert not hook.prompt(here, "And now?")
 
 
@@ -105,9 +107,29 @@ def test_a_woken_agent_is_told_nothing_more(hook, repo, here, monkeypatch):
     assert not hook.prompt(here)
 
 
-def test_a_held_threads_prompt_is_queued_and_delivered_once_the_hold_ends(hook, here, earmark):
+def test_a_held_threads_prompt_is_queued_and_comes_with_the_first_one_after_the_hold(
+    hook, here, earmark, pass_time
+):
     earmark("pause", "vat", "--for", "2h")
     assert "resume" in hook.prompt(here, "Then fix the café's invoice 🧾").blocked
-    assert not hook.prompt(here, "/earmark-resume").blocked
-    assert "Then fix the café's invoice 🧾" in earmark("resume", "vat").stdout
-    assert not hook.prompt(here)
+    assert not hook.prompt(here, "/earmark-resume")
+    pass_time(hours=2, minutes=1)
+    assert "Then fix the café's invoice 🧾" in hook.prompt(here).model
+    assert not hook.prompt(here, "And now?")
+
+
+def test_a_long_queue_comes_in_parts_that_a_hook_can_carry(hook, here, earmark):
+    messages = [f"Message {number}: {'so ' * 1000}end" for number in range(5)]
+    for message in messages:
+        earmark("send", "vat", message)
+    parts = [hook.prompt(here).model for _ in range(3)]
+    assert max(map(len, parts)) < 10_000
+    assert ["".join(parts).count(message) for message in messages] == [1] * 5
+
+
+@pytest.mark.parametrize("agent", ["gemini"])
+def test_geminis_resume_command_gets_through_a_hold_though_only_its_words_are_left(hook, here, earmark):
+    earmark("pause", "vat", "--for", "2h")
+    here.record("user", [{"functionResponse": {"response": '<activated_skill name="earmark-resume">'}}])
+    assert not hook.prompt(here.write({"$set": {}}), "now").blocked
+    assert hook.prompt(here.reply("Resumed."), "now").blocked

@@ -40,6 +40,15 @@ def test_gemini_hears_at_the_next_prompt_if_no_tool_ran(hook, repo):
     assert not hook.prompt(session, "And now?")
 
 
+def test_a_hook_that_fails_leaves_the_rules_owed_to_the_next_prompt(hook, repo, tmp_path, logged):
+    hook.turn(session := start("claude", repo), RULE)
+    repo.rename(tmp_path / "away")
+    assert not compact(hook, session)
+    assert "no folder" in logged()
+    (tmp_path / "away").rename(repo)
+    assert RULE in hook.prompt(session).model
+
+
 def test_what_the_summary_has_is_not_repeated_unless_it_is_a_rule(hook, repo, earmark):
     session = start("opencode", repo)
     hook.turn(session, RULE)

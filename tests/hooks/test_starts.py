@@ -1,8 +1,5 @@
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
-from earmark.workflows import workspace
 from earmark.workflows.workspace import Workspace
 from tests.support import git
 from tests.transcripts import start
@@ -67,12 +64,12 @@ class TestAtAFreshStart:
         hook.end(session)
         return session
 
-    def test_the_user_gets_one_line_a_day_and_the_model_nothing(self, hook, repo, paused, monkeypatch):
+    def test_the_user_gets_one_line_a_day_and_the_model_nothing(self, hook, repo, paused, pass_time):
         first = hook.start(start("claude", repo))
         assert first.user.endswith("/earmark-resume vat")
         assert not first.model
         assert not hook.start(start("gemini", repo))
-        pass_time(monkeypatch, days=1, minutes=1)
+        pass_time(days=1, minutes=1)
         assert hook.start(start("codex", repo)).user.endswith("$earmark-resume vat")
 
     def test_work_that_was_never_paused_is_offered_too(self, hook, repo, earmark):
@@ -90,12 +87,12 @@ class TestAtAFreshStart:
     @pytest.mark.parametrize(
         "why", ["merged", "idle", "open elsewhere", "done", "another worktree", "switched off"]
     )
-    def test_no_line(self, hook, repo, paused, why, monkeypatch, configure, earmark):
+    def test_no_line(self, hook, repo, paused, why, pass_time, configure, earmark):
         if why == "merged":
             git(repo, "commit", "-qm", "Round", "--allow-empty")
             git(repo, "branch", "-f", "main")
         elif why == "idle":
-            pass_time(monkeypatch, days=14)
+            pass_time(days=14)
         elif why == "open elsewhere":
             hook.start(paused, "resume")
         elif why == "done":
@@ -105,12 +102,3 @@ class TestAtAFreshStart:
         else:
             configure("[hooks]\nreminder = false")
         assert not hook.start(start("claude", repo))
-
-
-def pass_time(monkeypatch, **duration):
-    class Later(datetime):
-        @classmethod
-        def now(cls, zone=UTC):
-            return datetime.now(zone) + timedelta(**duration)
-
-    monkeypatch.setattr(workspace, "datetime", Later)

@@ -126,6 +126,16 @@ def test_a_rule_given_in_the_same_breath_as_the_pause_is_saved(repo, agent):
     assert RULE in call(session, "pause")
 
 
+def test_a_long_exchange_is_cut_short(repo):
+    session = start("codex", repo).prompt(RULE)
+    for number in range(1000):
+        session.run(f"cat invoice_{number}.txt")
+    call(session.reply("Done."), "pause")
+    said = call(session, "show", what=call(session, "search", words="migrations").split()[0])
+    assert RULE in said
+    assert len(said) < 13_000
+
+
 def test_an_item_is_shown_whole(repo):
     session = start("codex", repo).prompt(RULE).reply("Done.")
     call(session, "pause", notes={"summary": (summary := "One line of many.\n" * 200 + "The end.")})

@@ -41,6 +41,10 @@ class Hooks:
         """As far as a hook can tell before there is a transcript."""
         return False
 
+    def typed(self, prompt: str, transcript_path: str) -> str:
+        """What the user typed, given what the prompt hook was handed."""
+        return prompt
+
     def caller(self, meta: dict[str, object]) -> str | None:
         """The id of the session that made an MCP call with this `_meta`."""
         return None

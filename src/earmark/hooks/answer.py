@@ -30,8 +30,6 @@ def answer(call: hooking.HookCall, session: Presence, switches: Switches) -> Non
     elif call.moment == hooking.FAILURE:
         wire.tell(call, user=after_failure(call, reply.workspace, session, switches))
     else:
-        if call.moment == hooking.COMPACTED:
-            session.owed |= {presence.RECALL: "", presence.INTRODUCTION: ""}
         reply.deliver()
 
 
@@ -58,7 +56,8 @@ class _Answer:
             wire.tell(call, user=self.to_user)
 
     def at_prompt(self) -> None:
-        prompt, thread = self.call.field("prompt"), self.workspace.threads.of_session(self.call.key)
+        prompt = self.call.hooks.typed(self.call.field("prompt"), self.call.field("transcript_path"))
+        thread = self.workspace.threads.of_session(self.call.key)
         if self.switches["holds"] and (reason := holds_in_session.intercept(self.workspace, thread, prompt)):
             self.session.watched = {}
             wire.block(reason)
@@ -76,7 +75,8 @@ class _Answer:
         thread = workspace.threads.of_session(key)
         if news and self.switches["coming_back"] and (missed := coming_back.missed(workspace, thread, key)):
             parts.append(missed)
-            self.to_user = f"earmark: told the agent what happened on {thread.name} meanwhile."
+            lifted = coming_back.lifted_rules(workspace, thread, key)
+            self.to_user = " ".join([f"earmark: told the agent what is new on {thread.name}.", *lifted])
         room = wire.MAX_CHARACTERS - sum(len(part) + 2 for part in parts)
         due = holds_in_session.due_queue(workspace, thread, max_characters=room) if queue else nullcontext("")
         with due as queued:
@@ -105,12 +105,13 @@ class _Answer:
         call, workspace = self.call, self.workspace
         if not self.switches["checkpoints"]:
             workspace = workspace.rehearsal()
-        if workspace.caller:
+        if caller := workspace.caller:
             try:
-                save_session(workspace, workspace.caller, "checkpoint")
+                save_session(workspace, caller, "checkpoint")
             except OSError as error:
                 workspace.warn(f"Cannot write to {workspace.store.path}: {error}")
-                save_session(workspace := workspace.rehearsal(), self.workspace.caller, "checkpoint")  # type: ignore[arg-type]
+                workspace = workspace.rehearsal()
+                save_session(workspace, caller, "checkpoint")
         summary = call.field("compact_summary")
         if not summary and call.hooks.writes_summary_first and not workspace.rehearsing:
             found = last_compaction(workspace, call.key)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from earmark.agents import hooking
@@ -16,13 +16,14 @@ from earmark.workflows.auto_sync import push_soon
 from earmark.workflows.layouts.keeping import after_checkpoint
 from earmark.workflows.limit_notice import limit_notice, limited
 from earmark.workflows.notify import notify
-from earmark.workflows.save import save_session
+from earmark.workflows.save import glance, save_session
 from earmark.workflows.switches import Switches
 from earmark.workflows.told import news_ids
 from earmark.workflows.watching import watch
 from earmark.workflows.workspace import Workspace
 
 _BETWEEN_NOTICES = 300
+_JUST_NOW = timedelta(minutes=1)
 
 
 def checkpoint(call: hooking.HookCall) -> None:
@@ -36,7 +37,7 @@ def checkpoint(call: hooking.HookCall) -> None:
     notice = ""
     with locked(Path(presence.lock_path(call.key))):
         session = presence.read(call.key)
-        if call.moment == hooking.FAILURE:
+        if call.moment == hooking.FAILURE or _ends_a_failure(call, workspace):
             notice = after_failure(call, workspace, session, switches)
         elif session.watched and not session.ended:
             # Or the next prompt would take this very checkpoint for news.
@@ -65,6 +66,14 @@ def after_failure(call: hooking.HookCall, workspace: Workspace, session: Presenc
         return ""
     session.noticed = now
     return f"{held} {notice}".strip()
+
+
+def _ends_a_failure(call: hooking.HookCall, workspace: Workspace) -> bool:
+    """A headless agent's exit may kill the hook for its failure, but gives the one for its end more time."""
+    if call.moment != hooking.END or call.hooks.shows_failure_message or not workspace.caller:
+        return False
+    updated = glance(workspace, workspace.caller).updated
+    return updated is not None and workspace.now() - updated < _JUST_NOW
 
 
 if __name__ == "__main__":

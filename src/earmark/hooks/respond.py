@@ -13,7 +13,7 @@ from earmark.store import presence
 from earmark.store.presence import Presence
 from earmark.workflows.switches import Switches
 
-_ANSWERED = (hooking.START, hooking.PROMPT, hooking.COMPACTED)
+_ANSWERED = (hooking.START, hooking.PROMPT, hooking.COMPACTED, hooking.FAILURE)
 
 
 def respond(call: hooking.HookCall, switches: Switches, now: float) -> None:
@@ -28,18 +28,18 @@ def respond(call: hooking.HookCall, switches: Switches, now: float) -> None:
         if session.answered == digest and now <= session.answered_at:
             return
         _note(call, session, now)
-        try:
-            if _wants_checkpoint(call, session, switches, now):
-                session.checkpointed = now
-                if switches["checkpoints"]:
-                    background.start(call)
-            if call.moment in (*_ANSWERED, hooking.FAILURE) or (call.moment == hooking.STEP and session.owed):
-                from earmark.hooks.answer import answer
+        if _wants_checkpoint(call, session, switches, now):
+            session.checkpointed = now
+            if switches["checkpoints"]:
+                background.start(call)
+        # If the answer fails or takes too long, what is owed is still known at the next prompt.
+        presence.write(session)
+        if call.moment in _ANSWERED or (call.moment == hooking.STEP and session.owed):
+            from earmark.hooks.answer import answer
 
-                answer(call, session, switches)
-            session.answered, session.answered_at = digest, time.time()
-        finally:
-            presence.write(session)
+            answer(call, session, switches)
+        session.answered, session.answered_at = digest, time.time()
+        presence.write(session)
 
 
 def _note(call: hooking.HookCall, session: Presence, now: float) -> None:
@@ -47,6 +47,8 @@ def _note(call: hooking.HookCall, session: Presence, now: float) -> None:
         session.folder = call.field("cwd") or os.getcwd()
     session.seen = now
     session.ended = (call.field("reason") or "exit") if call.moment == hooking.END else ""
+    if call.moment == hooking.COMPACTED:
+        session.owed |= {presence.RECALL: "", presence.INTRODUCTION: ""}
     # At a start, Gemini CLI may name a file that it then leaves unused.
     path = call.field("transcript_path")
     if path and call.moment != hooking.START:

@@ -26,6 +26,7 @@ _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
 _ITEMS_SHOWN = 150
 _THREADS_SHOWN = 30
+_EXCHANGE_CHARACTERS = 12_000
 
 
 class Tool(Struct, forbid_unknown_fields=True):
@@ -130,6 +131,9 @@ class Show(Tool):
         # Rules and documents are the last to be left out.
         ranked = sorted(shown.items, key=lambda item: item.kind in ("rule", "document"))
         text = shown_text(replace(shown, items=ranked[-_ITEMS_SHOWN:]))
+        is_document = [item.kind for item in shown.items] == ["document"]
+        if shown.exchange and not is_document and len(text) > _EXCHANGE_CHARACTERS:
+            return f"{text[:_EXCHANGE_CHARACTERS]}…\n\nFor the rest, run `earmark show {self.what}`."
         older = ranked[:-_ITEMS_SHOWN]
         return f"{text}\n\n{counted(len(older), 'older item')} left out: use search." if older else text
 

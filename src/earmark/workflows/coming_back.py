@@ -22,17 +22,10 @@ def missed(workspace: Workspace, thread: Thread, session_key: str) -> str:
     news = news_ids(workspace, session_key, thread)
     if not news:
         return ""
-    snapshots = list(workspace.store.snapshots(thread.heads))
-    new = [snapshot for snapshot in snapshots if snapshot.id in news]
-    now = standing(fold(snapshots, workspace.retractions))
-    before = fold(
-        (snapshot for snapshot in snapshots if snapshot.id not in news),
-        (retraction for retraction in workspace.retractions if retraction.id not in news),
-    )
+    new = list(workspace.store.snapshots(head for head in thread.heads if head.id in news))
     changed = {item.id for snapshot in new for item in snapshot.items if item.session != session_key}
-    items = [item for item in now if item.id in changed]
-    rules = {_rule(item) for item in now if item.kind == "rule"}
-    lifted = [item for item in standing(before) if item.kind == "rule" and _rule(item) not in rules]
+    items = [item for item in standing(workspace.items(thread)) if item.id in changed]
+    lifted = lifted_rules(workspace, thread, session_key)
     if not items and not lifted:
         return ""
 
@@ -47,11 +40,23 @@ def missed(workspace: Workspace, thread: Thread, session_key: str) -> str:
         else "new notes from elsewhere",
         items=[item for item in items if item.kind != "file"],
         now=workspace.now(),
-        doubts=_listed("These rules no longer hold", [f'"{one_line(item.text, 200)}"' for item in lifted]),
+        doubts=lifted,
         changes=_listed("Files changed there, so read them again before editing", files),
         own_authors=workspace.own_authors,
     )
     return render(subject, BUDGET).text
+
+
+def lifted_rules(workspace: Workspace, thread: Thread, session_key: str) -> tuple[str, ...]:
+    """A sentence on the rules that have ended since the session was last told, if any have."""
+    news = news_ids(workspace, session_key, thread)
+    before = fold(
+        workspace.store.snapshots(head for head in thread.heads if head.id not in news),
+        (retraction for retraction in workspace.retractions if retraction.id not in news),
+    )
+    rules = {_rule(item) for item in standing(workspace.items(thread)) if item.kind == "rule"}
+    lifted = [item for item in standing(before) if item.kind == "rule" and _rule(item) not in rules]
+    return _listed("These rules no longer hold", [f'"{one_line(item.text, 200)}"' for item in lifted])
 
 
 def _rule(item: Item) -> str:

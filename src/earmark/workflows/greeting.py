@@ -45,7 +45,7 @@ def carry_on(workspace: Workspace, session_key: str, thread_id: str, *, max_char
 def reminder(workspace: Workspace, resume_command: str) -> str:
     """One line on the newest work that could be taken up here, at most once a day in a worktree."""
     place, now = workspace.place, workspace.now()
-    reminded = workspace.store.read_local("reminded", dict[str, datetime]) or {}
+    reminded = workspace.store.read_cache("reminded", dict[str, datetime]) or {}
     if place.worktree in reminded and abs(now - reminded[place.worktree]) < _BETWEEN_REMINDERS:
         return ""
     branch = repository.current_branch(place.root) if place.git_folder else ""
@@ -55,7 +55,7 @@ def reminder(workspace: Workspace, resume_command: str) -> str:
             break
         is_here = last.worktree == place.worktree or (branch and thread.branch == branch)
         if is_here and _is_waiting(workspace, thread):
-            workspace.store.write_local("reminded", reminded | {place.worktree: now})
+            workspace.store.write_cache("reminded", reminded | {place.worktree: now})
             session = thread.sessions[-1] if thread.sessions else None
             title, name = (
                 (thread.name,) * 2

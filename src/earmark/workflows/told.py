@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from earmark.model.errors import EarmarkError
 from earmark.model.records import Join
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread, automatic_id
@@ -48,7 +49,10 @@ def is_paused(workspace: Workspace, session: Session) -> bool:
 
 
 def _read(workspace: Workspace, session_key: str) -> _Told:
-    return workspace.store.read_local(_name(session_key), _Told) or _Told()
+    try:
+        return workspace.store.read_local(_name(session_key), _Told) or _Told()
+    except EarmarkError:
+        return _Told()  # At worst, something is told twice.
 
 
 def _name(session_key: str) -> str:
