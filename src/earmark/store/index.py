@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import astuple
 
 from earmark import disk
@@ -18,13 +19,16 @@ VERSION = f"1 {unicodedata.unidata_version}"
 _FIELDS = ", ".join(Passage.__struct_fields__)
 _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS stamps (strand TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS names (thread TEXT PRIMARY KEY, name TEXT) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS passages (number INTEGER PRIMARY KEY, strand, key, weight, {_FIELDS});
     CREATE UNIQUE INDEX IF NOT EXISTS by_strand ON passages (strand, key);
+    CREATE INDEX IF NOT EXISTS ranks ON passages (number, weight, at, thread, kind);
     CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (text, content='', tokenize='ascii');
 """
 _WEIGHTS = {"prompt": 1.2, "reply": 1.0, "plan": 1.0, "tool": 0.6}
 _ITEM_WEIGHT = 1.5
-_PATIENCE = 60
+_FIRST_PAGE = 200
+_PATIENCE = 60  # seconds
 
 
 class Index:
@@ -74,6 +78,18 @@ class Index:
     def set_stamp(self, strand: str, stamp: str) -> None:
         self._db.execute("REPLACE INTO stamps VALUES (?, ?)", [strand, stamp])
 
+    def name_of(self, thread: str) -> str:
+        (name,) = self._db.execute("SELECT name FROM names WHERE thread = ?", [thread]).fetchone()
+        return str(name)
+
+    def set_names(self, names: dict[str, str]) -> None:
+        self._db.execute("DELETE FROM names")
+        self._db.executemany("INSERT INTO names VALUES (?, ?)", names.items())
+
+    def threads_with(self, key: str) -> list[str]:
+        query = "SELECT thread FROM passages WHERE strand IN (SELECT strand FROM stamps) AND key = ?"
+        return [thread for (thread,) in self._db.execute(query, [key])]
+
     def put(self, strand: str, passages: Iterable[tuple[str, Passage]]) -> set[str]:
         """Add them, each in place of the one that had its key. Returns the keys."""
         keys = set()
@@ -112,19 +128,22 @@ class Index:
             "at < ?": filters.until.timestamp() if filters.until else None,
         }
         if query.expression:
-            tables, order = "terms CROSS JOIN passages ON number = terms.rowid", "bm25(terms) * weight"
+            tables = "terms CROSS JOIN passages INDEXED BY ranks ON number = terms.rowid"
+            order = "bm25(terms) * weight"
             tests["terms MATCH ?"] = query.expression
         else:
             tables, order = "passages", "-weight"
             tests["instr(text, ?)"] = query.text
         given = {test: value for test, value in tests.items() if value is not None}
-        ranked = f"SELECT number FROM {tables} WHERE {' AND '.join(given)} ORDER BY {order}, at DESC, id"
-        with closing(self._db.execute(ranked, list(given.values()))) as numbers:
+        ranked = f"SELECT number FROM {tables} WHERE {' AND '.join(given)} ORDER BY {order}, at DESC, number"
+        # Keeping the best few costs much less than sorting all, and is nearly always enough.
+        for page in (f"LIMIT {_FIRST_PAGE}", f"LIMIT -1 OFFSET {_FIRST_PAGE}"):
+            numbers = self._db.execute(f"{ranked} {page}", list(given.values())).fetchall()
             for number in numbers:
-                *row, outdated, text = self._db.execute(
-                    f"SELECT {_FIELDS} FROM passages WHERE number = ?", number
-                ).fetchone()
-                yield Passage(*row, outdated=bool(outdated), text=text)  # type: ignore[misc]
+                row = self._db.execute(f"SELECT {_FIELDS} FROM passages WHERE number = ?", number).fetchone()
+                yield msgspec.convert(row, Passage, strict=False)
+            if len(numbers) < _FIRST_PAGE:
+                return
 
     def _delete(self, strand: str, key: str) -> None:
         number, text = self._db.execute(

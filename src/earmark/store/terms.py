@@ -112,7 +112,8 @@ def _is_edge(text: str, letters: str, at: int) -> bool:
 
 
 def _spaced(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_TERMS)
+    # The form that unites wide and narrow letters also splits a Thai vowel in two.
+    return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").translate(_TERMS)
 
 
 def _is_unspaced(letter: str) -> bool:

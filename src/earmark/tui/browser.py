@@ -129,7 +129,7 @@ class Browser(App[Request]):
     async def action_forget(self) -> None:
         if not (row := self.focused.row if isinstance(self.focused, Picker) else None):
             return
-        asked = f"Forget this item? No brief or search will have it again.\n\n{one_line(row.item, 300)}"
+        asked = f"Forget this item? It leaves the brief and search for good.\n\n{one_line(row.item, 300)}"
         if await self.push_screen_wait(Question(asked, {"": "Keep it", "forget": "Forget it"})):
             if await self._project.ask(lambda ws: forget(ws, item=row.wanted, thread=row.thread)):
                 self.notify("Forgotten.")

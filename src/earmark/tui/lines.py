@@ -21,10 +21,10 @@ def work_lines(work: Work) -> Content:
     about = " · ".join(filter(None, [work.state, work.age, work.agent]))
     lines = [
         Content.styled(title, "dim" if work.put_away else "bold"),
-        Content.styled(one_line(about), "dim"),
+        Content.styled(f"  {one_line(about)}", "dim"),
     ]
     if work.waiting:
-        lines.append(Content.styled(one_line(work.waiting), "$text-warning"))
+        lines.append(Content.styled(f"  {one_line(work.waiting)}", "$text-warning"))
     return Content("\n").join(lines)
 
 

@@ -55,6 +55,7 @@ def _thread(workspace: Workspace, thread: Thread, waiting: holds.Waiting) -> Wor
         state += f", by {min(thread.authors)}"
     elif thread.status == "active":
         state = ENDINGS[session.ending] if session and session.ending != "finished" else thread.phase or state
+    held = "held," if waiting.until else "held" if waiting.held else ""
     return Work(
         wanted=thread.name,
         title=thread.name,
@@ -63,7 +64,7 @@ def _thread(workspace: Workspace, thread: Thread, waiting: holds.Waiting) -> Wor
         agent=agent_of(session) if session else "",
         active=active is not None and active.id == thread.id,
         put_away=thread.status != "active" or not workspace.is_own(thread),
-        waiting=" ".join(filter(None, ["held" if waiting.held else "", holds.badge(waiting, now)])),
+        waiting=f"{held} {holds.badge(waiting, now)}".strip(),
     )
 
 

@@ -60,7 +60,7 @@ def show(workspace: Workspace, wanted: str | None, *, everything: bool = False) 
             return shown
     workspace, thread, _ = _thread(workspace, wanted)
     items = workspace.items(thread)
-    return Shown(thread, items if everything else standing(items))
+    return Shown(thread, items if everything else standing(items, workspace.now()))
 
 
 def log(workspace: Workspace, wanted: str | None) -> tuple[Thread, list[SnapshotReport]]:
@@ -133,7 +133,7 @@ def _item(workspace: Workspace, wanted: str) -> Shown | None:
     is_label = wanted.lower().startswith("dec-")
     if not is_label and wanted.strip("0123456789abcdef"):
         return None
-    from earmark.workflows.search.finding import likely_threads
+    from earmark.workflows.search.upkeep import likely_threads
 
     in_hand = workspace.threads.of_session(workspace.caller.key) if workspace.caller else workspace.active
     found: list[tuple[Thread, Item]] = []

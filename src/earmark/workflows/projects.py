@@ -28,9 +28,9 @@ class Listed(Struct, frozen=True):
 def all_projects(here: Workspace, *, everything: bool = False) -> list[Listed]:
     """Those with threads to list, the one with the newest work first."""
     entries = {entry.key: entry for entry in register.entries(here.warn)}
-    if here.store.records.is_dir():
-        # A project that has moved is found again from inside it.
-        own = register.entry_of(here.place, here.store.path)
+    own = register.entry_of(here.place, here.store.path)
+    # A project that has moved is found again from inside it.
+    if own.key not in entries and here.store.records.is_dir():
         register.remember(own)
         entries[own.key] = own
     found: dict[Path, Listed] = {}

@@ -1,25 +1,23 @@
-"""Answering a search from an index that is kept up to date, and made again when it cannot be trusted."""
+"""Answering a search."""
 
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
-from hashlib import blake2b
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, KINDS, SAID, Filters, HitReport, Passage
-from earmark.model.records import Purge
 from earmark.model.text import one_line
-from earmark.store.index import VERSION, Index
+from earmark.store.index import Index
 from earmark.store.terms import Query
 from earmark.workflows.search.excerpts import excerpt
+from earmark.workflows.search.upkeep import current_index, new_index
 from earmark.workflows.workspace import Workspace
 
 QUERY_LENGTH = 1000
-_FILE = "search.sqlite"
 
 
 class Found(Struct, frozen=True):
@@ -36,77 +34,26 @@ def search(
 
 
 class Searcher:
-    """For several searches of the store as it is now."""
+    """For several searches of the store as it is at the first."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._path = workspace.store.cache / _FILE
         self._index: Index | None = None
 
     def search(self, words: str, filters: Filters | None = None, limit: int = HITS_SHOWN) -> Found:
         query, filters = _query(words), self._resolved(filters or Filters())
         try:
-            self._index = self._index or self._current() or self._updated(afresh=False)
-            best = _distinct(self._index.find(query, filters), limit + 1)
+            self._index = self._index or current_index(self._workspace)
+            return _found(self._index, query, filters, limit)
         except (sqlite3.DatabaseError, TypeError, ValueError):  # damage may also give a row of nonsense
             self.close()
-            self._index = self._updated(afresh=True)
-            best = _distinct(self._index.find(query, filters), limit + 1)
-        return Found([self._hit(passage, query) for passage in best[:limit]], len(best) > limit)
+            self._index = new_index(self._workspace)
+            return _found(self._index, query, filters, limit)
 
     def close(self) -> None:
         if self._index:
             self._index.close()
         self._index = None
-
-    def _current(self) -> Index | None:
-        with suppress(sqlite3.DatabaseError):
-            index = self._index = Index.to_read(self._path)
-            if (index.stamp("edition"), index.stamp("store")) == (self._edition(), self._store_stamp()):
-                return index
-        self.close()
-        return None
-
-    def _updated(self, *, afresh: bool) -> Index:
-        store = self._workspace.store
-        if store.records.is_dir() and not self._workspace.rehearsing:
-            # Under the lock, or a purge that is under way could be followed by an index of what it erased.
-            with suppress(OSError, sqlite3.OperationalError), store.locked():
-                self._index = Index.to_write(self._path, afresh=afresh)
-                return self._filled(self._index, afresh=afresh)
-            self.close()
-        self._index = Index.in_memory(None if afresh else self._path)
-        try:
-            return self._filled(self._index, afresh=afresh)
-        except sqlite3.OperationalError as error:
-            if not afresh:
-                raise
-            raise EarmarkError(
-                f"Cannot make a search index ({error})", way_out="Use a Python whose SQLite has FTS5"
-            ) from error
-
-    def _filled(self, index: Index, *, afresh: bool) -> Index:
-        from earmark.workflows.search.indexing import update
-
-        index.begin()
-        if not afresh and index.stamp("edition") not in ("", self._edition()):
-            raise sqlite3.DatabaseError("from another version, or from before a purge")
-        index.set_stamp("edition", self._edition())
-        index.set_stamp("store", self._store_stamp())
-        update(self._workspace, index)
-        index.commit()
-        return index
-
-    def _edition(self) -> str:
-        purges = sum(isinstance(mark, Purge) for mark in self._workspace.store.catalog().marks)
-        return f"{VERSION} {purges}"
-
-    def _store_stamp(self) -> str:
-        """Changes when any file is added, replaced or removed, and when a record is damaged or mended."""
-        store = self._workspace.store
-        times = [(store.records / folder).stat().st_mtime_ns for folder in store.thread_folders()]
-        state = times, len(store.catalog().heads), len(store.catalog().marks)
-        return blake2b(repr(state).encode(), digest_size=12).hexdigest()
 
     def _resolved(self, filters: Filters) -> Filters:
         if unknown := [kind for kind in filters.kinds if kind not in KINDS]:
@@ -117,19 +64,25 @@ class Searcher:
 
         return replace(filters, thread=choose(self._workspace, filters.thread).thread.id)
 
-    def _hit(self, passage: Passage, query: Query) -> HitReport:
-        text, matches = excerpt(passage.text, query)
-        return HitReport(
+
+def _found(index: Index, query: Query, filters: Filters, limit: int) -> Found:
+    best = _distinct(index.find(query, filters), limit + 1)
+    hits = [
+        HitReport(
             id=passage.id,
-            thread=self._workspace.threads.by_id(passage.thread).name or None,
+            thread=index.name_of(passage.thread) or None,
             kind=passage.kind,
             source=passage.source,
             author=passage.author,
             at=datetime.fromtimestamp(passage.at, UTC),
-            outdated=bool(passage.outdated),
+            outdated=passage.outdated,
             excerpt=text,
             matches=matches,
         )
+        for passage in best[:limit]
+        for text, matches in [excerpt(passage.text, query)]
+    ]
+    return Found(hits, more=len(best) > limit)
 
 
 def _query(words: str) -> Query:

@@ -1,6 +1,5 @@
 """Bringing the index up to date, by reading only the threads and sessions that have changed."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
@@ -19,26 +18,33 @@ from earmark.workflows.workspace import Workspace
 _ITEMS, _DIALOGUE = "thread ", "session "
 
 
-def update(workspace: Workspace, index: Index) -> None:
+def update(workspace: Workspace, index: Index, files: set[str]) -> bool:
+    """Whether every file could be read. `files` are the names in all of the threads' folders."""
     known = {s: stamp for s, stamp in index.stamps().items() if s.startswith((_ITEMS, _DIALOGUE))}
     retracted: defaultdict[str, list[Retraction]] = defaultdict(list)
-    for retraction in workspace.retractions:
+    for retraction in (retractions := workspace.retractions):
         retracted[retraction.session].append(retraction)
 
+    index.set_names({thread.id: thread.name for thread in workspace.threads})
     for thread in workspace.threads:
         # An item may have moved to this thread since it was retracted on another.
-        sessions = {"", *(head.session_key for head in thread.heads)}
-        marks = [r.id for r in workspace.retractions if r.session in sessions or r.thread in thread.ids]
-        strand, stamp = _ITEMS + thread.id, _digest([*(head.id for head in thread.heads), *sorted(marks)])
+        sessions = {"", *[head.session_key for head in thread.heads]}
+        marks = [r.id for r in retractions if r.session in sessions or r.thread in thread.ids]
+        strand, stamp = _ITEMS + thread.id, _digest([head.id for head in thread.heads] + sorted(marks))
         if known.pop(strand, "") != stamp:
             index.replace(strand, item_passages(workspace, thread))
             index.set_stamp(strand, stamp)
 
-    homes = _homes(workspace)
-    for key in {head.session_key for head in workspace.store.catalog().heads} - {""}:
-        _Dialogue(workspace, key, homes, retracted[key]).update(index, known.pop(_DIALOGUE + key, ""))
+    # Sync may bring a snapshot's events later than the snapshot, or never.
+    homes = {h.id: t.id for t in workspace.threads for h in t.heads if h.id + EVENTS_SUFFIX in files}
+    whole = not workspace.store.catalog().problems
+    for key in sorted({head.session_key for head in workspace.store.catalog().heads} - {""}):
+        whole &= _Dialogue(workspace, key, homes, retracted[key]).update(
+            index, known.pop(_DIALOGUE + key, "")
+        )
     for strand in known:
         index.drop(strand)
+    return whole
 
 
 class _Dialogue:
@@ -50,11 +56,11 @@ class _Dialogue:
         self._workspace, self._strand, self._homes = workspace, _DIALOGUE + key, homes
         self._heads = [head for head in workspace.threads.heads_of_session(key) if head.id in homes]
         self._retractions = retractions
-        self._rewound = False
+        self._rewound = self._damaged = False
 
-    def update(self, index: Index, known: str) -> None:
+    def update(self, index: Index, known: str) -> bool:
         if known == (stamp := self._stamp(len(self._heads))):
-            return
+            return True
         read = int(known.partition(" ")[0] or 0)
         if known == self._stamp(read):
             index.put(self._strand, self._passages(self._heads[read:]))
@@ -63,10 +69,11 @@ class _Dialogue:
         if self._rewound:
             standing = {event.id for event in stored_events(self._workspace, self._heads)}
             index.replace(self._strand, (one for one in self._passages(self._heads) if one[0] in standing))
-        index.set_stamp(self._strand, stamp)
+        index.set_stamp(self._strand, "" if self._damaged else stamp)
+        return not self._damaged
 
     def _stamp(self, count: int) -> str:
-        filed = (head.id + self._homes[head.id] for head in self._heads[:count])
+        filed = [head.id + self._homes[head.id] for head in self._heads[:count]]
         return f"{count} {_digest([*filed, *sorted(retraction.id for retraction in self._retractions)])}"
 
     def _passages(self, heads: list[Head]) -> Iterator[tuple[str, Passage]]:
@@ -74,22 +81,12 @@ class _Dialogue:
         for retraction in self._retractions:
             cuts[retraction.event].append(retraction.span)
         for head in heads:
-            for place, event in enumerate(self._workspace.store.events(head)):
+            events = self._workspace.store.events(head)
+            self._damaged |= not events
+            for place, event in enumerate(events):
                 self._rewound |= isinstance(event, Rewind)
                 if passage := event_passage(head, self._homes[head.id], place, event, cuts.get(event.id, [])):
                     yield event.id, passage
-
-
-def _homes(workspace: Workspace) -> dict[str, str]:
-    """The thread of each snapshot that has its events here. Sync may bring those later than the snapshot."""
-    store = workspace.store
-    files = {name for folder in store.thread_folders() for name in os.listdir(store.records / folder)}
-    return {
-        head.id: thread.id
-        for thread in workspace.threads
-        for head in thread.heads
-        if head.id + EVENTS_SUFFIX in files
-    }
 
 
 def _digest(ids: Iterable[str]) -> str:

@@ -1,0 +1,67 @@
+"""How search, list and the browser bear a long history."""
+
+import asyncio
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks.stores import WORDS, fill
+from benchmarks.timing import EARMARK, Cost, report, run, scratch, side_by_side
+
+ROOT = Path(__file__).parents[1]
+QUERIES = {
+    "a word in 0.1% of the passages": [WORDS[999]],
+    "two words, in 1% and 12%": [WORDS[99], WORDS[9]],
+    "a word in 12%": [WORDS[9]],
+    "the commonest word, in half of them": [WORDS[0]],
+}
+
+
+def main() -> None:
+    with scratch() as large:
+        small = large.with_name("small")
+        subprocess.run(["git", "clone", "-q", large, small], check=True)
+        fill(small, threads=2, snapshots=100)
+        fill(large, threads=200, snapshots=10_000)
+
+        driver = f"import sys; sys.path.insert(0, {str(ROOT)!r}); from benchmarks.search import tour; tour()"
+        browsing = run([sys.executable, "-c", driver])
+        report("browse on 10,000 snapshots, building the index", browsing.megabytes, at_most=200, unit=" MB")
+        (large / ".git/earmark/cache/search.sqlite").unlink()
+        report(
+            "the first search, which builds the index", run([EARMARK, "search", WORDS[0]]).seconds, unit=" s"
+        )
+
+        print("  10,000 snapshots in 200 threads, against 100 in 2:")
+        commands = {"list": ["list"], "list --json": ["list", "--json"]}
+        commands |= {f"search: {what}": ["search", *words] for what, words in QUERIES.items()}
+        for what, arguments in commands.items():
+            few, many = side_by_side(*(partial(run, [EARMARK, *arguments], folder=f) for f in (small, large)))
+            report(what, many.seconds / few.seconds, at_most=2)
+        few, many = side_by_side(*(partial(_search_after_a_note, folder) for folder in (small, large)))
+        report("search just after a note, which updates the index", many.seconds / few.seconds, at_most=2)
+
+
+def _search_after_a_note(folder: Path) -> Cost:
+    run([EARMARK, "note", "discovery", WORDS[999], "--thread", "thread-0"], folder=folder)
+    return run([EARMARK, "search", WORDS[999]], folder=folder)
+
+
+def tour() -> None:
+    """Twenty threads in each of the three tabs, then a search as it is typed, and a hit."""
+    from earmark.tui.browser import Browser
+    from earmark.tui.dialogs import Reader
+    from earmark.workflows.workspace import Workspace
+
+    async def drive() -> None:
+        browser = Browser(lambda warn: Workspace(Path.cwd(), warn=warn))
+        async with browser.run_test(size=(160, 50)) as pilot:
+            keys = [key for tab in "123" for key in (tab, "escape", *["down"] * 20)]
+            for key in ["home", *keys, "/", *WORDS[0], "enter", "enter"]:
+                await pilot.press(key)
+                while browser.workers:
+                    await pilot.pause(0.02)
+            assert isinstance(browser.screen, Reader)
+
+    asyncio.run(drive())
