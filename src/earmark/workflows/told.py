@@ -50,7 +50,7 @@ def is_paused(workspace: Workspace, session: Session) -> bool:
 
 def _read(workspace: Workspace, session_key: str) -> _Told:
     try:
-        return workspace.store.read_local(_name(session_key), _Told) or _Told()
+        return workspace.store.recall(_name(session_key), _Told) or _Told()
     except EarmarkError:
         return _Told()  # At worst, something is told twice.
 
