@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import pytest
 
 from earmark.workflows.save import save_session
@@ -78,3 +81,10 @@ def test_a_hook_creates_no_folder_and_the_first_command_adopts_what_it_saved(tmp
     assert not any(folder.iterdir())
     assert "passive voice" in earmark("-C", folder, "resume").stdout
     assert list(folder.glob(".earmark/records/*/*.gz")) and not list(home.glob(".local/**/records"))
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has these spellings")
+def test_every_spelling_of_a_windows_path_is_one_project(tmp_path):
+    path = str(tmp_path)
+    spellings = [path[0].lower() + path[1:], path[0].upper() + path[1:], f"\\\\?\\{path}"]
+    assert len({Workspace(Path(spelling)).place.waiting for spelling in spellings}) == 1

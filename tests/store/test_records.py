@@ -97,3 +97,12 @@ def test_the_lock_of_a_killed_process_is_free(repo, snapshot, earmark):
 def test_a_new_email_address_hides_no_thread(repo, home, snapshot, earmark):
     (home / ".gitconfig").write_text("[user]\nemail = new@example.com\n")
     assert earmark.threads() == ["notes"]
+
+
+def test_damaged_local_state_is_reported_and_the_threads_still_resume(repo, snapshot, earmark):
+    for path in store_of(repo).glob("local/**/*.json"):
+        path.write_bytes(b"{")
+    result = earmark("resume")
+    assert "Keep the docs short." in result.stdout and "active.json is damaged" in result.stderr
+    earmark("note", "task", "Go on")
+    assert "damaged" not in earmark("resume").stderr

@@ -231,3 +231,17 @@ def test_on_a_read_only_store_resume_catches_up_in_memory_and_says_so(repo, earm
     assert result.stderr.startswith("Resuming invoice")
     assert earmark.json("list")[0]["queued"] == 1 and earmark.texts()
     assert contents(store_of(repo)) == before
+
+
+def test_ten_rounds_of_pause_and_pasted_resume_do_not_grow_the_brief(repo, earmark):
+    worked(repo, "invoice", at=ago(days=20)).prompt(RULE).reply("Understood.")
+    earmark("pause")
+    briefs = [earmark("resume").stdout]
+    for days in range(10, 0, -1):
+        session = (
+            start("codex", repo, at=ago(days=days)).prompt(f"{briefs[-1]}\nGo on.").reply("Carrying on.")
+        )
+        earmark("pause", "invoice", "--session", session.id)
+        briefs.append(earmark("resume").stdout)
+    assert (briefs[-1].count("# invoice"), briefs[-1].count(RULE)) == (1, 1)
+    assert len(briefs[-1]) <= len(briefs[2]) + 20

@@ -82,7 +82,7 @@ def apply_purges(store: Store) -> None:
 
 
 def pending_purges(store: Store) -> list[Purge]:
-    applied = set(store.read_local(_APPLIED, list[str]) or ())
+    applied = set(store.recall(_APPLIED, list[str]) or ())
     return [mark for mark in store.catalog().marks if isinstance(mark, Purge) and mark.id not in applied]
 
 

@@ -35,7 +35,7 @@ def remembered(store: Store) -> Remote | None:
 
 
 def last_seen(store: Store, remote: Remote) -> Synced:
-    synced = store.read_local("synced", Synced)
+    synced = store.recall("synced", Synced)
     return synced if synced and (synced.url, synced.key) == (remote.url, remote.key) else Synced()
 
 

@@ -1,6 +1,7 @@
 """The folder that holds a project's records, local state and caches."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from earmark.store.catalog import Catalog, Problem, Shelf, read_record, refresh
 from earmark.store.place import FOLDER
 
 T = TypeVar("T")
+_COARSEST_TICK = 2 * 10**9  # nanoseconds, of any file system's clock
 
 
 class Store:
@@ -29,6 +31,7 @@ class Store:
         self._catalog: Catalog | None = None
         self._shelves: dict[str, Shelf] = {}
         self._stale_shelves: set[str] = set()
+        self._folder_times: dict[str, int] = {}
         self._holding = False
 
     @property
@@ -57,7 +60,9 @@ class Store:
         with disk.locked(self.local / "lock"):
             if self.path.name == FOLDER and not (self.path / ".gitignore").exists():
                 disk.write_whole(self.path / ".gitignore", b"*\n")
-            self._holding, self._catalog = True, None
+            self._holding = True
+            if not self._is_current():
+                self._catalog = None
             try:
                 yield
                 self._save_shelves()
@@ -101,6 +106,7 @@ class Store:
         """Look at the disk again: files were added or rewritten other than by `add`."""
         self._catalog = None
         self._shelves.clear()
+        self._folder_times.clear()
 
     def add(self, record: Record, event_lines: bytes = b"") -> None:
         catalog = self.catalog()
@@ -137,6 +143,14 @@ class Store:
         except ValueError as error:
             raise EarmarkError(f"{path} is damaged ({error})", way_out="Mend or delete it") from error
 
+    def recall(self, name: str, shape: type[T]) -> T | None:
+        """`read_local` for state that work can go on without."""
+        try:
+            return self.read_local(name, shape)
+        except EarmarkError as error:
+            self.warn(f"{error.cause}; going on without it")
+            return None
+
     def write_local(self, name: str, value: object) -> None:
         disk.write_whole(self.local / f"{name}.json", msgspec.json.encode(value))
 
@@ -150,11 +164,24 @@ class Store:
         with suppress(OSError):
             disk.write_whole(self.cache / f"{name}.json", msgspec.json.encode(value), durable=False)
 
+    def _is_current(self) -> bool:
+        """Whether no other process has written since the catalog was made."""
+        if self._catalog is None or self.thread_folders() != sorted(self._shelves):
+            return False
+        return all(shelf is self._shelf(thread, []) for thread, shelf in list(self._shelves.items()))
+
     def _shelf(self, thread: str, problems: list[Problem]) -> Shelf:
+        # Every write renames a file into the folder, so a second look at a quiet one needs only its time.
+        changed, found = (self.records / thread).stat().st_mtime_ns, len(problems)
+        if self._folder_times.get(thread) == changed:
+            return self._shelves[thread]
+        is_quiet = time.time_ns() - changed > _COARSEST_TICK
         known = self._shelves.get(thread) or self.read_cache(f"threads/{thread}", Shelf) or Shelf()
         shelf = self._shelves[thread] = refresh(known, self.records / thread, problems)
         if shelf.stamps != known.stamps:
             self._stale_shelves.add(thread)
+        if is_quiet and len(problems) == found:
+            self._folder_times[thread] = changed
         return shelf
 
     def _save_shelves(self) -> None:

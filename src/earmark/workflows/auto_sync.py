@@ -49,7 +49,7 @@ def unpushed(workspace: Workspace, threads: list[Thread]) -> set[str]:
 
 def fault(workspace: Workspace) -> str:
     """Why the last automatic sync failed, if no sync has worked since."""
-    return workspace.store.read_local(_FAULT, str) or ""
+    return workspace.store.recall(_FAULT, str) or ""
 
 
 def clear_fault(workspace: Workspace) -> None:

@@ -74,8 +74,9 @@ def proposed_name(workspace: Workspace, thread: Thread) -> str:
             else slug(thread.branch, words=8)
         )
     if not base:
-        goals = [item.text for item in standing(workspace.items(thread)) if item.kind == "goal"]
-        base = slug(goals[-1] if goals else session.first_prompt if session else "", words=5) or "notes"
+        texts = {item.kind: item.text for item in standing(workspace.recent_items(thread.heads))}
+        opening = texts.get("goal") or (session.first_prompt if session else texts.get("stopped", ""))
+        base = slug(opening, words=5) or "notes"
     taken = {name for other in workspace.threads for name in (other.name, *other.names)}
     return next(
         name for number in count(1) if (name := f"{base}-{number}" if number > 1 else base) not in taken

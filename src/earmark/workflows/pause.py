@@ -1,12 +1,10 @@
 """Pausing work, and adding notes to it."""
 
-from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.brief.fold import fold
 from earmark.brief.render import render
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item, random_id
@@ -24,8 +22,6 @@ from earmark.workflows.save import catch_up, git_state, saving
 from earmark.workflows.subject import subject_of
 from earmark.workflows.workspace import Workspace
 
-_CONFIRMED = 50  # snapshots that a confirmation looks back over
-
 
 class Paused(Struct, frozen=True, kw_only=True):
     thread: Thread | None = None
@@ -37,7 +33,7 @@ class Paused(Struct, frozen=True, kw_only=True):
     noted: list[Item] = []
     dropped: list[Item] = []
     since: list[Item] = []
-    """All that was saved since the last pause, by hooks too."""
+    """What was saved since the last pause, by hooks too."""
     left: Thread | None = None
     """The named thread that the session was on before."""
 
@@ -191,12 +187,11 @@ def _pause(workspace: Workspace, request: Request, transcript: Transcript | None
         counts=dict(draft.counts),
         noted=[replace(item, label=labels.get(item.id, "")) for item in noted.items] if noted else [],
         dropped=noted.dropped if noted else [],
-        since=fold(
-            workspace.store.snapshots(_since_last_pause(thread, earlier_pauses)), workspace.retractions
-        ),
+        since=workspace.recent_items(_since_last_pause(thread, earlier_pauses)),
         left=own if own and own.name and own.id not in thread.ids else None,
     )
 
 
-def _since_last_pause(thread: Thread, earlier_pauses: set[str]) -> list[Head]:
-    return list(takewhile(lambda head: head.id not in earlier_pauses, reversed(thread.heads[-_CONFIRMED:])))
+def _since_last_pause(thread: Thread, earlier_pauses: set[str]) -> tuple[Head, ...]:
+    ends = [index + 1 for index, head in enumerate(thread.heads) if head.id in earlier_pauses]
+    return thread.heads[max(ends, default=0) :]

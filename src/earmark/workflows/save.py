@@ -264,7 +264,7 @@ def _may_read(workspace: Workspace, transcript: Transcript) -> bool:
 
 def _outsiders(workspace: Workspace) -> list[str]:
     """Sessions from other folders that were saved here on purpose."""
-    return workspace.store.read_local(_OUTSIDERS, list[str]) or []
+    return workspace.store.recall(_OUTSIDERS, list[str]) or []
 
 
 def _cache_name(transcript: Transcript) -> str:

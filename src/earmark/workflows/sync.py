@@ -116,12 +116,12 @@ def _target(workspace: Workspace, wish: Wish) -> Remote:
 
 
 def _save_unpaused(workspace: Workspace) -> None:
-    horizon, threads = (workspace.now() - IDLE).timestamp(), workspace.threads
+    horizon = (workspace.now() - IDLE).timestamp()
     recent = [transcript for transcript in transcripts_here(workspace) if transcript.modified > horizon]
     only_headless = all(transcript.headless for transcript in recent)
     with workspace.writing():
         for transcript in recent:
-            if only_headless or not transcript.headless or threads.of_session(transcript.key).name:
+            if only_headless or not transcript.headless or workspace.threads.of_session(transcript.key).name:
                 save_session(workspace, transcript, "catch-up")
 
 

@@ -15,6 +15,7 @@ from earmark.store.masks import mask_events
 from earmark.workflows.workspace import Workspace
 
 _BATCH = 500
+_PROGRESS_STEP = 50
 _SHORTEST_PREFIX = 6
 
 
@@ -112,6 +113,7 @@ def read_batches(
     A `replay` reads twice, first to learn what the rewinds undo, and passes the rewinds on.
     """
     events = agents.reader(transcript.agent).read_events(transcript, cursor, workspace.warn)
+    events = _with_progress(events, workspace, cursor, transcript.size)
     if replay:
         undone = undone_positions(_from_the_start(transcript, lambda _: None))
         events = (event for position, event in enumerate(events) if position not in undone)
@@ -128,9 +130,7 @@ def read_batches(
     events = clean_events(events)
     events = mask_events(events, purged) if purged else events
     while batch := list(islice(events, _BATCH)):
-        workspace.on_progress(cursor.offset, transcript.size)
         yield batch
-    workspace.on_progress(transcript.size, transcript.size)
 
 
 def undone_positions(events: Iterable[Event]) -> set[int]:
@@ -142,6 +142,15 @@ def undone_positions(events: Iterable[Event]) -> set[int]:
         while isinstance(event, Rewind) and event.to in standing:
             undone.add(standing.popitem()[1])
     return undone
+
+
+def _with_progress(
+    events: Iterator[Event], workspace: Workspace, cursor: Cursor, size: int
+) -> Iterator[Event]:
+    while some := list(islice(events, _PROGRESS_STEP)):
+        workspace.on_progress(min(cursor.offset, size - 1), size)
+        yield from some
+    workspace.on_progress(size, size)
 
 
 def _from_the_start(transcript: Transcript, warn: Warn) -> Iterator[Event]:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -19,13 +19,14 @@ from earmark.model.errors import Warn
 from earmark.model.items import Item, Source
 from earmark.model.records import FORMAT, Record, Retraction, record_id
 from earmark.model.sessions import Transcript
-from earmark.model.threads import Thread
+from earmark.model.threads import Head, Thread
 from earmark.store import register
 from earmark.store.git import ask_git
 from earmark.store.place import Place, locate, real
 from earmark.store.store import Rehearsal, Store
 
 R = TypeVar("R", bound=Record)
+_RECENT_ITEMS = 1000
 TICK = timedelta(microseconds=1)
 
 
@@ -110,6 +111,15 @@ class Workspace:
         heads = [head for head in thread.heads if not until or head.id <= until]
         return fold(self.store.snapshots(heads), self.retractions)
 
+    def recent_items(self, heads: Sequence[Head]) -> list[Item]:
+        """Folded from the last of these snapshots, so that the cost does not grow with the session."""
+        recent, size = [], 0
+        for snapshot in self.store.snapshots(reversed(heads)):
+            recent.append(snapshot)
+            if (size := size + len(snapshot.items)) > _RECENT_ITEMS:
+                break
+        return fold(recent, self.retractions)
+
     @property
     def retractions(self) -> list[Retraction]:
         return [mark for mark in self.store.catalog().marks if isinstance(mark, Retraction)]
@@ -159,10 +169,10 @@ class Workspace:
             self.store.write_local("active", active | {self.place.worktree: thread.id})
 
     def _active_ids(self) -> dict[str, str]:
-        return self.store.read_local("active", dict[str, str]) or {}
+        return self.store.recall("active", dict[str, str]) or {}
 
     def _authors_here(self) -> list[str]:
-        return self.store.read_local("authors", list[str]) or []
+        return self.store.recall("authors", list[str]) or []
 
 
 def calling_session(warn: Warn) -> Transcript | None:
