@@ -125,7 +125,7 @@ class Voice:
         if item.source == "tool":
             return Line(HISTORY, text, lead, lead)
         if item.status == "disputed":
-            text += " (The user disputed this.)"
+            return Line(HISTORY, f"{lead}: {text}" if lead else text, item.event, "Disputed by the user")
         heading = _HEADING_OF[item.kind] if item.kind in ("stopped", "next") else HISTORY
         return Line(heading, text, item.event, lead)
 
@@ -202,7 +202,7 @@ class Voice:
 def _file(item: Item, path: str) -> Line:
     if role := item.details.get("role"):
         return Line(FILES, f"{path}: {one_line(role)}")
-    if item.noted or item.status == "mentioned":
+    if item.status in ("", "mentioned"):
         return Line(FILES, path, "mentioned", "Mentioned")
     return Line(
         FILES, path if item.status == "edited" else f"{path} ({one_line(item.status)})", "changed", "Changed"

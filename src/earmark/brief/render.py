@@ -36,7 +36,7 @@ def render(subject: Subject, budget: int | None, *, max_characters: int | None =
     voice = Voice(subject, items)
     tokens, characters = budget or inf, max_characters or inf
     room = min(tokens, characters)
-    ranking = rank(items, None if room == inf else max(int(room) // 2, 300))
+    ranking = rank(items, None if room == inf else max(int(room) // 3, 300))
     choices = [Choice(one, voice.line(one.item, last_turn=not one.turns_back)) for one in ranking]
     choices += _observed(subject)
     taken = choices

@@ -42,7 +42,7 @@ def capture_agreement(ledger: Ledger, reply: Reply, prompt: Prompt) -> int:
     answer = prompt.text[: opening.end]
     cues = cues_in(answer)
     said = passages(reply.text[-_TAIL:])
-    asked = " ".join(closing_questions(said))
+    asked = " ".join(map(sentence, closing_questions(said)))
     agrees = bool(cues & {"agree", "refuse"}) or answer.lower().strip(" .!") in ("ok", "okay")
     names = re.findall(_OPTION, answer) if len(said) > 1 else []
     chosen = _option(said, "".join(names[0])) if names and len(re.findall(r"\b[1-9]\b", answer)) < 2 else ""
@@ -57,11 +57,17 @@ def capture_agreement(ledger: Ledger, reply: Reply, prompt: Prompt) -> int:
     return opening.end
 
 
-def closing_questions(said: list[Passage]) -> list[str]:
-    """What a reply ends by asking, but for "Anything else?"."""
-    ending = [passage for passage in said if passage.block >= said[-1].block - 2 and passage.form != "quoted"]
-    asked = [passage for passage in ending if is_question(passage.text)]
-    return [sentence(passage) for passage in asked if "courtesy" not in cues_in(passage.text)][-3:]
+def closing_questions(said: list[Passage], *, anywhere: bool = False) -> list[Passage]:
+    """What a reply ends by asking, but for "Anything else?". `anywhere` adds questions that it lists."""
+    asked = [
+        passage
+        for passage in said
+        if is_question(passage.text)
+        and passage.form in ("prose", "listed")
+        and (passage.block >= said[-1].block - 2 or (anywhere and passage.form == "listed"))
+        and "courtesy" not in cues_in(passage.text)
+    ]
+    return asked[-6:] if anywhere else asked[-3:]
 
 
 def _option(said: list[Passage], name: str) -> str:

@@ -20,15 +20,14 @@ def capture_ending(ledger: Ledger) -> None:
     """Reads the state and leaves it as it is."""
     state = ledger.state
     turn = state.turn
-    closed = bool(state.reply) and not turn.stop
+    closed = bool(state.reply and not turn.stop and (turn.own or not _announces(state.reply)))
     if state.reply:
-        capture_reply(ledger, state.reply, "closing" if closed else "interim")
+        capture_reply(ledger, state.reply, "closing" if closed else "interim", last=True)
     if state.reply and closed:
         capture_mentions(ledger, state.reply)
-        for number, question in enumerate(closing_questions(passages(state.reply.text[-6000:]))):
-            ledger.add(
-                state.reply, "question", "agent", clipped(question, 400), (number, number + 1), weight=2.0
-            )
+        for question in closing_questions(passages(state.reply.text), anywhere=True):
+            span = (question.start, question.end)
+            ledger.add(state.reply, "question", "agent", clipped(sentence(question), 400), span, weight=2.0)
     asked = [call for call in state.calls.values() if call.action == "ask"]
     for call in asked:
         ledger.add(call, "question", "agent", clipped(tidy(call.target), 400), weight=2.0)
@@ -36,7 +35,7 @@ def capture_ending(ledger: Ledger) -> None:
         _unfinished(ledger, prompt, 2, clipped(prompt.text, _REQUEST_LENGTH), "user", traits.REFUSED)
     waiting = bool(asked or state.proposal)
     started = turn.active or bool(turn.request and turn.request.text)
-    if started and not closed and not (waiting and not turn.stop) and not (turn.own and not turn.worked):
+    if started and not closed and not (waiting and not turn.stop) and (turn.stop or not turn.own):
         _cut_off(ledger)
     for call in [call for call in state.calls.values() if call.action != "ask"][-_NAMED:]:
         if call.action == "delegate" or call.background:
@@ -44,6 +43,14 @@ def capture_ending(ledger: Ledger) -> None:
         elif not closed:
             _unfinished(ledger, call, 5, f"No result was recorded for {described(call, ledger)}.")
     _uncommitted(ledger)
+
+
+def _announces(reply: Reply) -> bool:
+    """Whether it is only the run-up to a call that never came."""
+    if len(reply.text) > 300 or not (said := passages(reply.text)):
+        return False
+    cues = cues_in(said[-1].text)
+    return "narrate" in cues and "courtesy" not in cues and ("looks" in cues or said[-1].text.endswith(":"))
 
 
 def _cut_off(ledger: Ledger) -> None:
@@ -57,6 +64,9 @@ def _cut_off(ledger: Ledger) -> None:
         _unfinished(ledger, anchor, 2, clipped(request.strip(), _REQUEST_LENGTH), "user")
     if turn.edits:
         _unfinished(ledger, anchor, 3, f"Edited since: {_some(list(turn.edits))}.")
+    if turn.failure:
+        command, error = turn.failure
+        _unfinished(ledger, anchor, 6, f"`{clipped(command, 100)}` failed: {clipped(error, 140)}")
     if turn.last_words and (words := _last_words(turn.last_words)):
         _unfinished(ledger, turn.last_words, 4, f"The agent's last words: {words}", "agent")
 
@@ -64,7 +74,7 @@ def _cut_off(ledger: Ledger) -> None:
 def _last_words(reply: Reply) -> str:
     said = [passage for passage in passages(reply.text) if passage.form == "prose"]
     telling = [sentence(passage) for passage in said if "courtesy" not in cues_in(passage.text)]
-    return clipped(" ".join([text for text in telling if not text.isupper()][-2:]), 400)
+    return clipped(" ".join([text for text in telling if not text.isupper()][-3:]), 400)
 
 
 def _uncommitted(ledger: Ledger) -> None:

@@ -48,6 +48,9 @@ def capture_proposal(ledger: Ledger, proposal: Proposal) -> None:
     document = _document(ledger, proposal, "plan", proposal.verdict)
     ledger.state.proposal = replace(document, text="") if proposal.verdict == "pending" else None
     if proposal.verdict == "rejected":
+        ledger.state.turn.stop = (
+            f"The user rejected the agent's plan ({document.details['title']}). Ask how to go on."
+        )
         return
     capture_reply(ledger, proposal, "plan", trust=1.15 if proposal.verdict == "approved" else 1.0)
     if proposal.verdict == "approved":

@@ -52,15 +52,18 @@ def capture_words(ledger: Ledger, event: Prompt | Answer | Result, *, after: int
     """Returns the cues of what the user typed themselves. Up to `after`, the text answers a question."""
     typed, pasted = typed_and_pasted(event.text[:_READ])
     said = _all_said(typed)
+    command = f"/{event.command.lstrip('/')}" if isinstance(event, Prompt) and event.command else ""
+    if command:
+        said = said or [_Said("remark", (0, 0), 0.3, {"act"})]
+        said[0].weight = max(said[0].weight, 0.6 if event.text else 0.3)
     cues = set().union(*(one.cues for one in said))
     if isinstance(event, Prompt) and not after and (not ledger.state.has_goal or "switch" in cues):
-        ledger.state.has_goal |= _mark_goal(said, first=not ledger.state.has_goal)
+        ledger.state.has_goal |= _mark_goal(said, first=not ledger.state.has_goal) and bool(event.text)
     for one in sorted(said, key=lambda one: -one.weight)[:_MOST]:
         if one.span[1] > after or one.kind == "rule":
             text = event.text[one.span[0] : one.span[1]]
-            if isinstance(event, Prompt) and event.command and not one.span[0] and one.kind != "rule":
-                text = f"/{event.command.lstrip('/')} {text}"
-                one.weight = max(one.weight, 0.6)
+            if command and not one.span[0] and one.kind != "rule":
+                text = f"{command} {text}".strip()
             ledger.add(
                 event,
                 one.kind,

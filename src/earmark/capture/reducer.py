@@ -38,6 +38,8 @@ __all__ = ["VERSION", "CaptureState", "Changes", "capture"]
 VERSION = 1
 """Raise it whenever the same events would give other items, so that sessions are captured again."""
 
+_USERS_SHELL = "user.shell"
+"""The tool of a command that the user ran, which is no part of the agent's turn."""
 _CALLS = 40
 _REFUSED = 20
 _HELD_REPLY = 40_000
@@ -86,8 +88,6 @@ def _step(ledger: Ledger, event: Event) -> None:
         case Proposal():
             _release_reply(ledger)
             plans.capture_proposal(ledger, event)
-            if event.verdict == "rejected":
-                state.turn.stop = "The user rejected the agent's plan: ask how to go on."
         case Compaction():
             capture_reply(ledger, event, "summary")
         case Limit():
@@ -107,6 +107,9 @@ def _step(ledger: Ledger, event: Event) -> None:
 def _call(ledger: Ledger, call: Call) -> None:
     state = ledger.state
     turn = state.turn
+    if call.tool == _USERS_SHELL:
+        remember(state.calls, call.id, call, _CALLS)
+        return
     turn.own = is_own(call)
     if turn.own:
         if not turn.worked:
@@ -174,7 +177,7 @@ def _prompt(ledger: Ledger, prompt: Prompt) -> None:
     state.proposal = None
     goes_on = not reply and state.turn.request and "chore" in cues and length(prompt.text) < 4
     opening = one_line(prompt.text[:400], 160)
-    _close_turn(ledger, Reaction(frozenset(cues_in(opening)), opening))
+    _close_turn(ledger, Reaction(frozenset(cues_in(opening)), opening, bool(answered)))
     if goes_on:
         state.turn.stop = ""
         state.turn.own = state.turn.pausing = False

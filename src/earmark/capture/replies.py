@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from earmark.capture.state import Ledger
 from earmark.capture.statements import Setting, Statement, statements
-from earmark.capture.wording import clipped, shortened, tidy
+from earmark.capture.wording import clipped, is_question, shortened, tidy
 from earmark.language.cues import Cue, cues_in
 from earmark.model import traits
 from earmark.model.events import Call, Compaction, Proposal, Reply
@@ -16,7 +16,7 @@ _MOST: dict[Setting, int] = {"closing": 60, "interim": 6, "plan": 50, "summary":
 _LEAST: dict[Setting, float] = {"closing": 0.1, "interim": 0.18, "plan": 0.2, "summary": 0.4}
 _READ = 40_000
 _SENTENCE = 600
-_CLAIMS: set[Cue] = {"cause", "remedy", "done", "checked", "advise", "decide", "upshot"}
+_CLAIMS: set[Cue] = {"cause", "remedy", "invite", "upshot"}
 _LASTING: set[Cue] = {"cause", "reason", "decide", "intend", "dead_end"}
 _BESIDES_CHECKS: set[Cue] = {"finding", "setting", "shipped", "remedy", "next"}
 
@@ -26,6 +26,8 @@ class Reaction(Struct, frozen=True):
 
     cues: frozenset[Cue] = frozenset()
     words: str = ""
+    answers: bool = False
+    """It answers the reply's question, with which it is kept."""
 
 
 def capture_reply(
@@ -35,8 +37,12 @@ def capture_reply(
     reaction: Reaction | None = None,
     *,
     trust: float = 1.0,
+    last: bool = False,
 ) -> None:
+    """The questions of a session's `last` reply are left to the caller, since they are still open."""
     found = statements(event.text[:_READ], setting)
+    if last or (reaction and reaction.answers):
+        found = [one for one in found if not is_question(one.passage.text)]
     best = sorted(
         (one for one in found if one.weight * trust >= _LEAST[setting]), key=lambda one: -one.weight
     )
@@ -56,15 +62,17 @@ def capture_reply(
         if reaction and one is attempt:
             kind, why = "dead_end", reaction.words
         elif doubted:
-            claims = bool(one.cues & _CLAIMS)
+            claims = "shipped" not in one.cues and ("dispute" in taken or bool(one.cues & _CLAIMS))
             weight, status = weight * (0.4 if claims else 0.7), "disputed" * claims
-        lead = _lead(one.passage.lead) if one.passage.form in ("listed", "row") else ""
+        passage = one.passage
+        led = passage.form in ("listed", "row") or (passage.lead == passage.heading and not passage.place)
+        lead = _lead(passage.lead) if led and passage.lead else ""
         ledger.add(
             event,
             kind,
             "agent",
             clipped(shortened(one.worded(), ledger.state.cwd), _SENTENCE),
-            (one.passage.start, one.passage.end),
+            (passage.start, passage.end),
             weight=round(weight, 2),
             status=status,
             why=why,
@@ -75,7 +83,7 @@ def capture_reply(
 
 def _kind(one: Statement, setting: Setting) -> Kind:
     cues = one.cues
-    if "courtesy" in cues or ("hedge" in cues and "next" not in cues):
+    if "courtesy" in cues or is_question(one.passage.text) or ("hedge" in cues and "next" not in cues):
         return "report"
     if "dead_end" in cues:
         return "dead_end"
@@ -107,7 +115,7 @@ def _traits(one: Statement, setting: Setting) -> tuple[str, ...]:
 @lru_cache(100)
 def _lead(line: str) -> str:
     """What a list entry needs before it to make sense."""
-    lead = tidy(line).rstrip(":： ")
+    lead = tidy(line).lstrip().rstrip(":： ")
     cues = cues_in(lead)
     says_nothing = cues & {"courtesy", "narrate", "lore"} or ("label" in cues and lead.count(" ") < 4)
     return "" if says_nothing else clipped(lead, 140)

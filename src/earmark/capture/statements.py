@@ -74,7 +74,7 @@ class Statement(Struct, gc=False):
 
 
 def statements(text: str, setting: Setting) -> list[Statement]:
-    """In order, without questions, and without what only announces a look at something."""
+    """In order, without what only announces a look at something."""
     found: list[Statement] = []
     said = passages(text)
     if setting == "summary":
@@ -82,8 +82,6 @@ def statements(text: str, setting: Setting) -> list[Statement]:
         said = [passage for passage in said if passage.form == "listed" and "hearsay" not in _around(passage)]
     units = list(_units(said)) if "\n" in text else [(passage, "") for passage in said]
     for number, (passage, joined) in enumerate(units):
-        if is_question(passage.text):
-            continue
         cues = cues_in(joined or passage.text)
         if "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING):
             continue
@@ -115,6 +113,8 @@ def _follows(previous: Statement, one: Statement) -> bool:
         and previous.passage.end + 2 >= one.passage.start
         and one.passage.end - previous.passage.start < _JOINED
         and "courtesy" not in one.cues
+        and not is_question(one.passage.text)
+        and not is_question(previous.passage.text)
         and ("narrate" in one.cues) == ("narrate" in previous.cues)
     )
 
@@ -180,6 +180,8 @@ def _wholeness(one: Statement) -> float:
     passage = one.passage
     text = one.text or passage.text
     share = 0.7 if text.endswith((":", "：")) and not passage.code else 1.0
+    if is_question(text):
+        share *= 0.55
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
         share *= 0.3
     if passage.lead and passage.marker[:1].isdigit() and not one.text:

@@ -18,6 +18,8 @@ _STOP = re.compile(r"[.!?][*\"”)]{0,3}\s+")
 _ANY_STOP = r"[.!?][*\"”)]{0,3}\s+|[。！？][」）]?\s*"
 _NO_END = ("e.g.", "i.e.", " vs.", " cf.", "..", "PS.", *(f"*{digit}." for digit in range(10)))
 _SHORT_CODE = 200
+_RUN_ON = 700
+"""Bytes."""
 
 
 class Passage(Struct, gc=False):
@@ -88,6 +90,7 @@ def _sentences(block: Passage) -> list[Passage]:
     return [
         replace(block, text=text[left:right], start=start + left, end=start + right, place=place)
         for place, (left, right) in enumerate(sentence_spans(text))
+        if right > left
     ]
 
 
@@ -104,7 +107,18 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
             start = seen
     if start < len(line):
         spans.append((start, len(line)))
-    return spans
+    return spans if len(line) < _RUN_ON // 3 else [part for span in spans for part in _parts(line, *span)]
+
+
+def _parts(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Dictated text, and Thai, can run on with no stop. It is cut at commas, or else at spaces."""
+    while len(piece := line[start : min(end, start + _RUN_ON + 1)].encode(errors="replace")) > _RUN_ON:
+        head = piece[: _RUN_ON // 2].decode(errors="ignore")
+        cuts = (head.rfind(mark, len(head) // 3) + 1 for mark in (", ", "，", "、", " "))
+        size = next(filter(None, cuts), len(head))
+        yield start, start + len(head[:size].rstrip())
+        start += size + (line[start + size] == " ")
+    yield start, end
 
 
 def _is_label(body: str) -> bool:
