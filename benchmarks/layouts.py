@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import BARE, EARMARK, Cost, report, run, scratch, side_by_side
 from earmark.layouts import LAYOUTS
+from earmark.model.limits import FILE_BYTES
 
 
 def main() -> None:
@@ -17,9 +18,14 @@ def main() -> None:
             few, many = (_vault(project / str(files), files, threads(files)) for files in (100, 1000))
             small, large = side_by_side(partial(_import, few), partial(_import, many), rounds=3)
             report(f"import of 1,000 notes / of 100, {spread}", large.seconds / small.seconds, at_most=10)
+    with scratch() as project:
+        tenth, whole = (_large_file(project / str(size), size) for size in (FILE_BYTES // 10, FILE_BYTES))
+        small, large = _import(tenth), _import(whole)
+        report("import of a file of 16 MiB / of a tenth of that", large.seconds / small.seconds)
     for name in LAYOUTS:
         with scratch() as project:
-            (project / ".ai-workspace").mkdir(exist_ok=True) if name == "aisdlc" else None
+            if name == "aisdlc":
+                (project / ".ai-workspace").mkdir()
             (project / ".earmark.toml").write_text(f'[layouts]\nkeep = ["{name}"]\n')
             turns = count()
             bare, save, load = side_by_side(
@@ -58,7 +64,8 @@ def _vault(root: Path, files: int, threads: int) -> Path:
             f"work-{number % threads}",
             number // threads + 1,
         )
-        keys = f"tags: [pause, session-log]\ndate: {day}\nsession_token: t{number}\ntask_slug: {slug}\npause: {nth:02}"
+        keys = f"tags: [pause, session-log]\ndate: {day}\nsession_token: t{number}\n"
+        keys += f"task_slug: {slug}\npause: {nth:02}"
         sections = {
             "Where I Stopped": f"Step {number} works, and the next one fails its test.",
             "Resume With": f"Mend step {number + 1}.",
@@ -71,6 +78,15 @@ def _vault(root: Path, files: int, threads: int) -> Path:
         body = "".join(f"\n## {name}\n\n{text}\n" for name, text in sections.items())
         path = root / f"07-logs/pause/{day}-{slug}-pause-{nth:02}.md"
         path.write_text(f"---\n{keys}\n---\n{body}", encoding="utf-8")
+    return root
+
+
+def _large_file(root: Path, size: int) -> Path:
+    root.mkdir()
+    lines = (
+        f"- Choice {number} is the simplest that works".ljust(99, ".") for number in range(size // 100 - 1)
+    )
+    (root / "CONTEXT-llm.md").write_text("## Decisions\n" + "\n".join(lines))
     return root
 
 

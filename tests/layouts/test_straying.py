@@ -56,6 +56,7 @@ STRAYS = {
     "no blank rows": lambda text: text.replace("\n\n", "\n"),
     "trailing spaces": lines("$", "  "),
     "wrapped": lines(r"^( *- \w+ \w+) ", "\\1\n    "),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: "\ufeff" + text,

@@ -83,7 +83,7 @@ def show_exported(exported: "list[Exported]", dry_run: bool = False) -> None:
             complain(f"Would write {one.path}:")
             say(one.text)
         else:
-            say(one.describe())
+            say(one.describe(counts=one is exported[0]))
 
 
 def exported_json(exported: "list[Exported]") -> list[dict[str, object]]:

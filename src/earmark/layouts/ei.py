@@ -108,17 +108,21 @@ def _text_of(message: Any) -> str:
     return message["content"] if isinstance(message, dict) and isinstance(message.get("content"), str) else ""
 
 
+def _role_of(message: Any) -> str:
+    return str(message.get("role")).strip().lower()
+
+
 def _is_queued(message: Any) -> bool:
-    return bool(_text_of(message).strip()) and message.get("role") == "human" and message.get("read") is False
+    return bool(_text_of(message).strip()) and _role_of(message) == "human" and message.get("read") is False
 
 
 def _is_notes(message: Any) -> bool:
-    return _text_of(message).startswith(_NOTES) and message.get("role") == "system"
+    return _text_of(message).startswith(_NOTES) and _role_of(message) == "system"
 
 
 def _read_message(message: Any, reading: Reading, queue: list[Message]) -> None:
     text = _text_of(message)
-    if not text.strip() or message.get("role") not in ("human", "system"):
+    if not text.strip() or _role_of(message) not in ("human", "system"):
         reading.keep("messages", jsonc.as_text(message))
         return
     at = time_or(UNSTAMPED, str(message.get("timestamp") or ""), reading.problems)
@@ -129,7 +133,7 @@ def _read_message(message: Any, reading: Reading, queue: list[Message]) -> None:
         reading.items += (replace(item, at=at) for line in lines if (item := read_line(line, "report")))
     elif message.get("read") is not False:  # What one side has not seen yet may feed nothing.
         details = {key: jsonc.as_text(value) for key, value in message.items() if key not in _MESSAGE_KEYS}
-        item = found("remark" if message["role"] == "human" else "report", text, details=details)
+        item = found("remark" if _role_of(message) == "human" else "report", text, details=details)
         reading.items.append(replace(item, at=at))
 
 

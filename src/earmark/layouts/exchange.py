@@ -99,6 +99,8 @@ class View(Struct, frozen=True, kw_only=True):
     omitted: frozenset[str] = frozenset()
     """The parts that the user left out. Their items are already gone."""
     as_json: bool = False
+    elsewhere: bool = False
+    """The user chose the place, so it need not have been set up for the layout."""
     move_finished: bool = True
     count_tokens: Callable[[str], int]
     redact: Callable[[str], str]

@@ -1,6 +1,7 @@
 """Choosing the items that fit a layout's limit. The store keeps the rest."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -12,11 +13,15 @@ from earmark.model.text import one_line
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
 _PROSE_WIDTH = 600
-# The last to be trimmed comes first.
-_WORTH: tuple[Kind, ...] = (
-    *("stopped", "goal", "rule", "next", "decision", "blocker", "question", "task", "summary"),
-    *("dead_end", "discovery", "remark", "file", "extra", "environment", "report", "command"),
+# The last to be trimmed come first. The kinds of one tier take turns, so that none crowds out another.
+_TIERS: tuple[tuple[Kind, ...], ...] = (
+    ("stopped", "goal", "rule"),
+    ("next",),
+    ("decision", "blocker", "question", "task"),
+    ("dead_end", "discovery", "remark", "file", "summary", "extra", "environment"),
+    ("report", "command"),
 )
+_TIER = {kind: tier for tier, kinds in enumerate(_TIERS) for kind in kinds}
 
 
 def fit(
@@ -30,7 +35,7 @@ def fit(
     room = limit - size(render([], len(items)))
     chosen = []
     most = room
-    for index in sorted(range(len(items)), key=lambda index: _rank(view, items[index], index)):
+    for index in _ranked(view, items):
         # Counted low, so that the real text decides; but one long item must not crowd out the rest.
         cost = size(write_line(items[index], items[index].kind))
         if cost * 2 // 3 < room and cost < most * 3 // 4:
@@ -63,9 +68,25 @@ def shortened(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
     return [replace(chosen[-1], text=text)] if text else []
 
 
-def _rank(view: View, item: Item, index: int) -> tuple[bool, int, bool, float, int]:
-    routine = item.kind == "task" and item.status == "done"
-    worth = _WORTH.index("report" if routine else item.kind)
-    essential = item.details.get("priority") == "P1" or worth <= _WORTH.index("next")
-    order = index if item.kind in ("next", "task") else -index
-    return not essential, worth, item.id in view.written, -item.weight - item.noted, order
+def _ranked(view: View, items: Sequence[Item]) -> list[int]:
+    """The items' places in the list, the most needed first."""
+
+    def within_kind(index: int) -> tuple[bool, float, int]:
+        item = items[index]
+        return (
+            item.id in view.written,
+            -item.weight - item.noted,
+            index if item.kind in ("next", "task") else -index,
+        )
+
+    # One account of the work is always worth its room.
+    account = (of_kind(items, "summary") or of_kind(items, "report"))[-1:]
+    turns: Counter[str] = Counter()
+    ranks = {}
+    for index in sorted(range(len(items)), key=within_kind):
+        item = items[index]
+        kind = "report" if item.kind == "task" and item.status == "done" else item.kind
+        essential = item.details.get("priority") == "P1" or item in account
+        turns[kind] += 1
+        ranks[index] = min(_TIER[kind], 1) if essential else _TIER[kind], turns[kind]
+    return sorted(ranks, key=ranks.__getitem__)

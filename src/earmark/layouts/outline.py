@@ -76,10 +76,15 @@ class Vocabulary:
 
 def outline(text: str, vocabulary: Vocabulary, *, unfenced: tuple[str, ...] = ()) -> list[Section]:
     """`unfenced` names the languages of the code blocks that are read as if they had no fence."""
-    lines = text.expandtabs(4).strip().split("\n")
+    lines = plain_spaces(text).expandtabs(4).strip().split("\n")
     if lines[0].strip() in ("```markdown", "```md") and lines[-1].strip() == "```":
         lines = lines[1:-1]
     return _Outliner(lines, vocabulary, unfenced).read()
+
+
+def plain_spaces(text: str) -> str:
+    """Text pasted from a web page has no-break spaces."""
+    return text.replace("\xa0", " ")
 
 
 def fields(entries: Iterable[Entry]) -> Iterator[tuple[str, str]]:

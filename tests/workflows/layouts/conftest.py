@@ -26,7 +26,8 @@ class Project:
         return self.keeps(*layouts) if keep else self
 
     def keeps(self, *layouts):
-        (self.root / ".ai-workspace").mkdir(exist_ok=True) if "aisdlc" in layouts else None
+        if "aisdlc" in layouts:
+            (self.root / ".ai-workspace").mkdir(exist_ok=True)
         self.write(".earmark.toml", f"[layouts]\nkeep = {json.dumps(layouts)}\n")
         return self
 

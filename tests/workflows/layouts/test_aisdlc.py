@@ -280,3 +280,8 @@ def test_without_a_conversation_the_tasks_are_still_saved(project):
     os.remove(project.root / HISTORY / "20260112_0940_refunds.md")
     project.run("pause", *AISDLC, "refunds")
     assert "Task #9" in project.read(f"{HISTORY}/2*")
+
+
+def test_a_folder_that_the_user_chose_needs_no_workspace(project, tmp_path):
+    project.pause("labels", *AISDLC, "--path", tmp_path / "out", stopped="Printing")
+    assert len(list((tmp_path / "out" / HISTORY).iterdir())) == 1

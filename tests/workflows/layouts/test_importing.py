@@ -244,3 +244,22 @@ def test_other_peoples_files_import_whole(project, sample, threads):
     assert {
         name: {kind: len(project.items(name, kind)) for kind in kinds} for name, kinds in threads.items()
     } == threads
+
+
+def test_an_edit_to_an_inferred_item_outlasts_the_sessions_next_pause(project):
+    session = (
+        start("claude", project.root).prompt("Print labels. Never change the price list.").reply("Fine.")
+    )
+    project.keeps("context").run("pause", "labels")
+    project.edit("**/CONTEXT*", "Never change the price list.", "Never change the old price list.")
+    assert "Dropped" not in project.run("resume", "labels").stderr
+    session.prompt("Now the logo.").reply("The logo prints.")
+    shutil.rmtree(project.root / ".git/earmark/cache")
+    project.run("pause", "labels")
+    (rule,) = project.items("labels", "rule")
+    assert (rule.text, rule.source) == ("Never change the old price list.", "import")
+
+
+def test_earmarks_own_files_are_no_change_since_the_pause(project):
+    project.keeps("context", "onebrain").pause("labels", **NOTES)
+    assert "Since the pause" not in project.run("resume", "labels").stdout

@@ -20,9 +20,11 @@ def killed_at(step, project, command):
 
         def deadly(change):
             def call(*arguments, **options):
-                next(steps) == step and os._exit(9)
+                if next(steps) == step:
+                    os._exit(9)
                 change(*arguments, **options)
-                next(steps) == step and os._exit(9)
+                if next(steps) == step:
+                    os._exit(9)
 
             return call
 

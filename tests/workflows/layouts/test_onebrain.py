@@ -100,8 +100,17 @@ def test_a_note_has_what_is_new_with_the_rules_and_open_tasks(project):
 
 def test_a_long_note_is_cut_to_350_words_of_whole_items_with_a_way_to_the_rest(project):
     decisions = [f"Decision number {n} is kept in its own words" for n in range(100)]
-    project.pause("labels", *ONEBRAIN, decisions=decisions, rules=["No new fonts"])
+    project.pause(
+        "labels",
+        *ONEBRAIN,
+        decisions=decisions,
+        rules=["No new fonts"],
+        summary="Fonts.",
+        questions=["Colour?"],
+        tasks=["Order ink"],
+    )
     note = project.read(PAUSES)
+    assert all(text in note for text in ("Fonts.", "Colour?", "Order ink"))
     kept = [text for text in decisions if f"- {text}\n" in note]
     assert 330 < len(note.split()) <= 350 and len(kept) == note.count("Decision number")
     assert "Rule: No new fonts" in note and f"_{100 - len(kept)} more items: `earmark show labels`_" in note

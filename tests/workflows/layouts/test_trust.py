@@ -141,8 +141,8 @@ def test_settings_and_templates_run_nothing(project, outside):
         ".ai-workspace/templates/CONTEXT_SNAPSHOT_TEMPLATE.md", "{0.__class__} {{TIMESTAMP}.x} ${HOME}"
     )
     use_everything(project.keeps(*LAYOUTS), outside)
-    assert not (outside / "made").exists() and project.read("**/context_history/**/2*").endswith(
-        ".x} ${HOME}\n"
+    assert (
+        not (outside / "made").exists() and project.read("**/context_history/**/2*").count(".x} ${HOME}") == 1
     )
 
 

@@ -51,7 +51,7 @@ _FALLBACKS = {
 
 
 def draft(view: View, folder: Folder) -> list[Document]:
-    if not (folder.root / WORKSPACE).is_dir():
+    if not (view.elsewhere or (folder.root / WORKSPACE).is_dir()):
         raise EarmarkError(
             f"There is no AI SDLC workspace in {folder.root}",
             way_out=f"Run /aisdlc-init, or make {WORKSPACE}/",

@@ -28,7 +28,13 @@ def draft(view: View, folder: Folder) -> list[Document]:
         and item.kind not in ("stopped", "goal", "document")
         and (item.kind != "extra" or item.details.get("layout") == "context")
     ]
-    session = fit(view, list(filter(_in_session, items)), _session, view.count_tokens, _SESSION_TOKENS)
+    session = fit(
+        view,
+        list(filter(_in_session, items)),
+        lambda kept, _: f"## Session\n\n{_session(kept)}\n\n",
+        view.count_tokens,
+        _SESSION_TOKENS,
+    )
     files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, item.weight, item.at))[-_FILES:]
     fitting = {item.id for item in (*session, *files)}
     short = [item for item in items if item.id in fitting or not (_in_session(item) or item.kind == "file")]
@@ -45,7 +51,7 @@ def _in_session(item: Item) -> bool:
     return item.kind in _IN_SESSION or (item.kind == "discovery" and "part" in item.details)
 
 
-def _session(items: list[Item], _: int = 0) -> str:
+def _session(items: list[Item]) -> str:
     def part(name: str) -> list[Item]:
         return [item for item in of_kind(items, "discovery") if item.details.get("part") == name]
 

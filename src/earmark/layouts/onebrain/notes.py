@@ -10,7 +10,7 @@ from earmark.layouts.fitting import fit, of_kind, shortened
 from earmark.layouts.folder import Folder
 from earmark.layouts.lines import read_line, write_line, write_task
 from earmark.layouts.onebrain.vault import Note, next_note, note_at, slug_of
-from earmark.layouts.outline import Vocabulary, outline
+from earmark.layouts.outline import Vocabulary, outline, plain_spaces
 from earmark.layouts.sections import (
     HEAD,
     blocks,
@@ -68,7 +68,7 @@ def recognises(text: str) -> bool:
 
 def read(source: Source) -> Reading:
     reading = Reading(at=source.modified)
-    front_matter, body = yamlfile.cut_front_matter(source.text)
+    front_matter, body = yamlfile.cut_front_matter(plain_spaces(source.text))
     _place(reading, source, _read_keys(front_matter, reading))
     for section in outline(source.redact(_DEFUSED_QUERY.sub(r"`\1", body)), _VOCABULARY):
         read_section(section, section.kind, reading, _read_line)

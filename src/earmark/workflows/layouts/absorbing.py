@@ -193,4 +193,4 @@ def _take(workspace: Workspace, ledger: Ledger, intake: Intake, one: _Changed) -
     result.counts = dict(
         Counter(str(item.kind) for item in found.items.values() if item.id not in found.restamped)
     )
-    result.removed = [one_line(item.text, 80) for item in found.gone]
+    result.removed = [one_line(item.text, 80) for item in found.gone if item.id not in found.rewritten]

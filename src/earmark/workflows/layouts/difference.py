@@ -47,6 +47,8 @@ class Difference(Struct):
     restamped: set[str] = set()
     """Those of them whose words are as they were."""
     gone: list[Item] = []
+    rewritten: set[str] = set()
+    """Those that are gone only because a new item took their place."""
     lines: dict[str, str] = {}
 
 
@@ -91,7 +93,8 @@ class Memory:
             self._stamp_together(kind, saying, event, found)
         self._link_decisions(said, found)
         kept = set(found.lines.values())
-        found.gone += [item for item in lost.values() if item.id not in kept and self._may_go(item, found)]
+        settled = kept | {item.id for item in found.gone}
+        found.gone += [item for item in lost.values() if item.id not in settled and self._may_go(item)]
         for item in found.gone:
             self.current.pop(item.id, None)
         self._seen |= found.lines
@@ -115,6 +118,7 @@ class Memory:
         if old.noted:
             return new
         found.gone.append(old)  # Capture would write its own version over ours.
+        found.rewritten.add(old.id)
         return replace(new, id=item.id, noted=True, session="", event=item.event, span=(0, 0), tags=item.tags)
 
     def _remember(self, item: Item, found: Difference) -> None:
@@ -172,10 +176,10 @@ class Memory:
                     new = replace(new, supersedes="" if replaced == new.id else replaced, details=details)
                 found.items[new.id] = self.current[new.id] = new
 
-    def _may_go(self, item: Item, found: Difference) -> bool:
+    def _may_go(self, item: Item) -> bool:
         """Not if another file still says it. Only the user takes back the user's rule."""
         is_users_rule = item.kind == "rule" and item.source == "user"
-        return item not in found.gone and self._holders[item.id] < 2 and not is_users_rule
+        return self._holders[item.id] < 2 and not is_users_rule
 
 
 def _reworded(new: dict[str, Item], lost: dict[str, Item]) -> dict[str, str]:

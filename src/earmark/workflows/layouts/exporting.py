@@ -54,7 +54,17 @@ def export(
         current = workspace.threads.by_id(thread.id)
         files = [pair for pair in Ledger(workspace).files(name, current) if _lies_in(pair[0], target, file)]
         view = view_of(workspace, current, name, [] if file else files, form=form, omitted=shape.omitted)
-        return adjust(replace(view, as_json=shape.as_json)), files
+        return adjust(replace(view, as_json=shape.as_json, elsewhere=bool(root))), files
+
+    # Asked before the store is locked: an answer may take long.
+    if workspace.rehearsing:
+        agreed = True
+    elif file:
+        agreed = not os.path.lexists(file) or bool(_current(*look(), target)) or _may_replace(file, confirm)
+    else:
+        agreed = (name, form) != ("onebrain", "pause") or _may_point(thread.name, target, confirm)
+    if not agreed:
+        return Exported(layout=name, thread=thread.name, declined=True)
 
     with workspace.writing():
         paths = ([file] if file.exists() else []) if file else layout(name).find(home)
@@ -76,8 +86,6 @@ def export(
             view, files = look()
             documents = layout(name).draft(view, home)
         if not workspace.rehearsing:
-            if not (_may_replace(file, confirm) if file else _may_point(name, view, target, confirm)):
-                return Exported(layout=name, thread=view.name, declined=True)
             _write(workspace, thread, name, view, target, documents)
         count = len({documents[0].path, *(path for path, _ in files)})
         return _finish(
@@ -102,7 +110,7 @@ def _lies_in(path: Path, folder: Folder, file: Path | None) -> bool:
 
 def _current(view: View, files: list[tuple[Path, Known]], folder: Folder) -> tuple[Path, Known] | None:
     """The file that an export of this very state wrote, unless a later one says otherwise."""
-    alike = [(path, known) for path, known in files if _is_log(known.form) == _is_log(view.form)]
+    alike = [(path, known) for path, known in files if _series(known.form) == _series(view.form)]
     if not alike or alike[-1][1].state != state_of(view):
         return None
     last = [(path, known) for path, known in alike if known.at == alike[-1][1].at]
@@ -110,8 +118,8 @@ def _current(view: View, files: list[tuple[Path, Known]], folder: Folder) -> tup
     return last[0] if whole and len(last) == last[0][1].files else None
 
 
-def _is_log(form: Form) -> tuple[bool, bool]:
-    return form == "log", form == "checkpoint"
+def _series(form: Form) -> Form:
+    return "pause" if form == "auto-finalize" else form
 
 
 def _absorb_before_replacing(workspace: Workspace, thread: Thread, files: list[File], unsaved: str) -> None:
@@ -123,24 +131,21 @@ def _absorb_before_replacing(workspace: Workspace, thread: Thread, files: list[F
 
 
 def _may_replace(file: Path, confirm: Confirm) -> bool:
-    answer = confirm(f"Overwrite {file}?") if os.path.lexists(file) else True
-    if answer is None:
+    if (answer := confirm(f"Overwrite {file}?")) is None:
         raise EarmarkError(f"{file} exists", way_out="Add --yes to overwrite it, or choose another --path")
     return answer
 
 
-def _may_point(name: str, view: View, folder: Folder, confirm: Confirm) -> bool:
+def _may_point(name: str, folder: Folder, confirm: Confirm) -> bool:
     """Off a terminal, naming the thread is the answer."""
-    if name != "onebrain" or view.form != "pause":
-        return True
     from earmark.layouts.onebrain import vault
 
-    if (active := vault.pointed_at(folder)) in ("", vault.slug_of(view.name)):
+    if (active := vault.pointed_at(folder)) in ("", vault.slug_of(name)):
         return True
     unmerged = counted(len(vault.notes(folder, "pause", active)), "unmerged pause")
-    answer = confirm(f"OneBrain's active thread is {active}, with {unmerged}. Switch it to {view.name}?")
+    answer = confirm(f"OneBrain's active thread is {active}, with {unmerged}. Switch it to {name}?")
     if answer is None:
-        folder.warn(f"OneBrain's active thread was {active}, with {unmerged}; it is now {view.name}")
+        folder.warn(f"Switching OneBrain's active thread from {active}, with {unmerged}, to {name}")
     return answer is not False
 
 

@@ -38,9 +38,9 @@ class Absorbed(Struct, kw_only=True):
         if self.unplaced:
             names = ", ".join(self.unplaced[:8]) + (", …" if self.unplaced[8:] else "")
             yield f"{self.path}: kept, though the layout has no place for it: {names}"
-        yield from (
-            f"Dropped from {self.thread}, as it is gone from {self.path}: {text}" for text in self.removed
-        )
+        if self.removed:
+            more = f" and {len(self.removed) - 3:,} more" if self.removed[3:] else ""
+            yield f"Dropped from {self.thread}, as gone from {self.path}: {'; '.join(self.removed[:3])}{more}"
 
 
 class Imported(Struct, frozen=True):
@@ -102,7 +102,7 @@ class Exported(Struct, frozen=True, kw_only=True):
             for name in ("layout", "thread", "path", "written", "counts", "left_out")
         }
 
-    def describe(self) -> str:
+    def describe(self, *, counts: bool = True) -> str:
         if not self.path:
             why = "you said no" if self.declined else f"{self.thread} holds nothing for it"
             return f"Wrote no {self.layout} file: {why}."
@@ -111,7 +111,9 @@ class Exported(Struct, frozen=True, kw_only=True):
         if not self.written:
             return f"{path} is current."
         count = f" ({self.thread} now has {counted(self.files, 'file')} there)" if self.files > 1 else ""
-        lines = [f"Wrote {path}{count}.", f"  The thread holds {in_words(self.counts) or 'no items'}."]
+        lines = [f"Wrote {path}{count}."]
+        if counts and self.counts:
+            lines.append(f"  The thread holds {in_words(self.counts)}.")
         if self.left_out:
             lines.append(
                 f"  {counted(self.left_out, 'item')} did not fit: `earmark show {self.thread}` has all."

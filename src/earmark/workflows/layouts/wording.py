@@ -10,7 +10,12 @@ from earmark.model.text import one_line
 
 def plain(items: Iterable[Item]) -> list[Item]:
     """Ids stay, so that a line that comes back is known."""
-    return [said for item in items if (said := _plain(item)).text.strip()]
+    said = [worded for item in items if (worded := _plain(item)).text.strip()]
+    # Every layout has a place for where the work stopped; failing that, the last report tells it.
+    reports = [at for at, item in enumerate(said) if item.kind == "report" and item.source == "agent"]
+    if reports and not said[reports[-1]].noted and all(item.kind != "stopped" for item in said):
+        said[reports[-1]] = replace(said[reports[-1]], kind="stopped")
+    return said
 
 
 def _plain(item: Item) -> Item:
