@@ -106,9 +106,10 @@ class Interrupt(_Event, frozen=True):
 
 
 class Rewind(_Event, frozen=True):
-    """The event `to`, and all after it, were undone."""
+    """Events were undone: from a reader, `to` and all after it; in the store, those listed."""
 
     to: str
+    events: tuple[str, ...] = ()
 
 
 class Context(_Event, frozen=True):

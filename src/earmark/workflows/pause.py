@@ -22,6 +22,8 @@ from earmark.workflows.save import catch_up, git_state, saving
 from earmark.workflows.subject import subject_of
 from earmark.workflows.workspace import Workspace
 
+_LARGEST_EMPTY = 200_000  # bytes that a harness writes before the first prompt
+
 
 class Paused(Struct, frozen=True, kw_only=True):
     thread: Thread | None = None
@@ -54,6 +56,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """False for a caller who is some session, but cannot tell which."""
     notes: Notes | None = None
     status: Status | Phase | None = None
+    make_thread: bool = False
+    """Make the named thread even if there is nothing to save on it, as for a hold."""
 
 
 def pause(workspace: Workspace, request: Request) -> Paused:
@@ -63,7 +67,8 @@ def pause(workspace: Workspace, request: Request) -> Paused:
     transcript = request.transcript or workspace.caller
     if not transcript and request.guess_session:
         transcript = _guess(workspace, request)
-    if not transcript and not request.notes and not _existing(workspace, request.thread):
+    has_thread = _existing(workspace, request.thread) or (request.make_thread and request.thread)
+    if not transcript and not request.notes and not has_thread:
         raise EarmarkError(
             f"There is no session to pause in {workspace.place.root}",
             way_out="Give one with --transcript FILE or --session ID, or save a message with -m",
@@ -92,7 +97,7 @@ def _guess(workspace: Workspace, request: Request) -> Transcript | None:
     is_saved = heads and heads[-1].session and heads[-1].session.prompts >= session.prompts
     if is_saved and own.name:
         in_hand = _existing(workspace, request.thread)
-        elsewhere = own.id != in_hand.id if in_hand else request.thread is not None
+        elsewhere = own.id != in_hand.id if in_hand else bool(request.thread and request.notes)
         if elsewhere and not (request.thread and naming.is_automatic(own, session.key)):
             return None
     return session.transcript
@@ -108,7 +113,7 @@ def _or_print(
     """Whatever can be refused is refused before the first write, and a failed write loses nothing."""
     notes = request.notes or Notes()
     may_be_refused = notes.drop or any(getattr(decision, "supersedes", "") for decision in notes.decisions)
-    may_be_empty = not request.notes and transcript is not None and transcript.size < 200_000
+    may_be_empty = not request.notes and transcript is not None and transcript.size < _LARGEST_EMPTY
     if not workspace.rehearsing and (may_be_refused or (may_be_empty and not workspace.store.path.is_dir())):
         rehearsed = _pause(workspace.rehearsal(), request, transcript, trigger)
         if not rehearsed.thread:
@@ -129,45 +134,15 @@ def _or_print(
 
 
 def _pause(workspace: Workspace, request: Request, transcript: Transcript | None, trigger: Trigger) -> Paused:
-    existing = _existing(workspace, request.thread)
     earlier_pauses = {head.id for head in workspace.store.catalog().heads if head.trigger == "pause"}
     own = workspace.threads.of_session(transcript.key) if transcript else None
-    takes_along = bool(own and transcript and naming.is_automatic(own, transcript.key))
-    if own and (request.thread is None or (takes_along and not existing)):
-        existing = own
-    thread_id = existing.id if existing else random_id()
-    if existing and request.notes and request.notes.drop and not transcript:
-        catch_up(workspace, existing)
-
-    # Names and joins come before the snapshot, so that a crash leaves no work where it cannot be found.
-    def settle() -> None:
-        thread = workspace.threads.by_id(thread_id)
-        if request.thread is not None and request.thread not in (thread.name, *thread.names):
-            naming.create(workspace, request.thread, thread_id)
-        if transcript:
-            naming.join(workspace, transcript.key, workspace.threads.by_id(thread_id), merge=takes_along)
-
-    noted = None
+    target = _Target(workspace, request.thread, transcript)
     if transcript:
-        if own and own.heads:
-            settle()
-        with saving(workspace, transcript, trigger, thread_id=thread_id) as draft:
-            if request.notes:
-                noted = Noted(draft, request.notes, transcript.key)
-                draft.add(noted.items)
-            if (draft.session and draft.session.did_work) or noted:
-                settle()
+        draft, noted = _save_session(target, transcript, request.notes, trigger)
     else:
-        draft = Draft(workspace, thread_id, trigger)
-        if request.notes:
-            noted = Noted(draft, request.notes, workspace.caller.key if workspace.caller else "")
-            draft.add(noted.items)
-        if not draft.is_empty:
-            draft.git = git_state(workspace.place) if trigger == "pause" else None
-            settle()
-        draft.write()
+        draft, noted = _save_notes(target, request, trigger)
 
-    thread = workspace.threads.by_id(thread_id)
+    thread = target.thread
     if not thread.heads and not thread.name:
         return Paused(session=draft.session)
     retract(workspace, thread, noted.dropped if noted else [])
@@ -180,7 +155,7 @@ def _pause(workspace: Workspace, request: Request, transcript: Transcript | None
         told.mark_paused(workspace, draft.session)
     labels = {item_id: label for head in thread.heads for item_id, label in head.labels.items()}
     return Paused(
-        thread=workspace.threads.by_id(thread_id),
+        thread=target.thread,
         snapshot=draft.last,
         path=workspace.store.path_of(draft.last) if draft.last and not workspace.rehearsing else None,
         session=draft.session,
@@ -190,6 +165,58 @@ def _pause(workspace: Workspace, request: Request, transcript: Transcript | None
         since=workspace.recent_items(_since_last_pause(thread, earlier_pauses)),
         left=own if own and own.name and own.id not in thread.ids else None,
     )
+
+
+class _Target:
+    """The thread that a pause goes to, which may not exist until it is settled."""
+
+    def __init__(self, workspace: Workspace, name: str | None, transcript: Transcript | None) -> None:
+        self.workspace, self._name = workspace, name
+        self._session = transcript.key if transcript else ""
+        thread, own = _existing(workspace, name), workspace.threads.of_session(self._session)
+        self._takes_along = bool(transcript) and naming.is_automatic(own, self._session)
+        if transcript and (name is None or (self._takes_along and not thread)):
+            thread = own
+        self._id = thread.id if thread else random_id()
+
+    @property
+    def thread(self) -> Thread:
+        return self.workspace.threads.by_id(self._id)
+
+    def settle(self) -> None:
+        """Name it and join it. That comes before the snapshot, so that a crash hides no work."""
+        if self._name is not None and self._name not in (self.thread.name, *self.thread.names):
+            naming.create(self.workspace, self._name, self._id)
+        if self._session:
+            naming.join(self.workspace, self._session, self.thread, merge=self._takes_along)
+
+
+def _save_session(
+    target: _Target, transcript: Transcript, notes: Notes | None, trigger: Trigger
+) -> tuple[Draft, Noted | None]:
+    workspace = target.workspace
+    if workspace.threads.of_session(transcript.key).heads:
+        target.settle()
+    with saving(workspace, transcript, trigger, thread_id=target.thread.id) as draft:
+        if noted := Noted(draft, notes, transcript.key) if notes else None:
+            draft.add(noted.items)
+        if noted or (draft.session and draft.session.did_work):
+            target.settle()
+    return draft, noted
+
+
+def _save_notes(target: _Target, request: Request, trigger: Trigger) -> tuple[Draft, Noted | None]:
+    workspace, notes = target.workspace, request.notes
+    if notes and notes.drop:
+        catch_up(workspace, target.thread)
+    draft = Draft(workspace, target.thread.id, trigger)
+    if noted := Noted(draft, notes, workspace.caller.key if workspace.caller else "") if notes else None:
+        draft.add(noted.items)
+    if not draft.is_empty or request.make_thread:
+        draft.git = git_state(workspace.place) if trigger == "pause" else None
+        target.settle()
+    draft.write()
+    return draft, noted
 
 
 def _since_last_pause(thread: Thread, earlier_pauses: set[str]) -> tuple[Head, ...]:

@@ -13,14 +13,14 @@ from earmark.capture.progress import Progress, advance
 from earmark.capture.redact import redact
 from earmark.capture.reducer import VERSION, CaptureState, capture
 from earmark.model.events import Context, Event, Reply, Rewind
-from earmark.model.items import Item
+from earmark.model.items import Item, random_id
 from earmark.model.records import Commit, GitState, Snapshot, Trigger
 from earmark.model.sessions import Cursor, Session, Transcript
 from earmark.model.threads import Head, Thread, automatic_id
 from earmark.store import repository
 from earmark.store.place import Place, locate, real
 from earmark.workflows.draft import Draft
-from earmark.workflows.transcripts import FarRewindError, read_batches, refreshed, undone_positions
+from earmark.workflows.transcripts import FarRewindError, read_batches, refreshed
 from earmark.workflows.workspace import Workspace
 
 _OUTSIDERS = "outside-sessions"
@@ -155,28 +155,29 @@ def _replay(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark |
     """Capture the session from its start, and save how that differs from what is stored."""
     workspace, bookmark = draft.workspace, _start(transcript)
     heads = workspace.threads.heads_of_session(transcript.key)
-    stored_ids = {event.id for head in heads for event in workspace.store.events(head)}
+    unseen = {event.id: event for event in stored_events(workspace, heads)}
     if Path(transcript.path).is_file():
         batches = read_batches(workspace, transcript, bookmark.cursor, replay=True)
-    elif stored_ids:
-        batches = iter([stored_events(workspace, heads)])
+    elif unseen:
+        batches = iter([list(unseen.values())])
     else:
         return None
+    stored_ids = set(unseen)
     found: dict[str, Item] = {}
 
     def take(events: list[Event]) -> None:
-        items, removed = _digest(
-            draft, bookmark, [event for event in events if not isinstance(event, Rewind)]
-        )
+        items, removed = _digest(draft, bookmark, events)
         for item_id in removed:
             found.pop(item_id, None)
         found.update((item.id, item) for item in items)
 
     for batch in batches:
         take(batch)
-        needed = [event for event in batch if not isinstance(event, Rewind) or event.to in stored_ids]
-        if any(event.id not in stored_ids and not isinstance(event, Context) for event in needed):
-            draft.add_events([event for event in needed if event.id not in stored_ids])
+        draft.add_events([event for event in batch if event.id not in stored_ids])
+        for event in batch:
+            unseen.pop(event.id, None)
+    if gone := tuple(event.id for event in unseen.values() if not isinstance(event, Context)):
+        draft.add_events([Rewind(random_id(), workspace.now(), gone[0], gone)])
     session = draft.session = bookmark.progress.session
     # The transcript will soon hold this reply under an id of its own, so no bookmark may include it.
     if unwritten := bool(last_reply and session.updated and session.ending == "cut-off"):
@@ -217,9 +218,14 @@ def _save_difference(draft: Draft, heads: list[Head], found: dict[str, Item]) ->
 
 def stored_events(workspace: Workspace, heads: Iterable[Head]) -> list[Event]:
     """The events of one session's snapshots, without those that were undone later."""
-    events = list({event.id: event for head in heads for event in workspace.store.events(head)}.values())
-    undone = undone_positions(events)
-    return [event for at, event in enumerate(events) if at not in undone and not isinstance(event, Rewind)]
+    standing: dict[str, Event] = {}
+    for event in (event for head in heads for event in workspace.store.events(head)):
+        if isinstance(event, Rewind):
+            for undone in event.events:
+                standing.pop(undone, None)
+        else:
+            standing[event.id] = event
+    return list(standing.values())
 
 
 def _digest(draft: Draft, bookmark: Bookmark, events: list[Event]) -> tuple[list[Item], list[str]]:
@@ -233,7 +239,7 @@ def _digest(draft: Draft, bookmark: Bookmark, events: list[Event]) -> tuple[list
 
 def _progress(workspace: Workspace, transcript: Transcript, bookmark: Bookmark, *, replay: bool) -> Session:
     for batch in read_batches(workspace, transcript, bookmark.cursor, replay=replay):
-        advance(bookmark.progress, (event for event in batch if not isinstance(event, Rewind)))
+        advance(bookmark.progress, batch)
     return bookmark.progress.session
 
 

@@ -110,13 +110,13 @@ def read_batches(
 ) -> Iterator[list[Event]]:
     """The events after the cursor as they are stored: none undone, all redacted, purged text masked.
 
-    A `replay` reads twice, first to learn what the rewinds undo, and passes the rewinds on.
+    A `replay` reads twice, first to learn what the rewinds undo.
     """
     events = agents.reader(transcript.agent).read_events(transcript, cursor, workspace.warn)
     events = _with_progress(events, workspace, cursor, transcript.size)
     if replay:
-        undone = undone_positions(_from_the_start(transcript, lambda _: None))
-        events = (event for position, event in enumerate(events) if position not in undone)
+        undone = _undone_positions(_from_the_start(transcript, lambda _: None))
+        events = _without_near_rewinds(event for at, event in enumerate(events) if at not in undone)
     else:
         events = _without_near_rewinds(events)
     marks = workspace.store.catalog().marks
@@ -133,14 +133,17 @@ def read_batches(
         yield batch
 
 
-def undone_positions(events: Iterable[Event]) -> set[int]:
+def _undone_positions(events: Iterable[Event]) -> set[int]:
+    """With those of the rewinds themselves."""
     standing: dict[str, int] = {}
     undone = set()
     for position, event in enumerate(events):
-        if not isinstance(event, Rewind | Context):
+        if isinstance(event, Rewind):
+            undone.add(position)
+            while event.to in standing:
+                undone.add(standing.popitem()[1])
+        elif not isinstance(event, Context):
             standing.setdefault(event.id, position)
-        while isinstance(event, Rewind) and event.to in standing:
-            undone.add(standing.popitem()[1])
     return undone
 
 
