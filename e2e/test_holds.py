@@ -2,7 +2,9 @@
 
 import json
 
+from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
+from earmark.disk import write_whole
 
 RULE = "Never edit anything under migrations/."
 MESSAGES = [
@@ -21,6 +23,16 @@ def waiters(rig):
     return [line for line in rig.sandbox.processes().values() if "earmark.workflows.waiter" in line]
 
 
+def expire(rig):
+    """The clock cannot be moved, so the deadlines are."""
+    holds = [
+        (file, {"until": "2020-01-01T00:00:00Z"}) for file in rig.project.glob(".git/earmark/local/holds/*")
+    ]
+    wakes = [(file, {"due": 0}) for file in rig.home.glob(".local/share/earmark/wakes/*.json")]
+    for file, change in holds + wakes:
+        write_whole(file, json.dumps(json.loads(file.read_text()) | change).encode())
+
+
 def assert_once_and_in_order(request, messages):
     assert [request.count(message) for message in messages] == [1] * len(messages)
     assert sorted(messages, key=request.text.index) == messages
@@ -29,15 +41,16 @@ def assert_once_and_in_order(request, messages):
 def test_after_a_limit_the_wake_continues_the_session_with_the_queue(rig, client):
     first = client.ask(f"Round VAT per line. {RULE}", Say("Orders are rounded now."))
     client.ask("Now the credit notes.", LIMIT, session=first.session, code=None)
-    rig.earmark("pause", "vat", "--for", "indefinite")
+    # The other two record no reset time for this model.
+    when = ("--until", "reset") if client.name in ("claude", "codex") else ("--for", "1h")
+    rig.earmark("pause", "vat", *when, "--wake")
     for message in MESSAGES:
         rig.earmark("send", "vat", "--", message)
-    rig.earmark("resume", "vat")
-    rig.earmark("queue", "vat", "--restore")
+    assert state(rig) == (True, 3)
     rig.model.play(Say("All three are handled."))
     before = len(rig.model.turns)
 
-    rig.earmark("pause", "vat", "--for", "2s", "--wake")
+    expire(rig)
     rig.wait_until(lambda: not waiters(rig))
 
     (request,) = rig.model.turns[before:]
@@ -74,8 +87,7 @@ def test_a_prompt_into_a_held_session_is_queued_and_comes_with_the_first_after_t
     rig.earmark("send", "vat", "Then the changelog")
     assert state(rig) == (True, 2)
 
-    (hold,) = rig.project.glob(".git/earmark/local/holds/*.json")
-    hold.write_text(json.dumps(json.loads(hold.read_text()) | {"until": "2020-01-01T00:00:00Z"}))
+    expire(rig)
 
     assert_once_and_in_order(
         client.ask("I am back.", session=first.session).turns[-1], ["Mend the PDF", "Then the changelog"]
@@ -89,12 +101,13 @@ def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command
     rig.model.play(Say("Orders are rounded now."))
     terminal.enter("Round VAT per line.")
     terminal.expect("Orders are rounded now.")
+    terminal.rest()
     rig.earmark("pause", "vat", "--for", "1h", "--wake")
     before = len(rig.model.turns)
 
     terminal.enter("Mend the PDF")
     terminal.expect("vat is held")
-    rig.settle()
+    terminal.rest()
     assert len(rig.model.turns) == before
 
     rig.model.play(client.mcp("resume"), Say("On to the queue."))
@@ -119,13 +132,23 @@ def test_a_session_that_is_open_is_not_written_to(rig, client):
     assert RULE in rig.model.turns[-1]
 
 
-def test_with_the_users_consent_a_limit_holds_the_thread_until_its_reset(rig):
+def test_a_limit_holds_the_thread_and_the_wake_stands_down_when_claude_code_goes_on_itself(rig, monkeypatch):
+    monkeypatch.setattr(dialects, "RESET_SECONDS", 30)
     rig.earmark("install", "claude")
     (settings := rig.home / ".config/earmark/config.toml").parent.mkdir(parents=True, exist_ok=True)
     settings.write_text("[holds]\nwake_at_limit = true\n")
     terminal = rig.client("claude").open()
     rig.model.play(LIMIT)
     terminal.enter("Round VAT per line.")
+    rig.wait_until(lambda: "wakes Claude Code" in rig.earmark("status").stdout)
+    (held,) = json.loads(rig.earmark("status", "--json").stdout)
+    rig.earmark("send", held["thread"], "Then the changelog")
+    rig.model.play(Say("Going on by myself."))
+    before = len(rig.model.turns)
 
-    rig.wait_until(lambda: "then wakes Claude Code" in rig.earmark("status").stdout)
-    assert len(waiters(rig)) == 1
+    terminal.expect("Going on by myself.")
+    rig.wait_until(lambda: not waiters(rig))
+
+    (request,) = rig.model.turns[before:]
+    assert request.count("Then the changelog") == 1
+    assert state(rig) == (False, 0)

@@ -17,6 +17,7 @@ from earmark.store import queue
 from earmark.store.queue import Message
 from earmark.workflows import holds, queues
 from earmark.workflows.draft import Draft
+from earmark.workflows.layouts import keeping
 from earmark.workflows.resume import Resumed
 from earmark.workflows.workspace import Workspace
 
@@ -75,7 +76,9 @@ class Delivery:
         if self.messages:
             with self._workspace.writing():
                 store = self._workspace.store
-                queue.remove(store, queue.entries(store, self._thread.ids, ["delivered"]))
+                # A repeat finishes the last delivery, part of which may be recorded already.
+                if self.messages[0].stage != "sent":
+                    queue.remove(store, queue.entries(store, self._thread.ids, ["delivered"]))
                 queue.move(store, self.messages, "delivered")
 
 
@@ -128,6 +131,8 @@ def with_queue(workspace: Workspace, resumed: Resumed) -> Iterator[Resumed]:
             text = f"{resumed.brief.text.rstrip()}\n\n{queued}\n"
             resumed = replace(resumed, brief=replace(resumed.brief, text=text, tokens=estimate(text)))
         yield resumed
+    if resumed.saved:
+        keeping.after_resume(workspace, resumed.thread)
 
 
 def anything_waits(workspace: Workspace, thread: Thread) -> bool:

@@ -18,10 +18,11 @@ from earmark.model.threads import Thread, slug
 from earmark.store import repository
 from earmark.store.git import run_git
 from earmark.store.place import real
-from earmark.workflows import coming_back, holds, naming
+from earmark.workflows import auto_sync, coming_back, holds, naming
 from earmark.workflows.choose import Choice, choose
 from earmark.workflows.delivery import busy_with, delivering
 from earmark.workflows.launch import FRESH, Launch, is_open, own_session
+from earmark.workflows.layouts import keeping
 from earmark.workflows.resume import caught_up
 from earmark.workflows.save import catch_up
 from earmark.workflows.workspace import Workspace
@@ -45,7 +46,8 @@ def resume_in(workspace: Workspace, request: Request, *, tell: Warn, confirm: Ca
     if workspace.caller or os.environ.get(holds.WOKEN):
         raise EarmarkError("One agent should not start another", way_out="Run this in a terminal of your own")
     launching.program(request.agent)
-    choice = choose(workspace, request.thread)
+    auto_sync.fetch_first(workspace)
+    choice = choose(workspace, keeping.before_resume(workspace, request.thread))
     preview = caught_up(workspace.rehearsal(), choice)
     tell(f"Resuming {preview.name}: {choice.why}")
     folder = _worktree_of(workspace, preview, confirm)
@@ -71,6 +73,7 @@ def resume_in(workspace: Workspace, request: Request, *, tell: Warn, confirm: Ca
                 launch.delivery.arrived()
             elif not launch.session and process.returncode:
                 launch.delivery.unsent()
+        keeping.after_resume(workspace, workspace.threads.by_id(thread.id))
         process.wait()
     catch_up(workspace, thread)
     if process.returncode:
