@@ -108,7 +108,7 @@ def test_a_large_pause_is_split_into_snapshots_within_the_limit(repo, earmark):
     [
         ("Fix VAT rounding", "feature/credit", "fix-vat-rounding"),
         ("", "feature/credit", "feature-credit"),
-        ("", "main", "make-vat-round-half-up"),
+        ("", "main", "make-vat-round-half"),
         ("修复增值税", "main", "修复增值税"),
     ],
 )

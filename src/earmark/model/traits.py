@@ -1,7 +1,7 @@
 """What capture tells the brief about an inferred item, in its `tags`. Part of the stored format."""
 
 REQUEST = "request"
-"""The user asks for work or reports a fault, so it could be the goal."""
+"""The user asks for work, so it could be the goal."""
 ERRAND = "errand"
 """A chore such as a commit, or a reaction to the last reply: never the goal."""
 PASSING = "passing"

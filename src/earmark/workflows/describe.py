@@ -7,7 +7,7 @@ from earmark.model.sessions import Session
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 
-_TALLIED = {"rule": "rule", "decision": "decision", "task": "task", "next": "next step", "file": "file"}
+_TALLIED = {"rule": "rule", "decision": "decision", "task": "task", "file": "file"}
 ENDINGS = {
     "finished": "turn finished",
     "question": "asked you a question",

@@ -1,10 +1,12 @@
 """Giving threads their names and statuses, and moving sessions between them."""
 
+import re
 from itertools import count
 from typing import get_args
 
 from earmark.brief.standing import standing
 from earmark.capture.redact import redact
+from earmark.language.words import terms
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.items import random_id
 from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
@@ -14,6 +16,8 @@ from earmark.workflows.describe import describe_thread
 from earmark.workflows.save import save_session
 from earmark.workflows.transcripts import transcript_called
 from earmark.workflows.workspace import Workspace
+
+_HESITATION = r"(?i)(h+m+|u+[hm]+|e+r+m*)\W*$"
 
 
 def find_named(workspace: Workspace, name: str) -> Thread | None:
@@ -64,7 +68,7 @@ def ensure_name(workspace: Workspace, thread: Thread) -> Thread:
 
 
 def proposed_name(workspace: Workspace, thread: Thread) -> str:
-    """From the session's title, else a branch that is not the default one, else the goal's first words."""
+    """From the session's title, else a branch that is not the default one, else the goal's first telling words."""
     session = thread.sessions[-1] if thread.sessions else None
     base = slug(session.title) if session else ""
     if not base and thread.branch not in ("", "main", "master", "HEAD"):
@@ -76,7 +80,8 @@ def proposed_name(workspace: Workspace, thread: Thread) -> str:
     if not base:
         texts = {item.kind: item.text for item in standing(workspace.recent_items(thread.heads))}
         opening = texts.get("goal") or (session.first_prompt if session else texts.get("stopped", ""))
-        base = slug(opening, words=5) or "notes"
+        telling = [word for word in opening[:400].split() if terms(word) and not re.match(_HESITATION, word)]
+        base = slug(" ".join(telling) or opening, words=4) or "notes"
     taken = {name for other in workspace.threads for name in (other.name, *other.names)}
     return next(
         name for number in count(1) if (name := f"{base}-{number}" if number > 1 else base) not in taken
