@@ -86,7 +86,8 @@ def test_adopting_what_hooks_saved_leaves_no_missing_project(tmp_path, earmark):
 
 
 def test_one_damaged_project_or_entry_hides_no_other(repo, notes, home, earmark):
-    (notes / ".earmark/local/active.json").write_text("{")
+    shutil.rmtree(notes / ".earmark/records")
+    (notes / ".earmark/records").write_text("")
     (home / ".local/share/earmark/register/torn.json").write_text("{")
     result = earmark("list", "--all-projects")
     assert "vat" in result.stdout

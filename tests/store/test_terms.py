@@ -104,6 +104,10 @@ def test_an_excerpt_is_the_stretch_with_most_of_the_words():
     assert marked("credit note", text) == ["credit", "note"]
 
 
+def test_an_excerpt_shows_the_rare_word_rather_than_the_common_one():
+    assert "needle" in marked("hay needle", "hay " * 1000 + "needle")
+
+
 @given(st.text(st.characters(exclude_categories=["C", "Z"]) | st.sampled_from('"*-^:() aB_'), min_size=1))
 def test_any_text_finds_itself(text):
     text = " ".join(text.split()) or "a"

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import select
+import shutil
 import subprocess
 import sys
 
@@ -107,9 +108,9 @@ def test_resuming_offers_the_installed_agents(threads, browser, agents, way, thr
 
 @pytest.mark.parametrize("keys", [[], ["3"], ["3", "enter"], ["3", "f"], ["/", *"otter"]])
 def test_stored_markup_and_escapes_are_only_text(repo, browser, earmark, keys):
-    earmark("pause", "odd", "-m", "[@click=app.quit]otter[/] [/x] \x1b[2J\x9b:smile:")
+    earmark("pause", "odd", "-m", "[@click=app.quit]otter[/] [/x] \x1b[2J\x9b:smile: end")
     screen = screen_after(browser, *keys, size=(160, 30))
-    assert "[@click=app.quit]otter[/] [/x] :smile:" in screen and "\x1b" not in screen
+    assert "[@click=app.quit]otter[/] [/x] :smile: end" in screen and "\x1b" not in screen
 
 
 def test_a_session_that_was_never_paused_is_shown_and_nothing_is_saved(repo, browser):
@@ -131,8 +132,11 @@ def test_work_that_is_paused_meanwhile_appears_without_moving_the_choice(threads
 
 
 def test_a_failure_is_told_and_the_browser_goes_on(threads, repo, browser):
-    (repo / ".git/earmark/local/active.json").write_text("{")
-    assert "damaged" in screen_after(browser, "2", size=(200, 24))
+    def remove_the_store():
+        shutil.rmtree(repo / ".git/earmark")
+
+    screen = screen_after(browser, "3", "f", remove_the_store, "down", "enter")
+    assert "Nothing has been saved here" in screen and "Quit" in screen
 
 
 def test_the_screenshot_refers_to_nothing_outside_itself(threads, browser):

@@ -56,7 +56,8 @@ class Browser(App[Request]):
         self._threads, self._snapshots = Picker(id="threads"), Picker(id="snapshots")
         self._items, self._hits = Picker(id="items"), Picker(id="hits")
         self._brief, self._bars, self._tokens = Static(id="text"), Static(id="bars"), Static(id="tokens")
-        self._tabs = TabbedContent()
+        self._tabs, self._page = TabbedContent(), VerticalScroll(id="page")
+        self._briefed = ""
         self._words = Input(placeholder="Search all threads", max_length=QUERY_LENGTH, id="search")
 
     def compose(self) -> ComposeResult:
@@ -65,7 +66,7 @@ class Browser(App[Request]):
         with Horizontal(id="panes"):
             yield self._threads
             with self._tabs:
-                with TabPane("1 Brief", id="brief"), VerticalScroll(id="page"):
+                with TabPane("1 Brief", id="brief"), self._page:
                     yield self._brief
                     yield self._bars
                     yield self._tokens
@@ -161,6 +162,7 @@ class Browser(App[Request]):
     async def _list_threads(self) -> None:
         if (found := await self._project.ask(rows.of_threads)) is not None:
             self._threads.fill(found)
+            self._fill_tab()
             if not found:
                 self._brief.update(_NO_WORK)
 
@@ -170,6 +172,9 @@ class Browser(App[Request]):
             return
         if self._tabs.active == "brief":
             resumed = await self._project.ask(lambda ws: preview(ws, chosen.wanted))
+            if self._briefed != chosen.wanted:
+                self._briefed = chosen.wanted
+                self._page.scroll_home(animate=False)
             self._brief.update(lines.brief_text(resumed.brief) if resumed else "")
             self._bars.update(lines.token_bars(resumed.brief) if resumed else "")
             self._tokens.update(lines.token_line(resumed.brief) if resumed else "")

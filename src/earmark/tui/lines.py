@@ -17,7 +17,7 @@ _ITEM_WIDTH = 240
 
 
 def work_lines(work: Work) -> Content:
-    title = ("* " if work.active else "") + one_line(work.title)
+    title = ("* " if work.active else "· ") + one_line(work.title)
     about = " · ".join(filter(None, [work.state, work.age, work.agent]))
     lines = [
         Content.styled(title, "dim" if work.put_away else "bold"),
@@ -69,7 +69,7 @@ def snapshot_lines(snapshot: SnapshotReport, own_authors: frozenset[str]) -> Con
 def item_line(item: Item) -> Content:
     words = [item.label, f"[{item.status}]" if item.status else "", item.text[: 2 * _ITEM_WIDTH]]
     return Content.assemble(
-        (f"{item.kind.replace('_', ' '):9} ", "$text-primary"),
+        (f"{item.kind.replace('_', ' '):9} ", "dim"),
         one_line(" ".join(filter(None, words)), _ITEM_WIDTH),
     )
 

@@ -35,6 +35,8 @@ class Picker(OptionList):
         return self.rows[self.highlighted] if self.rows and self.highlighted is not None else None
 
     def fill(self, rows: list[Row], *, if_none: str = "", keep_place: bool = True) -> None:
+        if keep_place and rows and rows[:_MOST_ROWS] == self.rows:
+            return
         place = 0
         if keep_place and (was := self.row):
             place = next(

@@ -15,14 +15,12 @@ def excerpt(text: str, query: Query) -> tuple[str, list[Span]]:
     by_word = query.matches(text)
     spans = sorted(span for found in by_word for span in found)
 
-    def words_from(start: int) -> int:
-        return sum(
-            bisect_left(found, (start, 0)) < bisect_left(found, (start + WIDTH - _LEAD_IN, 0))
-            for found in by_word
-        )
+    def words_near(at: int) -> int:
+        left, right = (at - _LEAD_IN // 2, 0), (at + WIDTH - 2 * _LEAD_IN, 0)
+        return sum(bisect_left(found, left) < bisect_left(found, right) for found in by_word)
 
-    starts = sorted(start for found in by_word for start, _ in found[:_STARTS_TRIED])
-    first = max(starts, key=words_from, default=0)
+    rarest_first = (start for found in sorted(by_word, key=len) for start, _ in found[:_STARTS_TRIED])
+    first = max(rarest_first, key=words_near, default=0)
     start = max(0, min(first - _LEAD_IN, len(text) - WIDTH))
     if start:
         start = text.find(" ", start, first) + 1 or start
