@@ -102,8 +102,9 @@ def test_a_call_that_still_runs_has_no_result(session):
     assert of(Result, events) == []
 
 
-def test_long_output_keeps_whole_lines_from_both_ends(session):
-    lines = [f"line {number} of the log" for number in range(5000)]
+@pytest.mark.parametrize("length", [200, 5000])
+def test_long_output_keeps_whole_lines_from_both_ends(session, length):
+    lines = [f'line "{number}" of the 😀 log' for number in range(length)]
     (result,) = of(Result, session.prompt("Build.").run("make", "\n".join(lines)).events())
     kept = result.text.split("\n")
     assert (kept[0], kept[-1]) == (lines[0], lines[-1])

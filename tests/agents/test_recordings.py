@@ -180,6 +180,13 @@ def test_no_bytes_give_a_traceback(name, tmp_path_factory, changes):
     read_whatever(path)
 
 
+def test_a_message_that_a_damaged_index_has_lost_is_skipped(tmp_path):
+    with closing(sqlite3.connect(path := database(tmp_path))) as connection, connection:
+        connection.execute("UPDATE message SET id = CAST(id AS BLOB) WHERE rowid = 2")
+    assert isinstance(read(recognised(path), warnings=(warnings := []))[-1], Limit)
+    assert len(warnings) == 1
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -1,6 +1,7 @@
 """Decoding the JSON that agents write, flaws and all."""
 
 import re
+from codecs import iterdecode
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
@@ -10,18 +11,25 @@ from zlib import crc32
 import msgspec
 from msgspec import Raw, Struct
 
+from earmark.model.limits import MIB
+
 T = TypeVar("T")
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 NULL = Raw(b"null")
 UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
+_END = 8192
 _SURROGATES = rb"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})"
 
 
 class Part(Struct, gc=False):
     type: str = ""
     text: str = ""
+
+
+class _RawPart(Struct, gc=False):
+    text: Raw = NULL
 
 
 decoder: Callable[[Any], "msgspec.json.Decoder[Any]"] = cache(msgspec.json.Decoder)
@@ -35,14 +43,24 @@ def decode(data: bytes | Raw, shape: type[T]) -> T | None:
     except msgspec.ValidationError:
         return None
     except UNDECODABLE:
-        # JavaScript agents shorten text between the halves of an emoji, which msgspec refuses.
-        mended = str(data, "utf-8-sig", "replace").encode()
-        mended = re.sub(_SURROGATES, lambda found: rb"\ufffd" if found[1] else found[0], mended)
         try:
-            decoded = decoder(shape).decode(mended)
+            decoded = decoder(shape).decode(_mended(data))
         except UNDECODABLE:
             return None
     return decoded
+
+
+def _mended(data: bytes | Raw) -> bytearray:
+    """JavaScript agents shorten text between the halves of an emoji, which msgspec refuses."""
+    # In pieces, so that a long record is copied only once.
+    whole, mended = memoryview(data), bytearray()
+    for text in iterdecode(
+        (whole[n : n + MIB].tobytes() for n in range(0, len(whole), MIB)), "utf-8-sig", "replace"
+    ):
+        mended += text.encode()
+    for place in [found.start() for found in re.finditer(_SURROGATES, mended) if found[1]]:
+        mended[place : place + 6] = rb"\ufffd"
+    return mended
 
 
 def is_text(content: Raw) -> bool:
@@ -58,6 +76,20 @@ def texts_in(content: Raw) -> list[str]:
 
 def text_in(content: Raw) -> str:
     return "\n".join(texts_in(content))
+
+
+def output_in(content: Raw) -> str:
+    """As `text_in`, but the middle of a very long text is never decoded."""
+    if len(content) <= 2 * _END:
+        return text_in(content)
+    if not is_text(content):
+        return "\n".join(
+            filter(None, (output_in(part.text) for part in decode(content, list[_RawPart]) or ()))
+        )
+    # A space is never inside an escape or a character.
+    whole = memoryview(content)
+    head, tail = whole[1:_END].tobytes().rpartition(b" ")[0], whole[-_END:-1].tobytes().partition(b" ")[2]
+    return decode(b'"%b\\n%b"' % (head, tail), str) or ""
 
 
 def read_time(stamp: str) -> datetime | None:

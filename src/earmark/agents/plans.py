@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from msgspec import Raw, Struct
 
 from earmark.agents.decoding import decode, digest
-from earmark.agents.reading import REMEMBERED, Arguments
+from earmark.agents.reading import REMEMBERED
 from earmark.model.events import Action
 
 
@@ -19,9 +19,9 @@ class PlanFile(Struct, omit_defaults=True):
     calls: list[tuple[str, int]] = []
     """The message, and the place in it, of the last whole write and of each edit since."""
 
-    def note(self, action: Action, given: Arguments, message: str, number: int) -> None:
+    def note(self, action: Action, path: str, message: str, number: int) -> None:
         """Call it for each call that succeeded."""
-        if action in ("create", "edit") and (found := re.search(r"plans[\\/]([^\\/]+\.md)$", given.file)):
+        if action in ("create", "edit") and (found := re.search(r"plans[\\/]([^\\/]+\.md)$", path)):
             if action == "create":
                 self.path, self.calls = digest(found[1]), [(message, number)]
             elif self.path == digest(found[1]) and len(self.calls) < REMEMBERED:

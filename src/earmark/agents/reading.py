@@ -18,6 +18,9 @@ V = TypeVar("V")
 REMEMBERED = 200
 """How many open calls, recent prompts or files a cursor keeps track of."""
 
+USER_SHELL = "user.shell"
+"""The tool of a command that the user ran, not the agent."""
+
 _HEAD, _TAIL = 1000, 2000
 _PROSE_START = 2000
 _PROSE = (".md", ".mdx", ".txt", ".rst", ".adoc")

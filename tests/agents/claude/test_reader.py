@@ -31,6 +31,7 @@ def attach(session, prompt, mode="prompt"):
         ("Never push.", {"isMeta": True}),
         ("Never push.", {"isSidechain": True}),
         ("Never push.", {"origin": {"kind": "peer"}}),
+        ([{"text": "Tool loaded."}], {}),
         ("<system-reminder>Never push.</system-reminder>", {}),
         ("<local-command-stdout>Never push.</local-command-stdout>", {}),
         ("<command-name>/model</command-name><command-args>opus</command-args>", {}),
@@ -58,7 +59,7 @@ def test_the_users_shell_command_is_a_call(session):
     session.record("user", "<bash-input>git push</bash-input>").record(
         "user", "<bash-stdout>Done</bash-stdout>"
     )
-    assert told(session.events()) == [("Call", "run", "shell", "git push"), ("Result", "ok", "Done")]
+    assert told(session.events()) == [("Call", "run", "user.shell", "git push"), ("Result", "ok", "Done")]
 
 
 @pytest.mark.parametrize("records", ["remove", "attach", "remove attach", "attach remove"])

@@ -39,6 +39,17 @@ def test_only_the_request_is_kept_of_what_an_editor_sends(session):
     assert told(session.events()) == [("Prompt", "Review this.")]
 
 
+def test_a_goal_that_the_user_sets_is_a_prompt(session):
+    session.prompt('<codex_internal_context source="user_goal">\nUser set the goal: "Pass.\\nAll."\n')
+    assert told(session.events()) == [("Prompt", "Pass.\nAll.", "goal")]
+
+
+def test_the_users_shell_command_says_whose_it_is(session):
+    item = {"type": "CommandExecution", "id": "1", "command": ["git", "push"], "source": "user_shell"}
+    session.record("event_msg", type="item_completed", item=item)
+    assert told(session.events()) == [("Call", "run", "user.shell", "git push"), ("Result", "ok")]
+
+
 def test_a_task_from_another_agent_is_no_prompt(session):
     session.prompt("<codex_delegation><input>Do not commit.</input></codex_delegation>")
     assert told(session.events()) == [("Proposal", "Do not commit.", "approved")]

@@ -81,7 +81,11 @@ def test_an_answer_has_its_options_text(session):
 
 
 def test_a_plan_is_what_was_written_to_its_file_even_once_that_is_gone(session):
-    session.tool("write_file", {"file_path": "/plans/vat.md", "content": "Use floats."})
+    session.tool(
+        "write_file",
+        {"file_path": "vat.md", "content": "Use floats."},
+        "Wrote to new file: /plans/vat.md. Here",
+    )
     session.tool(
         "exit_plan_mode",
         {"plan_filename": "vat.md"},

@@ -27,6 +27,14 @@ def test_a_skill_that_is_written_out_is_only_its_name(session):
     ]
 
 
+def test_the_users_shell_command_says_whose_it_is(session):
+    session.record(
+        "user", {"type": "text", "text": "The following tool was executed by the user", "synthetic": True}
+    )
+    events = told(session.run("git push").prompt("Test.").run("make").events())
+    assert [event[2] for event in events if event[0] == "Call"] == ["user.shell", "bash"]
+
+
 def test_a_message_that_is_still_being_written_is_read_once(session):
     text, call = {"type": "text", "text": "I will test."}, {"type": "tool", "tool": "bash"}
     running = {"status": "running", "input": {"command": "make"}}

@@ -9,7 +9,7 @@ from earmark.agents.claude.tools import ToolState, call_events, notice_events, r
 from earmark.agents.decoding import EPOCH, digest, epoch_time, text_in
 from earmark.agents.lines import continues, read_records, record_at
 from earmark.agents.prompts import inside, prompts_in, without_blocks
-from earmark.agents.reading import head_and_tail, remember, stop_at_error
+from earmark.agents.reading import USER_SHELL, head_and_tail, remember, stop_at_error
 from earmark.model.errors import Warn
 from earmark.model.events import Call, Compaction, Event, Interrupt, Limit, Proposal, Reply, Result, Rewind
 from earmark.model.sessions import Cursor, Transcript
@@ -39,6 +39,7 @@ _NOT_TYPED = (
     "Caveat: The messages below",
     "Base directory for this skill:",
     "Stop hook feedback:",
+    "Tool loaded.",
 )
 _TAKE_A_REQUEST = ("plan", "goal")
 _SUMMARY = "This session is being continued from a previous conversation"
@@ -162,7 +163,7 @@ def _shell(state: _State, text: str, id: str) -> list[Event]:
     """A command that the user ran with `!`, and in the next record its output."""
     if text.startswith("<bash-input>"):
         state.shell = id
-        return [Call(id, state.at, "run", "shell", inside(text, "bash-input"))]
+        return [Call(id, state.at, "run", USER_SHELL, inside(text, "bash-input"))]
     call, state.shell = state.shell, ""
     output = f"{inside(text, 'bash-stdout')}\n{inside(text, 'bash-stderr')}".strip()
     return [Result(f"{call}/result", state.at, call, "ok", head_and_tail(output))] if call else []

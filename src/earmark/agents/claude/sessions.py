@@ -18,7 +18,6 @@ _HEAD_LINES = 500
 class _Head(Struct, rename="camel"):
     type: str = ""
     session_id: str = ""
-    uuid: str = ""
     cwd: str = ""
     entrypoint: str = ""
     is_sidechain: bool = False

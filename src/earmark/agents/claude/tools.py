@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from earmark.agents.claude.records import Block, Details, Record, TaskArguments
-from earmark.agents.decoding import decode, text_in
+from earmark.agents.decoding import decode, output_in
 from earmark.agents.lines import record_at
 from earmark.agents.prompts import inside, prompts_in, without_blocks
 from earmark.agents.reading import (
@@ -72,7 +72,7 @@ def result_events(state: ToolState, block: Block, record: Record, path: str) -> 
     if tool in _PLANNING:
         return list(_planned(state, block, record, tool, path, offset))
     if block.is_error:
-        return [_failure(state, call, text_in(block.content))]
+        return [_failure(state, call, output_in(block.content))]
     if not tool:
         return [Result(f"{call}/result", state.at, call, "ok")]
     details = decode(record.tool_use_result, Details) or Details()
@@ -81,7 +81,7 @@ def result_events(state: ToolState, block: Block, record: Record, path: str) -> 
     if task := details.background_task_id or (details.is_async and details.agent_id):
         remember(state.background, task, call)
         return []
-    output = text_in(block.content)
+    output = output_in(block.content)
     if _ACTIONS[tool] == "delegate":
         output = output.partition("\nagentId: ")[0]
     output = head_and_tail(without_blocks(output, ["system-reminder"]))
@@ -157,7 +157,7 @@ def _planned(
         yield Plan(call, state.at, (Step(str(details.task.id), details.task.subject),), partial=True)
     elif tool == "ExitPlanMode":
         proposed = decode(_earlier_call(path, offset, call).input, TaskArguments) or TaskArguments()
-        failure = _failure(state, call, text_in(block.content)) if block.is_error else None
+        failure = _failure(state, call, output_in(block.content)) if block.is_error else None
         # The user may have edited the plan before approving it.
         if (plan := details.plan or proposed.plan) and not (failure and failure.outcome == "failed"):
             yield Proposal(f"{call}/verdict", state.at, plan, "rejected" if failure else "approved")

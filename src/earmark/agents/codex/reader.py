@@ -50,6 +50,7 @@ _APPROVAL = (
     r"PLEASE IMPLEMENT THIS PLAN:\s*|Implement the (proposed )?plan\.$"
     r"|A previous agent produced the plan below.*\s*"
 )
+_GOAL = r'<codex_internal_context source="user_goal">\nUser set the goal: (".*")'
 _REQUEST = "## My request for Codex:"
 
 
@@ -132,6 +133,8 @@ def _user(state: _State, item: Payload, id: str, history: History) -> list[Event
     if texts and texts[0].startswith("<codex_delegation>"):
         # Another agent wrote this task: it says what the session is for, but sets no rule of the user's.
         return [Proposal(id, state.at, inside(texts[0], "input"), "approved")]
+    if texts and (goal := re.match(_GOAL, texts[0])):
+        return [*prompts_in(decode(goal[1].encode(), str) or goal[1], id, state.at, command="goal")]
     if kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds):
         return []
     text = "\n".join(

@@ -9,6 +9,7 @@ from earmark.agents.codex.history import History
 from earmark.agents.codex.records import Payload, Record
 from earmark.agents.decoding import decode, digest, texts_in
 from earmark.agents.reading import (
+    USER_SHELL,
     Arguments,
     Option,
     Question,
@@ -159,7 +160,9 @@ def nested_events(state: ToolState, item: Payload) -> Iterator[Event]:
         key = digest(command)
         call = next((call for call, scripted in state.scripted.items() if scripted == key), id)
         if state.scripted.pop(call, None) is None:
-            yield Call(call, state.at, "run", "exec_command", command)
+            yield Call(
+                call, state.at, "run", USER_SHELL if item.source == "user_shell" else "exec_command", command
+            )
         output = "" if outcome == "rejected" else head_and_tail(item.aggregated_output or "")
         yield Result(f"{call}/result", state.at, call, outcome, output, item.exit_code)
     for number, (path, change) in enumerate(item.changes.items()):

@@ -82,8 +82,10 @@ def tool_events(state: ToolState, message: Record, place: int, earlier: Earlier)
                 yield Proposal(id, state.at, plan)
             yield from _verdict(state, id, plan, _response(call))
             continue
-        if call.status == "success":
-            state.plan.note(action, given, str(place), number)
+        if call.status == "success" and action in ("create", "edit") and given.file.endswith(".md"):
+            # In plan mode a bare name means the plans folder, which only the response tells.
+            written = re.search(r"file: (.+?\.md)\b", _response(call)[:1000])
+            state.plan.note(action, written[1] if written else given.file, str(place), number)
         if finished is None:
             if action in ("delegate", "fetch"):
                 task = decode(call.args, _Given) or _Given()

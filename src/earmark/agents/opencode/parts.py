@@ -9,7 +9,16 @@ from earmark.agents.decoding import NULL, decode, epoch_time
 from earmark.agents.opencode.storage import Storage, Times
 from earmark.agents.plans import PlanFile, plan_text
 from earmark.agents.prompts import inside
-from earmark.agents.reading import Arguments, State, answers_to, call_of, head_and_tail, patch_calls, plan_of
+from earmark.agents.reading import (
+    USER_SHELL,
+    Arguments,
+    State,
+    answers_to,
+    call_of,
+    head_and_tail,
+    patch_calls,
+    plan_of,
+)
 from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
 _ACTIONS: dict[str, Action] = {
@@ -65,6 +74,7 @@ class _Patch(Struct, rename="camel"):
 
 class ToolState(State, Struct):
     plan: PlanFile = field(default_factory=PlanFile)
+    users_call: bool = False
 
 
 def tool_events(state: ToolState, storage: Storage, message: str, number: int, part: Part) -> Iterator[Event]:
@@ -83,9 +93,11 @@ def tool_events(state: ToolState, storage: Storage, message: str, number: int, p
         return
     action = _ACTIONS.get(part.tool, "other")
     if progress.status == "completed":
-        state.plan.note(action, given, message, number)
+        state.plan.note(action, given.file, message, number)
     patch = (decode(progress.input, _Patch) or _Patch()).patch_text
-    calls = patch_calls(id, state.at, part.tool, patch) or [call_of(state, id, part.tool, action, given)]
+    calls = patch_calls(id, state.at, part.tool, patch) or [
+        call_of(state, id, USER_SHELL if state.users_call else part.tool, action, given)
+    ]
     yield from calls
     if part.under_way:
         return

@@ -22,6 +22,7 @@ from earmark.model.events import Compaction, Event, Interrupt, Limit, Reply
 from earmark.model.sessions import Cursor, Transcript
 
 _END_OF_SKILL = r"(?m)^Base directory for this skill: (.+)\nRelative paths in this skill.*"
+_USERS_CALL = "The following tool was executed by the user"
 _UNTITLED = r"(New|Child) session - \d{4}-"
 
 
@@ -115,6 +116,7 @@ def _events(
         part.text for part in parts if part and part.type == "text" and not (part.synthetic or part.ignored)
     ]
     if message.role == "user":
+        state.users_call = any(part and part.synthetic and part.text == _USERS_CALL for part in parts)
         command, text = _typed("\n".join(written))
         yield from prompts_in(text, id, state.at, command=command, mid_turn=state.working)
         return

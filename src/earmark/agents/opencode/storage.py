@@ -108,15 +108,16 @@ class Database:
 
     def message_ids(self, session_id: str) -> list[str]:
         rows = self._query(
-            "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id", [session_id]
+            "SELECT CAST(id AS TEXT) FROM message WHERE session_id = ? ORDER BY time_created, id",
+            [session_id],
         )
-        return [id for (id,) in rows]
+        return [id for (id,) in rows if id]
 
     def message(self, message_id: str) -> Stored:
         data = f"CASE WHEN length(data) <= {RECORD_BYTES} THEN CAST(data AS BLOB) ELSE x'' END"
-        (info,) = self._query(f"SELECT {data} FROM message WHERE id = ?", [message_id]).fetchone()
+        info = self._query(f"SELECT {data} FROM message WHERE id = ?", [message_id]).fetchone()
         parts = self._query(f"SELECT {data} FROM part WHERE message_id = ? ORDER BY id", [message_id])
-        return Stored(message_id, info, [part for (part,) in parts])
+        return Stored(message_id, info[0] if info else b"", [part for (part,) in parts])
 
     def changed(self, message_id: str) -> float:
         """In milliseconds. A session's own time stands still while a turn runs."""
@@ -148,6 +149,6 @@ def open_storage(path: str | Path) -> Iterator[Storage | None]:
             connection.text_factory = lambda text: text.decode(errors="replace")
             connection.execute("BEGIN")  # One view of the session, while OpenCode writes on.
             yield Database(connection)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         way_out = "Save the session with `opencode export`, and name that file with --transcript"
         raise EarmarkError(f"Cannot read OpenCode's database {path}: {error}", way_out=way_out) from error

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 Keys = tuple[str | int, ...]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|\A\ufeff)"
 _TRAILING_COMMA = rf"{_STRING}|(,)(?=\s*[\]}}])"
 
