@@ -156,7 +156,7 @@ def test_a_noted_decision_has_its_label_reasons_and_successor():
             "Next",
             "It (blocked by legal, REQ-1)",
         ),
-        ("task", {"status": "done"}, "Before that", "Done: It"),
+        ("task", {"status": "done"}, "Earlier", "Done: It"),
         ("discovery", {"details": {"evidence": "the log"}}, "Found", "It. Evidence: the log."),
         ("dead_end", {}, "Tried, did not work", "It"),
         ("blocker", {}, "Open", "Blocked: It"),
@@ -166,14 +166,14 @@ def test_a_noted_decision_has_its_label_reasons_and_successor():
         (
             "remark",
             {"source": "import", "details": {"from": "a.md"}},
-            "Before that",
+            "Earlier",
             "It (imported from a.md)",
         ),
     ],
 )
 def test_notes_stand_before_what_was_inferred(kind, fields, heading, line):
     dialogue = (working() if fields.get("status") else busy(working(), 30)).note(kind, "It", **fields)
-    assert f"- {line}" in dialogue.section(heading, budget=250).split("\n")
+    assert line in [row.partition(" ")[2] for row in dialogue.section(heading, budget=250).split("\n")]
 
 
 def test_a_long_note_is_trimmed_by_sentences():

@@ -66,7 +66,7 @@ def test_a_person_outranks_an_agent_which_outranks_what_was_inferred_within_a_tu
 
 def test_new_next_steps_replace_the_old():
     dialogue = working().note("next", "Old one", "Old two").wait(hours=1).note("next", "First", "Second")
-    assert dialogue.section("Next") == "- First\n- Second"
+    assert dialogue.section("Next") == "1. First\n2. Second"
 
 
 def test_pausing_does_not_become_where_the_work_stopped():
@@ -98,7 +98,7 @@ def test_a_finished_task_is_not_a_next_step(then, still_next):
 def test_only_open_steps_of_the_to_do_list_are_next():
     dialogue = working().add(Plan, (Step("1", "Round orders", "in-progress"), Step("2", "Round refunds")))
     dialogue.add(Plan, (Step("1", status="done"),), partial=True).agent("Orders are rounded.")
-    assert dialogue.section("Next") == "- Open on the agent's to-do list: Round refunds"
+    assert dialogue.section("Next") == "1. Round refunds"
 
 
 def test_a_to_do_list_that_the_agent_stopped_keeping_is_not_next():
@@ -207,3 +207,35 @@ def test_a_long_specification_and_an_accepted_draft_are_documents():
     dialogue = working().user("Draft a letter about it.").agent(draft)
     assert dialogue.texts("document") == []
     assert dialogue.user("Perfect.").texts("document") == [draft]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The simplest fix is to cache it in `memory`.",
+        "The problem is probably a stale `cache`.",
+        "The `build` still fails.",
+        "Let me check the `config` next.",
+    ],
+)
+def test_a_guess_or_a_passing_state_goes_when_its_turn_ends(said):
+    dialogue = working().user("Speed up the invoice page.").agent(said).edit("page.py")
+    assert said.replace("`", "") in dialogue.brief()
+    assert said.replace("`", "") not in dialogue.agent("The page loads in 2 seconds.").brief()
+
+
+def test_what_an_agent_takes_back_is_marked_disputed():
+    dialogue = working().agent("I recommend keeping the `totals` in the session cookie for 30 days.")
+    dialogue.user("Cookies leak to other sites.").agent("You're right. I moved them to the server.")
+    assert "Disputed by the user: I recommend keeping" in dialogue.brief()
+
+
+def test_a_rule_reverses_an_earlier_answer():
+    dialogue = (
+        working().add(Answer, "How is the rate set?", "Add a rate setting").user("Do not add a rate setting.")
+    )
+    assert "Reversed later: How is the rate set?" in dialogue.agent("OK.").section("Decisions")
+
+
+def test_a_command_that_the_user_runs_does_not_cut_the_turn_off():
+    assert "cut off" not in working().call("run", "ls", tool="user.shell").result().brief()

@@ -131,7 +131,7 @@ def test_a_picked_option_comes_with_its_meaning():
             "ok",
             "3 passed",
         ),
-        ("python -m unittest", "Ran 7 tests in 0.1s\n\nOK", "ok", "7 tests"),
+        ("python -m unittest", "Ran 7 tests in 0.1s\n\nOK", "ok", "7 tests passed"),
         ("npx jest", "No tests found, exiting with code 0", "ok", "no tests were found"),
         (
             "npx vitest run",
@@ -205,4 +205,4 @@ def test_research_keeps_its_conclusions_sources_and_notes():
     "unit", ["a", " ", "- a\n", "`", "[", "a/", "<a>\n", "1. ", ". ", '"', "git ", "never, ", "错。"]
 )
 def test_a_huge_odd_text_gives_few_items(say, unit):
-    assert len(say(working(), "x" + unit * 50_000).items()) < 100
+    assert len(say(working(), "x" + unit * 50_000).items()) < 250

@@ -5,7 +5,7 @@ from heapq import heapify, heappop, heappush
 
 from msgspec import Struct
 
-from earmark.brief.lines import STOPPED, Line
+from earmark.brief.lines import NEXT, STOPPED, Line
 from earmark.brief.rank import REST, Ranked
 from earmark.brief.tokens import fractional
 
@@ -66,7 +66,8 @@ def _addition(line: Line, opened: set[object]) -> str:
     if line.lead and (not line.group or (line.heading, line.group, line.lead) not in opened):
         text = f" {line.lead}:{text}"
     if not line.group or (line.heading, line.group) not in opened:
-        text = f"-{text}\n"
+        text = f" {line.mark}:{text}" if line.mark else text
+        text = f"{'1.' if line.heading == NEXT else '-'}{text}\n"
     return text if line.heading in opened else f"## {line.heading}\n{text}\n"
 
 

@@ -16,11 +16,11 @@ READ = "Read first"
 STOPPED = "Where it stopped"
 NEXT = "Next"
 DECISIONS = "Decisions"
-FOUND = "Found"
+FOUND = "Found along the way"
 TRIED = "Tried, did not work"
 OPEN = "Open"
 ENVIRONMENT = "Environment"
-HISTORY = "Before that (later lines override earlier ones)"
+HISTORY = "Earlier, oldest first"
 FILES = "Files"
 SINCE = "Since the pause"
 HEADINGS = (
@@ -59,6 +59,12 @@ _DOCUMENTS = {
     ("specification", ""): "The user's specification",
     ("draft", "approved"): "Accepted draft, in no file",
 }
+_MARKS = {
+    traits.PLANNED: "In the plan",
+    traits.SUMMED_UP: "In the agent's summary",
+    traits.WRITTEN: "In a file that the agent wrote",
+    traits.INTERIM: "Said while working",
+}
 _NO_QUOTES = str.maketrans('"“”', "'''")
 
 
@@ -70,6 +76,8 @@ class Line(Struct, frozen=True, gc=False):
     lead: str = ""
     """Said once, before the lines that have it."""
     quoted: bool = False
+    mark: str = ""
+    """Says of a whole group how far to trust it."""
 
 
 class Voice:
@@ -81,12 +89,14 @@ class Voice:
         self.successors = {item.supersedes: item for item in items if item.supersedes}
         self.commit = next((item for item in reversed(items) if item.status in ("committed", "pushed")), None)
         self.tasks = [item for item in items if item.kind == "task"]
-        self.goals = [item.event for item in items if item.kind == "goal" and not item.noted]
+        goals = [item for item in items if item.kind == "goal" and not item.noted]
+        self.goals = list(dict.fromkeys(item.event for item in goals))
+        self.goal_lead = _goal_lead(goals, items)
         self.replied = any(
             item.kind == "stopped" and traits.UNFINISHED not in item.tags and not item.noted for item in items
         )
 
-    def line(self, item: Item, *, last_turn: bool) -> Line:
+    def line(self, item: Item, turns_back: int) -> Line:
         if item.kind == "document":
             return Line(READ, self._document(item))
         text = one_line(item.text)
@@ -95,7 +105,7 @@ class Voice:
         lead = one_line(item.details.get("lead", ""))
         match item.kind:
             case "rule" | "goal" | "remark":
-                return self._words(item, f"{lead} {text}".strip(), last_turn=last_turn)
+                return self._words(item, f"{lead} {text}".strip(), last_turn=not turns_back)
             case "stopped" if is_prompted(item):
                 lead = "Refused by the limit, not yet done" if traits.REFUSED in item.tags else "The request"
                 return Line(STOPPED, text, item.id, lead, quoted=True)
@@ -111,9 +121,9 @@ class Voice:
             lead = "Blocked" if item.kind == "blocker" else one_line(item.details.get("section", ""), 80)
             lead = lead if item.kind in ("blocker", "extra") else ""
             return Line(_HEADING_OF.get(item.kind, HISTORY), text + _reasons(item), lead=lead)
-        return self._inferred(item, text, lead)
+        return self._inferred(item, text, lead, turns_back)
 
-    def _inferred(self, item: Item, text: str, lead: str) -> Line:
+    def _inferred(self, item: Item, text: str, lead: str, turns_back: int) -> Line:
         if traits.UNFINISHED in item.tags:
             return Line(STOPPED, text)
         if item.kind == "command":
@@ -123,11 +133,18 @@ class Voice:
         if item.kind == "dead_end" and item.why:
             return Line(TRIED, f'{text} The user then said: "{one_line(item.why)}"', lead=lead)
         if item.source == "tool":
-            return Line(HISTORY, text, lead, lead)
+            return Line(_HEADING_OF.get(item.kind, HISTORY), text, lead, lead)
         if item.status == "disputed":
-            return Line(HISTORY, f"{lead}: {text}" if lead else text, item.event, "Disputed by the user")
-        heading = _HEADING_OF[item.kind] if item.kind in ("stopped", "next") else HISTORY
-        return Line(heading, text, item.event, lead)
+            return Line(HISTORY, text, f"disputed {item.event}", lead, mark="Disputed by the user")
+        heading = _HEADING_OF.get(item.kind, HISTORY)
+        mark = next((mark for trait, mark in _MARKS.items() if trait in item.tags), "") * (heading == HISTORY)
+        return Line(
+            heading,
+            text,
+            "" if heading == NEXT else f"{mark} {turns_back}" if mark else item.event,
+            lead,
+            mark=mark,
+        )
 
     def _words(self, item: Item, text: str, *, last_turn: bool) -> Line:
         """Only the user's own words stand in quotes with no name to them."""
@@ -135,7 +152,9 @@ class Voice:
         lead = ""
         if item.kind != "rule" and item.event in self.goals:
             heading = GOAL
-            lead = "" if len(self.goals) == 1 else "At first" if item.event == self.goals[0] else "Then"
+            lead = (
+                ("At first", "Then")[self.goals.index(item.event)] if len(self.goals) == 2 else self.goal_lead
+            )
         elif item.kind == "remark" and item.source == "import":
             heading = HISTORY
         elif item.kind == "remark" and traits.PASSING in item.tags:
@@ -199,6 +218,16 @@ class Voice:
         return Line(STOPPED if current else HISTORY, text)
 
 
+def _goal_lead(goals: list[Item], items: list[Item]) -> str:
+    """A question or a complaint, with other work after it, is not passed off as the goal."""
+    if not goals or any(traits.REQUEST in goal.tags or traits.SWITCH in goal.tags for goal in goals):
+        return ""
+    requests = [item.at for item in items if "calls" in item.details]
+    if sum(at > goals[0].at for at in requests) < 2:
+        return ""
+    return "Much of the work followed" if requests[0] < goals[0].at else "It began with"
+
+
 def _file(item: Item, path: str) -> Line:
     if role := item.details.get("role"):
         return Line(FILES, f"{path}: {one_line(role)}")
@@ -220,7 +249,7 @@ def _task(item: Item, text: str) -> Line:
     )
     if note := ", ".join(filter(None, (state, due and f"due {due}", *map(one_line, item.tags)))):
         text += f" ({note})"
-    return Line(NEXT, text) if item.noted else Line(NEXT, text, "to-do", "Open on the agent's to-do list")
+    return Line(NEXT, text)
 
 
 def _reasons(item: Item) -> str:

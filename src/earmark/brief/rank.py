@@ -15,6 +15,7 @@ DOUBTS, RULES, URGENT, NOTED, REST = range(5)
 """Tiers. Nothing is taken from one while anything of an earlier one could still fit."""
 
 _LEAST = 0.05
+_SAYS_SOMETHING = 0.2
 _RECENT, _LATE = 0.7, 0.7
 """An item loses up to e to the power of these, for the turns since and for how early in the thread it lies."""
 _USERS, _USERS_AGEING = 1.8, 0.6
@@ -50,7 +51,7 @@ def rank(items: list[Item], most: int | None) -> list[Ranked]:
             prompt = item
         recency = exp(-_RECENT * turns / (turns + 3) - _LATE * back / len(items))
         tier = _tier(item)
-        worth = _worth(item, recency)
+        worth = _worth(item, recency) * (_LAST_REPLY if item.kind == "remark" and not turns else 1)
         if most is None or ((worth >= _LEAST or tier != REST) and item.kind != "extra"):
             tiers[tier].append(Ranked(item, len(items) - back, turns, tier, worth))
     ranked = [one for tier in tiers for one in nlargest(most or len(tier), tier, key=lambda one: one.worth)]
@@ -93,6 +94,8 @@ def _worth(item: Item, recency: float) -> float:
             return item.weight * _LAST_REPLY
         case "remark" if traits.PASSING not in item.tags and item.weight > 0.9:
             return _USERS * _GUIDING * item.weight * sqrt(slowly)
+        case "remark" | "report" if item.weight < _SAYS_SOMETHING:
+            return 0
         case "remark":
             return _USERS * item.weight * slowly
         case "decision" if "question" in item.details:
@@ -136,7 +139,7 @@ def _discount_overruled(ranked: list[Ranked]) -> None:
     verdicts = [one for one in ranked if traits.VERDICT in one.item.tags and one.item.status != "disputed"]
     for number, one in enumerate(verdicts):
         if any(_overrules(later, one) for later in verdicts[number + 1 : number + 20]):
-            one.worth *= _OVERRULED
+            one.worth *= _OVERRULED ** (3 if traits.INTERIM in one.item.tags else 1)
 
 
 def _overrules(later: Ranked, one: Ranked) -> bool:
@@ -144,6 +147,7 @@ def _overrules(later: Ranked, one: Ranked) -> bool:
     return (
         len(shared) > 1
         and later.item.event != one.item.event
+        and (later.item.kind == "discovery" or one.item.kind != "discovery")
         and later.worth > one.worth / 2
         and sum([one.terms[term] for term in sorted(shared)]) > 0.3
     )

@@ -1,7 +1,6 @@
 """The brief as text."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from math import inf
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from earmark.brief import lines
 from earmark.brief.fit import Choice, fit
 from earmark.brief.lines import Line, Voice
 from earmark.brief.rank import DOUBTS, NOTED, Ranked, rank
+from earmark.brief.sections import section
 from earmark.brief.standing import standing
 from earmark.brief.tokens import estimate
 from earmark.language.passages import sentence_spans
@@ -21,9 +21,7 @@ from earmark.model.text import ago, counted, one_line
 _PREAMBLE = f"{traits.PREAMBLE} Quoted lines are the user's words; the rest is the agent's or observed."
 _DOUBTS = "Doubts"
 _LONG_NOTE = 400
-_BULLET = 450
 _UNCOMMITTED = 8
-_STOPS = (".", "!", "?", "。", ";", "…")
 
 
 def render(subject: Subject, budget: int | None, *, max_characters: int | None = None) -> Brief:
@@ -37,7 +35,7 @@ def render(subject: Subject, budget: int | None, *, max_characters: int | None =
     tokens, characters = budget or inf, max_characters or inf
     room = min(tokens, characters)
     ranking = rank(items, None if room == inf else max(int(room) // 3, 300))
-    choices = [Choice(one, voice.line(one.item, last_turn=not one.turns_back)) for one in ranking]
+    choices = [Choice(one, voice.line(one.item, one.turns_back)) for one in ranking]
     choices += _observed(subject)
     taken = choices
     if room < inf:
@@ -84,14 +82,14 @@ def _in_sentences(choice: Choice) -> Iterator[Choice]:
 
 
 def _parts(subject: Subject, taken: list[Choice], left_out: int) -> dict[str, str]:
-    sections: dict[str, list[Line]] = {}
+    sections: dict[str, list[Choice]] = {}
     for choice in sorted(taken, key=_order):
-        sections.setdefault(choice.line.heading, []).append(choice.line)
-    doubts = [f"Warning: {line.text}" for line in sections.get(_DOUBTS, [])]
+        sections.setdefault(choice.line.heading, []).append(choice)
+    doubts = [f"Warning: {choice.line.text}" for choice in sections.get(_DOUBTS, [])]
     parts = {"title": "\n".join([_title(subject), _PREAMBLE, *doubts])}
     for heading in lines.HEADINGS:
         if heading in sections:
-            parts[heading] = "\n".join([f"## {heading}", *_bullets(sections[heading])])
+            parts[heading] = section(heading, sections[heading])
     if left_out and subject.stored:
         name = one_line(subject.name, 80)
         parts["hint"] = f"{counted(left_out, 'more item')}: `earmark show {name}`, `earmark search WORD`"
@@ -119,32 +117,3 @@ def _title(subject: Subject) -> str:
     if subject.branch:
         facts.append(f"branch {one_line(subject.branch, 100)}")
     return f"# {' · '.join(facts)}"
-
-
-def _bullets(section: list[Line]) -> Iterator[str]:
-    """Every line is a bullet's, so that nobody's text can open a section."""
-    for _, group in groupby(enumerate(section), key=lambda entry: entry[1].group or entry[0]):
-        bullet: list[str] = []
-        for lead, run in groupby((line for _, line in group), key=lambda line: line.lead):
-            said = list(run)
-            for text in [_run(lead, said)] if lead or said[0].quoted else [line.text for line in said]:
-                if bullet and sum(map(len, bullet)) + len(text) > _BULLET:
-                    yield f"- {_joined(bullet, '.')}"
-                    bullet = []
-                bullet.append(text)
-        yield f"- {_joined(bullet, '.')}"
-
-
-def _run(lead: str, run: list[Line]) -> str:
-    if run[0].quoted:
-        text = " ".join(f'"{line.text}"' for line in run)
-    elif run[0].heading == lines.FILES:
-        text = ", ".join(line.text for line in run)
-    else:
-        text = _joined([line.text for line in run], ";")
-    return f"{lead}: {text}" if lead else text
-
-
-def _joined(texts: list[str], stop: str) -> str:
-    ended = [text if text.rstrip('")”').endswith(_STOPS) else text.rstrip(":,") + stop for text in texts[:-1]]
-    return " ".join([*ended, texts[-1].removesuffix(":")])

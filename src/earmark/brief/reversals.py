@@ -2,6 +2,7 @@
 
 from collections import deque
 from datetime import datetime
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -57,12 +58,11 @@ def reversed_decisions(ordered: list[Item]) -> set[str]:
     decisions: list[tuple[Item, set[bytes]]] = []
     for item in ordered:
         question = item.details.get("question")
-        if decisions and traits.AMENDS in item.tags and (dropped := dropped_terms(item.text)):
+        if decisions and (item.kind == "rule" or traits.AMENDS in item.tags):
             found |= {
                 decision.id
                 for decision, chosen in decisions[-_RECENT:]
-                if decision.event != item.event
-                and _gives_up(dropped, chosen, settled=traits.INTERIM not in item.tags)
+                if decision.event != item.event and _gives_up(item, chosen)
             }
         if item.kind == "decision" and not item.noted:
             if question:
@@ -74,10 +74,21 @@ def reversed_decisions(ordered: list[Item]) -> set[str]:
     return found
 
 
-def _gives_up(dropped: set[bytes], chosen: set[bytes], *, settled: bool) -> bool:
-    """Most of what is given up was chosen or, surer still, all that was chosen is given up."""
+def _gives_up(later: Item, chosen: set[bytes]) -> bool:
+    """Most of what it forbids or gives up was chosen or, surer still, all that was chosen is given up."""
+    forbidden, dropped = _refused_terms(later.text, is_rule=later.kind == "rule")
+    if len(forbidden & chosen) >= max(2, 0.6 * len(chosen)):
+        return True
     shared = len(dropped & chosen)
-    return shared > 0 and (shared == len(chosen) or (settled and shared > len(dropped) / 2))
+    return shared > 0 and (
+        shared == len(chosen) or (traits.INTERIM not in later.tags and shared > len(dropped) / 2)
+    )
+
+
+@lru_cache(1)
+def _refused_terms(text: str, *, is_rule: bool) -> tuple[set[bytes], set[bytes]]:
+    opening = " ".join(text.split()[:6])
+    return terms(opening) if is_rule and "forbid" in cues_in(opening) else set(), dropped_terms(text)
 
 
 def _ends(rule: _Said, later: _Said) -> bool:

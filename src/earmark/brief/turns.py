@@ -61,8 +61,9 @@ def with_stop_and_next(ordered: list[Item]) -> list[Item]:
         if item.kind in ("stopped", "next") and item.id not in kept and traits.UNFINISHED not in item.tags:
             if item.noted:
                 continue
-            # Only the latest steps that the agent named are likely to be still to do.
-            item = replace(item, kind="report", weight=item.weight * (1 if item.event == named else 0.6))
+            # Steps named before the latest have most likely been taken.
+            weight = item.weight * (1 if item.event == named else 0.6)
+            item = replace(item, kind="report", weight=weight, details={"lead": "Named as next at the time"})
         if (
             item.kind in ("report", "discovery")
             and item.source == "agent"

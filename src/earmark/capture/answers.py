@@ -84,4 +84,4 @@ def _option(said: list[Passage], name: str) -> str:
     ):
         return ""
     entries = [passage for passage in said if not passage.place and passage.marker.rstrip(".) ") == name]
-    return sentence(entries[-1]) if entries else ""
+    return sentence(entries[-1]).removesuffix(" or").rstrip(",") if entries else ""

@@ -55,6 +55,8 @@ def _announces(reply: Reply) -> bool:
 
 def _cut_off(ledger: Ledger) -> None:
     turn = ledger.state.turn
+    for item in turn.passing:
+        ledger.put(item)
     anchor = turn.request or turn.last_words
     if not anchor:
         return

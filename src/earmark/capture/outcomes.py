@@ -90,9 +90,12 @@ def test_result(outcome: str, *, failed: bool) -> str:
     names = dict.fromkeys(
         name.rpartition("::")[2] for name in re.findall(_FAILED_TEST, outcome, re.MULTILINE)
     )
+    if list(totals) in (["tests"], ["test"]) and not failed and not names:
+        return f"{counts[0]} passed" if counts else "no tests were found"
     if (failed or names) and not bad:
         counts.append("the command failed" if failed else "some failed")
-    return ", ".join(counts) + (f" ({', '.join(list(names)[:4])})" if names else "")
+    named = [name for name in names if not name.startswith("(")][:4]
+    return ", ".join(counts) + (f" ({', '.join(named)})" if named else "")
 
 
 def first_error(outcome: str) -> str:

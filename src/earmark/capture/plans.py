@@ -56,7 +56,9 @@ def capture_proposal(ledger: Ledger, proposal: Proposal) -> None:
     if proposal.verdict == "approved":
         kind: Kind = "remark" if ledger.state.has_goal else "goal"
         tags = (traits.REQUEST, traits.PASSING)
-        ledger.add(proposal, kind, "agent", document.details["title"], weight=0.6, tags=tags)
+        ledger.state.asked = ledger.add(
+            proposal, kind, "agent", document.details["title"], weight=0.6, tags=tags
+        )
         ledger.state.has_goal = True
 
 

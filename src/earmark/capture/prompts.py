@@ -14,7 +14,7 @@ from earmark.language.passages import Passage
 from earmark.language.words import length
 from earmark.model import traits
 from earmark.model.events import Answer, Prompt, Result
-from earmark.model.items import Kind, Span
+from earmark.model.items import Item, Kind, Span
 
 _GAINS: dict[Cue, float] = {
     "guide": 0.6,
@@ -33,7 +33,6 @@ _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
 _OF_THE_TURN: set[Cue] = {"ask", "act", "chore", "complain", "persists", "dispute", "praise", "agree"}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
 _READ = 60_000
-_SENTENCE = 700
 _BESIDE_A_RULE = 1.4
 _MOST = 200
 _SPECIFICATION, _RULES_IN_SPECIFICATION = 15, 6
@@ -59,26 +58,43 @@ def capture_words(ledger: Ledger, event: Prompt | Answer | Result, *, after: int
     cues = set().union(*(one.cues for one in said))
     if isinstance(event, Prompt) and not after and (not ledger.state.has_goal or "switch" in cues):
         ledger.state.has_goal |= _mark_goal(said, first=not ledger.state.has_goal) and bool(event.text)
-    for one in sorted(said, key=lambda one: -one.weight)[:_MOST]:
-        if one.span[1] > after or one.kind == "rule":
-            text = event.text[one.span[0] : one.span[1]]
-            if command and not one.span[0] and one.kind != "rule":
-                text = f"{command} {text}".strip()
-            ledger.add(
-                event,
-                one.kind,
-                "user",
-                clipped(text, _SENTENCE),
-                one.span,
-                weight=round(one.weight, 2),
-                tags=_traits(one, cues),
-                details={"lead": one.lead} if one.lead else {},
-            )
+    kept = [one for one in said if one.span[1] > after or one.kind == "rule"]
+    if len(kept) > _MOST:
+        kept = sorted(kept, key=lambda one: -one.weight)[:_MOST]
+    items = []
+    for one in kept:
+        text = event.text[one.span[0] : one.span[1]]
+        if command and not one.span[0] and one.kind != "rule":
+            text = f"{command} {text}".strip()
+        weight, details = round(one.weight, 2), {"lead": one.lead} if one.lead else {}
+        tags = _traits(one, cues)
+        items.append(
+            ledger.add(event, one.kind, "user", text, one.span, weight=weight, tags=tags, details=details)
+        )
+    if isinstance(event, Prompt) and not event.mid_turn:
+        _note_request(ledger, items)
+    _capture_pasted(ledger, event, pasted)
+    return cues
+
+
+def _note_request(ledger: Ledger, items: list[Item]) -> None:
+    """Work goes on counting for a request through the user's reactions and errands."""
+    requests = [item for item in items if item.kind == "goal"] or [
+        item for trait in (traits.REQUEST, traits.FAULT) for item in items if trait in item.tags
+    ]
+    if requests:
+        ledger.state.asked = requests[0]
+    elif any(
+        item.kind == "remark" and item.weight >= 0.5 and traits.ERRAND not in item.tags for item in items
+    ):
+        ledger.state.asked = None
+
+
+def _capture_pasted(ledger: Ledger, event: Prompt | Answer | Result, pasted: list[Passage]) -> None:
     for number, passage in enumerate(sorted(pasted, key=lambda passage: not _tells(passage))[:4]):
         span, details = (passage.start, passage.end), {"lead": "The user pasted"}
         weight = (0.6 if _tells(passage) else 0.3) / (1 + number / 2)
         ledger.add(event, "report", "tool", clipped(passage.text, 240), span, weight=weight, details=details)
-    return cues
 
 
 def _tells(passage: Passage) -> bool:
@@ -135,24 +151,30 @@ def _weight(text: str, cues: set[Cue]) -> float:
 
 
 def _mark_goal(said: list[_Said], *, first: bool) -> bool:
-    """The first request. A session's first goal may be any sentence that says something."""
+    """The first request, with the complaint that leads up to it. A session's first goal may be any sentence."""
     remarks = [one for one in said if one.kind == "remark" and one.weight >= 0.3]
-    goals = sorted(filter(_is_request, remarks), key=lambda one: "switch" in one.cues)
-    if first and not goals:
-        goals = [one for one in remarks if not one.cues & {"lift", "permit"}]
-    for goal in goals[:1]:
+    goals = sorted(filter(_is_request, remarks), key=lambda one: "switch" in one.cues)[:1]
+    if first:
+        opening = [
+            one for one in remarks if not one.cues & {"lift", "permit"} and (goals or not _is_chore(one))
+        ][:1]
+        goals += [one for one in opening if not goals or "complain" in one.cues]
+    for goal in goals:
         goal.kind = "goal"
     return bool(goals)
 
 
 def _is_request(one: _Said) -> bool:
-    asks = bool(one.cues & {"ask", "wish", "complain"}) and not one.cues & {"wonder", "act"}
+    asks = bool(one.cues & {"ask", "wish"}) and not one.cues & {"wonder", "act"}
     return asks and one.weight >= 0.5 and not _is_errand(one)
 
 
 def _is_errand(one: _Said) -> bool:
-    chore = "chore" in one.cues and "wish" not in one.cues and one.span[1] - one.span[0] < 120
-    return chore or bool(one.cues & _REACTIONS)
+    return _is_chore(one) or bool(one.cues & _REACTIONS)
+
+
+def _is_chore(one: _Said) -> bool:
+    return "chore" in one.cues and not one.cues & {"wish", "complain"} and one.span[1] - one.span[0] < 120
 
 
 def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
@@ -163,6 +185,10 @@ def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
     }
     marks = {
         traits.REQUEST: one.kind != "rule" and _is_request(one),
+        traits.FAULT: one.kind != "rule"
+        and "complain" in one.cues
+        and one.weight >= 0.5
+        and not _is_errand(one),
         traits.ERRAND: one.kind == "remark" and _is_errand(one),
         traits.PASSING: one.kind != "rule" and not binds and bool(prompt & {"wonder", *_OF_THE_TURN}),
         traits.AMENDS: bool(one.cues & _AMENDING) and "wonder" not in one.cues,

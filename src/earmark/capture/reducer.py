@@ -11,7 +11,7 @@ from earmark.capture.ending import capture_ending
 from earmark.capture.files import capture_mentions
 from earmark.capture.git import forget_switch
 from earmark.capture.prompts import capture_words
-from earmark.capture.replies import Reaction, capture_reply
+from earmark.capture.replies import Reaction, capture_concession, capture_reply
 from earmark.capture.state import CaptureState, Ledger, Turn, after, remember
 from earmark.capture.tools import capture_result, is_own
 from earmark.language.cues import cues_in
@@ -40,6 +40,7 @@ VERSION = 1
 
 _USERS_SHELL = "user.shell"
 """The tool of a command that the user ran, which is no part of the agent's turn."""
+_REPORT = 600
 _CALLS = 40
 _REFUSED = 20
 _HELD_REPLY = 40_000
@@ -118,6 +119,9 @@ def _call(ledger: Ledger, call: Call) -> None:
     _release_reply(ledger)
     _agent_acts(state)
     turn.worked = True
+    if asked := state.asked:
+        calls = int(asked.details.get("calls", 0)) + 1
+        state.asked = ledger.put(replace(asked, details={"calls": str(calls)}))
     turn.pausing = False
     remember(state.calls, call.id, call, _CALLS)
 
@@ -127,6 +131,7 @@ def _reply(ledger: Ledger, reply: Reply) -> None:
     turn = state.turn
     if (turn.own and (turn.pausing or not turn.worked)) or not reply.text.strip():
         return
+    capture_concession(ledger, reply)
     if state.reply:
         capture_reply(ledger, state.reply, "closing")
         capture_mentions(ledger, state.reply)
@@ -146,7 +151,7 @@ def _agent_acts(state: CaptureState) -> None:
 def _release_reply(ledger: Ledger) -> None:
     """More work follows the held reply, so it did not end the turn, unless it reads like a report."""
     if reply := ledger.state.reply:
-        capture_reply(ledger, reply, "interim" if len(reply.text) < 700 else "plan")
+        capture_reply(ledger, reply, "interim" if len(reply.text) < _REPORT else "plan")
         ledger.state.reply = None
 
 
@@ -189,8 +194,10 @@ def _prompt(ledger: Ledger, prompt: Prompt) -> None:
 def _close_turn(ledger: Ledger, reaction: Reaction) -> None:
     state = ledger.state
     turn = state.turn
+    state.contested = []
     if reply := state.reply:
-        capture_reply(ledger, reply, "interim" if turn.stop else "closing", reaction)
+        said = capture_reply(ledger, reply, "interim" if turn.stop else "closing", reaction)
+        state.contested = [item for item in said if not item.status and not turn.stop]
         capture_mentions(ledger, reply)
         accepted = turn.wants_draft and reaction.cues & {"agree", "praise"}
         if accepted and not turn.edits and len(reply.text) >= plans.DRAFT_LENGTH:

@@ -25,6 +25,8 @@ class Turn(Struct, kw_only=True):
     worked: bool = False
     edits: dict[str, bool] = {}
     last_words: Reply | None = None
+    passing: list[Item] = []
+    """The latest of what the agent said that matters only if the turn is cut off."""
     failure: tuple[str, str] | None = None
     """The last command that failed, and its error."""
     stop: str = ""
@@ -39,6 +41,10 @@ class CaptureState(Struct, kw_only=True):
     turn: Turn = field(default_factory=Turn)
     reply: Reply | None = None
     """Held back until the next event shows whether it ended the turn."""
+    contested: list[Item] = []
+    """From the last turn's reply, until the agent's next words show whether it stands by them."""
+    asked: Item | None = None
+    """The request that the agent is at work on. It counts the calls."""
     calls: dict[str, Call] = {}
     """Those with no result yet."""
     refused: list[Prompt] = []
@@ -65,20 +71,23 @@ class Ledger:
     def add(
         self, event: Event, kind: Kind, source: Source, text: str, span: Span = (0, 0), **more: Any
     ) -> Item:
+        return self.put(self.item(event, kind, source, text, span, **more))
+
+    def item(
+        self, event: Event, kind: Kind, source: Source, text: str, span: Span = (0, 0), **more: Any
+    ) -> Item:
         session = self.state.session
         identity = inferred_id(session, event.id, kind, span)
-        return self.put(
-            Item(
-                id=identity,
-                kind=kind,
-                text=text,
-                source=source,
-                at=event.at,
-                session=session,
-                event=event.id,
-                span=span,
-                **more,
-            )
+        return Item(
+            id=identity,
+            kind=kind,
+            text=text,
+            source=source,
+            at=event.at,
+            session=session,
+            event=event.id,
+            span=span,
+            **more,
         )
 
     def put(self, item: Item) -> Item:

@@ -35,7 +35,7 @@ _CUES: dict[Cue, float] = {
     "done": 1.1,
     "finding": 1.1,
     "checked": 0.8,
-    "hedge": 0.8,
+    "hedge": 0.7,
     "aside": 0.7,
     "fleeting": 0.75,
     "invite": 0.6,
@@ -53,7 +53,7 @@ _AROUND: dict[Cue, float] = {
 _FORMS: dict[Form, float] = {"prose": 1, "listed": 0.85, "quoted": 0.8, "row": 0.65}
 _NUMBER, _CODE, _REFERENCE, _HINDRANCE, _OPENING, _ENDING = 1.35, 1.35, 1.35, 1.25, 0.45, 1.25
 _MOST = 3.0
-_TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "finding"}
+_TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "learned"}
 _DIGIT = re.compile(r"\d")
 _PULL_REQUEST = re.compile(r"#\d+|/pull/\d+")
 _SHORT_LIST = 280
@@ -168,7 +168,7 @@ def _worth(one: Statement, setting: Setting) -> float:
         worth *= _HINDRANCE
     if "narrate" in cues:
         # "It fails, so I'm doing this" tells more than what the agent is about to do.
-        tells = "reason" in cues and bool(cues & {"obstacle", "decide"})
+        tells = "reason" in cues and bool(cues & {"obstacle", "decide", "contrast", "setting"})
         worth *= 1.8 if tells or setting == "plan" else 0.5 if "looks" in cues else 1
     if setting == "summary":
         worth *= 0 if "hearsay" in cues else 1 if "lore" in one.around else 0.7
@@ -179,15 +179,17 @@ def _wholeness(one: Statement) -> float:
     """Below 1 for what is too short to say much, or is part of something else."""
     passage = one.passage
     text = one.text or passage.text
-    share = 0.7 if text.endswith((":", "：")) and not passage.code else 1.0
+    share = 0.5 if text.endswith((":", "：")) and not passage.code else 1.0
     if is_question(text):
-        share *= 0.55
+        share *= 0.4
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
         share *= 0.3
     if passage.lead and passage.marker[:1].isdigit() and not one.text:
-        share *= 0.8
+        share *= 0.7
     if "://" in text:
         return share
+    if " " not in text and text.isascii() and not passage.lead:
+        return 0
     words = (
         (9 if len(text) > 70 else length(text))
         + (length(passage.lead) if passage.lead else 0)

@@ -6,6 +6,7 @@ from earmark.language.passages import Passage
 
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
 _TAG = re.compile(r"</?(?:sub|sup|br|b|i|em|strong|details|summary|kbd)/?>")
+_EMPHASIS = r"(?<![^\s(])\*([A-Za-z][^*`\n]{0,200}?)(?:(?<!\s)\*(?!\w)|$)"
 _ORNAMENTS = "✓✔✅❌⚠️◆▶►•→🎉🚀 "
 _HASH = re.compile(r"(?<![\w/@])([0-9a-f]{7})[0-9a-f]{33}\b")
 # A short exclamation before the point: "Good — ", "Found it! ", "OK, so ".
@@ -21,6 +22,8 @@ def tidy(text: str) -> str:
     if "<" in text:
         text = _TAG.sub("", text)
     text = text.replace("**", "")
+    if "*" in text:
+        text = re.sub(_EMPHASIS, r"\1", text)
     if "`" in text:
         # A single word reads as well without its backticks, which cost two tokens.
         parts = text.split("`")

@@ -58,6 +58,7 @@ Cue = Literal[
     "cause",
     "reason",
     "finding",
+    "learned",  # a finding that is worth more than its turn
     "obstacle",
     "remedy",
     "decide",
@@ -71,6 +72,7 @@ Cue = Literal[
     "shipped",
     "checked",
     "fleeting",  # true only for the moment: "the server is running"
+    "meanwhile",  # of work under way: "still", "now"
     "invite",  # asks the user to try it
     "hedge",
     "courtesy",
@@ -81,6 +83,7 @@ Cue = Literal[
     "lore",  # heads what a summary holds for lasting knowledge
     "hearsay",  # a summary's account of the user
     "setting",  # of the machine and its tools
+    "dangles",  # a lead-in that ends in its verb
     "leans",  # makes no sense without the sentence before
 ]
 

@@ -69,6 +69,8 @@ def passages(text: str) -> list[Passage]:
         form: Form = "listed" if marker else "quoted" if quote else "row" if row else "prose"
         above, section = lead, heading
         depth = len(line) - len(line.lstrip())
+        if form == "prose" and parents:
+            above = ""
         if marker:
             while parents and parents[-1][0] >= depth:
                 parents.pop()
@@ -78,7 +80,8 @@ def passages(text: str) -> list[Passage]:
         found += [whole] if row else _sentences(whole)
         opens = body.rstrip("*").endswith((":", "："))
         if marker:
-            parents.append((depth, found[-1].text if opens or _is_label(body) else above))
+            label = body[2:].partition("**")[0] if body.startswith("**") else above
+            parents.append((depth, found[-1].text if opens or _is_label(body) else label))
         elif form == "prose":
             lead = found[-1].text if opens else ""
             parents.clear()
