@@ -81,3 +81,19 @@ def terminal(monkeypatch):
     """Questions are asked, and answered from standard input."""
     for module in ("layouts", "layout_options"):
         monkeypatch.setattr(f"earmark.cli.{module}.can_ask", lambda: True)
+
+
+@pytest.fixture
+def fail_writing(monkeypatch):
+    """Makes the write of every file with that in its name fail."""
+    replace = os.replace
+
+    def arrange(part, error):
+        def failing(source, target):
+            if part in Path(target).name:
+                raise error
+            replace(source, target)
+
+        monkeypatch.setattr(os, "replace", failing)
+
+    return arrange

@@ -263,3 +263,17 @@ def test_an_edit_to_an_inferred_item_outlasts_the_sessions_next_pause(project):
 def test_earmarks_own_files_are_no_change_since_the_pause(project):
     project.keeps("context", "onebrain").pause("labels", **NOTES)
     assert "Since the pause" not in project.run("resume", "labels").stdout
+
+
+def test_a_preview_shows_an_edit_and_changes_nothing(project):
+    project.has("context", "ei", "onebrain", keep=True)
+    before = project.contents()
+    assert "half written" in project.run("brief", "stock").stdout
+    assert project.contents() == before and not (project.root / ".git/earmark").exists()
+
+
+def test_look_alike_files_of_other_tools_are_passed_over_in_silence(project):
+    project.write("vault.yml", "key: [not: yaml\n")
+    project.write("personas/buyer.md", "A buyer.\n")
+    project.pause("labels", stopped="Printing")
+    assert project.run("list").stderr == ""

@@ -114,6 +114,7 @@ CASES = {
     **{f"export-{name}": to_export(name) for name in LAYOUTS},
     "wrapup": after_import("onebrain", "wrapup", "--yes"),
     "wrapup-keep-open": after_import("onebrain", "wrapup", "--keep-open"),
+    "wrapup-other-layout": after_import("context", "wrapup", "stock", "--layout", "context"),
     "archive": after_import("aisdlc", "archive"),
 }
 

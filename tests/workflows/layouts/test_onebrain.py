@@ -122,16 +122,9 @@ def test_no_backtick_is_followed_by_an_equals_sign(project):
     assert "`=" not in project.read(PAUSES) and "SUM()" in project.read(PAUSES)
 
 
-def test_a_failed_write_leaves_the_pointer_and_prints_the_note(project, monkeypatch):
+def test_a_failed_write_leaves_the_pointer_and_prints_the_note(project, fail_writing):
     project.has("onebrain")
-    replace = os.replace
-
-    def full(source, target):
-        if "-pause-" in str(target):
-            raise OSError(28, "No space left on device")
-        replace(source, target)
-
-    monkeypatch.setattr(os, "replace", full)
+    fail_writing("-pause-", OSError(28, "No space left on device"))
     before = project.contents()
     result = project.pause("vat", *ONEBRAIN, **NOTES, code=1)
     assert "No space left" in result.stderr and "## Key Decisions\n\n- Upload a font once" in result.stdout

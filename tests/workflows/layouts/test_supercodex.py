@@ -1,5 +1,4 @@
 import json
-import os
 import re
 from datetime import UTC, datetime
 
@@ -24,7 +23,7 @@ NOTES = {
             "confidence": "low",
             "reversibility": "irreversible",
         },
-        {"text": "WebP", "supersedes": "JPEG", "confidence": "high"},
+        {"text": "WebP", "supersedes": "DEC-001", "confidence": "high"},
     ],
     "tasks": [
         {"text": "Resize", "status": "done", "files": ["resize.py"]},
@@ -193,15 +192,8 @@ def test_the_report_counts_by_confidence_and_status(project):
         assert part in report
 
 
-def test_a_denied_write_prints_the_save_and_suggests_a_path(project, monkeypatch):
-    replace = os.replace
-
-    def denied(source, target):
-        if "session-" in str(target):
-            raise PermissionError(13, "Permission denied")
-        replace(source, target)
-
-    monkeypatch.setattr(os, "replace", denied)
+def test_a_denied_write_prints_the_save_and_suggests_a_path(project, fail_writing):
+    fail_writing("session-", PermissionError(13, "Permission denied"))
     result = project.pause("photos", *SUPERCODEX, **NOTES, code=1)
     assert re.search("Permission denied.*--path", result.stderr) and "| DEC-002 | WebP" in result.stdout
 

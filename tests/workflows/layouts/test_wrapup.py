@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 
 import pytest
 
@@ -119,8 +120,9 @@ def test_a_closed_thread_leaves_the_list_and_can_be_resumed(vault):
 
 
 def test_closing_tells_the_other_kept_layouts(project):
-    project.keeps("context").pause("labels", stopped="All printed")
-    project.run("wrapup", "--yes")
+    project.keeps("aisdlc", "context").pause("labels", stopped="All printed")
+    shutil.rmtree(project.root / ".ai-workspace")
+    assert "Not keeping aisdlc current" in project.run("wrapup", "--yes").stderr
     assert "status: done" in project.read(".context/session/done/CONTEXT-labels-llm.md")
 
 

@@ -37,11 +37,8 @@ def settings(folder: Folder) -> Settings:
     if not isinstance(top, dict):
         return Settings()
     # Other tools' tables have a `retention_days` too, so the snapshots' own come first.
-    named = sorted(top.items(), key=lambda pair: not re.search("snapshot|context", str(pair[0])))
-    tables = [table for _, table in named if isinstance(table, dict)]
-    tables.insert(
-        sum(bool(re.search("snapshot|context", str(key))) for key, t in named if isinstance(t, dict)), top
-    )
+    tables = [table for key, table in top.items() if re.search("snapshot|context", str(key))]
+    tables += [top, *top.values()]
 
     def value(key: str, among: list[Any]) -> str:
         return next((t[key] for t in among if isinstance(t, dict) and isinstance(t.get(key), str)), "")

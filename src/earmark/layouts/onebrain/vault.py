@@ -45,7 +45,8 @@ def slug_of(name: str) -> str:
 def logs_folder(folder: Folder) -> Path:
     for name in _SETTINGS:
         try:
-            match yamlfile.load(text) if (text := folder.read_optional(folder.root / name)) else None:
+            text = folder.read_optional(folder.root / name)
+            match yamlfile.load(text) if "folders:" in text else None:  # Ansible has a vault.yml too.
                 case {"folders": {"logs": str(logs)}} if logs and "\0" not in logs:
                     return folder.root / logs
         except ValueError as error:

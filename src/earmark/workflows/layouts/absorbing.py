@@ -130,13 +130,11 @@ def _original(ledger: Ledger, same: tuple[str, Known] | None, path: Path) -> Kno
     """The entry of a file that was moved here, or checked out in another worktree."""
     if not same:
         return None
-    was = ledger.path_of(same[0])
-    renamed = same[1].state and not was.exists() and path.parent.parent == was.parent
-    return (
-        same[1]
-        if renamed or (was.name == path.name and (same[1].layout != "ei" or was.parts[-2] == path.parts[-2]))
-        else None
-    )
+    was, known = ledger.path_of(same[0]), same[1]
+    # All of ei's files have the same two names; their folder tells them apart.
+    telling = -2 if known.layout == "ei" else -1
+    put_aside = known.state and not was.exists() and path.parent.parent == was.parent
+    return known if put_aside or was.parts[telling:] == path.parts[telling:] else None
 
 
 def _intake_of(one: _Changed, intakes: Intakes, into: Thread | None) -> Intake:

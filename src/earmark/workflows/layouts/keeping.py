@@ -41,14 +41,14 @@ def layouts_for(workspace: Workspace, shape: Shape) -> tuple[tuple[str, ...], tu
 
 
 def write_layouts(
-    workspace: Workspace, thread: Thread, shape: Shape, confirm: Confirm, *, kept: bool
+    workspace: Workspace, thread: Thread, shape: Shape, confirm: Confirm, *, kept: bool, but: str = ""
 ) -> "list[Exported]":
     """Without `kept`, those kept current only if none was asked for. One that fails costs no other."""
     asked, others = layouts_for(workspace, shape)
     wanted = [(name, shape, True) for name in asked]
     wanted += [(name, Shape(omitted=shape.omitted), False) for name in others if kept or not asked]
     results, failures = [], []
-    for name, its_shape, is_asked in wanted:
+    for name, its_shape, is_asked in (one for one in wanted if one[0] != but):
         from earmark.workflows.layouts.exporting import export
 
         try:

@@ -18,8 +18,10 @@ from earmark.workflows import naming
 from earmark.workflows.layouts.absorbing import File, absorb
 from earmark.workflows.layouts.checkpoints import finalize
 from earmark.workflows.layouts.exporting import export, tell
+from earmark.workflows.layouts.keeping import write_layouts
 from earmark.workflows.layouts.ledger import Known, Ledger, digest
-from earmark.workflows.layouts.settings import settings_of
+from earmark.workflows.layouts.settings import nobody, settings_of
+from earmark.workflows.layouts.shape import Shape
 from earmark.workflows.layouts.sources import folder_at
 from earmark.workflows.layouts.viewing import session_of, token_of, view_of
 from earmark.workflows.workspace import Workspace
@@ -53,7 +55,7 @@ def span_of(workspace: Workspace, thread: Thread) -> tuple[date, date]:
 
 
 def wrapup(workspace: Workspace, thread: Thread, *, close: bool, layouts: tuple[str, ...] = ()) -> WrappedUp:
-    """Left open, the thread is paused and only its latest session is logged. Its status changes last."""
+    """Left open, the thread is paused and only its latest session is logged."""
     with workspace.writing():
         folder, kept = folder_at(workspace), settings_of(workspace).keep
         in_vault = "onebrain" in (*kept, *layouts) or bool(_in_vault(workspace, thread, folder))
@@ -91,12 +93,8 @@ def wrapup(workspace: Workspace, thread: Thread, *, close: bool, layouts: tuple[
             view = view_of(workspace, thread, "onebrain", [], form="log", omitted=frozenset())
             text = onebrain.draft(as_log(view), folder)[0].text
         status: Status = "done" if close else thread.status
-        for name in dict.fromkeys((*layouts, *kept)):
-            if name != "onebrain":
-                export(
-                    workspace, thread, name, asked=name in layouts, adjust=lambda v: replace(v, status=status)
-                )
         naming.set_status(workspace, thread, status)
+        write_layouts(workspace, thread, Shape(layouts=layouts), nobody, kept=True, but="onebrain")
     first, last = span_of(workspace, thread)
     return WrappedUp(
         thread=thread.name,
