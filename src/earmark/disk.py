@@ -69,4 +69,8 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
 
         with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-            yield
+            try:
+                yield
+            finally:
+                # Closing is not enough while a forked child has the file too.
+                fcntl.flock(file, fcntl.LOCK_UN)

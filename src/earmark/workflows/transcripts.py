@@ -9,13 +9,15 @@ from earmark import agents
 from earmark.capture.clean import clean_events
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Context, Event, Rewind
+from earmark.model.limits import MIB
 from earmark.model.records import Purge
 from earmark.model.sessions import Cursor, Transcript
 from earmark.store.masks import mask_events
 from earmark.workflows.workspace import Workspace
 
-_BATCH = 500
-_PROGRESS_STEP = 50
+_BATCH = 200
+_HELD_BACK = 500
+_LONG_READ = 8 * MIB
 _SHORTEST_PREFIX = 6
 
 
@@ -112,25 +114,29 @@ def read_batches(
 
     A `replay` reads twice, first to learn what the rewinds undo.
     """
-    events = agents.reader(transcript.agent).read_events(transcript, cursor, workspace.warn)
-    events = _with_progress(events, workspace, cursor, transcript.size)
-    if replay:
-        undone = _undone_positions(_from_the_start(transcript, lambda _: None))
-        events = _without_near_rewinds(event for at, event in enumerate(events) if at not in undone)
-    else:
-        events = _without_near_rewinds(events)
-    marks = workspace.store.catalog().marks
-    purged = [
-        at
-        for mark in marks
-        if isinstance(mark, Purge)
-        for at in mark.locations
-        if at.session == transcript.key
-    ]
-    events = clean_events(events)
-    events = mask_events(events, purged) if purged else events
-    while batch := list(islice(events, _BATCH)):
+    purges = [mark for mark in workspace.store.catalog().marks if isinstance(mark, Purge)]
+    purged = [place for purge in purges for place in purge.locations if place.session == transcript.key]
+    reader = agents.reader(transcript.agent)
+
+    def read(warn: Warn) -> Iterator[list[Event]]:
+        events = reader.read_events(transcript, cursor, warn)
+        if replay:
+            undone = _undone_positions(reader.read_events(transcript, Cursor(), lambda _: None))
+            events = (event for position, event in enumerate(events) if position not in undone)
+        events = mask_events(clean_events(_without_near_rewinds(events)), purged)
+        while batch := list(islice(events, _BATCH)):
+            yield batch
+
+    batches = read(workspace.warn)
+    if transcript.size - cursor.offset >= _LONG_READ:
+        from earmark.workflows.read_ahead import can_read_ahead, read_ahead
+
+        batches = read_ahead(read, cursor, workspace.warn) if can_read_ahead() else batches
+    workspace.on_progress(cursor.offset, transcript.size)
+    for batch in batches:
+        workspace.on_progress(min(cursor.offset, transcript.size - 1), transcript.size)
         yield batch
+    workspace.on_progress(transcript.size, transcript.size)
 
 
 def _undone_positions(events: Iterable[Event]) -> set[int]:
@@ -147,19 +153,6 @@ def _undone_positions(events: Iterable[Event]) -> set[int]:
     return undone
 
 
-def _with_progress(
-    events: Iterator[Event], workspace: Workspace, cursor: Cursor, size: int
-) -> Iterator[Event]:
-    while some := list(islice(events, _PROGRESS_STEP)):
-        workspace.on_progress(min(cursor.offset, size - 1), size)
-        yield from some
-    workspace.on_progress(size, size)
-
-
-def _from_the_start(transcript: Transcript, warn: Warn) -> Iterator[Event]:
-    return agents.reader(transcript.agent).read_events(transcript, Cursor(), warn)
-
-
 def _without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
     """Holds the latest events back, since most rewinds undo only a turn or two."""
     held: list[Event] = []
@@ -171,7 +164,7 @@ def _without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
             held[start:] = [kept for kept in held[start:] if isinstance(kept, Context)]
             continue
         held.append(event)
-        if len(held) >= 2 * _BATCH:
+        if len(held) >= _HELD_BACK + _BATCH:
             yield from held[:_BATCH]
             del held[:_BATCH]
     yield from held
