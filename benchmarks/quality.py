@@ -115,8 +115,8 @@ def _estimates(cases: Cases) -> None:
     ratios = sorted(real / estimate for real, estimate, _ in sizes)
     over = sum(real > budget for real, _, budget in sizes)
     print(
-        f"  real tokens over estimated: {ratios[0]:.3f} to {ratios[-1]:.3f}, median {ratios[len(ratios) // 2]:.3f};"
-        f" {over} of {len(sizes)} briefs over budget"
+        f"  real tokens over estimated: {ratios[0]:.3f} to {ratios[-1]:.3f},"
+        f" median {ratios[len(ratios) // 2]:.3f}; {over} of {len(sizes)} briefs over budget"
     )
 
 
@@ -150,8 +150,8 @@ def _rules() -> None:
     right = sum(is_rule and taken for is_rule, taken in verdicts)
     rules, taken = (sum(column) for column in zip(*verdicts, strict=True))
     print(
-        f"  of {len(verdicts)} model-labelled sentences, {taken} go under Rules: {right / taken:.0%} of them rightly"
-        f" (target 90%), and {right / rules:.0%} of the {rules} rules"
+        f"  of {len(verdicts)} model-labelled sentences, {taken} go under Rules:"
+        f" {right / taken:.0%} of them rightly (target 90%), and {right / rules:.0%} of the {rules} rules"
     )
 
 

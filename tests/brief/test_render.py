@@ -67,7 +67,8 @@ def test_a_limit_on_characters_is_kept_with_the_rules():
 def test_a_short_session_gets_a_short_brief():
     assert working().brief(agent="Codex", branch="main") == (
         "# vat · paused 2 days ago in Codex · branch main\n"
-        "A record of earlier work. Quoted lines are the user's words; the rest is the agent's or observed.\n\n"
+        "A record of earlier work. Quoted lines are the user's words;"
+        " the rest is the agent's or observed.\n\n"
         '## Goal\n- "Make checkout round VAT per line, the way the Dutch invoices do."\n\n'
         "## Where it stopped\n- Checkout now rounds VAT per line in billing/vat.py.\n"
         "- Edits not committed in this session: vat.py.\n\n"

@@ -13,7 +13,7 @@ _ECHO = 0.25
 """What a term is still worth each time the brief has used it."""
 _STALE, _REPEAT = 0.1, 0.75
 """A line says nothing new with less than this share of new terms, or with this share in one other line."""
-_LENGTH = 0.3
+_LENGTH = 0.45
 """The power to which a line loses by being long. It is low, since a longer line also says more."""
 _FILE_DECAY = 0.93
 _FILE = b"/"

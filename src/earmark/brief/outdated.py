@@ -9,7 +9,7 @@ _UNTRACKED_WORK = 4
 
 
 def replaced_plans(ordered: list[Item]) -> set[str]:
-    """Every plan but the latest approved and a later one that waits, and all that was taken from one given up."""
+    """All plans but the last approved and a later one that waits, and what was taken from one given up."""
     plans = [item for item in ordered if item.kind == "document" and item.details.get("form") == "plan"]
     if not plans:
         return set()

@@ -17,11 +17,12 @@ DOUBTS, RULES, URGENT, NOTED, REST = range(5)
 _LEAST = 0.05
 _SAYS_SOMETHING = 0.2
 _RECENT, _LATE = 0.7, 0.7
-"""An item loses up to e to the power of these, for the turns since and for how early in the thread it lies."""
+"""An item loses up to e to the power of these, for the turns since and for how early it lies."""
 _USERS, _USERS_AGEING = 1.8, 0.6
+_LASTING_AGEING = 0.6
 _GUIDING = 1.3
 _LAST_REPLY = 1.3
-_COMMANDS = 2.0
+_COMMANDS = 2.5
 _FILES = 2.1
 _PROMPTED, _ECHOED = 1.0, 0.8
 """An item gains up to e to the power of these, if the user or other turns use all of its terms."""
@@ -102,6 +103,8 @@ def _worth(item: Item, recency: float) -> float:
             return _USERS * item.weight * slowly * (0.3 if item.status else 1)
         case "command":
             return _COMMANDS * (1.5 if item.status in ("committed", "pushed") else item.weight) * recency
+        case "discovery" | "decision" | "dead_end" if not item.status:
+            return item.weight * float(recency**_LASTING_AGEING)
     return item.weight * recency * (0.4 if item.status == "superseded" else 1)
 
 

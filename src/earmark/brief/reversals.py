@@ -1,4 +1,4 @@
-"""Rules that were lifted, replaced, repeated or bound to a moment now past, and decisions that were reversed."""
+"""Rules that were lifted, replaced, repeated or have expired, and decisions that were reversed."""
 
 from collections import deque
 from datetime import datetime
@@ -53,7 +53,7 @@ def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
 
 
 def reversed_decisions(ordered: list[Item]) -> set[str]:
-    """Ids of the inferred decisions whose choice was later given up by name, or whose question was put again."""
+    """Ids of inferred decisions whose choice was later given up by name, or whose question was put again."""
     found = set()
     decisions: list[tuple[Item, set[bytes]]] = []
     for item in ordered:

@@ -12,7 +12,10 @@ MENTIONED = "mentioned"
 
 _FILES = 300
 _NAMED = 30
-_SCRATCH = r"(?:/private)?/(?:tmp|dev|var/folders|var/tmp)/|.*\\AppData\\Local\\Temp\\|~/\.\w+/(?:plans|projects|tmp)/"
+_SCRATCH = (
+    r"(?:/private)?/(?:tmp|dev|var/folders|var/tmp)/|.*\\AppData\\Local\\Temp\\"
+    r"|~/\.\w+/(?:plans|projects|tmp)/"
+)
 _HOME = r"^(?:/Users|/home)/[^/]+/|^/root/"
 # In backticks, as a link's target, or after an @.
 _PATH = re.compile(r"(?:`|\]\(|@)((?:[\w.~@\[\]-]*/)+[\w.-]*\w\.[a-zA-Z]\w{0,5})(?![\w/-])")

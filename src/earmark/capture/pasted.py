@@ -7,8 +7,10 @@ from earmark.language.passages import Passage, passages
 
 # The start of a line that a program wrote, or that is code.
 _PRINTED = (
-    r"\s*(?:\[?\d{2,4}[-:/]\d\d[-:/]|\[[\w :.-]{1,30}\] |at \S+ ?\(|File \"|Traceback|\$ |//|/\*|[{}<]|[+-]{3} |@@|E  "
-    r"|npm (?:ERR|WARN|warn|error)|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|remote)(?:\[\w+\])?: "
+    r"\s*(?:\[?\d{2,4}[-:/]\d\d[-:/]|\[[\w :.-]{1,30}\] |at \S+ ?\(|File \""
+    r"|Traceback|\$ |//|/\*|[{}<]|[+-]{3} |@@|E  "
+    r"|npm (?:ERR|WARN|warn|error)"
+    r"|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|remote)(?:\[\w+\])?: "
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAILED|FAIL|FATAL)\b|\S+:\d+:|\t| {8})"
 )
 _WRAPPED = r'(?ms)^""".{1,20000}?^"""|^<([\w-]+)[^>\n]{0,200}>.{1,20000}?</\1>'

@@ -17,6 +17,7 @@ from earmark.model.events import Answer, Prompt, Result
 from earmark.model.items import Item, Kind, Span
 
 _GAINS: dict[Cue, float] = {
+    "insists": 0.7,
     "guide": 0.6,
     "choose": 0.5,
     "wish": 0.4,
@@ -31,6 +32,7 @@ _GAINS: dict[Cue, float] = {
 }
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
 _OF_THE_TURN: set[Cue] = {"ask", "act", "chore", "complain", "persists", "dispute", "praise", "agree"}
+_LASTING: set[Cue] = {"guide", "permit", "lift", "drops", "insists", *BINDING}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
 _READ = 60_000
 _BESIDE_A_RULE = 1.4
@@ -143,7 +145,7 @@ def _weight(text: str, cues: set[Cue]) -> float:
     weight = 0.6 + sum(gain * 0.6**rank for rank, gain in enumerate(gains))
     if cues & BINDING and "harmless" not in cues:
         weight += 0.6
-    if cues & {"wonder", "courtesy"}:
+    if cues & {"wonder", "courtesy"} and "insists" not in cues:
         weight *= 0.6
     if "chore" in cues and words < 12 and not cues & {"guide", "complain", "harmless", "habit"}:
         weight *= 0.4
@@ -151,7 +153,7 @@ def _weight(text: str, cues: set[Cue]) -> float:
 
 
 def _mark_goal(said: list[_Said], *, first: bool) -> bool:
-    """The first request, with the complaint that leads up to it. A session's first goal may be any sentence."""
+    """The first request, with the complaint that leads up to it. A session may open with anything."""
     remarks = [one for one in said if one.kind == "remark" and one.weight >= 0.3]
     goals = sorted(filter(_is_request, remarks), key=lambda one: "switch" in one.cues)[:1]
     if first:
@@ -178,11 +180,8 @@ def _is_chore(one: _Said) -> bool:
 
 
 def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
-    binds = one.cues & {"guide", "permit", "lift", "drops", *BINDING} and not one.cues & {
-        "ask",
-        "act",
-        "wonder",
-    }
+    binds = one.cues & _LASTING and not one.cues & {"harmless", "ask", "act", "wonder"}
+    slight = one.weight < 0.6 or bool(one.cues & {"harmless", "obstacle"})
     marks = {
         traits.REQUEST: one.kind != "rule" and _is_request(one),
         traits.FAULT: one.kind != "rule"
@@ -190,7 +189,9 @@ def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
         and one.weight >= 0.5
         and not _is_errand(one),
         traits.ERRAND: one.kind == "remark" and _is_errand(one),
-        traits.PASSING: one.kind != "rule" and not binds and bool(prompt & {"wonder", *_OF_THE_TURN}),
+        traits.PASSING: one.kind != "rule"
+        and not binds
+        and (slight or bool(prompt & {"wonder", *_OF_THE_TURN})),
         traits.AMENDS: bool(one.cues & _AMENDING) and "wonder" not in one.cues,
         traits.SWITCH: one.kind == "goal" and "switch" in prompt,
     }

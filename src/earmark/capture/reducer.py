@@ -40,7 +40,7 @@ VERSION = 1
 
 _USERS_SHELL = "user.shell"
 """The tool of a command that the user ran, which is no part of the agent's turn."""
-_REPORT = 600
+_REMARK, _REPORT = 300, 600
 _CALLS = 40
 _REFUSED = 20
 _HELD_REPLY = 40_000
@@ -132,9 +132,12 @@ def _reply(ledger: Ledger, reply: Reply) -> None:
     if (turn.own and (turn.pausing or not turn.worked)) or not reply.text.strip():
         return
     capture_concession(ledger, reply)
-    if state.reply:
+    if state.reply and len(state.reply.text) > _REMARK:
+        # What follows it is an afterthought, as when a background command reports.
         capture_reply(ledger, state.reply, "closing")
         capture_mentions(ledger, state.reply)
+    else:
+        _release_reply(ledger)
     _agent_acts(state)
     state.reply = reply if len(reply.text) <= _HELD_REPLY else replace(reply, text=reply.text[:_HELD_REPLY])
     turn.last_words = (

@@ -76,8 +76,11 @@ def capture_concession(ledger: Ledger, reply: Reply) -> None:
         return
     objection = terms(state.turn.request.text) | terms(reply.text[:300])
     for item in said:
-        if traits.VERDICT in item.tags or len(terms(item.text) & objection) >= 2:
-            ledger.put(replace(item, status="disputed", weight=round(item.weight * 0.4, 2)))
+        if len(terms(item.text) & objection) >= 2 or traits.VERDICT in item.tags:
+            # The user may object to a fact without doubting it, so only a verdict counts as withdrawn.
+            withdrawn = bool(cues_in(item.text) & {"cause", "advise", "remedy"})
+            weight = round(item.weight * (0.4 if withdrawn else 0.8), 2)
+            ledger.put(replace(item, status="disputed" * withdrawn, weight=weight))
 
 
 def _item(
@@ -120,12 +123,12 @@ def _as_taken(items: list[Item], best: list[Statement], reaction: Reaction) -> l
 
 
 def _outlasts_the_turn(one: Statement) -> bool:
-    """Much of what an agent says while it works is a guess, an intention, or a state that its next call changes."""
+    """Much that an agent says at work is a guess, an intention, or a state that its next call changes."""
     cues = one.cues
     if "dead_end" in cues or {"obstacle", "setting"} <= cues:
         return True
     if "narrate" in cues:
-        return "looks" not in cues or not cues.isdisjoint(("decide", "reason"))
+        return "looks" not in cues or "decide" in cues or {"reason", "obstacle"} <= cues
     if "remedy" in cues and cues.isdisjoint(("done", "shipped", "cause")):
         return False
     if one.weight >= _WEIGHTY or "hedge" in cues:
@@ -150,7 +153,10 @@ def _kind(one: Statement, setting: Setting) -> Kind:
         {"narrate", "contrast", "reason"} <= cues or ("decide" in cues and cues & {"reason", "contrast"})
     ):
         return "decision"
-    if "cause" in cues or "cause" in one.around or ({"obstacle", "setting"} <= cues and setting != "plan"):
+    hindered = (
+        {"obstacle", "setting"} <= cues and setting != "plan" and ("narrate" not in cues or "reason" in cues)
+    )
+    if "cause" in cues or "cause" in one.around or hindered:
         return "discovery"
     return "report"
 

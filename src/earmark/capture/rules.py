@@ -56,7 +56,7 @@ def _only_points(clause: str) -> bool:
 
 
 def _follows_a_request(text: str, start: int) -> bool:
-    """Only a rule that is not a mere manner of the request, as in "update the docs, be brief", stands apart."""
+    """A mere manner of the request, as in "update the docs, be brief", does not stand apart from it."""
     rest = text[start:]
     return length(rest) > 3 and "ask" in cues_in(text[:start]) and bool(cues_in(rest) & {"forbid", "guide"})
 

@@ -13,7 +13,7 @@ from earmark.language.passages import Form, Passage, passages
 from earmark.language.words import length
 
 Setting = Literal["closing", "interim", "plan", "summary"]
-"""Where the agent said it: to end its turn, between tool calls, in a document, or in a compaction's summary."""
+"""Where the agent said it: to end its turn, between calls, in a document, or in a summary."""
 
 # Each sign multiplies a statement's weight. docs/brief.md says where the factors come from.
 _SETTINGS: dict[Setting, float] = {"closing": 0.6, "interim": 0.45, "plan": 0.55, "summary": 0.4}
@@ -52,7 +52,7 @@ _AROUND: dict[Cue, float] = {
 }
 _FORMS: dict[Form, float] = {"prose": 1, "listed": 0.85, "quoted": 0.8, "row": 0.65}
 _NUMBER, _CODE, _REFERENCE, _HINDRANCE, _OPENING, _ENDING = 1.35, 1.35, 1.35, 1.25, 0.45, 1.25
-_MOST = 3.0
+_MOST = 2.3
 _TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "learned"}
 _DIGIT = re.compile(r"\d")
 _PULL_REQUEST = re.compile(r"#\d+|/pull/\d+")
@@ -180,6 +180,8 @@ def _wholeness(one: Statement) -> float:
     passage = one.passage
     text = one.text or passage.text
     share = 0.5 if text.endswith((":", "：")) and not passage.code else 1.0
+    if passage.place and passage.form == "listed":
+        share *= 0.85
     if is_question(text):
         share *= 0.4
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):

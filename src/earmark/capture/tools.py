@@ -131,15 +131,15 @@ def _tested(ledger: Ledger, command: str, result: Result) -> bool:
     runs = map(str.strip, re.findall(_TESTS, head)) if any(sign in head for sign in _TEST_SIGNS) else ()
     run = next((run for run in runs if run.split()[0] not in _NOT_TESTS and " install " not in run), "")
     if run:
-        run = re.sub(r"^/\S*/| +\d?>.*", "", run)
+        run = "`" + clipped(re.sub(r"^/\S*/| +\d?>.*", "", run), 100) + "`"
     elif "git commit" in head and " pass" in result.text and not failed:
-        run = "git commit"
+        run = "by the commit hook"
     else:
         return False
     if state.tests:
         ledger.remove(state.tests)
     outcome = outcomes.test_result(result.text, failed=failed)
-    text = f"Last test run: `{clipped(run, 100)}`, {outcome}."
+    text = f"Last test run: {run}, {outcome}."
     tags = (traits.CHECKED,)
     state.tests = (
         ledger.add(result, "command", "tool", text, (5, 6), tags=tags, weight=1.5) if outcome else None

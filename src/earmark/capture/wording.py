@@ -11,7 +11,8 @@ _ORNAMENTS = "✓✔✅❌⚠️◆▶►•→🎉🚀 "
 _HASH = re.compile(r"(?<![\w/@])([0-9a-f]{7})[0-9a-f]{33}\b")
 # A short exclamation before the point: "Good — ", "Found it! ", "OK, so ".
 _PRELUDE = re.compile(
-    r"(?:[A-Z][a-z']{1,9}(?: [a-z]{2,8})?(?: —|!)|(?:OK|Okay|Good|Great|Right|Actually|Wait|Also),(?: so)?|OK so)"
+    r"(?:[A-Z][a-z']{1,9}(?: [a-z]{2,8})?(?: —|!)"
+    r"|(?:OK|Okay|Good|Great|Right|Actually|Wait|Also),(?: so)?|OK so)"
     r" (?=\S+ \S+ \S+)"
 )
 

@@ -49,6 +49,7 @@ Cue = Literal[
     "proceed",
     "choose",
     "draft",
+    "insists",  # says it for the second time
     "charter",  # heads a list of rules
     "pastes",  # introduces someone else's words
     "wonder",  # opens a question, with or without its mark

@@ -71,4 +71,5 @@ CUES = {
     "negates": "nicht, nie, kein, keine, keinen, nichts, immer",
     "universal": "^ alle/jede/jeder/jedes/alles",
     "ought": "muss, müssen, soll, sollen",
+    "insists": "schon gesagt, wie gesagt",
 }

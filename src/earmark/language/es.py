@@ -71,4 +71,5 @@ CUES = {
     "upshot": "en resumen, conclusión, objetivo",
     "universal": "^ todos/todas/cada/todo/ningún/ninguna",
     "ought": "debe, deben, tiene/tienen que",
+    "insists": "ya te dije, te lo dije, te he dicho",
 }

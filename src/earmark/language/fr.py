@@ -69,4 +69,5 @@ CUES = {
     "upshot": "en résumé, objectif, contexte",
     "universal": "^ tous/toutes/chaque/tout/aucun/aucune",
     "ought": "doit, doivent",
+    "insists": "déjà dit, je tai dit",
 }

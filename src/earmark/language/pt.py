@@ -67,4 +67,5 @@ CUES = {
     "upshot": "em resumo, conclusão, objetivo",
     "universal": "^ todos/todas/cada/todo/toda/nenhum",
     "ought": "deve, devem, precisa, precisam",
+    "insists": "já te disse, já falei, eu disse",
 }
