@@ -1,6 +1,5 @@
 """Work passes from one agent to another."""
 
-import os
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -81,8 +80,8 @@ def test_what_another_agent_did_reaches_the_original_session_once(rig, here, the
     for prompt in ("What is left?", "And after that?"):
         (request,) = here.ask(prompt, session=original).turns
         assert request.count(NEW_RULE) == 1
-        assert request.count("credit.py") == 1
-    assert not os.path.exists(rig.home / ".local/share/earmark/hooks.log")
+        assert request.count("before editing: credit.py") == 1
+    assert not (rig.home / ".local/share/earmark/hooks.log").exists()
 
 
 PLAN = """# Round VAT per line
@@ -108,9 +107,7 @@ def test_an_approved_plan_outlives_its_transcript_and_its_file(rig):
     terminal.expect("I will start on it.")
     terminal.rest()
     terminal.enter("/exit")
-    rig.wait_until(
-        lambda: not any("claude" in " ".join(line[:1]) for line in rig.sandbox.processes().values())
-    )
+    terminal.expect("Pane is dead")
     rig.settle()
     for folder in ("projects", "plans"):
         shutil.rmtree(rig.home / ".claude" / folder)

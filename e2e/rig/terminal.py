@@ -2,13 +2,18 @@
 
 import secrets
 import shlex
+import time
 
 
 class Terminal:
     def __init__(self, rig, command):
         self._rig = rig
         self._name = secrets.token_hex(4)
-        self._tmux("new-session", "-d", "-s", self._name, "-x", 200, "-y", 60, shlex.join(map(str, command)))
+        # The last screen stays, for the test to read after the program has ended.
+        keep = ["start-server", ";", "set", "-g", "remain-on-exit", "on", ";"]
+        self._tmux(
+            *keep, "new-session", "-d", "-s", self._name, "-x", 200, "-y", 60, shlex.join(map(str, command))
+        )
 
     @property
     def screen(self):
@@ -33,7 +38,7 @@ class Terminal:
     def confirm(self, question):
         """Pick the first choice. A dialog ignores keys for a moment after it opens."""
         self.expect(question)
-        self._rig.wait_until(lambda: question not in self.screen or self.press("Enter"), lambda: self.screen)
+        self._rig.wait_until(lambda: question not in self.screen or self._press_enter(), lambda: self.screen)
 
     def press(self, *keys):
         self._tmux("send-keys", "-t", self._name, *keys)
@@ -42,7 +47,16 @@ class Terminal:
         self.press("-l", "--", line)
         # An Enter that arrives along with the text is taken for part of a paste.
         self.expect(line)
+        self.rest()
+        # And a client that is still starting may drop it.
+        typed = self.screen
+        self._rig.wait_until(
+            lambda: self.screen != typed or self._press_enter(), lambda: f"a change to:\n{typed}"
+        )
+
+    def _press_enter(self):
         self.press("Enter")
+        time.sleep(1)
 
     def _tmux(self, *arguments):
         return self._rig.run(["tmux", "-u", "-S", self._rig.home / "tmux.sock", *arguments]).stdout

@@ -214,9 +214,7 @@ class TestAtALimit:
         assert ("wake --cancel" in desktop[0]) != woken
 
     @pytest.mark.parametrize(("minutes_later", "notices"), [(0, 1), (30, 0)])
-    def test_an_end_straight_after_it_stands_in_for_a_killed_hook(
-        self, hook, repo, desktop, minutes_later, notices
-    ):
+    def test_an_end_just_after_stands_in_for_a_killed_hook(self, hook, repo, desktop, minutes_later, notices):
         at = datetime.now(UTC) - timedelta(minutes=minutes_later, seconds=5)
         hook.end(start("claude", repo, at=at).prompt(RULE).limit())
         assert len(desktop) == notices

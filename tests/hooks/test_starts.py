@@ -1,5 +1,9 @@
+import os
+import time
+
 import pytest
 
+from earmark.store import presence
 from earmark.workflows.workspace import Workspace
 from tests.support import git
 from tests.transcripts import start
@@ -43,6 +47,21 @@ class TestAfterAClear:
         hook.turn(neighbour := start(agent, repo), RULE)
         earmark("pause", "vat", "--session", neighbour.id)
         assert RULE not in clear(hook, old)[1]
+
+    def test_a_session_that_was_reopened_can_be_cleared_again(self, hook, repo, earmark):
+        hook.turn(old := start("claude", repo), RULE)
+        hook.end(clear(hook, old)[0])
+        hook.start(old, "resume")
+        earmark("pause", "vat")
+        assert RULE in clear(hook, old)[1]
+
+    def test_a_codex_session_long_silent_is_offered_but_not_taken_up(self, hook, repo, earmark):
+        hook.turn(old := start("codex", repo), RULE)
+        earmark("pause", "vat")
+        os.utime(presence.path(old.key), (time.time() - 86_400,) * 2)
+        _, model, user = clear(hook, old)
+        assert RULE not in model
+        assert user.endswith("$earmark-resume vat")
 
     def test_an_empty_session_gets_no_line(self, hook, repo, agent):
         hook.start(old := start(agent, repo))

@@ -152,8 +152,8 @@ class _Answer:
         ]
         # Codex announces no end at a clear.
         running = [other for other in here if not other.ended]
-        found = announced or [other for other in running if other.is_open(now)] or running[:1]
-        return next(iter(found), None), len(found) == 1
+        likely = announced or [other for other in running if other.is_open(now)]
+        return next(iter(likely or running), None), len(likely) == 1
 
 
 def _is_woken() -> bool:

@@ -47,6 +47,7 @@ def _note(call: hooking.HookCall, session: Presence, now: float) -> None:
         session.folder = call.field("cwd") or os.getcwd()
     session.seen = now
     session.ended = (call.field("reason") or "exit") if call.moment == hooking.END else ""
+    session.succeeded = session.succeeded and call.moment == hooking.END
     if call.moment == hooking.COMPACTED:
         session.owed |= {presence.RECALL: "", presence.INTRODUCTION: ""}
     # At a start, Gemini CLI may name a file that it then leaves unused.

@@ -38,7 +38,7 @@ def missed(workspace: Workspace, thread: Thread, session_key: str) -> str:
         headline=f"since this session last ran, work went on in {worked}"
         if worked
         else "new notes from elsewhere",
-        items=[item for item in items if item.kind != "file"],
+        items=[item for item in items if item.kind != "file" and item.status != "uncommitted"],
         now=workspace.now(),
         doubts=lifted,
         changes=_listed("Files changed there, so read them again before editing", files),
