@@ -18,7 +18,7 @@ from earmark.workflows.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
 SESSIONS = ROOT / "tests/fixtures/transcripts"
-SIZE = (140, 32)
+SIZE = (146, 34)
 
 
 def main() -> None:

@@ -97,6 +97,13 @@ def test_hits_past_the_first_page_come_once_each():
     assert found("tax", *texts) == texts
 
 
+def test_a_word_that_is_everywhere_is_found_but_not_scored(monkeypatch):
+    texts = ["a long way to say tax", "tax", "something else"]
+    assert found("tax", *texts) == [texts[1], texts[0]]
+    monkeypatch.setattr("earmark.store.index._MOST_SCORED", 1)
+    assert found("tax", *texts) == texts[:2]
+
+
 def test_an_excerpt_is_the_stretch_with_most_of_the_words():
     text = "credit " + "filler " * 100 + "the credit note is off " + "filler " * 100
     shown, _ = excerpt(text, Query("credit note"))

@@ -71,7 +71,7 @@ def test_it_opens_on_the_threads_and_the_newest_brief_with_its_tokens(threads, b
 @pytest.mark.parametrize(
     ("keys", "shown", "hidden"),
     [
-        (["down"], "Feed the walrus.", RULE),
+        (["down"], "It is fed.", RULE),
         (["2"], "pause · Claude Code", RULE),
         (["2", "escape", "j"], "pause · Codex", "pause · Claude Code"),
         (["2", "enter"], "· snapshot 20", "Search"),
@@ -128,7 +128,7 @@ def test_work_that_is_paused_meanwhile_appears_without_moving_the_choice(threads
     screen = screen_after(
         browser, "down", lambda: earmark("pause", "late", "-m", "Begun"), browser.look_again
     )
-    assert "* late" in screen and "Feed the walrus." in screen
+    assert "* late" in screen and "It is fed." in screen
 
 
 def test_a_failure_is_told_and_the_browser_goes_on(threads, repo, browser):

@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from earmark.model.records import PROJECT, Archive, Join, Mark, Merge, Name, Refile, State
 from earmark.model.threads import Head, Thread, automatic_id
+
+_in_time = attrgetter("id")
 
 
 class Threads:
@@ -24,7 +27,8 @@ class Threads:
             marks_of[self._root(mark.thread)].append(mark)
         self._heads_by_session: defaultdict[str, list[Head]] = defaultdict(list)
         for head in sorted(heads, key=_in_time):
-            heads_of[self._root(refiled.get(head.id, head.thread))].append(head)
+            home = refiled.get(head.id, head.thread)
+            heads_of[self._root(home) if home in self._merged else home].append(head)
             if head.session_key:
                 self._heads_by_session[head.session_key].append(head)
         for key in self._joined.keys() | self._heads_by_session.keys():
@@ -79,10 +83,6 @@ class Threads:
         return thread_id
 
 
-def _in_time(record: Mark | Head) -> str:
-    return record.id
-
-
 def _thread(
     ids: set[str], marks: list[Mark], heads: list[Head], joined: set[str], archived: frozenset[str]
 ) -> Thread:
@@ -101,7 +101,7 @@ def _thread(
         status=next((state.status for state in reversed(states) if state.status), "active"),
         phase=next((state.phase for state in reversed(states) if state.phase), None),
         heads=tuple(heads),
-        archived=archived.intersection(head.id for head in heads),
+        archived=archived and archived.intersection([head.id for head in heads]),
         joined=frozenset(joined),
         authors=frozenset({mark.author for mark in marks} | {head.author for head in heads}),
         latest=max(

@@ -27,6 +27,7 @@ _SCHEMA = f"""
 """
 _WEIGHTS = {"prompt": 1.2, "reply": 1.0, "plan": 1.0, "tool": 0.6}
 _ITEM_WEIGHT = 1.5
+_MOST_SCORED = 20_000
 _FIRST_PAGE = 200
 _PATIENCE = 60  # seconds
 
@@ -127,12 +128,14 @@ class Index:
             "at >= ?": filters.since.timestamp() if filters.since else None,
             "at < ?": filters.until.timestamp() if filters.until else None,
         }
+        by_kind = "weight DESC"
         if query.expression:
             tables = "terms CROSS JOIN passages INDEXED BY ranks ON number = terms.rowid"
-            order = "bm25(terms) * weight"
+            is_narrowed = any(value is not None for value in tests.values())
+            order = "bm25(terms) * weight" if is_narrowed or not self._is_everywhere(query) else by_kind
             tests["terms MATCH ?"] = query.expression
         else:
-            tables, order = "passages", "-weight"
+            tables, order = "passages", by_kind
             tests["instr(text, ?)"] = query.text
         given = {test: value for test, value in tests.items() if value is not None}
         ranked = f"SELECT number FROM {tables} WHERE {' AND '.join(given)} ORDER BY {order}, at DESC, number"
@@ -144,6 +147,11 @@ class Index:
                 yield msgspec.convert(row, Passage, strict=False)
             if len(numbers) < _FIRST_PAGE:
                 return
+
+    def _is_everywhere(self, query: Query) -> bool:
+        """Such words tell little about a passage, and scoring them all would take most of the time."""
+        beyond = f"SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1 OFFSET {_MOST_SCORED}"
+        return bool(self._db.execute(beyond, [query.expression]).fetchall())
 
     def _delete(self, strand: str, key: str) -> None:
         number, text = self._db.execute(

@@ -12,7 +12,7 @@ from earmark.workflows.browsing import Work
 from earmark.workflows.describe import tally
 
 _BAR = 10
-_HEADING = 18
+_HEADING = 21
 _ITEM_WIDTH = 240
 
 
