@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.layouts import LAYOUTS, jsonc
+from earmark.layouts import LAYOUTS, jsonfile
 from earmark.layouts.aisdlc.tasks import read_tasks
 from earmark.layouts.dates import read_time
 from earmark.model.errors import EarmarkError
@@ -165,14 +165,14 @@ def test_a_date_is_never_guessed(text, fault):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ('{"a": 1, /* , */ "gone": 2}', '{"a": 1  /* , */ }'),
-        ('{"gone": 2 /* , */, "a": "//"}', '{ /* , */  "a": "//"}'),
+        ('{"a": 1, /* , */ "gone": 2}', '{"a": 1 /* , */}'),
+        ('{"gone": 2 /* , */, "a": "//"}', '{ /* , */ "a": "//"}'),
         ('{\n  "a": 1,\n  "gone": [2,],\n}', '{\n  "a": 1,\n}'),
-        ('{"gone": 2,}', "{ }"),
+        ('{"gone": 2,}', "{}"),
     ],
 )
 def test_a_key_leaves_jsonc_without_its_neighbours(before, after):
-    assert jsonc.with_members(before, {"gone": None}) == after
+    assert jsonfile.with_members(before, {"gone": None}) == after
 
 
 def read_anyhow(name, text):

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from earmark.layouts import jsonc
+from earmark.layouts import jsonfile
 from earmark.layouts.dates import time_or
 from earmark.layouts.exchange import UNSTAMPED, Document, Hold, Message, Reading, Source, View, found
 from earmark.layouts.fitting import of_kind
@@ -49,7 +49,7 @@ def review(folder: Folder) -> list[str]:
 def read(source: Source) -> Reading:
     # ei itself rewrites these files, so no change counts as made by hand.
     reading = Reading(at=source.modified, stamp=_iso(source.modified), thread=source.path.parent.name)
-    keys = jsonc.load_object(source.text)
+    keys = jsonfile.load_object(source.text)
     if keys.pop("isPaused", False) is True:
         until = time_or(UNSTAMPED, str(keys.get("pauseUntil") or ""), reading.problems)
         reading.hold = Hold(None if until == UNSTAMPED else until)
@@ -62,7 +62,7 @@ def read(source: Source) -> Reading:
             reading.aliases = tuple(alias for alias in value if isinstance(alias, str))
         elif value and key not in ("pauseUntil", "entity", "last_updated"):
             expected = key in ("concepts", "short_description", "long_description")
-            reading.keep(key, f"{key}: {jsonc.as_text(value)}", expected=expected)
+            reading.keep(key, f"{key}: {jsonfile.as_text(value)}", expected=expected)
     reading.queue = tuple(queue)
     return reading
 
@@ -77,14 +77,14 @@ def draft(view: View, folder: Folder) -> list[Document]:
     )
     history = folder.read(home / _HISTORY) or "{}\n"
     try:
-        system = jsonc.with_members(
+        system = jsonfile.with_members(
             system, {"isPaused": bool(view.hold), "pauseUntil": until and _iso(until)}
         )
-        old = jsonc.load_object(history).get("messages", [])
+        old = jsonfile.load_object(history).get("messages", [])
         if not isinstance(old, list):
             raise ValueError("`messages` is not a list")
         if (new := _messages(view, old)) != old or not old:
-            history = jsonc.with_members(history, {"messages": new})
+            history = jsonfile.with_members(history, {"messages": new})
     except ValueError as error:
         raise EarmarkError(f"Cannot update {folder.shown(home)}: {error}", way_out="Mend its JSON") from error
     return [Document(home / _HISTORY, history), Document(home / _SYSTEM, system)]
@@ -123,7 +123,7 @@ def _is_notes(message: Any) -> bool:
 def _read_message(message: Any, reading: Reading, queue: list[Message]) -> None:
     text = _text_of(message)
     if not text.strip() or _role_of(message) not in ("human", "system"):
-        reading.keep("messages", jsonc.as_text(message))
+        reading.keep("messages", jsonfile.as_text(message))
         return
     at = time_or(UNSTAMPED, str(message.get("timestamp") or ""), reading.problems)
     if _is_queued(message):
@@ -132,7 +132,7 @@ def _read_message(message: Any, reading: Reading, queue: list[Message]) -> None:
         lines = (line.removeprefix("- ").strip() for line in text.split("\n")[1:])
         reading.items += (replace(item, at=at) for line in lines if (item := read_line(line, "report")))
     elif message.get("read") is not False:  # What one side has not seen yet may feed nothing.
-        details = {key: jsonc.as_text(value) for key, value in message.items() if key not in _MESSAGE_KEYS}
+        details = {key: jsonfile.as_text(value) for key, value in message.items() if key not in _MESSAGE_KEYS}
         item = found("remark" if _role_of(message) == "human" else "report", text, details=details)
         reading.items.append(replace(item, at=at))
 

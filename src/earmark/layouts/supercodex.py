@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.layouts import PARTS, jsonc
+from earmark.layouts import PARTS, jsonfile
 from earmark.layouts.dates import time_or
 from earmark.layouts.exchange import Document, Reading, Source, View, found
 from earmark.layouts.fitting import fit, of_kind, shortened
@@ -244,7 +244,7 @@ def _json(view: View, items: list[Item]) -> str:
 
 
 def _read_json(text: str, reading: Reading) -> None:
-    for key, value in jsonc.load_object(text).items():
+    for key, value in jsonfile.load_object(text).items():
         if key == "saved" and isinstance(value, str):
             reading.at, reading.stamp = time_or(reading.at, value, reading.problems), value
         elif key == "thread" and isinstance(value, str):
@@ -257,4 +257,4 @@ def _read_json(text: str, reading: Reading) -> None:
                     fields = msgspec.structs.asdict(msgspec.convert(element, _Entry))
                     reading.items.append(found(**fields))
                 except ValueError:
-                    reading.keep(key, f"{key}: {jsonc.as_text(element)}")
+                    reading.keep(key, f"{key}: {jsonfile.as_text(element)}")

@@ -15,7 +15,8 @@ from earmark.store.codec import event_lines
 from earmark.workflows.labels import Labeller
 from earmark.workflows.workspace import Workspace
 
-_ROOM = SNAPSHOT_BYTES - SNAPSHOT_BYTES // 16  # the rest is for labels and git state
+_ROOM = SNAPSHOT_BYTES - SNAPSHOT_BYTES // 16  # the rest is for the session and git state
+_LABEL_BYTES = 32
 
 
 class Draft:
@@ -47,7 +48,7 @@ class Draft:
             self.items.pop(item_id, None)
             self.removed.add(item_id)
         for item in items:
-            self._make_room(len(msgspec.json.encode(item)) + 1)
+            self._make_room(len(msgspec.json.encode(item)) + _LABEL_BYTES)
             self.removed.discard(item.id)
             self.items[item.id] = item
 

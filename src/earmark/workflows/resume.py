@@ -49,7 +49,6 @@ def resume(workspace: Workspace, wanted: str | None = None, budget: int | None =
         )
         return resumed
     thread = workspace.threads.by_id(thread.id)
-    keeping.after_resume(workspace, thread)
     reopened = "" if choice.thread.status == "active" else f"; it was {choice.thread.status}"
     brief = _render(workspace, thread, subject_of(workspace, thread, until=choice.until), budget)
     return Resumed(thread, brief, choice.why + reopened)

@@ -34,10 +34,8 @@ def test_resume_delivers_the_queue_as_imported_and_tells_ei(project):
     system = project.has("ei", keep=True).read(SYSTEM)
     delivered = project.run("resume", "gardener").stdout
     assert delivered.index("And peas?") < delivered.index("And leeks?") and HISTORY in delivered
-    assert (
-        project.read(SYSTEM).split()
-        == system.replace("true,", "false").replace('"pauseUntil": "2099-01-01T10:00:00.000Z"', "").split()
-    )
+    lifted = system.replace("true", "false").replace('  "pauseUntil": "2099-01-01T10:00:00.000Z",\n', "")
+    assert project.read(SYSTEM) == lifted
     assert unread(project) == [] and "Did you sow them?" in project.read(HISTORY)
     assert "And peas?" not in project.run("resume", "mira").stdout.partition("queue")[2] and state(
         project

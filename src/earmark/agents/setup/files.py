@@ -7,9 +7,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from earmark.agents.setup.jsonc import JsonText, Keys
 from earmark.agents.setup.toml import TomlText
 from earmark.disk import write_whole
+from earmark.jsonc import JsonText, Keys
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import RECORD_BYTES, refuse_above
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from earmark.agents.setup.files import GuestFile
-from earmark.agents.setup.jsonc import Keys
+from earmark.jsonc import Keys
 from earmark.model.errors import EarmarkError
 
 

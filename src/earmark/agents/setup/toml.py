@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from earmark.agents.setup.jsonc import Keys
+from earmark.jsonc import Keys
 
 
 class TomlText:

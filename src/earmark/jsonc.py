@@ -7,6 +7,9 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from earmark.model.limits import NESTING
+from earmark.model.nesting import too_deep
+
 Keys = tuple[str | int, ...]
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
@@ -36,6 +39,8 @@ class JsonText:
         self.text = text
         self._bare = _blank(_COMMENT, text)
         self._strict = _blank(_TRAILING_COMMA, self._bare)
+        if too_deep(self._strict.encode(errors="replace")):
+            raise ValueError(f"it is nested over the limit of {NESTING} levels")
         self.data: Any = json.loads(self._strict)
 
     def put(self, keys: Keys, value: Any) -> None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.agents.setup.jsonc import JsonText
+from earmark.jsonc import JsonText
 
 TEXT = st.text('a"\\/*,]}\u2028é ', max_size=6)
 VALUES = st.recursive(
