@@ -1,15 +1,18 @@
-"""What only a client in a terminal does: clearing, and showing a line to the user."""
+"""What the user meets: clearing, reopening, a usage limit, and a broken installation."""
+
+import re
 
 from e2e.rig.model import LIMIT, Say
 
 RULE = "Never edit anything under migrations/."
 
 
-def say(rig, terminal, prompt, *script):
+def say(rig, terminal, prompt, *script, shows=""):
     """Type a prompt, wait for the end of the turn, and return its last request."""
     closing = f"Reply number {len(rig.model.turns)}."
     rig.model.play(*script, Say(closing))
     terminal.enter(prompt)
+    terminal.expect(shows)  # First, since a toast does not stay.
     terminal.expect(closing)
     rig.settle()
     terminal.rest()
@@ -32,8 +35,7 @@ def test_a_clear_brings_the_brief_only_straight_after_a_pause(rig, client):
     assert say(rig, terminal, "Now the credit notes.").count(RULE) == 1
 
     clear(terminal)
-    assert RULE not in say(rig, terminal, "Something else.")
-    terminal.expect("earmark-resume vat")
+    assert RULE not in say(rig, terminal, "Something else.", shows="earmark-resume vat")
 
 
 def test_a_limit_in_claude_code_is_saved_and_shown_on_the_desktop(rig):
@@ -56,3 +58,24 @@ def test_a_limit_in_opencode_is_saved_and_shown_on_its_screen(rig):
     terminal.enter(f"Round VAT per line. {RULE}")
     terminal.expect("OpenCode is at its usage limit")
     assert RULE in rig.earmark("show").stdout
+
+
+def test_reopening_a_session_and_leaving_at_once_uses_up_no_news(rig):
+    rig.earmark("install", "claude")
+    claude = rig.client("claude")
+    session = claude.ask("Round VAT per line.", claude.mcp("pause", thread="vat")).session
+    rig.earmark("note", "rule", RULE)
+    terminal = claude.open("--resume", session)
+    terminal.expect("what is new on vat")
+    terminal.enter("/exit")
+    terminal.expect("Pane is dead")
+    assert claude.ask("What is left?", session=session).turns[-1].count(RULE) == 1
+
+
+def test_opencode_works_on_when_the_plugins_program_is_gone(rig):
+    rig.earmark("install", "opencode")
+    plugin = rig.home / ".config/opencode/plugins/earmark.js"
+    broken = re.sub(r"const EARMARK = .*", 'const EARMARK = ["/moved/earmark"]', plugin.read_text())
+    assert "/moved/" in broken
+    plugin.write_text(broken)
+    assert "Still here." in rig.client("opencode").ask("Hello.", Say("Still here.")).output

@@ -50,6 +50,13 @@ def test_a_reopened_session_is_told_at_its_start_or_its_prompt_but_not_both(hook
     assert (hook.start(here, "resume").model + hook.prompt(here).model).count(NEW_RULE) == 1
 
 
+def test_reopening_it_with_no_prompt_uses_up_nothing(hook, repo, here):
+    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    hook.start(here, "resume")
+    hook.end(here)
+    assert (hook.start(here, "resume").model + hook.prompt(here).model).count(NEW_RULE) == 1
+
+
 def test_a_session_that_has_just_read_the_brief_is_not_told_it_again(hook, repo, here):
     assert not hook.prompt(elsewhere(repo, "gemini"))
 

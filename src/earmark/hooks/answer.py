@@ -42,7 +42,7 @@ class _Answer:
     def at_start(self) -> None:
         call, caller, source = self.call, self.workspace.caller, self.call.field("source")
         presence.prune(self.session.seen)
-        self.session.watched = {}
+        self.session.watched, self.session.offered = {}, []
         if source != "resume":
             self.session.owed[presence.INTRODUCTION] = ""
         headless = call.hooks.is_headless(call.payload) or (caller and caller.headless)
@@ -62,6 +62,8 @@ class _Answer:
             self.session.watched = {}
             wire.block(reason)
             return
+        told.mark_known(self.workspace, self.call.key, self.session.offered)
+        self.session.offered = []
         # A resume brings the whole brief and the queue itself.
         typed = prompts_in(prompt, "", self.workspace.now())
         resumes = _is_woken() or any(said.command == "earmark-resume" for said in typed)
@@ -86,7 +88,9 @@ class _Answer:
                 user=self.to_user,
             )
         self.session.owed, self.session.watched = {}, stamps
-        if news:
+        if news and self.call.moment == hooking.START:
+            self.session.offered, self.session.watched = sorted(told.news_ids(workspace, key, thread)), {}
+        elif news:
             told.mark_told(workspace, key, thread)
 
     def _owed(self) -> list[str]:

@@ -36,6 +36,8 @@ class Presence:
         """The event of the last compaction that was found there."""
         self.owed: dict[str, str] = {}
         """What the model is yet to be told, and about which thread."""
+        self.offered: list[str] = []
+        """The records told of at a start. The agent keeps what it hears then only if a prompt follows."""
         self.watched: dict[str, str] = {}
         """The stamp of each path that changes when there may be news. Empty means that there may be."""
         self.answered = ""

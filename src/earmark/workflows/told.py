@@ -1,5 +1,7 @@
 """What each session is known to know, and where it was last paused. Local to this machine."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from earmark.model.errors import EarmarkError
@@ -29,9 +31,13 @@ def news_ids(workspace: Workspace, session_key: str, thread: Thread) -> set[str]
 
 def mark_told(workspace: Workspace, session_key: str, thread: Thread) -> None:
     """The session now knows all that `thread` holds."""
-    if news := news_ids(workspace, session_key, thread):
+    mark_known(workspace, session_key, news_ids(workspace, session_key, thread))
+
+
+def mark_known(workspace: Workspace, session_key: str, record_ids: Collection[str]) -> None:
+    if record_ids:
         told = _read(workspace, session_key)
-        told.records |= news
+        told.records.update(record_ids)
         workspace.store.write_local(_name(session_key), told)
 
 
