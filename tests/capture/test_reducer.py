@@ -206,3 +206,11 @@ def test_research_keeps_its_conclusions_sources_and_notes():
 )
 def test_a_huge_odd_text_gives_few_items(say, unit):
     assert len(say(working(), "x" + unit * 50_000).items()) < 250
+
+
+def test_files_read_and_commands_used_again_are_kept():
+    dialogue = working().call("read", "/shop/docs/tax.md").result().run("make invoices").run("make once")
+    brief = dialogue.run("cd /shop && make invoices 2>&1").agent("Built.").brief()
+    assert "Read or mentioned: docs/tax.md" in brief
+    assert "Ran `make invoices`" in brief
+    assert "make once" not in brief

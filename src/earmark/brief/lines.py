@@ -232,7 +232,7 @@ def _file(item: Item, path: str) -> Line:
     if role := item.details.get("role"):
         return Line(FILES, f"{path}: {one_line(role)}")
     if item.status in ("", "mentioned"):
-        return Line(FILES, path, "mentioned", "Mentioned")
+        return Line(FILES, path, "mentioned", "Read or mentioned")
     return Line(
         FILES, path if item.status == "edited" else f"{path} ({one_line(item.status)})", "changed", "Changed"
     )

@@ -18,8 +18,7 @@ _LEAST = 0.05
 _SAYS_SOMETHING = 0.2
 _RECENT, _LATE = 0.7, 0.7
 """An item loses up to e to the power of these, for the turns since and for how early it lies."""
-_USERS, _USERS_AGEING = 1.8, 0.6
-_LASTING_AGEING = 0.6
+_USERS, _USERS_AGEING = 1.7, 0.45
 _GUIDING = 1.3
 _LAST_REPLY = 1.3
 _COMMANDS = 2.5
@@ -88,7 +87,7 @@ def _worth(item: Item, recency: float) -> float:
     match item.kind:
         case "file":
             base = {"mentioned": 0.35, "deleted": 0.35, "new": 0.8}.get(item.status, 0.6)
-            return _FILES * (base + 0.25 * log(item.weight or 1)) * slowly
+            return _FILES * (base + 0.25 * log(max(item.weight, 0.4))) * slowly
         case "task":
             return (0.5 if item.status == "done" else 4) * recency
         case "stopped" | "next":
@@ -103,8 +102,6 @@ def _worth(item: Item, recency: float) -> float:
             return _USERS * item.weight * slowly * (0.3 if item.status else 1)
         case "command":
             return _COMMANDS * (1.5 if item.status in ("committed", "pushed") else item.weight) * recency
-        case "discovery" | "decision" | "dead_end" if not item.status:
-            return item.weight * float(recency**_LASTING_AGEING)
     return item.weight * recency * (0.4 if item.status == "superseded" else 1)
 
 

@@ -1,11 +1,11 @@
-"""The files that the work changed or spoke of."""
+"""The files that the work changed, read or spoke of."""
 
 import re
 
 from msgspec.structs import replace
 
 from earmark.capture.state import Ledger, remember
-from earmark.model.events import Event, Prompt, Reply
+from earmark.model.events import Call, Event, Prompt, Reply
 
 CHANGES = {"create": "new", "edit": "edited", "delete": "deleted"}
 MENTIONED = "mentioned"
@@ -56,6 +56,14 @@ def capture_change(ledger: Ledger, event: Event, target: str, change: str, place
         if state.tests and not state.tests.status and not path.endswith((".md", ".txt")):
             state.tests = ledger.put(replace(state.tests, status="stale"))
     return path
+
+
+def capture_read(ledger: Ledger, call: Call) -> None:
+    """A file that was read counts as less than one that was spoken of."""
+    path = short_path(call.target, ledger.state.cwd)
+    if "." in file_name(path) and path[0] not in "/~" and path not in ledger.state.seen:
+        remember(ledger.state.seen, path, 1, _FILES)
+        ledger.add(call, "file", "tool", path, status=MENTIONED, weight=0.4)
 
 
 def capture_mentions(ledger: Ledger, event: Prompt | Reply) -> None:

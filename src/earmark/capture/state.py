@@ -49,6 +49,8 @@ class CaptureState(Struct, kw_only=True):
     """Those with no result yet."""
     refused: list[Prompt] = []
     files: dict[str, Item] = {}
+    seen: dict[str, int] = {}
+    """How often each file was read or command run."""
     uncommitted: dict[str, bool] = {}
     steps: dict[str, Item] = {}
     tests: Item | None = None

@@ -3,11 +3,11 @@
 import re
 
 from earmark.capture import outcomes
-from earmark.capture.files import CHANGES, capture_change, short_path
+from earmark.capture.files import CHANGES, capture_change, capture_read, short_path
 from earmark.capture.git import capture_git
 from earmark.capture.prompts import capture_words
 from earmark.capture.replies import capture_reply
-from earmark.capture.state import Ledger
+from earmark.capture.state import Ledger, remember
 from earmark.capture.wording import clipped
 from earmark.model import traits
 from earmark.model.events import Call, Result
@@ -18,6 +18,7 @@ _TESTS = (
     + r"((?:[\w./@:=-]+ +){0,6}?(?:\S*/)?(?:pytest|vitest|jest|mocha|rspec|phpunit|ctest|tox|nox"
     r"|unittest|nextest|(?<= )test(?::[\w:-]+)?)(?: [^|;&\n]*|$))"
 )
+_SEEN = 300
 _TEST_SIGNS = ("test", "jest", "spec", "tox", "nox", "mocha", "unit")
 _LOOKS = (
     "ls",
@@ -67,6 +68,8 @@ def capture_result(ledger: Ledger, call: Call, result: Result) -> None:
     elif call.action in CHANGES:
         if capture_change(ledger, result, call.target, CHANGES[call.action]) and call.action == "create":
             capture_reply(ledger, call, "plan", trust=0.5)
+    elif call.action == "read":
+        capture_read(ledger, call)
     elif call.action == "fetch" and call.target.startswith("http"):
         ledger.add(call, "report", "tool", clipped(call.target, 200), weight=0.25, details={"lead": "Read"})
 
@@ -120,8 +123,17 @@ def _tried(ledger: Ledger, command: str, result: Result) -> None:
             ledger.add(result, "discovery", "tool", text, weight=0.6)
         if len(before & now) >= 2:
             turn.failure = None
-    elif "=" in command.partition(" ")[0] and " " in command and "$(" not in command:
-        ledger.add(result, "command", "tool", f"Ran `{clipped(command, 200)}`", (4, 5), weight=0.45)
+    elif not command.startswith(("git ", "gh ", "kill", "curl")) and "$(" not in command:
+        _worked(ledger, command, result)
+
+
+def _worked(ledger: Ledger, command: str, result: Result) -> None:
+    """A command is worth knowing if the agent comes back to it, or if it needs settings."""
+    seen = ledger.state.seen
+    runs = seen.get(command, 0) + 1
+    remember(seen, command, runs, _SEEN)
+    if " " in command and runs == (1 if "=" in command.partition(" ")[0] else 2):
+        ledger.add(result, "command", "tool", f"Ran `{clipped(command, 200)}`", (4, 5), weight=0.35)
 
 
 def _tested(ledger: Ledger, command: str, result: Result) -> bool:
