@@ -214,3 +214,31 @@ def test_files_read_and_commands_used_again_are_kept():
     assert "Read or mentioned: docs/tax.md" in brief
     assert "Ran `make invoices`" in brief
     assert "make once" not in brief
+
+
+def test_edits_are_not_called_uncommitted_once_a_rebase_has_taken_them():
+    assert (
+        "not committed" not in working().run("git add . && git rebase --continue").agent("Rebased.").brief()
+    )
+
+
+def test_another_command_is_not_taken_for_a_way_round_an_error():
+    dialogue = working().run("gh auth status", "error: no token", "failed").run("gh auth login --help")
+    assert "worked" not in dialogue.agent("Stuck.").brief()
+
+
+def test_prose_among_the_lines_of_a_pasted_log_is_not_the_users():
+    log = "".join(f"[job] step {step} started\nNever run this tool as root.\n" for step in range(8))
+    assert working().user(f"It hangs.\n{log}[job] stuck here").texts("rule") == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "cut_off"),
+    [
+        ("That failed. I will write it in Python instead.", True),
+        ("Now let me run the tests:", True),
+        ("Fixed the rounding. I'll keep to that style.", False),
+    ],
+)
+def test_a_reply_that_only_announces_a_call_does_not_end_the_turn(reply, cut_off):
+    assert ("cut off" in working().user("Fix refunds.").edit("refund.py").agent(reply).brief()) is cut_off

@@ -111,7 +111,7 @@ class Voice:
                 return Line(STOPPED, text, item.id, lead, quoted=True)
             case "decision":
                 return Line(
-                    DECISIONS if item.noted or item.weight > 0.5 else HISTORY, self._decision(item, text)
+                    DECISIONS if item.noted or item.weight > 0.7 else HISTORY, self._decision(item, text)
                 )
             case "file":
                 return _file(item, text)

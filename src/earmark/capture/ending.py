@@ -1,5 +1,7 @@
 """What holds only because the transcript ends here: an open question, a turn that was cut off."""
 
+from collections import Counter
+
 from earmark.capture.answers import closing_questions
 from earmark.capture.files import capture_mentions, file_name
 from earmark.capture.replies import capture_reply
@@ -14,13 +16,16 @@ from earmark.model.items import Source
 
 _REQUEST_LENGTH = 800
 _NAMED = 5
+_RUN_UP = 600
 
 
 def capture_ending(ledger: Ledger) -> None:
     """Reads the state and leaves it as it is."""
     state = ledger.state
     turn = state.turn
-    closed = bool(state.reply and not turn.stop and (turn.own or not _announces(state.reply)))
+    closed = bool(
+        state.reply and not turn.stop and (turn.own or not _announces(state.reply, worked=turn.worked))
+    )
     if state.reply:
         capture_reply(ledger, state.reply, "closing" if closed else "interim", last=True)
     if state.reply and closed:
@@ -45,12 +50,15 @@ def capture_ending(ledger: Ledger) -> None:
     _uncommitted(ledger)
 
 
-def _announces(reply: Reply) -> bool:
+def _announces(reply: Reply, *, worked: bool) -> bool:
     """Whether it is only the run-up to a call that never came."""
-    if len(reply.text) > 300 or not (said := passages(reply.text)):
+    if len(reply.text) > _RUN_UP or not (said := passages(reply.text)):
         return False
     cues = cues_in(said[-1].text)
-    return "narrate" in cues and "courtesy" not in cues and ("looks" in cues or said[-1].text.endswith(":"))
+    if "narrate" not in cues or cues & {"courtesy", "moment", "hedge"}:
+        return False
+    reports = bool(cues_in(" ".join(passage.text for passage in said[:-1])) & {"done", "checked", "shipped"})
+    return said[-1].text.endswith(":") or (not reports and ("looks" in cues or worked))
 
 
 def _cut_off(ledger: Ledger) -> None:
@@ -83,7 +91,10 @@ def _uncommitted(ledger: Ledger) -> None:
     state = ledger.state
     anchor = state.reply or state.turn.last_words or state.turn.request
     if anchor and state.uncommitted and state.in_git:
-        names = [file_name(path) for path in reversed(state.uncommitted)]
+        named = Counter(map(file_name, state.uncommitted))
+        names = [
+            file_name(path) if named[file_name(path)] == 1 else path for path in reversed(state.uncommitted)
+        ]
         text = f"Edits not committed in this session: {_some(names)}."
         ledger.add(anchor, "command", "tool", text, status="uncommitted", weight=1.5)
 

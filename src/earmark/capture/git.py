@@ -59,7 +59,9 @@ def forget_switch(ledger: Ledger) -> None:
 def _discards(verb: str, arguments: str) -> bool:
     """After one of these, there is no telling which edits are left."""
     return (
-        (verb == "stash" and "list" not in arguments)
+        "--continue" in arguments
+        or "--abort" in arguments
+        or (verb == "stash" and "list" not in arguments)
         or (verb == "restore" and "--staged" not in arguments)
         or (verb == "reset" and "--hard" in arguments)
         or (verb == "checkout" and bool({"--", "."} & set(arguments.split())))

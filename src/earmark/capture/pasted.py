@@ -15,6 +15,7 @@ _PRINTED = (
 )
 _WRAPPED = r'(?ms)^""".{1,20000}?^"""|^<([\w-]+)[^>\n]{0,200}>.{1,20000}?</\1>'
 _POSTSCRIPT = 300
+_LOG_LINES = 6
 _MOST = 400
 
 
@@ -22,17 +23,24 @@ def typed_and_pasted(text: str) -> tuple[list[Passage], list[Passage]]:
     typed: list[Passage] = []
     pasted: list[Passage] = []
     wrapped = [block.span() for block in re.finditer(_WRAPPED, text)] if '"""' in text or "</" in text else []
+    logged: list[int] = []
     pasting_from = -1
     printed = False
     for passage in passages(text)[:_MOST]:
         if not passage.place:
             printed = _is_printed(text, passage)
+            logged += [passage.start] * (printed and passage.form == "prose")
         if pasting_from >= 0 and _is_postscript(text, pasting_from, passage):
             pasting_from = -1
         inside = any(start <= passage.start < end for start, end in wrapped)
         (pasted if printed or inside or pasting_from >= 0 else typed).append(passage)
         if passage.text.endswith((":", "：")) and pasting_from < 0 and _introduces(text, passage):
             pasting_from = passage.end
+    if len(logged) >= _LOG_LINES:
+        # What lies among the lines of a log is the log's too.
+        among = [logged[0] < passage.start < logged[-1] for passage in typed]
+        pasted += [passage for passage, inside in zip(typed, among, strict=True) if inside]
+        typed = [passage for passage, inside in zip(typed, among, strict=True) if not inside]
     return typed, pasted
 
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from earmark.capture.state import Ledger
 from earmark.capture.statements import Setting, Statement, statements
-from earmark.capture.wording import clipped, is_question, shortened, tidy
-from earmark.language.cues import Cue, cues_in, cues_in_label
+from earmark.capture.wording import clipped, is_question, tidy
+from earmark.language.cues import Cue, cues_in
 from earmark.language.words import terms
 from earmark.model import traits
 from earmark.model.events import Call, Compaction, Proposal, Reply
@@ -90,14 +90,14 @@ def _item(
     setting: Setting,
     trust: float,
 ) -> Item:
-    passage = one.passage
+    passage, cwd = one.passage, ledger.state.cwd
     led = passage.form in ("listed", "row") or (passage.lead == passage.heading and not passage.place)
     lead = _lead(passage.lead, whole=bool(one.text)) if led and passage.lead else ""
     return ledger.item(
         event,
         _kind(one, setting),
         "agent",
-        clipped(shortened(one.worded(), ledger.state.cwd), _SENTENCE),
+        clipped(one.worded().replace(f"{cwd}/", "") if len(cwd) > 1 else one.worded(), _SENTENCE),
         (passage.start, passage.end),
         weight=round(one.weight * trust, 2),
         tags=(*_traits(one, setting), *_ORIGINS.get(type(event), ())),
@@ -170,9 +170,11 @@ def _traits(one: Statement, setting: Setting) -> tuple[str, ...]:
     if "drops" in cues and "hedge" not in cues and (setting == "plan" or cues & {"decide", "done", "remedy"}):
         found.append(traits.AMENDS)
     guess = "hedge" in cues and "cause" in cues and setting == "interim"
-    opening = one.passage.text[:30]
-    prompts = opening.startswith(("/", "`/")) or "invite" in cues_in_label(" ".join(opening.split()[:3]))
-    if guess or prompts or ("fleeting" in both and not cues & {"finding", "obstacle", *_LASTING}):
+    text = one.passage.text
+    prompts = text.startswith(("/", "`/")) or (
+        "invite" in cues and "invite" in cues_in(" ".join(text.split()[:3]))
+    )
+    if guess or prompts or ("fleeting" in both and not cues & {"learned", "obstacle", *_LASTING}):
         found.append(traits.FLEETING)
     if "checked" in both and setting != "plan" and cues.isdisjoint(_LASTING | _BESIDES_CHECKS):
         outcome_first = (

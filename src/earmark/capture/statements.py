@@ -183,7 +183,7 @@ def _wholeness(one: Statement) -> float:
     if passage.place and passage.form == "listed":
         share *= 0.85
     if is_question(text):
-        share *= 0.4
+        share *= 0 if "courtesy" in one.cues else 0.4
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
         share *= 0.3
     if passage.lead and passage.marker[:1].isdigit() and not one.text:

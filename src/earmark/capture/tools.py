@@ -116,7 +116,8 @@ def _tried(ledger: Ledger, command: str, result: Result) -> None:
     elif turn.failure:
         failed, error = turn.failure
         before, now = set(failed.split()), set(command.split())
-        if command != failed and len(before & now) >= max(2, 0.6 * len(before)):
+        same_job = set(failed.split()[:3]) <= now and len(before & now) >= max(2, 0.6 * len(before))
+        if command != failed and same_job:
             text = (
                 f"`{clipped(failed, 100)}` failed ({clipped(error, 120)}); `{clipped(command, 160)}` worked."
             )

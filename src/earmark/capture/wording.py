@@ -8,7 +8,6 @@ _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
 _TAG = re.compile(r"</?(?:sub|sup|br|b|i|em|strong|details|summary|kbd)/?>")
 _EMPHASIS = r"(?<![^\s(])\*([A-Za-z][^*`\n]{0,200}?)(?:(?<!\s)\*(?!\w)|$)"
 _ORNAMENTS = "✓✔✅❌⚠️◆▶►•→🎉🚀 "
-_HASH = re.compile(r"(?<![\w/@])([0-9a-f]{7})[0-9a-f]{33}\b")
 # A short exclamation before the point: "Good — ", "Found it! ", "OK, so ".
 _PRELUDE = re.compile(
     r"(?:[A-Z][a-z']{1,9}(?: [a-z]{2,8})?(?: —|!)"
@@ -26,17 +25,18 @@ def tidy(text: str) -> str:
     if "*" in text:
         text = re.sub(_EMPHASIS, r"\1", text)
     if "`" in text:
-        # A single word reads as well without its backticks, which cost two tokens.
         parts = text.split("`")
-        parts[1::2] = [f"`{code}`" if " " in code else code for code in parts[1::2]]
+        parts[1::2] = map(_code, parts[1::2])
         text = "".join(parts) if len(parts) % 2 else text
-    return " ".join(text.split()).lstrip(_ORNAMENTS)
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+    return text.strip().lstrip(_ORNAMENTS)
 
 
 def sentence(passage: Passage) -> str:
     if passage.form == "row":
         first, *rest = (cell.strip() for cell in tidy(passage.text).strip("| ").split("|"))
-        return f"{first}: {', '.join(filter(None, rest))}"
+        return f"{first}: {', '.join(cell for cell in rest if cell.strip('-–—'))}"
     text = tidy(passage.text)
     if passage.form == "prose" and (prelude := _PRELUDE.match(text)) and "**" not in passage.text[:3]:
         text = text[prelude.end() :]
@@ -53,11 +53,11 @@ def is_question(text: str) -> bool:
     return text.rstrip("*_ )").endswith(("?", "？"))
 
 
-def shortened(text: str, cwd: str) -> str:
-    """Without what costs many tokens and tells nothing: the project's folder, the tail of a hash."""
-    if len(cwd) > 1:
-        text = text.replace(f"{cwd}/", "")
-    return _HASH.sub(r"\1", text) if max(map(len, text.split()), default=0) >= 40 else text
+def _code(code: str) -> str:
+    """A single word reads as well without its backticks, and a hash without its tail."""
+    if " " in code:
+        return f"`{code}`"
+    return code[:7] if len(code) == 40 and not code.strip("0123456789abcdef") else code
 
 
 def clipped(text: str, most: int) -> str:
