@@ -1,6 +1,9 @@
 """Holds, queues and wakes: what the model gets, and when."""
 
 import json
+from pathlib import Path
+
+import pytest
 
 from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
@@ -21,6 +24,11 @@ def state(rig):
 
 def waiters(rig):
     return [line for line in rig.sandbox.processes().values() if "earmark.workflows.waiter" in line]
+
+
+def is_running(rig, client):
+    lines = [line for line in rig.sandbox.processes().values() if "app-server" not in line]
+    return any(Path(word).stem == client.name for line in lines for word in line[:2])
 
 
 def expire(rig):
@@ -95,6 +103,20 @@ def test_a_prompt_into_a_held_session_is_queued_and_comes_with_the_first_after_t
     assert state(rig) == (False, 0)
 
 
+def test_a_prompt_that_was_held_back_does_not_call_the_wake_off(rig, client):
+    rig.earmark("install", client.name)
+    first = client.ask("Round VAT per line.", Say("Orders are rounded now."))
+    rig.earmark("pause", "vat", "--for", "1h", "--wake")
+    client.ask("Mend the PDF", session=first.session, code=None)
+    before = len(rig.model.turns)
+
+    expire(rig)
+    rig.wait_until(lambda: not waiters(rig))
+
+    assert [request.count("Mend the PDF") for request in rig.model.turns[before:]] == [1]
+    assert state(rig) == (False, 0)
+
+
 def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command_gets_through(rig, client):
     rig.earmark("install", client.name)
     terminal = client.open()
@@ -119,16 +141,24 @@ def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command
     rig.wait_until(lambda: not waiters(rig))
 
 
-def test_a_session_that_is_open_is_not_written_to(rig, client):
+@pytest.mark.parametrize("left_open", [True, False])
+def test_a_session_in_a_terminal_is_continued_only_once_it_is_closed(rig, client, left_open):
     terminal = client.open()
     rig.model.play(Say("Orders are rounded now."))
     terminal.enter(f"Round VAT per line. {RULE}")
     terminal.expect("Orders are rounded now.")
+    if not left_open:
+        terminal.press("-l", "/quit")
+        terminal.rest()
+        terminal.press("Enter")
+        rig.wait_until(lambda: not is_running(rig, client))
+    before = len(rig.model.turns)
 
     rig.earmark("pause", "vat", "--for", "1s", "--wake")
-    rig.wait_until(lambda: not waiters(rig))
+    rig.wait_until(lambda: not waiters(rig), lambda: rig.earmark("status").stdout)
 
-    assert "A record of earlier work" in rig.model.turns[-1]
+    assert len(rig.model.turns) == before + 1
+    assert ("A record of earlier work" in rig.model.turns[-1]) == left_open
     assert RULE in rig.model.turns[-1]
 
 

@@ -64,6 +64,14 @@ def test_a_bad_hold_or_a_dry_run_changes_nothing(desk, earmark, tmp_path, argume
     assert files(tmp_path) == before
 
 
+def test_a_new_thread_can_be_held_with_nothing_to_save(repo, earmark):
+    assert "Nothing is queued" in earmark("queue").stdout
+    earmark("pause", "later", "--for", "indefinite")
+    earmark("send", "later", "Start on the PDF")
+    assert earmark("status").stdout == "⏸ later (1 queued)\n"
+    assert earmark("resume", "later").stdout.endswith("Start on the PDF\n")
+
+
 def test_a_second_hold_still_saves(desk, earmark):
     earmark("pause", "--for", "1h")
     desk.session.prompt("Now credit notes.").reply("Started.")

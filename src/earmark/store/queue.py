@@ -20,6 +20,7 @@ from earmark.store.store import Store
 Stage = Literal["waiting", "sent", "delivered"]
 """`sent` is handed over but not known to have arrived. It is still queued."""
 QUEUED: tuple[Stage, ...] = ("waiting", "sent")
+_STAGES: tuple[Stage, ...] = (*QUEUED, "delivered")
 
 
 class Entry(NamedTuple):
@@ -56,11 +57,16 @@ def entries(store: Store, thread_ids: Container[str] | None, stages: Iterable[St
     found = [
         Entry(name.removesuffix(".json"), stage)
         for stage in stages
-        if folder(store, stage).is_dir()
-        for name in os.listdir(folder(store, stage))
+        for name in _names(store, stage)
         if re.fullmatch(r"\d+-\w+-[\w-]+\.json", name)
     ]
     return sorted(entry for entry in found if thread_ids is None or entry.thread in thread_ids)
+
+
+def length(store: Store, thread_ids: Iterable[str]) -> int:
+    """Every `send` asks, so this makes no entries."""
+    endings = tuple(f"-{thread_id}.json" for thread_id in thread_ids)
+    return sum(name.endswith(endings) for stage in QUEUED for name in _names(store, stage))
 
 
 def read(store: Store, listed: Iterable[Entry]) -> list[Message]:
@@ -74,11 +80,12 @@ def read(store: Store, listed: Iterable[Entry]) -> list[Message]:
     return found
 
 
-def append(store: Store, thread_id: str, text: str, at: datetime, origin: str) -> None:
+def append(store: Store, thread_id: str, new: Iterable[tuple[str, datetime]], origin: str) -> None:
     """Places are counted rather than timed, since clocks can go back."""
-    taken = entries(store, None, (*QUEUED, "delivered"))
-    place = int(taken[-1].id.partition("-")[0]) + 1 if taken else 1
-    store.write_local(f"queue/waiting/{place:012}-{random_id()}-{thread_id}", _Content(text, at, origin))
+    taken = [name[:12] for stage in _STAGES for name in _names(store, stage)]
+    last = int(max(filter(str.isdecimal, taken), default=0))
+    for place, (text, at) in enumerate(new, last + 1):
+        store.write_local(f"queue/waiting/{place:012}-{random_id()}-{thread_id}", _Content(text, at, origin))
 
 
 def move(store: Store, messages: Iterable[Message | Entry], stage: Stage) -> None:
@@ -95,13 +102,17 @@ def remove(store: Store, messages: Iterable[Message | Entry]) -> None:
     _sync(store)
 
 
+def _names(store: Store, stage: Stage) -> list[str]:
+    return os.listdir(folder(store, stage)) if folder(store, stage).is_dir() else []
+
+
 def _paths(store: Store, messages: Iterable[Message | Entry]) -> list[Path]:
     wanted = {message.id for message in messages}
-    present = entries(store, None, (*QUEUED, "delivered"))
+    present = entries(store, None, _STAGES)
     return [folder(store, entry.stage) / f"{entry.id}.json" for entry in present if entry.id in wanted]
 
 
 def _sync(store: Store) -> None:
-    for stage in (*QUEUED, "delivered"):
-        if (path := store.local / "queue" / stage).is_dir():
+    for stage in _STAGES:
+        if (path := folder(store, stage)).is_dir():
             disk.sync_folder(path)

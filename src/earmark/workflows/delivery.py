@@ -138,7 +138,7 @@ def with_queue(workspace: Workspace, resumed: Resumed) -> Iterator[Resumed]:
 def anything_waits(workspace: Workspace, thread: Thread) -> bool:
     """A hold, whether or not its time is up, or a queued message."""
     held = not thread.ids.isdisjoint(stored_holds.held_ids(workspace.store))
-    return held or bool(queue.entries(workspace.store, thread.ids))
+    return held or queue.length(workspace.store, thread.ids) > 0
 
 
 def busy_with(thread: Thread) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from earmark.agents import AGENTS
 from earmark.model.errors import EarmarkError
@@ -30,6 +31,7 @@ def pause_and_hold(workspace: Workspace, request: Request, wish: Wish | None) ->
     """With the lines that tell of the hold. A bad wish is refused before anything is saved."""
     if not wish:
         return pause(workspace, request), ""
+    request = replace(request, make_thread=True)
     terms = _terms(workspace, request, wish)
     paused = pause(workspace, request)
     thread = paused.thread or workspace.active

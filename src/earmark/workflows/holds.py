@@ -87,7 +87,7 @@ def waiting(workspace: Workspace, thread: Thread) -> Waiting:
     return Waiting(
         held=bool(ends),
         until=max(filter(None, ends)) if ends and all(ends) else None,
-        queued=len(queue.entries(workspace.store, thread.ids)),
+        queued=queue.length(workspace.store, thread.ids),
         wake=next(iter(wakes_of(workspace, thread)), None),
         fault=next((one.fault for one in found if one.fault), ""),
     )

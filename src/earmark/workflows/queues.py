@@ -15,26 +15,26 @@ from earmark.workflows.describe import describe_thread
 from earmark.workflows.workspace import Workspace
 
 
-def send(
-    workspace: Workspace, thread: Thread, text: str, *, at: datetime | None = None, origin: str = ""
-) -> int:
-    """Returns how many are queued now. A message from a file, its `origin`, is taken only once."""
-    refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The message")
-    kept = as_queued(text)
+def send(workspace: Workspace, thread: Thread, text: str) -> int:
+    """Returns how many are queued now."""
+    kept = _checked(text)
     if not kept:
         raise EarmarkError("The message is empty", way_out="Say what the agent should do")
-    at = at or workspace.now()
-    with workspace.writing():
-        store, thread = workspace.store, workspace.threads.by_id(thread.id)
-        length = len(queue.entries(store, thread.ids))
-        known = messages(workspace, thread) + delivered(workspace, thread) if origin else []
-        if any((message.text, message.at) == (kept, at) for message in known):
-            return length
-        _refuse_if_full(thread, length + 1)
-        queue.append(store, thread.id, kept, at, redact(harmless(origin)))
+    length = _append(workspace, thread, [(kept, workspace.now())])
     if kept != harmless(text).strip():
         workspace.warn("The message seems to hold a secret. The agent will get [redacted] in its place")
-    return length + 1
+    return length
+
+
+def import_messages(
+    workspace: Workspace, thread: Thread, found: Sequence[tuple[str, datetime]], origin: str
+) -> None:
+    """Texts with their times, from the file `origin`. Those already queued or delivered are left out."""
+    with workspace.writing():
+        known = {(one.text, one.at) for one in messages(workspace, thread) + delivered(workspace, thread)}
+        checked = [(_checked(text), at) for text, at in found]
+        if new := [(text, at) for text, at in checked if text and (text, at) not in known]:
+            _append(workspace, thread, new, redact(harmless(origin)))
 
 
 def thread_meant(workspace: Workspace, name: str | None, *, restoring: bool) -> Thread | None:
@@ -97,14 +97,28 @@ def restore(workspace: Workspace, thread: Thread) -> int:
     """Put the last delivery back, ahead of what was queued since."""
     with workspace.writing():
         restored = delivered(workspace, thread)
-        _refuse_if_full(thread, len(queue.entries(workspace.store, thread.ids)) + len(restored))
+        _refuse_if_full(thread, queue.length(workspace.store, thread.ids) + len(restored))
         queue.move(workspace.store, restored, "waiting")
     return len(restored)
+
+
+def _checked(text: str) -> str:
+    refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The message")
+    return as_queued(text)
+
+
+def _append(workspace: Workspace, thread: Thread, new: list[tuple[str, datetime]], origin: str = "") -> int:
+    with workspace.writing():
+        thread = workspace.threads.by_id(thread.id)
+        length = queue.length(workspace.store, thread.ids) + len(new)
+        _refuse_if_full(thread, length)
+        queue.append(workspace.store, thread.id, new, origin)
+    return length
 
 
 def _refuse_if_full(thread: Thread, length: int) -> None:
     if length > QUEUE_LENGTH:
         raise EarmarkError(
-            f"The queue of {thread.name} is at its limit of {QUEUE_LENGTH:,} messages",
+            f"The queue of {thread.name} would pass its limit of {QUEUE_LENGTH:,} messages",
             way_out=f"Resume the thread, or make room with `earmark queue {thread.name} --drop N`",
         )

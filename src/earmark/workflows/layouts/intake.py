@@ -207,13 +207,8 @@ def _hold_and_queue(
             holds.lift(workspace, thread)
         if reading.hold:
             holds.import_hold(workspace, thread, reading.hold.until)
-    still = set(map(queued_line, reading.queue))
-    taken = [
-        one
-        for one in queues.messages(workspace, thread)
-        if queued_line((one.text, one.at)) in changed - still
-    ]
+    gone = changed - set(map(queued_line, reading.queue))
+    taken = [one for one in queues.messages(workspace, thread) if queued_line((one.text, one.at)) in gone]
     queues.drop(workspace, thread, taken)
-    for text, at in reading.queue:
-        if text and queued_line((text, at)) in changed and not workspace.rehearsing:
-            queues.send(workspace, thread, text, at=at, origin=saying.origin)
+    new = [message for message in reading.queue if queued_line(message) in changed]
+    queues.import_messages(workspace, thread, new, saying.origin)
