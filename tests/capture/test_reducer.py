@@ -242,3 +242,27 @@ def test_prose_among_the_lines_of_a_pasted_log_is_not_the_users():
 )
 def test_a_reply_that_only_announces_a_call_does_not_end_the_turn(reply, cut_off):
     assert ("cut off" in working().user("Fix refunds.").edit("refund.py").agent(reply).brief()) is cut_off
+
+
+PIECES = [
+    *'\n\n  `*#|>-:.?!"<[(1。，',
+    "```",
+    "**",
+    "Never ",
+    "the fix ",
+    "yes",
+    "option 2",
+    "ห้าม",
+    "</a>",
+    "/a/b.py",
+    "\ud83d",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=6, max_size=6))
+def test_any_text_gives_a_brief(texts):
+    dialogue = Dialogue().user(texts[0]).agent(texts[1]).run(texts[2], texts[3], "failed").edit(texts[2])
+    dialogue.add(Proposal, texts[4]).add(Answer, texts[0], texts[5], typed=True).agent(texts[4]).user(
+        texts[5]
+    )
+    assert dialogue.add(Compaction, texts[3]).agent(texts[0]).brief(200).startswith("# vat")

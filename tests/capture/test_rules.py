@@ -117,6 +117,8 @@ def test_only_the_users_own_words_become_rules(say):
         ("Rules:\n- Tabs for indentation\n- British spelling", ["Tabs for indentation", "British spelling"]),
         (f"I get this error:\nError: no such table\n\n{RULE}", [RULE]),
         (f"See this error:\nhttps://example.com/runs/1\n\n{RULE}", [RULE]),
+        ("Arregla el redondeo y no toques las migraciones.", ["no toques las migraciones."]),
+        ("ช่วยแก้บั๊กการปัดเศษหน่อย ห้ามแก้ไฟล์เก่า", ["ห้ามแก้ไฟล์เก่า"]),
         ("修复登录问题，不要修改数据库结构。", ["不要修改数据库结构。"]),
     ],
 )

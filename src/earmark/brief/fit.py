@@ -18,6 +18,7 @@ _LENGTH = 0.45
 _FILE_DECAY = 0.93
 _FILE = b"/"
 """Counts the files taken, among the terms."""
+_COMPARED = 200
 _MISFITS = 40
 """After so many lines in a row that are too long, the brief counts as full."""
 
@@ -86,7 +87,7 @@ def _repeats(choice: Choice, taken: list[Choice]) -> bool:
     terms = choice.ranked.terms
     return not _may_repeat(choice) and any(
         sum([terms[term] for term in sorted(shared)]) > _REPEAT
-        for other in taken
+        for other in taken[:_COMPARED]
         if len(shared := terms.keys() & other.ranked.terms.keys()) * 2 > len(terms)
     )
 

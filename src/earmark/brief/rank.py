@@ -91,7 +91,7 @@ def _worth(item: Item, recency: float) -> float:
         case "task":
             return (0.5 if item.status == "done" else 4) * recency
         case "stopped" | "next":
-            return item.weight * _LAST_REPLY
+            return max(item.weight, _SAYS_SOMETHING) * _LAST_REPLY
         case "remark" if traits.PASSING not in item.tags and item.weight > 0.9:
             return _USERS * _GUIDING * item.weight * sqrt(slowly)
         case "remark" | "report" if item.weight < _SAYS_SOMETHING:

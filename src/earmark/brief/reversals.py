@@ -18,6 +18,7 @@ class _Said(Struct):
     item: Item
     terms: set[bytes]
     cues: set[Cue]
+    words: bytes
 
 
 def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
@@ -32,7 +33,7 @@ def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
         )
         if item.kind != "rule" and not (rules and amends):
             continue
-        later = _Said(item, terms(item.text), cues_in(item.text))
+        later = _Said(item, terms(item.text), cues_in(item.text), plain(item.text).strip(b" ^"))
         related = {key for term in later.terms for key in by_term.get(term, ())[-_RECENT:]}
         related.update(momentary)
         for key in related & rules.keys():
@@ -95,7 +96,7 @@ def _ends(rule: _Said, later: _Said) -> bool:
     old, new = rule.item, later.item
     if old.author != new.author:
         return False
-    if plain(old.text).strip(b" ^") == plain(new.text).strip(b" ^") and old.details == new.details:
+    if rule.words == later.words and old.details == new.details:
         return new.kind == "rule" and (new.source == "user" or old.source != "user")
     if new.source != "user" or (old.session, old.event) == (new.session, new.event):
         return False

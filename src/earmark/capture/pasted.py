@@ -1,9 +1,12 @@
 """Telling what the user typed from what they pasted, which is never a rule."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from earmark.language.cues import cues_in
 from earmark.language.passages import Passage, passages
+from earmark.model.items import Span
 
 # The start of a line that a program wrote, or that is code.
 _PRINTED = (
@@ -13,7 +16,7 @@ _PRINTED = (
     r"|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|remote)(?:\[\w+\])?: "
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAILED|FAIL|FATAL)\b|\S+:\d+:|\t| {8})"
 )
-_WRAPPED = r'(?ms)^""".{1,20000}?^"""|^<([\w-]+)[^>\n]{0,200}>.{1,20000}?</\1>'
+_OPENING = r'(?m)^(?:"""|<([\w-]{1,40})[^>\n]{0,200}>)'
 _POSTSCRIPT = 300
 _LOG_LINES = 6
 _MOST = 400
@@ -22,7 +25,7 @@ _MOST = 400
 def typed_and_pasted(text: str) -> tuple[list[Passage], list[Passage]]:
     typed: list[Passage] = []
     pasted: list[Passage] = []
-    wrapped = [block.span() for block in re.finditer(_WRAPPED, text)] if '"""' in text or "</" in text else []
+    wrapped = list(_wrapped(text))
     logged: list[int] = []
     pasting_from = -1
     printed = False
@@ -42,6 +45,17 @@ def typed_and_pasted(text: str) -> tuple[list[Passage], list[Passage]]:
         pasted += [passage for passage, inside in zip(typed, among, strict=True) if inside]
         typed = [passage for passage, inside in zip(typed, among, strict=True) if not inside]
     return typed, pasted
+
+
+def _wrapped(text: str) -> Iterator[Span]:
+    """Blocks in triple quotes or in a pair of tags."""
+    openings = re.finditer(_OPENING, text) if '"""' in text or "</" in text else ()
+    end = 0
+    for opening in islice(openings, _MOST):
+        closing = f"</{opening[1]}>" if opening[1] else '"""'
+        if opening.start() >= end and (found := text.find(closing, opening.end())) >= 0:
+            end = found + len(closing)
+            yield opening.start(), end
 
 
 def _is_printed(text: str, passage: Passage) -> bool:

@@ -31,7 +31,17 @@ _GAINS: dict[Cue, float] = {
     "obstacle": 0.1,
 }
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
-_OF_THE_TURN: set[Cue] = {"ask", "act", "chore", "complain", "persists", "dispute", "praise", "agree"}
+_OF_THE_TURN: set[Cue] = {
+    "ask",
+    "act",
+    "wonder",
+    "chore",
+    "complain",
+    "persists",
+    "dispute",
+    "praise",
+    "agree",
+}
 _LASTING: set[Cue] = {"guide", "permit", "lift", "drops", "insists", *BINDING}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
 _READ = 60_000
@@ -182,16 +192,12 @@ def _is_chore(one: _Said) -> bool:
 def _traits(one: _Said, prompt: set[Cue]) -> tuple[str, ...]:
     binds = one.cues & _LASTING and not one.cues & {"harmless", "ask", "act", "wonder"}
     slight = one.weight < 0.6 or bool(one.cues & {"harmless", "obstacle"})
+    is_remark = one.kind != "rule"
     marks = {
-        traits.REQUEST: one.kind != "rule" and _is_request(one),
-        traits.FAULT: one.kind != "rule"
-        and "complain" in one.cues
-        and one.weight >= 0.5
-        and not _is_errand(one),
+        traits.REQUEST: is_remark and _is_request(one),
+        traits.FAULT: is_remark and "complain" in one.cues and one.weight >= 0.5 and not _is_errand(one),
         traits.ERRAND: one.kind == "remark" and _is_errand(one),
-        traits.PASSING: one.kind != "rule"
-        and not binds
-        and (slight or bool(prompt & {"wonder", *_OF_THE_TURN})),
+        traits.PASSING: is_remark and not binds and (slight or bool(prompt & _OF_THE_TURN)),
         traits.AMENDS: bool(one.cues & _AMENDING) and "wonder" not in one.cues,
         traits.SWITCH: one.kind == "goal" and "switch" in prompt,
     }

@@ -190,6 +190,6 @@ def _lead(line: str, *, whole: bool) -> str:
     lead = tidy(line).rstrip(":： ")
     cues = cues_in(lead)
     short = lead.count(" ") < 4
-    if cues & {"courtesy", "narrate", "lore"} or (short and "label" in cues):
+    if cues & {"courtesy", "narrate", "lore"} or (short and cues & {"label", "next"}):
         return ""
     return "" if short and not whole and cues & {"leans", "dangles"} else clipped(lead, 140)

@@ -1,6 +1,7 @@
 """Whether a sentence of the user's lays down a standing rule."""
 
 import re
+from collections.abc import Iterator
 
 from earmark.language.cues import Cue, cues_in, cues_in_label
 from earmark.language.passages import Passage
@@ -9,7 +10,8 @@ from earmark.model.items import Span
 
 BINDING: set[Cue] = {"forbid", "require"}
 
-_JOINT = re.compile(r"[,;:] (?:but |and )?| (?:but|and|[-–—]) |[，；、]")
+# A mark, a short word that may join clauses, or the space that parts them in Thai.
+_JOINT = r"[,;:] (?:(\w{1,4}) )?|[，；、]| [-–—] | (\w{1,4})(?= )|(?<=[ก-ฺเ-์]) "
 _LONGEST = 700
 
 
@@ -18,25 +20,35 @@ def rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
     text, whole = passage.text, (passage.start, passage.end)
     if cues & {"harmless", "lift", "wonder"} or length(text) < 2 or len(text) > _LONGEST:
         return None
-    if text.endswith((":", "：")) or ("permit" in cues and "permit" in cues_in(_JOINT.split(text, 1)[0])):
+    if text.endswith((":", "：")):
         return None
     if not cues & BINDING:
-        return whole if is_chartered(passage) or _is_habit(text, cues) else None
-    start = 0
-    for joint in (*_JOINT.finditer(text), None):
-        clause = text[start : joint.start() if joint else None]
-        if cues_in(clause) & BINDING:
-            if _only_points(clause) and "moment" not in cues and len(terms(text[:start])) < 2:
+        return whole if "permit" not in cues and (is_chartered(passage) or _is_habit(text, cues)) else None
+    for start, end in _clauses(text):
+        clause = cues_in(text[start:end])
+        if "permit" in clause and not start:
+            return None
+        if clause & BINDING:
+            if _only_points(text[start:end]) and "moment" not in cues and len(terms(text[:start])) < 2:
                 return None
             return (passage.start + start, passage.end) if _follows_a_request(text, start) else whole
-        start = joint.end() if joint else 0
     return whole
 
 
 def request_span(passage: Passage, rule: Span) -> Span:
     """What comes before the rule, without the words that join them."""
-    before = passage.text[: rule[0] - passage.start]
-    return passage.start, passage.start + [*_JOINT.finditer(before)][-1].start()
+    ends = [passage.start + end for _, end in _clauses(passage.text)]
+    return passage.start, max(end for end in ends if end <= rule[0])
+
+
+def _clauses(text: str) -> Iterator[Span]:
+    start = 0
+    for joint in re.finditer(_JOINT, text):
+        joins = bool(joint.lastindex) and "joins" in cues_in_label(joint[1] or joint[2])
+        if joins or not joint[2]:
+            yield start, joint.start()
+            start = joint.start(1) if joint[1] and not joins else joint.end() + bool(joint[2])
+    yield start, len(text)
 
 
 def is_chartered(passage: Passage) -> bool:

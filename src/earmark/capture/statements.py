@@ -134,6 +134,7 @@ def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
         if (
             listed
             and len(run) > 1
+            and "next" not in _around(run[0])
             and run[-1].end - run[0].start < _SHORT_LIST
             and not is_question(run[0].text)
         ):
@@ -186,7 +187,7 @@ def _wholeness(one: Statement) -> float:
         share *= 0 if "courtesy" in one.cues else 0.4
     if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
         share *= 0.3
-    if passage.lead and passage.marker[:1].isdigit() and not one.text:
+    if passage.lead and passage.marker[:1].isdigit() and not one.text and "next" not in one.around:
         share *= 0.7
     if "://" in text:
         return share

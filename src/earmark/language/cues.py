@@ -19,6 +19,7 @@ from earmark.language.words import UNSPACED, languages_of, plain, terms
 Cue = Literal[
     # What a user's sentence does.
     "forbid",
+    "joins",  # a word between two clauses
     "conjoins",  # forbids, if an imperative comes before it: "and don't"
     "require",
     "guide",  # says how to work, but perhaps only this once
@@ -88,6 +89,8 @@ Cue = Literal[
     "leans",  # makes no sense without the sentence before
 ]
 
+_LONGEST = 700
+
 
 class _Table(Struct):
     openers: frozenset[bytes]
@@ -125,7 +128,7 @@ def cues_in_label(text: str) -> frozenset[Cue]:
 def dropped_terms(text: str) -> set[bytes]:
     """What the text gives up: the terms that follow "instead of" and the like, to the end of the clause."""
     found: set[bytes] = set()
-    for clause in plain(text).decode().split("^"):
+    for clause in plain(text[:_LONGEST]).decode().split("^"):
         if "drops" in cues_in(clause):
             words = clause.split()
             starts = (

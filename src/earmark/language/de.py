@@ -72,4 +72,5 @@ CUES = {
     "universal": "^ alle/jede/jeder/jedes/alles",
     "ought": "muss, müssen, soll, sollen",
     "insists": "schon gesagt, wie gesagt",
+    "joins": "und, aber",
 }

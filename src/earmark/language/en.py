@@ -259,4 +259,5 @@ CUES = {
     "insists": """told you, i said, as i said, already said/told/asked, how many times, this before,
         ^ again $, once again, you keep, for the last time, like i said, i asked you, why did you,
         why do you keep""",
+    "joins": "and, but",
 }

@@ -72,4 +72,5 @@ CUES = {
     "universal": "^ todos/todas/cada/todo/ningún/ninguna",
     "ought": "debe, deben, tiene/tienen que",
     "insists": "ya te dije, te lo dije, te he dicho",
+    "joins": "y, pero",
 }

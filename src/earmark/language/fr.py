@@ -70,4 +70,5 @@ CUES = {
     "universal": "^ tous/toutes/chaque/tout/aucun/aucune",
     "ought": "doit, doivent",
     "insists": "déjà dit, je tai dit",
+    "joins": "et, mais",
 }

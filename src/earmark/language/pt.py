@@ -68,4 +68,5 @@ CUES = {
     "universal": "^ todos/todas/cada/todo/toda/nenhum",
     "ought": "deve, devem, precisa, precisam",
     "insists": "já te disse, já falei, eu disse",
+    "joins": "e, mas",
 }
