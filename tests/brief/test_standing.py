@@ -242,7 +242,5 @@ def test_a_command_that_the_user_runs_does_not_cut_the_turn_off():
 
 
 def test_the_agents_next_steps_are_numbered_one_a_line():
-    dialogue = working().agent(
-        "Orders are done.\n\n## Next steps\n- Round the refunds\n- Update the fixtures"
-    )
+    dialogue = working().agent("Done.\n\n## Next steps\n- Round the refunds\n- Update the fixtures")
     assert dialogue.section("Next") == "1. Round the refunds\n2. Update the fixtures"

@@ -244,7 +244,8 @@ def test_a_reply_that_only_announces_a_call_does_not_end_the_turn(reply, cut_off
     assert ("cut off" in working().user("Fix refunds.").edit("refund.py").agent(reply).brief()) is cut_off
 
 
-PIECES = [
+PIECES = [*'\n\n  `*#|>-:.?!"<[(1。，\ud83d', "```", "**", "</a>", "/a/b.py"]
+PIECES += ["Never ", "the fix ", "yes", "option 2", "ห้าม"]
     *'\n\n  `*#|>-:.?!"<[(1。，',
     "```",
     "**",

@@ -31,7 +31,6 @@ _GAINS: dict[Cue, float] = {
     "obstacle": 0.1,
 }
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
-_OF_THE_TURN: set[Cue] = {
     "ask",
     "act",
     "wonder",
@@ -44,6 +43,7 @@ _OF_THE_TURN: set[Cue] = {
 }
 _LASTING: set[Cue] = {"guide", "permit", "lift", "drops", "insists", *BINDING}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
+_OF_THE_TURN: set[Cue] = {"ask", "act", "wonder", "chore", "complain", *_REACTIONS} - {"moment", "courtesy"}
 _READ = 60_000
 _BESIDE_A_RULE = 1.4
 _MOST = 200
