@@ -85,7 +85,7 @@ def test_a_users_item_is_the_text_at_its_span():
 @pytest.mark.parametrize(
     ("reply", "answer", "decision"),
     [
-        ("Shall I delete all 20 stale records?", "yes", 'Shall I delete all 20 stale records? → "yes"'),
+        ("Shall I reissue all the invoices?", "yes", 'Shall I reissue all the invoices? → "yes"'),
         (
             "Two ways:\n1. Round in the view\n2. Round in the model\n\nWhich do you prefer?",
             "yes, do option 2",
@@ -246,18 +246,6 @@ def test_a_reply_that_only_announces_a_call_does_not_end_the_turn(reply, cut_off
 
 PIECES = [*'\n\n  `*#|>-:.?!"<[(1。，\ud83d', "```", "**", "</a>", "/a/b.py"]
 PIECES += ["Never ", "the fix ", "yes", "option 2", "ห้าม"]
-    *'\n\n  `*#|>-:.?!"<[(1。，',
-    "```",
-    "**",
-    "Never ",
-    "the fix ",
-    "yes",
-    "option 2",
-    "ห้าม",
-    "</a>",
-    "/a/b.py",
-    "\ud83d",
-]
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=6, max_size=6))

@@ -31,16 +31,6 @@ _GAINS: dict[Cue, float] = {
     "obstacle": 0.1,
 }
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
-    "ask",
-    "act",
-    "wonder",
-    "chore",
-    "complain",
-    "persists",
-    "dispute",
-    "praise",
-    "agree",
-}
 _LASTING: set[Cue] = {"guide", "permit", "lift", "drops", "insists", *BINDING}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
 _OF_THE_TURN: set[Cue] = {"ask", "act", "wonder", "chore", "complain", *_REACTIONS} - {"moment", "courtesy"}
