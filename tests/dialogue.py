@@ -23,7 +23,7 @@ class Dialogue:
 
     def add(self, shape, *fields, **named):
         self.at += timedelta(seconds=10)
-        self.events.append(shape(f"{self.session}/{len(self.events)}", self.at, *fields, **named))
+        self.events.append(shape(str(len(self.events)), self.at, *fields, **named))
         return self
 
     def user(self, text, **named):

@@ -20,6 +20,8 @@ RULES = [
     "If a test is flaky, don't delete it.",
     "Stop adding comments to every line.",
     "No new dependencies.",
+    "Never use eval, which is unsafe here.",
+    "Never touch the cache, I don't know why but it breaks.",
     "Leave the vendor folder alone.",
     "You must not log card numbers.",
     "Nunca uses tabuladores en este proyecto.",

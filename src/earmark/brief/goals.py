@@ -6,6 +6,7 @@ from math import sqrt
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark.brief.turns import origin
 from earmark.language.words import terms
 from earmark.model import traits
 from earmark.model.items import Item
@@ -52,14 +53,14 @@ def with_goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
 def _goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
     first, *later = _requests(ordered, noted) or [_Request([])]
     later = [request for request in later if request.calls >= (_SOME_CALLS if request.asks else _MANY_CALLS)]
-    cut_off = {item.event for item in ordered[-_RECENT:] if traits.UNFINISHED in item.tags}
+    cut_off = {origin(item) for item in ordered[-_RECENT:] if traits.UNFINISHED in item.tags}
     if later and not first.asks and first.calls < max(request.calls for request in later):
         # A question or an errand stands for the goal only until more work is asked for.
         first, *later = later
     if not later:
         return first.items
     recent = ordered[-max(min(_RECENT, len(ordered) // 2), 6) :]
-    spoken = Counter(term for term, _ in {(term, item.event) for item in recent for term in _terms([item])})
+    spoken = Counter(term for term, _ in {(term, origin(item)) for item in recent for term in _terms([item])})
 
     def fit(request: _Request) -> float:
         """How much the latest work speaks of it, how much it says, how much work it set off, and how late."""
@@ -85,7 +86,7 @@ def _goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
     if moved_on or (not first.asks and fit(best) > fit(first)):
         return best.items
     # A request that was cut off is quoted where the work stopped.
-    joins = best.asks and fit(best) > fit(first) * _JOINS and best.items[0].event not in cut_off
+    joins = best.asks and fit(best) > fit(first) * _JOINS and origin(best.items[0]) not in cut_off
     return first.items + best.items if joins else first.items
 
 
@@ -106,7 +107,7 @@ def _requests(ordered: list[Item], noted: list[Item]) -> list[_Request]:
             continue
         if noted and item.at <= noted[-1].at:
             continue
-        if requests and item.event == requests[-1].items[0].event:
+        if requests and origin(item) == origin(requests[-1].items[0]):
             requests[-1].items.append(item)
         elif traits.SWITCH in item.tags:
             requests = [_Request([item], place)]

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from earmark.brief.turns import is_prompted
+from earmark.brief.turns import is_prompted, origin
 from earmark.language.cues import cues_in
 from earmark.model import traits
 from earmark.model.briefs import Subject
@@ -65,6 +65,8 @@ _MARKS = {
     traits.WRITTEN: "In a file that the agent wrote",
     traits.INTERIM: "Said while working",
 }
+_SETTLES = 0.7
+"""An inferred decision that weighs less, such as a yes to a commit, is only history."""
 _NO_QUOTES = str.maketrans('"“”', "'''")
 
 
@@ -90,7 +92,7 @@ class Voice:
         self.commit = next((item for item in reversed(items) if item.status in ("committed", "pushed")), None)
         self.tasks = [item for item in items if item.kind == "task"]
         goals = [item for item in items if item.kind == "goal" and not item.noted]
-        self.goals = list(dict.fromkeys(item.event for item in goals))
+        self.goals = list(dict.fromkeys(origin(item) for item in goals))
         self.goal_lead = _goal_lead(goals, items)
         self.replied = any(
             item.kind == "stopped" and traits.UNFINISHED not in item.tags and not item.noted for item in items
@@ -111,15 +113,15 @@ class Voice:
                 return Line(STOPPED, text, item.id, lead, quoted=True)
             case "decision":
                 return Line(
-                    DECISIONS if item.noted or item.weight > 0.7 else HISTORY, self._decision(item, text)
+                    DECISIONS if item.noted or item.weight > _SETTLES else HISTORY, self._decision(item, text)
                 )
             case "file":
                 return _file(item, text)
             case "task":
                 return _task(item, text)
         if item.noted:
-            lead = "Blocked" if item.kind == "blocker" else one_line(item.details.get("section", ""), 80)
-            lead = lead if item.kind in ("blocker", "extra") else ""
+            leads = {"blocker": "Blocked", "extra": one_line(item.details.get("section", ""), 80)}
+            lead = leads.get(item.kind, "")
             return Line(_HEADING_OF.get(item.kind, HISTORY), text + _reasons(item), lead=lead)
         return self._inferred(item, text, lead, turns_back)
 
@@ -129,31 +131,28 @@ class Voice:
         if item.kind == "command":
             return self._command(item, text)
         if item.kind == "question":
-            return Line(OPEN, text, item.event, "Asked, not answered (wait for the user)")
+            return Line(OPEN, text, origin(item), "Asked, not answered (wait for the user)")
         if item.kind == "dead_end" and item.why:
             return Line(TRIED, f'{text} The user then said: "{one_line(item.why)}"', lead=lead)
         if item.source == "tool":
             return Line(_HEADING_OF.get(item.kind, HISTORY), text, lead, lead)
         if item.status == "disputed":
-            return Line(HISTORY, text, f"disputed {item.event}", lead, mark="Disputed by the user")
+            return Line(HISTORY, text, f"disputed {origin(item)}", lead, mark="Disputed by the user")
         heading = _HEADING_OF.get(item.kind, HISTORY)
-        mark = next((mark for trait, mark in _MARKS.items() if trait in item.tags), "") * (heading == HISTORY)
-        return Line(
-            heading,
-            text,
-            "" if heading == NEXT else f"{mark} {turns_back}" if mark else item.event,
-            lead,
-            mark=mark,
-        )
+        if heading == HISTORY and (marks := [mark for trait, mark in _MARKS.items() if trait in item.tags]):
+            return Line(HISTORY, text, f"{marks[0]} {turns_back}", lead, mark=marks[0])
+        return Line(heading, text, "" if heading == NEXT else origin(item), lead)
 
     def _words(self, item: Item, text: str, *, last_turn: bool) -> Line:
         """Only the user's own words stand in quotes with no name to them."""
         heading = _HEADING_OF[item.kind]
         lead = ""
-        if item.kind != "rule" and item.event in self.goals:
+        if item.kind != "rule" and origin(item) in self.goals:
             heading = GOAL
             lead = (
-                ("At first", "Then")[self.goals.index(item.event)] if len(self.goals) == 2 else self.goal_lead
+                ("At first", "Then")[self.goals.index(origin(item))]
+                if len(self.goals) == 2
+                else self.goal_lead
             )
         elif item.kind == "remark" and item.source == "import":
             heading = HISTORY
@@ -174,7 +173,7 @@ class Voice:
             return Line(heading, text + note + _reasons(item), lead=lead)
         if note or item.why:
             return Line(heading, f'"{text}"{note}{_reasons(item).lstrip(".")}')
-        group = item.event if item.kind != "rule" and not item.noted else ""
+        group = origin(item) if item.kind != "rule" and not item.noted else ""
         return Line(heading, text, group, lead, quoted=True)
 
     def _decision(self, item: Item, text: str) -> str:
@@ -201,7 +200,7 @@ class Voice:
         pointer = f" `earmark show {item.id}`" if self.subject.stored else ""
         named = (
             " (see the goal)"
-            if item.source == "agent" and item.event in self.goals
+            if item.source == "agent" and origin(item) in self.goals
             else f": {title.rstrip('.')}"
         )
         return f"{name}{named}.{progress}{pointer}"

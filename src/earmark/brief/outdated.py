@@ -1,6 +1,6 @@
 """What was true when it was said, and has been overtaken."""
 
-from earmark.brief.turns import is_closing, is_prompted
+from earmark.brief.turns import is_closing, is_prompted, origin
 from earmark.model import traits
 from earmark.model.items import Item
 
@@ -15,9 +15,9 @@ def replaced_plans(ordered: list[Item]) -> set[str]:
         return set()
     approved = [plan for plan in plans if plan.status == "approved"]
     current = {plan.id for plan in (*approved[-1:], plans[-1]) if plan.status != "rejected"}
-    given_up = {(p.session, p.event) for p in plans if p.id not in current and p.status != "approved"}
+    given_up = {origin(p) for p in plans if p.id not in current and p.status != "approved"}
     return {plan.id for plan in plans if plan.id not in current} | {
-        item.id for item in ordered if (item.session, item.event) in given_up
+        item.id for item in ordered if origin(item) in given_up
     }
 
 

@@ -6,7 +6,7 @@ from math import exp, log, sqrt
 
 from msgspec import Struct
 
-from earmark.brief.turns import is_prompted
+from earmark.brief.turns import is_prompted, origin
 from earmark.language.words import terms
 from earmark.model import traits
 from earmark.model.items import Item
@@ -113,7 +113,7 @@ def _weigh_terms(ranked: list[Ranked]) -> None:
     prompted: set[bytes] = set()
     for one, own in zip(ranked, found, strict=True):
         counts.update(own)
-        by_event.setdefault(one.item.event, set()).update(own)
+        by_event.setdefault(origin(one.item), set()).update(own)
         if one.item.source == "user":
             prompted |= own
     events = Counter(term for own in by_event.values() for term in own)
@@ -146,7 +146,7 @@ def _overrules(later: Ranked, one: Ranked) -> bool:
     shared = one.terms.keys() & later.terms.keys()
     return (
         len(shared) > 1
-        and later.item.event != one.item.event
+        and origin(later.item) != origin(one.item)
         and (later.item.kind == "discovery" or one.item.kind != "discovery")
         and later.worth > one.worth / 2
         and sum([one.terms[term] for term in sorted(shared)]) > 0.3

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from earmark.brief.turns import origin
 from earmark.language.cues import Cue, cues_in, dropped_terms
 from earmark.language.words import plain, terms
 from earmark.model import traits
@@ -63,7 +64,7 @@ def reversed_decisions(ordered: list[Item]) -> set[str]:
             found |= {
                 decision.id
                 for decision, chosen in decisions[-_RECENT:]
-                if decision.event != item.event and _gives_up(item, chosen)
+                if origin(decision) != origin(item) and _gives_up(item, chosen)
             }
         if item.kind == "decision" and not item.noted:
             if question:
@@ -98,7 +99,7 @@ def _ends(rule: _Said, later: _Said) -> bool:
         return False
     if rule.words == later.words and old.details == new.details:
         return new.kind == "rule" and (new.source == "user" or old.source != "user")
-    if new.source != "user" or (old.session, old.event) == (new.session, new.event):
+    if new.source != "user" or origin(old) == origin(new):
         return False
     if "moment" in later.cues and "moment" not in rule.cues:
         # An exception, "just this time".

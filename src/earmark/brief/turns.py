@@ -14,6 +14,11 @@ _ONE_TURN = timedelta(minutes=15)
 _SAID = ("report", "discovery", "dead_end", "decision", "next")
 
 
+def origin(item: Item) -> str:
+    """Names the event that it comes from. An event's own id is unique only within its session."""
+    return f"{item.session} {item.event}"
+
+
 def is_prompted(item: Item) -> bool:
     """Whether it comes from something that the user typed into a session, which starts a turn."""
     return item.source == "user" and not item.noted
@@ -54,21 +59,17 @@ def with_stop_and_next(ordered: list[Item]) -> list[Item]:
     if steps and inferred and steps[-1].at < (_turn_start(ordered, inferred[-1].at) or inferred[-1].at):
         steps = []
     kept = {item.id for item in (*stop, *(steps or inferred))}
-    last_reply = (latest.session, latest.event) if latest and is_closing(latest) and not stop else None
-    named = next((item.event for item in reversed(ordered) if item.kind == "next"), "")
+    last_reply = origin(latest) if latest and is_closing(latest) and not stop else None
+    named = next((origin(item) for item in reversed(ordered) if item.kind == "next"), "")
     result = []
     for item in ordered:
         if item.kind in ("stopped", "next") and item.id not in kept and traits.UNFINISHED not in item.tags:
             if item.noted:
                 continue
             # Steps named before the latest have most likely been taken.
-            weight = item.weight * (1 if item.event == named else 0.6)
+            weight = item.weight * (1 if origin(item) == named else 0.6)
             item = replace(item, kind="report", weight=weight, details={"lead": "Named as next at the time"})
-        if (
-            item.kind in ("report", "discovery")
-            and item.source == "agent"
-            and (item.session, item.event) == last_reply
-        ):
+        if item.kind in ("report", "discovery") and item.source == "agent" and origin(item) == last_reply:
             item = replace(item, kind="stopped")
         result.append(item)
     return result
@@ -97,7 +98,7 @@ def _inferred_steps(ordered: list[Item]) -> list[Item]:
     for item in reversed(ordered):
         if item.noted:
             continue
-        if item.kind == "next" and (not steps or item.event == steps[0].event):
+        if item.kind == "next" and (not steps or origin(item) == origin(steps[0])):
             steps.insert(0, item)
         elif steps and item.at < steps[0].at:
             break
@@ -107,7 +108,7 @@ def _inferred_steps(ordered: list[Item]) -> list[Item]:
             later.append(item)
     later = [item for item in later if steps and item.at > steps[0].at]
     prompts = list(filter(is_prompted, later))
-    if len({item.event for item in prompts}) > 2 or any(_goes_ahead(item) for item in prompts):
+    if len({origin(item) for item in prompts}) > 2 or any(_goes_ahead(item) for item in prompts):
         return []
     said = {term for item in later for term in terms(item.text[:500])}
     return [step for step in steps if len(terms(step.text) & said) < 2]

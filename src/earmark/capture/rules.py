@@ -12,27 +12,27 @@ BINDING: set[Cue] = {"forbid", "require"}
 
 # A mark, a short word that may join clauses, or the space that parts them in Thai.
 _JOINT = r"[,;:] (?:(\w{1,4}) )?|[，；、]| [-–—] | (\w{1,4})(?= )|(?<=[ก-ฺเ-์]) "
+_UNBINDING: set[Cue] = {"harmless", "permit", "wonder"}
 _LONGEST = 700
 
 
 def rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
     """The whole sentence, or where a request comes first, the rule that follows it."""
     text, whole = passage.text, (passage.start, passage.end)
-    if cues & {"harmless", "lift", "wonder"} or length(text) < 2 or len(text) > _LONGEST:
-        return None
-    if text.endswith((":", "：")):
+    if "lift" in cues or length(text) < 2 or len(text) > _LONGEST or text.endswith((":", "：")):
         return None
     if not cues & BINDING:
-        return whole if "permit" not in cues and (is_chartered(passage) or _is_habit(text, cues)) else None
-    for start, end in _clauses(text):
-        clause = cues_in(text[start:end])
-        if "permit" in clause and not start:
-            return None
-        if clause & BINDING:
+        return whole if not cues & _UNBINDING and (is_chartered(passage) or _is_habit(text, cues)) else None
+    clauses = [(start, end, cues_in(text[start:end])) for start, end in _clauses(text)]
+    spanning = cues.difference(*(found for _, _, found in clauses))
+    if (spanning | clauses[0][2]) & {"permit", "wonder"} or "harmless" in spanning:
+        return None
+    for start, end, found in clauses:
+        if found & BINDING and not found & {"harmless", "wonder"}:
             if _only_points(text[start:end]) and "moment" not in cues and len(terms(text[:start])) < 2:
                 return None
             return (passage.start + start, passage.end) if _follows_a_request(text, start) else whole
-    return whole
+    return whole if spanning & BINDING and not cues & _UNBINDING else None
 
 
 def request_span(passage: Passage, rule: Span) -> Span:
