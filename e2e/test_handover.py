@@ -102,12 +102,11 @@ def test_an_approved_plan_outlives_its_transcript_and_its_file(rig):
 
     rig.model.play(write_the_plan, Say(tool="ExitPlanMode", arguments={}), Say("I will start on it."))
     terminal = rig.client("claude").open("--permission-mode", "plan")
-    terminal.enter("Plan how to round VAT per line.")
+    terminal.enter("Plan how to round VAT per line.", lambda: rig.model.turns)
     terminal.confirm("Would you like to proceed?")
     terminal.expect("I will start on it.")
     terminal.rest()
-    terminal.enter("/exit")
-    terminal.expect("Pane is dead")
+    terminal.leave()
     rig.settle()
     for folder in ("projects", "plans"):
         shutil.rmtree(rig.home / ".claude" / folder)

@@ -9,10 +9,12 @@ RULE = "Never edit anything under migrations/."
 
 def say(rig, terminal, prompt, *script, shows=""):
     """Type a prompt, wait for the end of the turn, and return its last request."""
-    closing = f"Reply number {len(rig.model.turns)}."
+    before = len(rig.model.turns)
+    closing = f"Reply number {before}."
     rig.model.play(*script, Say(closing))
-    terminal.enter(prompt)
-    terminal.expect(shows)  # First, since a toast does not stay.
+    screens = []  # A toast does not stay.
+    terminal.enter(prompt, lambda: screens.append(terminal.screen) or rig.model.turns[before:])
+    rig.wait_until(lambda: any(shows in screen for screen in (*screens, terminal.screen)), lambda: shows)
     terminal.expect(closing)
     rig.settle()
     terminal.rest()
@@ -20,8 +22,7 @@ def say(rig, terminal, prompt, *script, shows=""):
 
 
 def clear(terminal):
-    terminal.enter("/clear")
-    terminal.expect_no("Reply number")
+    terminal.enter("/clear", lambda: "Reply number" not in terminal.screen)
     terminal.rest()
 
 
@@ -55,7 +56,7 @@ def test_a_limit_in_opencode_is_saved_and_shown_on_its_screen(rig):
     rig.earmark("install", "opencode")
     terminal = rig.client("opencode").open()
     rig.model.play(LIMIT)
-    terminal.enter(f"Round VAT per line. {RULE}")
+    terminal.enter(f"Round VAT per line. {RULE}", lambda: rig.model.turns)
     terminal.expect("OpenCode is at its usage limit")
     assert RULE in rig.earmark("show").stdout
 
@@ -67,8 +68,7 @@ def test_reopening_a_session_and_leaving_at_once_uses_up_no_news(rig):
     rig.earmark("note", "rule", RULE)
     terminal = claude.open("--resume", session)
     terminal.expect("what is new on vat")
-    terminal.enter("/exit")
-    terminal.expect("Pane is dead")
+    terminal.leave()
     assert claude.ask("What is left?", session=session).turns[-1].count(RULE) == 1
 
 

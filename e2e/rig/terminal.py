@@ -22,9 +22,6 @@ class Terminal:
     def expect(self, words):
         self._rig.wait_until(lambda: words in self.screen, lambda: f"{words!r} in:\n{self.screen}")
 
-    def expect_no(self, words):
-        self._rig.wait_until(lambda: words not in self.screen, lambda: f"no {words!r} in:\n{self.screen}")
-
     def rest(self):
         """Wait until the screen stands still, which it does not while a turn is running."""
         screens = []
@@ -43,16 +40,19 @@ class Terminal:
     def press(self, *keys):
         self._tmux("send-keys", "-t", self._name, *keys)
 
-    def enter(self, line):
+    def enter(self, line, until=None):
+        """Type a line. A busy client may drop an Enter, so it is repeated `until` the line has had effect."""
         self.press("-l", "--", line)
         # An Enter that arrives along with the text is taken for part of a paste.
         self.expect(line)
         self.rest()
-        # And a client that is still starting may drop it.
         typed = self.screen
-        self._rig.wait_until(
-            lambda: self.screen != typed or self._press_enter(), lambda: f"a change to:\n{typed}"
-        )
+        is_taken = until or (lambda: self.screen != typed)
+        self._press_enter()
+        self._rig.wait_until(lambda: is_taken() or self._press_enter(), lambda: f"{line!r}:\n{self.screen}")
+
+    def leave(self):
+        self.enter("/exit", lambda: self._tmux("display", "-p", "-t", self._name, "#{pane_dead}") == "1\n")
 
     def _press_enter(self):
         self.press("Enter")
