@@ -244,3 +244,8 @@ def test_a_command_that_the_user_runs_does_not_cut_the_turn_off():
 def test_the_agents_next_steps_are_numbered_one_a_line():
     dialogue = working().agent("Done.\n\n## Next steps\n- Round the refunds\n- Update the fixtures")
     assert dialogue.section("Next") == "1. Round the refunds\n2. Update the fixtures"
+
+
+@pytest.mark.parametrize("asked", ["Add push notifications.", "Build a status page.", "Fix the merge sort."])
+def test_a_request_is_no_chore_for_sharing_a_word_with_one(asked):
+    assert Dialogue().user(asked).agent("OK.").texts("goal") == [asked]

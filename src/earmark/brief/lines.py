@@ -149,11 +149,8 @@ class Voice:
         lead = ""
         if item.kind != "rule" and origin(item) in self.goals:
             heading = GOAL
-            lead = (
-                ("At first", "Then")[self.goals.index(origin(item))]
-                if len(self.goals) == 2
-                else self.goal_lead
-            )
+            leads = ("At first", "Then") if len(self.goals) == 2 else (self.goal_lead,)
+            lead = leads[self.goals.index(origin(item))]
         elif item.kind == "remark" and item.source == "import":
             heading = HISTORY
         elif item.kind == "remark" and traits.PASSING in item.tags:

@@ -158,7 +158,9 @@ def _mark_goal(said: list[_Said], *, first: bool) -> bool:
     goals = sorted(filter(_is_request, remarks), key=lambda one: "switch" in one.cues)[:1]
     if first:
         opening = [
-            one for one in remarks if not one.cues & {"lift", "permit"} and (goals or not _is_chore(one))
+            one
+            for one in remarks
+            if not one.cues & {"lift", "permit"} and (goals or "ask" in one.cues or not _is_chore(one))
         ][:1]
         goals += [one for one in opening if not goals or "complain" in one.cues]
     for goal in goals:
