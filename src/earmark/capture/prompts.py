@@ -157,11 +157,8 @@ def _mark_goal(said: list[_Said], *, first: bool) -> bool:
     remarks = [one for one in said if one.kind == "remark" and one.weight >= 0.3]
     goals = sorted(filter(_is_request, remarks), key=lambda one: "switch" in one.cues)[:1]
     if first:
-        opening = [
-            one
-            for one in remarks
-            if not one.cues & {"lift", "permit"} and (goals or "ask" in one.cues or not _is_chore(one))
-        ][:1]
+        said_first = [one for one in remarks if goals or not _is_chore(one)]
+        opening = [one for one in said_first if not one.cues & {"lift", "permit"}][:1]
         goals += [one for one in opening if not goals or "complain" in one.cues]
     for goal in goals:
         goal.kind = "goal"
