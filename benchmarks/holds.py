@@ -7,7 +7,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import BARE, EARMARK, Cost, report, run, scratch, side_by_side
-from earmark.workflows import naming, queues
+from earmark.workflows import naming
+from earmark.workflows.holding import queues
 from earmark.workflows.workspace import Workspace
 
 IDLE_SECONDS = 20

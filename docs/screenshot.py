@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.timing import scratch
 from earmark.model.notes import notes_from
 from earmark.tui.browser import Browser
-from earmark.workflows import holds, queues
+from earmark.workflows.holding import holds, queues
 from earmark.workflows.pause import Request, pause
 from earmark.workflows.save import glance
 from earmark.workflows.transcripts import transcript_in

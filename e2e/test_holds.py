@@ -23,7 +23,7 @@ def state(rig):
 
 
 def waiters(rig):
-    return [line for line in rig.sandbox.processes().values() if "earmark.workflows.waiter" in line]
+    return [line for line in rig.sandbox.processes().values() if "earmark.workflows.holding.waiter" in line]
 
 
 def is_running(rig, client):

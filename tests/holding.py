@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from earmark.workflows import holds, naming, queues, wake, wake_attempt
-from earmark.workflows.delivery import taking_up
-from earmark.workflows.hold_terms import Wish, pause_and_hold
+from earmark.workflows import naming
+from earmark.workflows.holding import holds, queues, wake, wake_attempt
+from earmark.workflows.holding.delivery import taking_up
+from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.pause import Request, pause
 from earmark.workflows.workspace import Workspace
 from tests.stand_in import StandIn

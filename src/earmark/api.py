@@ -23,7 +23,7 @@ from earmark.model.reports import (
     item_reports,
 )
 from earmark.workflows import forget, listing, looking, naming, pause, resume
-from earmark.workflows.delivery import with_queue
+from earmark.workflows.holding.delivery import with_queue
 from earmark.workflows.layouts import keeping
 from earmark.workflows.search import finding
 from earmark.workflows.transcripts import transcript_called, transcript_in

@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 from earmark.agents import AGENTS
 from earmark.mcp.calls import call_tool
 from earmark.mcp.tools import ARGUMENTS
-from earmark.workflows.tools import TOOLS
+from earmark.workflows.inside.tools import TOOLS
 from earmark.workflows.workspace import Workspace
 from tests.transcripts import start
 

@@ -15,7 +15,7 @@ from itertools import count
 import pytest
 
 from earmark.store.store import Store
-from earmark.workflows import holds, queues
+from earmark.workflows.holding import holds, queues
 from earmark.workflows.workspace import Workspace
 from tests.stress.processes import THOROUGH, Child, World, needs_fork, preload
 from tests.support import ROOT, ago, git, holding, store_of
@@ -106,7 +106,9 @@ class Trial:
         assert not (self.before & self.after) - now
         assert not [fact for fact in now - self.before - self.after if fact[0] == "file"]
         if self.name != "purge":
-            assert not [fact for fact in now - (self.before | self.after) if fact[0] == "item"]
+            # Without the status: an import that stops between two files leaves a task as the first had it.
+            known = {fact[:3] for fact in self.before | self.after}
+            assert not [fact for fact in now if fact[0] == "item" and fact[:3] not in known]
         assert len([fact for fact in now.elements() if fact[0] in ("queued", "delivered")]) >= 2
         if now != self.after or self.name != "send":
             again = self.run().wait()

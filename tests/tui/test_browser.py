@@ -9,7 +9,7 @@ import pytest
 
 from docs.screenshot import self_contained
 from earmark.tui.browser import Browser
-from earmark.workflows.resume_in import Request
+from earmark.workflows.holding.resume_in import Request
 from earmark.workflows.workspace import Workspace
 from tests.holding import agents  # noqa: F401
 from tests.transcripts import start

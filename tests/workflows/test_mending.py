@@ -134,7 +134,7 @@ def test_purging_a_word_that_the_format_uses_damages_no_record(session, earmark,
 
 
 def test_a_renamed_thread_answers_to_its_old_name(session, earmark):
-    earmark("move", "vat", "checkout")
+    assert earmark("move", "vat", "checkout").stdout == "Renamed vat to checkout.\n"
     assert earmark.threads() == ["checkout"]
     assert earmark.json("note", "task", "Round", "--thread", "vat")["thread"] == "checkout"
 
@@ -150,7 +150,7 @@ def test_threads_merge_only_when_told_to(session, earmark):
 
 def test_a_refiled_session_takes_its_items_and_its_later_work_along(session, earmark):
     earmark("note", "rule", "Keep the docs short.")
-    earmark("move", "vat", "rounding", "--session", session.id[-8:])
+    assert earmark.json("move", "vat", "rounding", "--session", session.id[-8:]) == {"thread": "rounding"}
     session.prompt("Always run the linter.").reply("Understood.")
     earmark("resume", "rounding")
     assert earmark.texts("rounding", kind="rule") == [RULE, "Always run the linter."]

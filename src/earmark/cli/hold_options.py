@@ -8,7 +8,7 @@ import click
 
 from earmark.cli.output import can_ask
 from earmark.cli.resume_in import agent_choice
-from earmark.workflows.hold_terms import Wish
+from earmark.workflows.holding.hold_terms import Wish
 
 
 def hold_options(command: Callable[..., None]) -> Callable[..., None]:

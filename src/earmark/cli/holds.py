@@ -10,7 +10,8 @@ from earmark.model.limits import NOTES_BYTES
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 from earmark.store.queue import Message
-from earmark.workflows import holds, naming, queues
+from earmark.workflows import naming
+from earmark.workflows.holding import holds, queues
 from earmark.workflows.workspace import Workspace
 
 _MESSAGE_WIDTH = 100
@@ -116,7 +117,7 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
       earmark wake
       earmark wake --cancel checkout-vat
     """
-    from earmark.workflows import wake as waking
+    from earmark.workflows.holding import wake as waking
 
     workspace = open_workspace()
     if thread is None:

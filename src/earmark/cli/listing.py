@@ -11,8 +11,9 @@ from earmark.cli.output import Alert, json_option, say, say_json, say_table
 from earmark.model.reports import SessionReport
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
-from earmark.workflows import auto_sync, holds, listing
+from earmark.workflows import auto_sync, listing
 from earmark.workflows.describe import ENDINGS
+from earmark.workflows.holding import holds
 from earmark.workflows.workspace import Workspace
 
 _SESSIONS_SHOWN = 20

@@ -16,7 +16,7 @@ from earmark.model.records import Phase, Status
 from earmark.model.sessions import Transcript
 from earmark.workflows import pause as pausing
 from earmark.workflows.confirmation import describe_pause
-from earmark.workflows.hold_terms import Wish, pause_and_hold
+from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.layouts import keeping
 from earmark.workflows.layouts.shape import Shape
 from earmark.workflows.transcripts import transcript_called, transcript_in

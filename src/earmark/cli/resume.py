@@ -9,7 +9,7 @@ from earmark.cli.output import complain, json_option, say, say_json
 from earmark.cli.resume_in import PassingArgumentsOn, in_option, start_agent, yes_option
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 from earmark.workflows import resume as resuming
-from earmark.workflows.delivery import with_queue
+from earmark.workflows.holding.delivery import with_queue
 
 budget_option = click.option(
     "--budget",

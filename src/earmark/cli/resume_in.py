@@ -40,7 +40,7 @@ def start_agent(
     *,
     yes: bool,
 ) -> None:
-    from earmark.workflows.resume_in import Request, resume_in
+    from earmark.workflows.holding.resume_in import Request, resume_in
 
     def confirm(question: str) -> bool:
         return yes or (can_ask() and click.confirm(question, err=True))

@@ -10,9 +10,9 @@ from earmark.agents.setup.base import Fault
 from earmark.cli.context import open_workspace
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.model.text import ago, counted, one_line
-from earmark.workflows import doctor as diagnosis
-from earmark.workflows import install as installing
 from earmark.workflows import listing
+from earmark.workflows.setup import doctor as diagnosis
+from earmark.workflows.setup import install as installing
 
 _SESSIONS_SHOWN = 3
 

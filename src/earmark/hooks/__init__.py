@@ -5,7 +5,7 @@ import time
 from earmark.agents import hooking
 from earmark.hooks import idle, wire
 from earmark.store import presence
-from earmark.workflows.switches import Switches, is_off
+from earmark.workflows.inside.switches import Switches, is_off
 
 
 def run(argv: list[str]) -> None:

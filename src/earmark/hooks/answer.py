@@ -10,11 +10,12 @@ from earmark.hooks.checkpoint import after_failure
 from earmark.hooks.context import find_transcript, workspace_for
 from earmark.store import presence
 from earmark.store.presence import Presence
-from earmark.workflows import coming_back, greeting, holds_in_session, told
-from earmark.workflows.recall import last_compaction, recall
+from earmark.workflows.holding import holds_in_session
+from earmark.workflows.inside import coming_back, greeting, told
+from earmark.workflows.inside.recall import last_compaction, recall
+from earmark.workflows.inside.switches import Switches
+from earmark.workflows.inside.watching import watch
 from earmark.workflows.save import save_session
-from earmark.workflows.switches import Switches
-from earmark.workflows.watching import watch
 
 _BRIEF_CHARACTERS = 6500
 """The rest of a hook's room is for a catch-up, which may come in the same answer."""

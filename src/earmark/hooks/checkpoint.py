@@ -11,15 +11,15 @@ from earmark.hooks.context import workspace_for
 from earmark.hooks.failures import log_failure
 from earmark.store import presence
 from earmark.store.presence import Presence
-from earmark.workflows import holds_in_session
 from earmark.workflows.auto_sync import push_soon
+from earmark.workflows.holding import holds_in_session
+from earmark.workflows.inside.limit_notice import limit_notice, limited
+from earmark.workflows.inside.switches import Switches
+from earmark.workflows.inside.told import news_ids
+from earmark.workflows.inside.watching import watch
 from earmark.workflows.layouts.keeping import after_checkpoint
-from earmark.workflows.limit_notice import limit_notice, limited
 from earmark.workflows.notify import notify
 from earmark.workflows.save import glance, save_session
-from earmark.workflows.switches import Switches
-from earmark.workflows.told import news_ids
-from earmark.workflows.watching import watch
 from earmark.workflows.workspace import Workspace
 
 _BETWEEN_NOTICES = 300

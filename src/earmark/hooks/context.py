@@ -8,7 +8,7 @@ from earmark.agents.hooking import HookCall
 from earmark.hooks.failures import log_warning
 from earmark.model.sessions import Transcript
 from earmark.store.presence import Presence
-from earmark.workflows.watching import transcript_of
+from earmark.workflows.inside.watching import transcript_of
 from earmark.workflows.workspace import Workspace
 
 

@@ -2,7 +2,7 @@
 
 from earmark.agents import hooking
 from earmark.store.presence import Presence, stamp
-from earmark.workflows.switches import Switches
+from earmark.workflows.inside.switches import Switches
 
 
 def is_idle(call: hooking.HookCall, session: Presence, switches: Switches, now: float) -> bool:

@@ -11,7 +11,7 @@ from earmark.disk import locked
 from earmark.hooks import background, idle
 from earmark.store import presence
 from earmark.store.presence import Presence
-from earmark.workflows.switches import Switches
+from earmark.workflows.inside.switches import Switches
 
 _ANSWERED = (hooking.START, hooking.PROMPT, hooking.COMPACTED, hooking.FAILURE)
 

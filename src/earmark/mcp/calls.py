@@ -13,7 +13,7 @@ from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.sessions import Transcript
 from earmark.model.text import harmless, one_line
-from earmark.workflows.watching import transcript_of
+from earmark.workflows.inside.watching import transcript_of
 from earmark.workflows.workspace import Workspace
 
 

@@ -9,11 +9,12 @@ from earmark.model.errors import EarmarkError
 from earmark.model.notes import Notes, notes_from
 from earmark.model.text import counted
 from earmark.model.times import is_duration
-from earmark.workflows import delivery, listing, looking
+from earmark.workflows import listing, looking
 from earmark.workflows.confirmation import describe_pause
 from earmark.workflows.describe import describe_session, describe_thread, short_id
 from earmark.workflows.display import shown_text
-from earmark.workflows.hold_terms import Wish, pause_and_hold
+from earmark.workflows.holding import delivery
+from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.layouts import keeping
 from earmark.workflows.layouts.in_hand import thread_in_hand
 from earmark.workflows.layouts.wrapup import wrapup

@@ -25,7 +25,7 @@ def _browse() -> None:
             "The browser needs a terminal", way_out="Use `earmark list`, `show` and `search` here instead"
         )
     from earmark.tui.browser import Browser
-    from earmark.workflows.resume_in import resume_in
+    from earmark.workflows.holding.resume_in import resume_in
 
     browser = Browser(_open_workspace)
     # The agent starts once the browser has given the terminal back.

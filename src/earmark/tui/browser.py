@@ -19,8 +19,8 @@ from earmark.tui.project import Project
 from earmark.workflows import browsing, looking
 from earmark.workflows.display import shown_text
 from earmark.workflows.forget import forget
+from earmark.workflows.holding.resume_in import Request
 from earmark.workflows.resume import preview
-from earmark.workflows.resume_in import Request
 from earmark.workflows.search.finding import QUERY_LENGTH
 from earmark.workflows.search.wording import NOTHING
 from earmark.workflows.workspace import Workspace

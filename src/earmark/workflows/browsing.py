@@ -9,8 +9,9 @@ from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
 from earmark.model.text import ago
 from earmark.model.threads import Thread
-from earmark.workflows import holds, listing
+from earmark.workflows import listing
 from earmark.workflows.describe import ENDINGS, agent_of, title_of
+from earmark.workflows.holding import holds
 from earmark.workflows.workspace import Workspace
 
 

@@ -11,9 +11,10 @@ from earmark.model.reports import SessionReport, ThreadReport
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread
 from earmark.store import repository
-from earmark.workflows import auto_sync, holds
+from earmark.workflows import auto_sync
 from earmark.workflows.choose import choose
 from earmark.workflows.describe import title_of
+from earmark.workflows.holding import holds
 from earmark.workflows.layouts import keeping
 from earmark.workflows.save import glance
 from earmark.workflows.transcripts import transcripts_here

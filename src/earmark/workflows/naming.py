@@ -49,9 +49,8 @@ def unknown_thread(workspace: Workspace, name: str) -> EarmarkError:
 def create(workspace: Workspace, name: str, thread_id: str = "") -> Thread:
     """Give a name by hand, to a new thread unless one is given."""
     check_new_name(name)
-    return workspace.threads.by_id(
-        workspace.record(Name, thread_id or random_id(), name=name, by_hand=True).thread
-    )
+    record = workspace.record(Name, thread_id or random_id(), name=name, by_hand=True)
+    return workspace.threads.by_id(record.thread)
 
 
 def check_new_name(name: str) -> None:
@@ -114,12 +113,14 @@ def move(
     workspace: Workspace, source: str, target: str, *, merge: bool = False, session: str | None = None
 ) -> Thread:
     """Rename a thread, merge it into another, or refile one of its sessions."""
-    _plan_move(workspace.rehearsal(), source, target, merge, session)
+    # A rehearsal first, so that a refusal leaves the store as it is.
+    _move(workspace.rehearsal(), source, target, merge, session)
     with workspace.writing():
-        return workspace.threads.by_id(_plan_move(workspace, source, target, merge, session))
+        thread_id = _move(workspace, source, target, merge, session)
+    return workspace.threads.by_id(thread_id)
 
 
-def _plan_move(workspace: Workspace, source: str, target: str, merge: bool, session: str | None) -> str:
+def _move(workspace: Workspace, source: str, target: str, merge: bool, session: str | None) -> str:
     old, new = named(workspace, source), find_named(workspace, target)
     if session:
         return _refile(workspace, old, new, target, session)

@@ -13,10 +13,11 @@ from earmark.model.records import Phase, Snapshot, Status, Trigger
 from earmark.model.reports import PauseReport
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Head, Thread
-from earmark.workflows import auto_sync, naming, told
+from earmark.workflows import auto_sync, naming
 from earmark.workflows.choose import latest_session
 from earmark.workflows.draft import Draft
 from earmark.workflows.forget import retract
+from earmark.workflows.inside import told
 from earmark.workflows.noting import Noted
 from earmark.workflows.save import catch_up, git_state, saving
 from earmark.workflows.subject import subject_of

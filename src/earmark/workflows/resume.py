@@ -12,8 +12,9 @@ from earmark.model.errors import EarmarkError
 from earmark.model.reports import BriefReport
 from earmark.model.threads import Thread
 from earmark.store.store import Rehearsal
-from earmark.workflows import auto_sync, naming, told
+from earmark.workflows import auto_sync, naming
 from earmark.workflows.choose import Choice, choose
+from earmark.workflows.inside import told
 from earmark.workflows.layouts import keeping
 from earmark.workflows.save import catch_up, save_session
 from earmark.workflows.subject import subject_of

@@ -200,7 +200,7 @@ class _Snapshot(Draft):
 def _hold_and_queue(
     workspace: Workspace, thread: Thread, reading: Reading, saying: Saying, changed: set[str]
 ) -> None:
-    from earmark.workflows import holds, queues
+    from earmark.workflows.holding import holds, queues
 
     if any(line.startswith("hold:") for line in changed):
         if saying.base:

@@ -138,7 +138,7 @@ def _commands(workspace: Workspace, thread: Thread) -> tuple[str, ...]:
 
 
 def _with_hold(workspace: Workspace, thread: Thread, view: View) -> View:
-    from earmark.workflows import holds, queues
+    from earmark.workflows.holding import holds, queues
 
     waiting = holds.waiting(workspace, thread)
     queue = tuple((message.text, message.at) for message in queues.messages(workspace, thread))

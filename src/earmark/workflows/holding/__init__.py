@@ -1,0 +1,1 @@
+"""Holds, queues and wakes, and starting an agent on a thread."""

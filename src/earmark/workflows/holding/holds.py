@@ -1,0 +1,161 @@
+"""Holding a thread, and lifting the hold."""
+
+import os
+from datetime import datetime
+
+from msgspec import Struct
+
+from earmark.agents import AGENTS
+from earmark.config import read_settings
+from earmark.model.errors import EarmarkError
+from earmark.model.items import random_id
+from earmark.model.text import ago, one_line
+from earmark.model.threads import Thread
+from earmark.model.times import local_time, time_left
+from earmark.store import consents, holds, queue
+from earmark.store.consents import Consent, Progress
+from earmark.store.holds import Hold
+from earmark.workflows.holding.waiter import start_waiter
+from earmark.workflows.workspace import Workspace
+
+WOKEN = "EARMARK_WAKE"
+"""Set for an agent that a wake started, and so for its hooks and its shell."""
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """`[holds]` in the user's own file. A project has no say in what is started, or how."""
+
+    wake_at_limit: bool = False
+    arguments: dict[str, list[str]] = {}
+    """For a woken agent, by its name."""
+
+
+class Terms(Struct, frozen=True):
+    until: datetime | None
+    wake_in: str = ""
+    """The agent to start when the hold ends, if any."""
+
+
+class Waiting(Struct, frozen=True, kw_only=True):
+    held: bool = False
+    until: datetime | None = None
+    """None unless it is held until a time."""
+    queued: int = 0
+    wake: Consent | None = None
+    fault: str = ""
+
+    def report(self) -> dict[str, object]:
+        return {"held": self.held, "held_until": self.until, "queued": self.queued}
+
+
+def settings() -> Settings:
+    return read_settings(Settings, "holds")
+
+
+def hold(workspace: Workspace, thread: Thread, terms: Terms) -> bool:
+    """False if the thread is held already: that hold stays as it is."""
+    with workspace.writing():
+        thread = workspace.threads.by_id(thread.id)
+        if waiting(workspace, thread).held:
+            return False
+        if workspace.rehearsing:
+            return True
+        lift(workspace, thread)
+        new = Hold(id=random_id(), thread=thread.id, until=terms.until)
+        # The consent comes first: without its hold it starts nothing, and a second run can finish the job.
+        if terms.wake_in and terms.until:
+            _consent(workspace, thread, new, terms.wake_in, terms.until)
+        holds.write(workspace.store, new)
+    return True
+
+
+def import_hold(workspace: Workspace, thread: Thread, until: datetime | None) -> None:
+    hold(workspace, thread, Terms(until))
+
+
+def lift(workspace: Workspace, thread: Thread) -> None:
+    """End the hold and its wake, and leave the queue."""
+    with workspace.writing():
+        for lifted in [] if workspace.rehearsing else holds.read(workspace.store, thread.ids):
+            consents.remove(consents.id_for(workspace.store, lifted))
+            holds.remove(workspace.store, lifted)
+
+
+def waiting(workspace: Workspace, thread: Thread) -> Waiting:
+    found = holds.read(workspace.store, thread.ids)
+    ends = [one.until for one in found if one.lasts(workspace.now())]
+    return Waiting(
+        held=bool(ends),
+        until=max(filter(None, ends)) if ends and all(ends) else None,
+        queued=queue.length(workspace.store, thread.ids),
+        wake=next(iter(wakes_of(workspace, thread)), None),
+        fault=next((one.fault for one in found if one.fault), ""),
+    )
+
+
+def wakes_of(workspace: Workspace, thread: Thread) -> list[Consent]:
+    ids = [consents.id_for(workspace.store, one) for one in holds.read(workspace.store, thread.ids)]
+    return [consent for one in ids if (consent := consents.read(one, workspace.warn))]
+
+
+def waiting_threads(workspace: Workspace) -> list[tuple[Thread, Waiting]]:
+    """Those with a hold, a wake or a queue. If there is none, no record is read."""
+    ids = {
+        *holds.held_ids(workspace.store),
+        *(entry.thread for entry in queue.entries(workspace.store, None)),
+    }
+    threads = {thread.id: thread for thread in map(workspace.threads.by_id, ids)} if ids else {}
+    found = [(thread, waiting(workspace, thread)) for thread in threads.values()]
+    return sorted((pair for pair in found if pair[1] != Waiting()), key=lambda pair: pair[0].name)
+
+
+def badge(state: Waiting, now: datetime) -> str:
+    """`1h30m left, then wakes Codex (2 queued)`; empty if nothing waits."""
+    parts = [f"{time_left(state.until - now)} left"] if state.until else []
+    parts += [one_line(state.fault)] if state.fault else []
+    if wake := state.wake:
+        agent, due = AGENTS[wake.agent], datetime.fromtimestamp(wake.due, now.tzinfo)
+        if state.held:
+            parts.append(f"then wakes {agent}")
+        elif wake.started:
+            parts = [f"woke {agent} {ago(now - wake.started)}"]
+        else:
+            parts.append(
+                f"next try in {time_left(due - now)}" if due > now else f"due to wake {agent}: earmark wake"
+            )
+    return " ".join(filter(None, [", ".join(parts), f"({state.queued:,} queued)" if state.queued else ""]))
+
+
+def until_when(until: datetime | None, now: datetime) -> str:
+    return (
+        f"until {local_time(until, now)} ({time_left(until - now)} from now)"
+        if until
+        else "until you resume it"
+    )
+
+
+def progress_of(thread: Thread) -> dict[str, Progress]:
+    return {s.key: Progress(s.prompts, s.calls, s.ending == "limit") for s in thread.sessions}
+
+
+def _consent(workspace: Workspace, thread: Thread, held: Hold, agent: str, due: datetime) -> None:
+    from earmark.agents.launching import launcher, program
+    from earmark.workflows.holding.launch import home_of
+
+    try:
+        program(agent)
+    except EarmarkError as error:
+        workspace.warn(f"{error.cause}, so the wake will fail. {error.way_out}")
+    kept = ["PATH", "EARMARK_DIR", *(name for other in AGENTS for name in launcher(other).HOME_VARIABLES)]
+    consent = Consent(
+        id=consents.id_for(workspace.store, held),
+        thread=thread.id,
+        agent=agent,
+        folder=str(home_of(workspace, thread)),
+        due=due.timestamp(),
+        sessions=progress_of(thread),
+        environment={name: os.environ.get(name, "") for name in kept}
+        | ({"EARMARK_DIR": str(workspace.store.path)} if os.environ.get("EARMARK_DIR") else {}),
+    )
+    consents.write(consent)
+    start_waiter(consents.path(consent.id))

@@ -1,0 +1,104 @@
+"""Carrying a thread on when its hold ends, with nobody there."""
+
+import os
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from earmark.model.errors import EarmarkError, Warn
+from earmark.model.threads import Thread
+from earmark.store import consents
+from earmark.store.consents import Consent
+from earmark.workflows.holding import holds
+from earmark.workflows.holding.delivery import delivering
+from earmark.workflows.holding.waiter import start_waiter
+from earmark.workflows.holding.wake_attempt import Attempt, Woken, hold_of, reschedule, retry_time
+from earmark.workflows.notify import notify
+from earmark.workflows.save import catch_up
+from earmark.workflows.workspace import Workspace
+
+
+def wake_due(
+    only: Container[str] | None = None,
+    *,
+    warn: Warn = lambda _: None,
+    now: Callable[[], datetime] = lambda: datetime.now(UTC),
+) -> list[Woken]:
+    """Run the wakes that are due, in every project, and see that the others have a waiter."""
+    wanted = [consent for consent in consents.every(warn) if only is None or consent.id in only]
+    due = [consent for consent in wanted if consent.due <= now().timestamp()]
+    for consent in wanted:
+        if consent not in due:
+            start_waiter(consents.path(consent.id))
+    done = []
+    for consent in due:
+        try:
+            with _environment_of(consent):
+                woken = _wake(Workspace(Path(consent.folder), warn=warn, now=now), consent)
+        except (EarmarkError, OSError) as error:
+            # The project cannot be opened or written, so the reason cannot be left there.
+            again = retry_time(now(), consent.attempts + 1)
+            reschedule(replace(consent, attempts=consent.attempts + 1), again)
+            woken = Woken(consent.folder, "retrying" if again else "gave-up", str(error))
+        if woken and woken.outcome in ("woke", "gave-up", "stood-down"):
+            notify(f"earmark: {woken.thread}", woken.detail)
+        done += [woken] if woken else []
+    return done
+
+
+def cancel(workspace: Workspace, threads: list[Thread]) -> list[Woken]:
+    """Holds and queues stay. The waiters, and any agent that was woken, end within a second."""
+    cancelled = []
+    for thread in threads:
+        for consent in holds.wakes_of(workspace, thread):
+            with workspace.writing():
+                consents.remove(consent.id)
+            cancelled.append(
+                Woken(thread.name, "cancelled", "The wake is cancelled. Its hold and queue stay.")
+            )
+    return cancelled
+
+
+def _wake(workspace: Workspace, consent: Consent) -> Woken | None:
+    if not workspace.store.local.is_dir():
+        raise EarmarkError(
+            f"There is no store at {workspace.store.path} any more", way_out="Hold the work again"
+        )
+    thread = workspace.threads.by_id(consent.thread)
+    with delivering(workspace, thread) as alone:
+        if not alone:
+            return Woken(thread.name, "running", "Another process is on it already.")
+        with workspace.writing():
+            # Another waker may have finished since the consent was read.
+            if consents.read(consent.id, workspace.warn) != consent:
+                return None
+            if not (hold := hold_of(workspace, consent)):
+                consents.remove(consent.id)
+                return None
+            catch_up(workspace, thread)
+            attempt = Attempt(workspace, consent, hold)
+            if obstacle := attempt.obstacle():
+                return obstacle
+            attempt.begin()
+        return attempt.run()
+
+
+@contextmanager
+def _environment_of(consent: Consent) -> Iterator[None]:
+    before = dict(os.environ)
+    for name, value in consent.environment.items():
+        os.environ.pop(name, None)
+        if name == "PATH":
+            value = os.pathsep.join(
+                dict.fromkeys(f"{value}{os.pathsep}{before.get(name, '')}".split(os.pathsep))
+            )
+        if value:
+            os.environ[name] = value
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

@@ -1,0 +1,1 @@
+"""What a session is told and offered, through hooks and MCP tools."""

@@ -1,0 +1,1 @@
+"""Adding earmark to the agents, and checking that it works."""
