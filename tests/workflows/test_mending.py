@@ -44,7 +44,7 @@ def test_a_note_from_inside_a_session_is_the_agents(session, earmark, monkeypatc
 
 def test_notes_as_people_save_them_give_the_same_items(repo, earmark):
     notes = {"Dead-Ends": ["Caching"], "goal": None, "tasks": [{"text": "Round", "status": "In Progress"}]}
-    untidy = f"\ufeff\r\n{json.dumps(notes)}\r\n"
+    untidy = f"\ufeff\r\n```json\r\n// Mine\r\n{json.dumps(notes)[:-1]},}}\r\n```\r\n"
     earmark("pause", "--notes", "-", stdin=untidy.encode())
     items = earmark.json("show")["items"]
     assert [(item["kind"], item.get("status")) for item in items] == [

@@ -234,6 +234,7 @@ def test_a_secret_is_in_no_stored_file_and_no_output(repo, earmark):
         ([""], None, 1, "cannot be a thread's name"),
         (["2h"], None, 1, "--for 2h"),
         (["--notes", "-"], "{", 1, "not JSON"),
+        (["--notes", "-"], " ", 1, "nothing in them"),
         (["--notes", "-"], '{"rules": 3}', 1, "`rules`"),
         (["--notes", "-"], '{"rulez": []}', 1, "rulez"),
         (["--notes", "-"], '{"decisions": [{"why": "x"}]}', 1, "`text`"),

@@ -11,7 +11,7 @@ from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.model.limits import NOTES_BYTES, refuse_above
-from earmark.model.notes import Notes, parse_notes
+from earmark.model.notes import Notes
 from earmark.model.records import Phase, Status
 from earmark.model.sessions import Transcript
 from earmark.workflows import pause as pausing
@@ -19,6 +19,7 @@ from earmark.workflows.confirmation import describe_pause
 from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.layouts import keeping
 from earmark.workflows.layouts.shape import Shape
+from earmark.workflows.noting import parse_notes
 from earmark.workflows.transcripts import transcript_called, transcript_in
 from earmark.workflows.workspace import Workspace
 

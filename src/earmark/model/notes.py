@@ -6,8 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from earmark.model.errors import EarmarkError
-from earmark.model.limits import NESTING, NOTES_BYTES, refuse_above
-from earmark.model.nesting import too_deep
+from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.text import one_line
 
 Confidence = Literal["high", "medium", "low"]
@@ -82,21 +81,6 @@ class Notes(_Note, frozen=True):
     decisions: list[DecisionNote | str] = []
     discoveries: list[DiscoveryNote | str] = []
     tasks: list[TaskNote | str] = []
-
-
-def parse_notes(data: bytes) -> Notes:
-    refuse_above(NOTES_BYTES, len(data), "The notes")
-    if too_deep(data):
-        raise EarmarkError(
-            f"The notes: nested deeper than the limit of {NESTING} levels", way_out="Flatten them"
-        )
-    try:
-        document = msgspec.json.decode(data.decode("utf-8-sig"))
-    except ValueError as error:
-        raise EarmarkError(
-            f"The notes are not JSON in UTF-8: {error}", way_out="Give one JSON object"
-        ) from error
-    return notes_from(document)
 
 
 def single_note(kind: NoteKind, text: str, facts: dict[str, object], why: str = "") -> Notes:

@@ -1,5 +1,6 @@
 """Turning notes into items and retractions."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,13 +10,30 @@ from earmark.brief.fold import fold
 from earmark.capture.redact import redact
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item, Kind, random_id
-from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, TaskNote
+from earmark.model.limits import NOTES_BYTES, refuse_above
+from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, TaskNote, notes_from
 from earmark.model.text import harmless, one_line
 from earmark.model.threads import Head
 from earmark.workflows.draft import Draft
 from earmark.workflows.labels import Labeller
 from earmark.workflows.matching import items_meant
 from earmark.workflows.workspace import TICK
+
+
+def parse_notes(data: bytes) -> Notes:
+    """As people and models type JSON: with comments, trailing commas, or a Markdown fence around it."""
+    refuse_above(NOTES_BYTES, len(data), "The notes")
+    from earmark.jsonc import JsonText
+
+    try:
+        text = re.sub(r"\A```\w*|```\Z", "", data.decode("utf-8-sig").strip())
+        if not text.strip():
+            raise ValueError("there is nothing in them")
+        return notes_from(JsonText(text).data)
+    except ValueError as error:
+        raise EarmarkError(
+            f"The notes are not JSON in UTF-8: {error}", way_out="Give one JSON object"
+        ) from error
 
 
 class Noted:

@@ -28,7 +28,7 @@ def _plain(item: Item) -> Item:
     if question := item.details.get("question"):
         text = f"{question} → {text}"
     elif item.kind == "stopped" and item.source == "user":
-        text = f"Asked, and not finished: {text}"
+        text = f"Asked, and not finished: {text}" + "." * text[-1:].isalnum()
     elif lead := item.details.get("lead"):
         text = f"{lead.rstrip(':')}: {text}"
     # Capture's commands are sentences about them, and its tags are its own.
