@@ -27,7 +27,7 @@ bench: .venv/.installed-dev .venv/.installed-bench
 
 docs: .venv/.installed
 	$(BIN)/python -m scripts.commands_page > docs/commands.md
-	$(BIN)/python -m docs.screenshot
+	$(BIN)/python -m scripts.screenshot
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

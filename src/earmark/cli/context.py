@@ -61,6 +61,13 @@ def asking(action: Callable[[str | None], T], wanted: str | None) -> T:
         return action(list(error.choices)[picked - 1])
 
 
+class KindChoice(click.Choice[str]):
+    """Takes `dead-end`, `Dead end` and `dead_end` alike."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("_", "-").replace(" ", "-")
+
+
 class _Bar:
     def __init__(self) -> None:
         self._bar: Any = None

@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from earmark.cli.context import complete_thread, open_workspace
+from earmark.cli.context import KindChoice, complete_thread, open_workspace
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
 from earmark.model.errors import AmbiguityError
 from earmark.model.notes import NoteKind, single_note
@@ -20,13 +20,8 @@ thread_option = click.option(
 )
 
 
-class _Kinds(click.Choice[str]):
-    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
-        return str(choice).lower().replace("_", "-").replace(" ", "-")
-
-
 @click.command()
-@click.argument("kind", metavar="KIND", type=_Kinds(get_args(NoteKind)))
+@click.argument("kind", metavar="KIND", type=KindChoice(get_args(NoteKind)))
 @click.argument("text")
 @thread_option
 @click.option("--why", metavar="TEXT", help="The reason, the evidence, or a file's role.")

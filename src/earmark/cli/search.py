@@ -4,7 +4,7 @@ import re
 
 import click
 
-from earmark.cli.context import asking, complete_thread, open_workspace
+from earmark.cli.context import KindChoice, asking, complete_thread, open_workspace
 from earmark.cli.output import complain, json_option, say_json
 from earmark.model.hits import HITS_SHOWN, KINDS, Filters, HitReport
 
@@ -17,11 +17,6 @@ class _TakingDashedWords(click.Command):
         return super().parse_args(ctx, [f" {arg}" if is_word(arg) else arg for arg in args])
 
 
-class _Kind(click.Choice[str]):
-    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
-        return str(choice).lower().replace("_", "-")
-
-
 @click.command(cls=_TakingDashedWords)
 @click.argument("words", nargs=-1, required=True)
 @click.option("--thread", metavar="THREAD", shell_complete=complete_thread, help="Only in this thread.")
@@ -29,7 +24,7 @@ class _Kind(click.Choice[str]):
     "--kind",
     "kinds",
     metavar="KIND",
-    type=_Kind(KINDS),
+    type=KindChoice(KINDS),
     multiple=True,
     help="Only items of this kind, or prompt, reply, plan or tool. May be repeated.",
 )

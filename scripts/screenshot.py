@@ -1,4 +1,4 @@
-"""Draw docs/browse.svg from the recorded sessions in tests/fixtures: `python -m docs.screenshot`."""
+"""Draw docs/browse.svg from the recorded sessions in tests/fixtures: `python -m scripts.screenshot`."""
 
 import asyncio
 import os
