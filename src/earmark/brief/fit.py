@@ -8,6 +8,7 @@ from msgspec import Struct
 from earmark.brief.lines import NEXT, STOPPED, Line
 from earmark.brief.rank import REST, Ranked
 from earmark.brief.tokens import fractional
+from earmark.model import traits
 
 _ECHO = 0.25
 """What a term is still worth each time the brief has used it."""
@@ -18,6 +19,7 @@ _LENGTH = 0.45
 _FILE_DECAY = 0.93
 _FILE = b"/"
 """Counts the files taken, among the terms."""
+_CAUSE = 0.6
 _COMPARED = 200
 _MISFITS = 40
 """After so many lines in a row that are too long, the brief counts as full."""
@@ -99,6 +101,9 @@ def _gain(choice: Choice, said: Counter[bytes]) -> float:
     novelty = _FILE_DECAY ** min(said[_FILE], 30) if ranked.item.kind == "file" else 1.0
     if said and ranked.terms and not _may_repeat(choice):
         novelty = sum([share * _ECHO ** said.get(term, 0) for term, share in ranked.terms.items()])
+        if ranked.item.kind == "discovery" and traits.INTERIM not in ranked.item.tags:
+            # A root cause is told in the very terms that the rest of the session uses.
+            novelty = max(novelty, _CAUSE)
         if novelty < _STALE:
             return 0
     return float(ranked.worth * novelty / (len(choice.line.text.encode()) + 40) ** _LENGTH)

@@ -41,6 +41,7 @@ class Ranked(Struct, gc=False):
 def rank(items: list[Item], most: int | None) -> list[Ranked]:
     """Oldest first. At most `most` of each tier, so that the slower steps do not grow with the thread."""
     tiers: list[list[Ranked]] = [[] for _ in range(REST + 1)]
+    goals = {origin(item) for item in items if item.kind == "goal"}
     turns = 0
     prompt = None
     for back, item in enumerate(reversed(items)):
@@ -51,6 +52,9 @@ def rank(items: list[Item], most: int | None) -> list[Ranked]:
             prompt = item
         recency = exp(-_RECENT * turns / (turns + 3) - _LATE * back / len(items))
         tier = _tier(item)
+        if item.kind == "remark" and origin(item) in goals:
+            # The rest of the goal's prompt holds for as long as the goal does.
+            recency = 1
         worth = _worth(item, recency) * (_LAST_REPLY if item.kind == "remark" and not turns else 1)
         if most is None or ((worth >= _LEAST or tier != REST) and item.kind != "extra"):
             tiers[tier].append(Ranked(item, len(items) - back, turns, tier, worth))
