@@ -249,3 +249,7 @@ def test_the_agents_next_steps_are_numbered_one_a_line():
 @pytest.mark.parametrize("asked", ["Add push notifications.", "Build a status page.", "Fix the merge sort."])
 def test_a_request_is_no_chore_for_sharing_a_word_with_one(asked):
     assert Dialogue().user(asked).agent("OK.").texts("goal") == [asked]
+
+
+def test_a_next_step_comes_before_open_tasks():
+    assert working().note("task", "Some day").note("next", "Now").section("Next") == "1. Now\n2. Some day"

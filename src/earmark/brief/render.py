@@ -100,6 +100,8 @@ def _order(choice: Choice) -> tuple[int, float]:
     item, line = choice.ranked.item, choice.line
     if traits.UNFINISHED in item.tags:
         return 0, -item.weight
+    if line.heading == lines.NEXT:
+        return item.kind == "task", choice.ranked.place
     if line.heading == lines.FILES:
         return ["", "changed", "mentioned"].index(line.group), choice.ranked.place
     return 2 if line.heading == lines.STOPPED and item.kind == "command" else 1, choice.ranked.place
