@@ -115,6 +115,7 @@ def test_only_the_users_own_words_become_rules(say):
     ("prompt", "rules"),
     [
         ("Fix the login redirect, but don't touch the session code.", ["don't touch the session code."]),
+        ("Update the docs,  never use emojis in them.", ["never use emojis in them."]),
         ("Add an export. Never overwrite a file. Then tell me.", ["Never overwrite a file."]),
         ("Rules:\n- Tabs for indentation\n- British spelling", ["Tabs for indentation", "British spelling"]),
         (f"I get this error:\nError: no such table\n\n{RULE}", [RULE]),

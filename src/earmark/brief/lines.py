@@ -65,7 +65,7 @@ _MARKS = {
     traits.WRITTEN: "In a file that the agent wrote",
     traits.INTERIM: "Said while working",
 }
-_SETTLES = 0.7
+_SETTLES = 0.45
 """An inferred decision that weighs less, such as a yes to a commit, is only history."""
 _NO_QUOTES = str.maketrans('"“”', "'''")
 

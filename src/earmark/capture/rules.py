@@ -11,7 +11,7 @@ from earmark.model.items import Span
 BINDING: set[Cue] = {"forbid", "require"}
 
 # A mark, a short word that may join clauses, or the space that parts them in Thai.
-_JOINT = r"[,;:] (?:(\w{1,4}) )?|[，；、]| [-–—] | (\w{1,4})(?= )|(?<=[ก-ฺเ-์]) "
+_JOINT = r"[,;:] +(?:(\w{1,4}) )?|[，；、]| [-–—] | (\w{1,4})(?= )|(?<=[ก-ฺเ-์]) "
 _UNBINDING: set[Cue] = {"harmless", "permit", "wonder"}
 _LONGEST = 700
 

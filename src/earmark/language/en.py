@@ -248,7 +248,7 @@ CUES = {
         you can now, reply with, ^ give it, ready to push""",
     "looks": """check, checking, look, looking, read, reading, see, verify, verifying, find, search,
         searching, inspect, inspecting, examine, explore, understand, list, review, run, running, rerun,
-        wait""",
+        wait, try, trying""",
     "conjoins": "and never, and dont, and do not",
     "universal": "^ all/every/each/everything/nothing/no/any",
     "ought": "must, should, needs, need, has to, have to",
