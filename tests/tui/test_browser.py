@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from docs.screenshot import self_contained
+from scripts.screenshot import self_contained
 from earmark.tui.browser import Browser
 from earmark.workflows.holding.resume_in import Request
 from earmark.workflows.workspace import Workspace
