@@ -11,7 +11,7 @@ TEMPORARY = ".earmark-tmp"
 
 def write_whole(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
     """Replace the file with `data`, or leave it as it was. A cache need not be `durable`."""
-    make_folder(path.parent, private=not mode & 0o077)
+    make_folder(path.parent, private=not mode & 0o077, durable=durable)
     temporary = path.with_name(f".{os.urandom(6).hex()}{TEMPORARY}")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -27,11 +27,12 @@ def write_whole(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = T
         sync_folder(path.parent)
 
 
-def make_folder(path: Path, *, private: bool = True) -> None:
+def make_folder(path: Path, *, private: bool = True, durable: bool = True) -> None:
     if not path.is_dir():
-        make_folder(path.parent, private=private)
+        make_folder(path.parent, private=private, durable=durable)
         path.mkdir(0o700 if private else 0o777, exist_ok=True)
-        sync_folder(path.parent)
+        if durable:
+            sync_folder(path.parent)
 
 
 def sync_folder(path: Path) -> None:

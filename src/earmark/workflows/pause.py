@@ -5,7 +5,6 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.brief.render import render
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item, random_id
 from earmark.model.notes import Notes
@@ -20,7 +19,6 @@ from earmark.workflows.forget import retract
 from earmark.workflows.inside import told
 from earmark.workflows.noting import Noted
 from earmark.workflows.save import catch_up, git_state, saving
-from earmark.workflows.subject import subject_of
 from earmark.workflows.workspace import Workspace
 
 _LARGEST_EMPTY = 200_000  # bytes that a harness writes before the first prompt
@@ -123,6 +121,9 @@ def _or_print(
         with workspace.writing():
             paused = _pause(workspace, request, transcript, trigger)
     except OSError as error:
+        from earmark.brief.render import render
+        from earmark.workflows.subject import subject_of
+
         rehearsal = workspace.rehearsal()
         thread = _pause(rehearsal, request, transcript, trigger).thread
         raise EarmarkError(
