@@ -106,3 +106,12 @@ def test_damaged_local_state_is_reported_and_the_threads_still_resume(repo, snap
     assert "Keep the docs short." in result.stdout and "active.json is damaged" in result.stderr
     earmark("note", "task", "Go on")
     assert "damaged" not in earmark("resume").stderr
+
+
+@pytest.mark.parametrize("first", [["resume"], ["forget", "--match", "migrations", "--purge"]])
+def test_damage_far_back_in_a_long_thread_is_found_when_it_is_read(repo, snapshot, earmark, first):
+    for number in range(12):
+        earmark("note", "task", f"Task {number}")
+    snapshot.write_bytes(snapshot.read_bytes()[:-20])
+    assert snapshot.name in earmark(*first).stderr and snapshot.name in earmark("list").stderr
+    assert bool(holding(store_of(repo), "migrations")) == (first == ["resume"])

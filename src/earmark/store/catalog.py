@@ -11,6 +11,8 @@ from earmark.model.records import Mark, Record, Snapshot
 from earmark.model.threads import Head, head_of
 from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError, unseal
 
+_LATEST = 10
+
 
 class Problem(Struct, frozen=True):
     """A record that is left where it lies, and skipped."""
@@ -33,9 +35,12 @@ class Catalog(Struct):
 
 
 class Shelf(Struct):
-    """The cache of one thread's folder. A stamp is a file's size and time, by record id."""
+    """The cache of one thread's folder."""
 
+    files: dict[str, int] = {}
+    """The inode of each record's file, by the record's id. A rewrite changes it."""
     stamps: dict[str, int] = {}
+    """The size and time of the latest files."""
     marks: list[Mark] = []
     heads: list[Head] = []
 
@@ -51,38 +56,39 @@ def read_record(path: Path) -> Record:
 
 def refresh(shelf: Shelf, folder: Path, problems: list[Problem]) -> Shelf:
     """The same shelf if the folder is unchanged; else one for which only new files were read."""
-    stamps = _stamps(folder)
-    if stamps == shelf.stamps:
+    files, stamps = _listing(folder)
+    if (files, stamps) == (shelf.files, shelf.stamps):
         return shelf
-    if not shelf.stamps.items() <= stamps.items():
+    altered = any(shelf.stamps.get(record_id, stamp) != stamp for record_id, stamp in stamps.items())
+    if altered or not shelf.files.items() <= files.items():
         shelf = Shelf()
     found = Catalog(list(shelf.marks), list(shelf.heads))
-    for record_id in stamps.keys() - shelf.stamps.keys():
+    for record_id in files.keys() - shelf.files.keys():
         path = folder / f"{record_id}{RECORD_SUFFIX}"
         try:
             found.add(read_record(path))
         except UnreadableError as error:
             problems.append(Problem(path, str(error), isinstance(error, NewerFormatError)))
-            del stamps[record_id]
+            del files[record_id]
+            stamps.pop(record_id, None)
     found.heads.sort(key=lambda head: head.id)
     last = {head.session_key: head.id for head in found.heads}
     heads = [
         replace(h, session=None) if h.session and last[h.session_key] != h.id else h for h in found.heads
     ]
-    return Shelf(stamps, found.marks, heads)
+    return Shelf(files, stamps, found.marks, heads)
 
 
-def _stamps(folder: Path) -> dict[str, int]:
-    """Every record is looked at, since damage in place leaves its folder's time as it was."""
-    # Through the open folder, the system need not walk the whole path again for each file.
-    opened = os.open(folder, os.O_RDONLY) if os.scandir in os.supports_fd else None
-    try:
-        with os.scandir(folder if opened is None else opened) as entries:
-            return {
-                entry.name.removesuffix(RECORD_SUFFIX): (stat := entry.stat()).st_mtime_ns + stat.st_size
-                for entry in entries
-                if entry.name.endswith(RECORD_SUFFIX) and entry.is_file(follow_symlinks=False)
-            }
-    finally:
-        if opened is not None:
-            os.close(opened)
+def _listing(folder: Path) -> tuple[dict[str, int], dict[str, int]]:
+    """Inodes come with the names. Sizes cost a call each, so an older file's damage shows when it is read."""
+    with os.scandir(folder) as listed:
+        entries = {
+            entry.name.removesuffix(RECORD_SUFFIX): entry
+            for entry in listed
+            if entry.name.endswith(RECORD_SUFFIX) and entry.is_file(follow_symlinks=False)
+        }
+    latest = {record_id: entries[record_id].stat() for record_id in sorted(entries)[-_LATEST:]}
+    return (
+        {record_id: entry.inode() for record_id, entry in entries.items()},
+        {record_id: status.st_mtime_ns + status.st_size for record_id, status in latest.items()},
+    )

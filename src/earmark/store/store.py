@@ -102,11 +102,13 @@ class Store:
                         problems.append(Problem(path, str(error)))
         return problems
 
-    def reload(self) -> None:
+    def reload(self, *, trust_cache: bool = True) -> None:
         """Look at the disk again: files were added or rewritten other than by `add`."""
         self._catalog = None
         self._shelves.clear()
         self._folder_times.clear()
+        if not trust_cache:
+            self._shelves = {thread: Shelf() for thread in self.thread_folders()}
 
     def add(self, record: Record, event_lines: bytes = b"") -> None:
         catalog = self.catalog()
@@ -124,6 +126,11 @@ class Store:
                     yield record
             except codec.UnreadableError as error:
                 self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
+                # So that the next catalog knows, and a sync can mend it.
+                self._shelves[head.thread] = Shelf()
+                self._folder_times.pop(head.thread, None)
+                with suppress(OSError):
+                    (self.cache / "threads" / f"{head.thread}.json").unlink()
 
     def events(self, head: Head) -> list[Event]:
         """Empty for a note, and for a snapshot that was synced without its events."""
@@ -178,7 +185,7 @@ class Store:
         is_quiet = time.time_ns() - changed > _COARSEST_TICK
         known = self._shelves.get(thread) or self.read_cache(f"threads/{thread}", Shelf) or Shelf()
         shelf = self._shelves[thread] = refresh(known, self.records / thread, problems)
-        if shelf.stamps != known.stamps:
+        if (shelf.files, shelf.stamps) != (known.files, known.stamps):
             self._stale_shelves.add(thread)
         if is_quiet and len(problems) == found:
             self._folder_times[thread] = changed

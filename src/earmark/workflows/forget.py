@@ -110,6 +110,7 @@ def follow_purges(workspace: Workspace) -> bool:
 
     pending = purge.pending_purges(workspace.store)
     if pending:
+        workspace.store.reload(trust_cache=False)
         _erase(workspace, [purge.text_at(workspace.store, one) for one in pending])
     return bool(pending)
 
@@ -118,6 +119,7 @@ def _erase(workspace: Workspace, texts: list[str]) -> int:
     from earmark.store import purge
 
     store, places = workspace.store, 0
+    store.reload(trust_cache=False)
     marks = store.catalog().marks
     known = {location for mark in marks if isinstance(mark, Purge) for location in mark.locations}
     for text in dict.fromkeys(texts):
