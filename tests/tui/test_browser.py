@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from scripts.screenshot import self_contained
 from earmark.tui.browser import Browser
 from earmark.workflows.holding.resume_in import Request
 from earmark.workflows.workspace import Workspace
+from scripts.screenshot import self_contained
 from tests.holding import agents  # noqa: F401
 from tests.transcripts import start
 
