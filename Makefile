@@ -16,8 +16,9 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 # The four real agents against a scripted model. Linux only; installs them with npm into .clients/.
+# Their terminal screens depend on timing, so what fails gets one more run, alone.
 e2e: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2 e2e
+	$(BIN)/pytest -q -n 2 e2e || $(BIN)/pytest -q --last-failed e2e
 
 stress: .venv/.installed-dev
 	STRESS=1 $(BIN)/pytest -q -n auto

@@ -37,7 +37,10 @@ export const Earmark = async ({ client, directory }) => {
     latest = latest.then(async () => {
       const answer = await runHook(event, { session_id: session, cwd: directory, headless, ...more })
       const message = answer.systemMessage ?? answer.reason
-      if (message) client.tui.showToast({ body: { message, variant: "info", duration: 15000 } }).catch(() => {})
+      const toast = () => client.tui.showToast({ body: { message, variant: "info", duration: 15000 } }).catch(() => {})
+      if (message) toast()
+      // OpenCode shows one toast at a time, and its own error for a blocked prompt may come after ours.
+      if (answer.reason) for (const delay of [1000, 4000]) setTimeout(toast, delay).unref?.()
       return answer
     }).catch(() => ({}))
     return latest
