@@ -26,7 +26,7 @@ from earmark.workflows import forget, listing, looking, naming, pause, resume
 from earmark.workflows.holding.delivery import with_queue
 from earmark.workflows.layouts import keeping
 from earmark.workflows.search import finding
-from earmark.workflows.transcripts import transcript_called, transcript_in
+from earmark.workflows.transcripts import transcript_given
 from earmark.workflows.workspace import Workspace
 
 
@@ -53,11 +53,8 @@ class Project:
         """Save what is new in a transcript or session; by default, in the worktree's latest."""
         document = dict(notes or {}) | ({"stopped": message} if message else {})
         refuse_above(NOTES_BYTES, len(str(document)), "The notes")
-        workspace, found = self._open(), None
-        if transcript:
-            found = transcript_in(Path(transcript), session)
-        elif session:
-            found = transcript_called(workspace, session)
+        workspace = self._open()
+        found = transcript_given(workspace, Path(transcript) if transcript else None, session)
         request = pause.Request(
             thread=thread, transcript=found, notes=notes_from(document) if document else None, status=status
         )

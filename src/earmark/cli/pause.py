@@ -13,15 +13,13 @@ from earmark.cli.output import complain, json_option, say, say_json
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes
 from earmark.model.records import Phase, Status
-from earmark.model.sessions import Transcript
 from earmark.workflows import pause as pausing
 from earmark.workflows.confirmation import describe_pause
 from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.layouts import keeping
 from earmark.workflows.layouts.shape import Shape
 from earmark.workflows.noting import parse_notes
-from earmark.workflows.transcripts import transcript_called, transcript_in
-from earmark.workflows.workspace import Workspace
+from earmark.workflows.transcripts import transcript_given
 
 STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=False)
 
@@ -78,7 +76,7 @@ def pause(
     notes = _notes(notes_file, message)
     workspace = open_workspace()
     workspace = workspace.rehearsal() if dry_run else workspace
-    transcript = _transcript(workspace, file, session)
+    transcript = transcript_given(workspace, file, session)
     request = pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
     paused, about_hold = pause_and_hold(workspace, request, wish)
     exported = []
@@ -102,9 +100,3 @@ def _notes(file: BinaryIO | None, message: str | None) -> Notes | None:
         refuse_above(NOTES_BYTES, len(message.encode(errors="replace")), "The message")
         notes = replace(notes, stopped=message)
     return None if notes == Notes() else notes
-
-
-def _transcript(workspace: Workspace, file: Path | None, session: str | None) -> Transcript | None:
-    if file:
-        return transcript_in(file, session)
-    return transcript_called(workspace, session) if session else None

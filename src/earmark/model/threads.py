@@ -62,6 +62,10 @@ class Thread(Struct, frozen=True, kw_only=True):
         return [head.session for head in sorted(found.values(), key=_worked) if head.session]
 
     @property
+    def last_session(self) -> Session | None:
+        return next(reversed(self.sessions), None)
+
+    @property
     def last(self) -> Head | None:
         """The snapshot with the latest work."""
         return max(self.heads, key=_worked, default=None)

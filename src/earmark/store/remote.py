@@ -6,6 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from earmark.model.errors import EarmarkError
+from earmark.model.records import Record
+from earmark.model.threads import Head
+from earmark.store.codec import RECORD_SUFFIX
 from earmark.store.git import ask_git, run_git
 from earmark.store.place import Place, real
 from earmark.store.store import Store
@@ -28,6 +31,11 @@ class Synced(Struct, frozen=True):
     key: str = ""
     commit: str = ""
     paths: frozenset[str] = frozenset()
+
+
+def path_of(record: Record | Head, suffix: str = RECORD_SUFFIX) -> str:
+    """Where its file lies in the remote's tree."""
+    return f"{record.thread}/{record.id}{suffix}"
 
 
 def remembered(store: Store) -> Remote | None:

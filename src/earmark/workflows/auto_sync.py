@@ -10,7 +10,6 @@ from earmark.detach import detach
 from earmark.model.errors import EarmarkError
 from earmark.model.threads import Thread
 from earmark.store import remote
-from earmark.store.codec import RECORD_SUFFIX
 from earmark.store.git import ask_git
 from earmark.workflows.workspace import Workspace
 
@@ -40,11 +39,7 @@ def unpushed(workspace: Workspace, threads: list[Thread]) -> set[str]:
     if not (target := remote.remembered(workspace.store)):
         return set()
     paths = remote.last_seen(workspace.store, target).paths
-    return {
-        t.id
-        for t in threads
-        if any(f"{h.thread}/{h.id}{RECORD_SUFFIX}" not in paths for h in reversed(t.heads))
-    }
+    return {t.id for t in threads if any(remote.path_of(h) not in paths for h in reversed(t.heads))}
 
 
 def fault(workspace: Workspace) -> str:

@@ -130,7 +130,7 @@ def _work_here(workspace: Workspace) -> list[_Work]:
     found = {}
     for thread in filter(workspace.is_own, workspace.threads):
         if heads := [head for head in thread.heads if head.worktree == workspace.place.worktree]:
-            found[thread.id] = _Work(thread, max(head.worked for head in heads), _last_session(thread))
+            found[thread.id] = _Work(thread, max(head.worked for head in heads), thread.last_session)
     for transcript in transcripts_here(workspace):
         best = max(found.values(), key=lambda work: (work.standing, work.at), default=None)
         joined = workspace.threads.of_session(transcript.key).name
@@ -212,9 +212,7 @@ def _about(workspace: Workspace, work: _Work) -> str:
 
 def _saved_work(workspace: Workspace) -> list[_Work]:
     return [
-        _Work(thread, thread.last.worked, _last_session(thread))
-        for thread in workspace.threads
-        if thread.last
+        _Work(thread, thread.last.worked, thread.last_session) for thread in workspace.threads if thread.last
     ]
 
 
@@ -224,10 +222,6 @@ def _unsaved_work(workspace: Workspace, transcript: Transcript) -> _Work | None:
     if is_caller or not session.did_work or not session.updated:
         return None
     return _Work(workspace.threads.of_session(transcript.key), session.updated, session, unsaved=True)
-
-
-def _last_session(thread: Thread) -> Session | None:
-    return next(reversed(thread.sessions), None)
 
 
 def _ambiguity(workspace: Workspace, cause: str, found: list[_Work]) -> AmbiguityError:

@@ -60,8 +60,7 @@ def _find(
     workspace: Workspace, item: str | None, match: str | None, name: str | None, *, every: bool, purge: bool
 ) -> list[tuple[Thread, list[Item]]]:
     """The thread in hand is searched first, since labels and common words recur on others."""
-    caller = workspace.threads.of_session(workspace.caller.key) if workspace.caller else None
-    in_hand = named(workspace, name) if name else caller or workspace.active
+    in_hand = named(workspace, name) if name else workspace.in_hand
     if in_hand:
         catch_up(workspace, in_hand)
     first = [workspace.threads.by_id(in_hand.id)] if in_hand else []

@@ -135,7 +135,7 @@ def _item(workspace: Workspace, wanted: str) -> Shown | None:
         return None
     from earmark.workflows.search.upkeep import likely_threads
 
-    in_hand = workspace.threads.of_session(workspace.caller.key) if workspace.caller else workspace.active
+    in_hand = workspace.in_hand
     found: list[tuple[Thread, Item]] = []
     # The index only spares reading the other threads first, so it may be stale or absent.
     likely = likely_threads(workspace, wanted)

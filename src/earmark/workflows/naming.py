@@ -68,7 +68,7 @@ def ensure_name(workspace: Workspace, thread: Thread) -> Thread:
 
 def proposed_name(workspace: Workspace, thread: Thread) -> str:
     """From the session's title, else a branch other than the default, else the goal's telling words."""
-    session = thread.sessions[-1] if thread.sessions else None
+    session = thread.last_session
     base = slug(session.title) if session else ""
     if not base and thread.branch not in ("", "main", "master", "HEAD"):
         base = (

@@ -11,7 +11,7 @@ from earmark import disk
 from earmark.capture.redact import redact
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
-from earmark.model.records import Purge, Snapshot
+from earmark.model.records import PROJECT, Purge, Snapshot
 from earmark.model.text import counted, one_line
 from earmark.model.threads import Thread
 from earmark.store import intake, remote, repository
@@ -163,7 +163,7 @@ def _take_in(workspace: Workspace, mirror: Mirror, entries: list[Entry], result:
 
 def _held(workspace: Workspace) -> set[str]:
     catalog = workspace.store.catalog()
-    return {f"{record.thread}/{record.id}{RECORD_SUFFIX}" for record in (*catalog.marks, *catalog.heads)}
+    return {remote.path_of(record) for record in (*catalog.marks, *catalog.heads)}
 
 
 def _is_record(path: str) -> bool:
@@ -173,7 +173,7 @@ def _is_record(path: str) -> bool:
 def _outgoing(workspace: Workspace, target: Remote, seen: Synced) -> list[str]:
     store, paths = workspace.store, _held(workspace) - seen.paths
     for head in store.catalog().heads if target.events else ():
-        path = f"{head.thread}/{head.id}{EVENTS_SUFFIX}"
+        path = remote.path_of(head, EVENTS_SUFFIX)
         if head.session_key and path not in seen.paths and (file := store.records / path).is_file():
             paths |= {path} if file.stat().st_size <= FILE_BYTES else set()
     return sorted(paths)
@@ -181,7 +181,7 @@ def _outgoing(workspace: Workspace, target: Remote, seen: Synced) -> list[str]:
 
 def _push(workspace: Workspace, mirror: Mirror, seen: Synced, outgoing: list[str]) -> bool:
     store = workspace.store
-    purges = {f"{m.thread}/{m.id}{RECORD_SUFFIX}" for m in store.catalog().marks if isinstance(m, Purge)}
+    purges = {remote.path_of(m) for m in store.catalog().marks if isinstance(m, Purge)}
     restart = not purges.isdisjoint(outgoing)
     files, kept = set(outgoing), []
     try:
@@ -209,7 +209,7 @@ def _push(workspace: Workspace, mirror: Mirror, seen: Synced, outgoing: list[str
 
 def _note_outgoing(workspace: Workspace, result: Exchanged, outgoing: list[str]) -> None:
     ids = {path.partition("/")[2].removesuffix(RECORD_SUFFIX) for path in outgoing}
-    threads = {workspace.threads.by_id(path.partition("/")[0]).id for path in outgoing} - {"project"}
+    threads = {workspace.threads.by_id(path.partition("/")[0]).id for path in outgoing} - {PROJECT}
     result.outgoing = outgoing
     result.pushed = sum(head.id in ids for head in workspace.store.catalog().heads)
     result.threads = sorted(

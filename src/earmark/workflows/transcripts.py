@@ -25,6 +25,13 @@ class FarRewindError(Exception):
     """A rewind undid events that have been handed on already, so the session must be replayed."""
 
 
+def transcript_given(workspace: Workspace, path: Path | None, session_id: str | None) -> Transcript | None:
+    """By its file, its id or both; None if neither is given."""
+    if path:
+        return transcript_in(path, session_id)
+    return transcript_called(workspace, session_id) if session_id else None
+
+
 def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
     """Recognised by its content. Of the sessions in a database, the one named or else the newest."""
     if not path.is_file():

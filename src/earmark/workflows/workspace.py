@@ -164,6 +164,11 @@ class Workspace:
         thread_id = self._active_ids().get(self.place.worktree)
         return self.threads.by_id(thread_id) if thread_id else None
 
+    @property
+    def in_hand(self) -> Thread | None:
+        """The calling session's thread, else the active one."""
+        return self.threads.of_session(self.caller.key) if self.caller else self.active
+
     def activate(self, thread: Thread) -> None:
         if (active := self._active_ids()).get(self.place.worktree) != thread.id:
             self.store.write_local("active", active | {self.place.worktree: thread.id})

@@ -93,7 +93,7 @@ def _prepare(workspace: Workspace, thread: Thread, choice: Choice, request: Requ
     if own and is_open(own):
         tell(f"Its last session in {agent} may still be open, so it is left alone")
         own = None
-    last = thread.sessions[-1] if thread.sessions and not choice.until else None
+    last = None if choice.until else thread.last_session
     cut_off = last and last.ending == "limit" and last.updated and now - last.updated < FRESH
     if own and not request.headless and not launching.launcher(request.agent).REOPENS_WITH_PROMPT:
         # Work is never done out of the user's sight, so that takes a new session.

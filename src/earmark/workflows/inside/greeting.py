@@ -57,7 +57,7 @@ def reminder(workspace: Workspace, resume_command: str) -> str:
         is_here = last.worktree == place.worktree or (branch and thread.branch == branch)
         if is_here and _is_waiting(workspace, thread):
             workspace.store.write_cache("reminded", reminded | {place.worktree: now})
-            session = thread.sessions[-1] if thread.sessions else None
+            session = thread.last_session
             title, name = (
                 (thread.name,) * 2
                 if thread.name or not session

@@ -11,11 +11,9 @@ from earmark.workflows.workspace import Workspace
 def thread_in_hand(workspace: Workspace, name: str | None) -> Thread:
     """The one named, else the calling session's, else the active one: named, and caught up."""
     absorb_kept(workspace)
-    caller = workspace.caller if name is None else None
-    if caller:
-        save_session(workspace, caller, "catch-up")
-    own = workspace.threads.of_session(caller.key) if caller else workspace.active
-    thread = own if name is None else naming.named(workspace, name)
+    if workspace.caller and name is None:
+        save_session(workspace, workspace.caller, "catch-up")
+    thread = workspace.in_hand if name is None else naming.named(workspace, name)
     if not thread or not (thread.heads or thread.name):
         raise EarmarkError(
             "No thread is active here", way_out="Name one of those in `earmark list`, or pause first"

@@ -71,7 +71,7 @@ def view_of(
         status=thread.status,
         phase=thread.phase,
         git=git,
-        session=thread.sessions[-1] if thread.sessions else None,
+        session=thread.last_session,
         tests=next((item.text for item in reversed(held) if traits.CHECKED in item.tags), ""),
         commits=commits,
         omitted=omitted,
