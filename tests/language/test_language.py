@@ -3,7 +3,8 @@ from typing import get_args
 
 import pytest
 
-from earmark.language.cues import Cue, cues_in, dropped_terms
+from earmark.language.cues import cues_in, dropped_terms
+from earmark.language.meanings import Cue
 from earmark.language.passages import passages
 from earmark.language.words import terms
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from msgspec import Struct
 
 from earmark.brief.turns import origin
-from earmark.language.cues import Cue, cues_in, dropped_terms
+from earmark.language.cues import cues_in, dropped_terms
+from earmark.language.meanings import Cue
 from earmark.language.words import plain, terms
 from earmark.model import traits
 from earmark.model.items import Item

@@ -9,7 +9,8 @@ from earmark.capture.pasted import typed_and_pasted
 from earmark.capture.rules import BINDING, condition, is_chartered, request_span, rule_span
 from earmark.capture.state import Ledger
 from earmark.capture.wording import clipped, is_question
-from earmark.language.cues import Cue, cues_in
+from earmark.language.cues import cues_in
+from earmark.language.meanings import Cue
 from earmark.language.passages import Passage
 from earmark.language.words import length
 from earmark.model import traits

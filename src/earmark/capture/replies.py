@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from earmark.capture.state import Ledger
 from earmark.capture.statements import Setting, Statement, statements
 from earmark.capture.wording import clipped, is_question, tidy
-from earmark.language.cues import Cue, cues_in
+from earmark.language.cues import cues_in
+from earmark.language.meanings import Cue
 from earmark.language.words import terms
 from earmark.model import traits
 from earmark.model.events import Call, Compaction, Proposal, Reply

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from earmark.language.cues import Cue, cues_in, cues_in_label
+from earmark.language.cues import cues_in, cues_in_label
+from earmark.language.meanings import Cue
 from earmark.language.passages import Passage
 from earmark.language.words import length, terms
 from earmark.model.items import Span

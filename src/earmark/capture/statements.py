@@ -8,7 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from earmark.capture.wording import is_question, sentence
-from earmark.language.cues import Cue, cues_in, cues_in_label
+from earmark.language.cues import cues_in, cues_in_label
+from earmark.language.meanings import Cue
 from earmark.language.passages import Form, Passage, passages
 from earmark.language.words import length
 
