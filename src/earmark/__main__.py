@@ -23,16 +23,33 @@ def main() -> None:
         os.chdir(folder)
         browse()
     else:
-        import gc
+        _run_command()
 
-        # A command is short and makes few cycles. Looking for them would take a fifth of its time.
-        gc.set_threshold(100_000, 50, 100)
-        from earmark.cli.main import run as run_command
 
-        try:
-            run_command()
-        finally:
-            gc.freeze()
+def _run_command() -> None:
+    import atexit
+    import gc
+
+    # A command is short and makes few cycles. Looking for them would take a fifth of its time.
+    gc.set_threshold(500_000, 50, 100)
+    from earmark.cli.main import run
+
+    try:
+        run()
+    except SystemExit as end:
+        if isinstance(end.code, int):
+            atexit.register(_leave, end.code)
+        raise
+
+
+def _leave(status: int) -> None:
+    """Spares a command the freeing of every object, one by one, which takes half a start."""
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except OSError:
+        return  # Python's own exit reports it.
+    os._exit(status)
 
 
 if __name__ == "__main__":

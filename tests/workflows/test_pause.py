@@ -72,10 +72,10 @@ def test_a_rewind_far_back_in_a_long_session_is_followed(repo, earmark):
 
 
 def test_a_newer_capture_runs_again_on_the_stored_events(repo, earmark, monkeypatch):
-    from earmark.workflows import save
+    from earmark.workflows import bookmarks, save
 
     session = worked(repo)
-    real = save.capture
+    real = bookmarks.capture
 
     def without_rules(state, events):
         changes = real(state, events)
@@ -84,7 +84,7 @@ def test_a_newer_capture_runs_again_on_the_stored_events(repo, earmark, monkeypa
 
     with monkeypatch.context() as older:
         older.setattr(save, "VERSION", 0)
-        older.setattr(save, "capture", without_rules)
+        older.setattr(bookmarks, "capture", without_rules)
         earmark("pause", "vat")
     session.path.unlink()
     assert earmark.texts(kind="rule") == []

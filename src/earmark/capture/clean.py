@@ -30,12 +30,7 @@ def _clean(event: Event) -> Event:
         case Result() if not event.text:
             return event
         case Result() if event.outcome != "rejected":
-            output = _printable(event.text) if "\x1b" in event.text else event.text
-            # Cutting first spares redaction the bulk, but a long line could be cut inside a secret.
-            failed = event.outcome == "failed"
-            if not telling_lines(output, failed=failed):
-                return replace(event, text="")
-            return replace(event, text=telling_lines(_safe(output), failed=failed))
+            return replace(event, text=_outcome(event.text, failed=event.outcome == "failed"))
         case Call():
             return replace(
                 event, target=_safe(event.target)[:_COMMAND_LENGTH], text=_safe(event.text)[:_NOTE_LENGTH]
@@ -55,12 +50,17 @@ def _clean(event: Event) -> Event:
     return replace(event, text=_without_briefs(_safe(event.text)))
 
 
+def _outcome(output: str, *, failed: bool) -> str:
+    output = harmless(output) if "\x1b" in output else output
+    # Cutting first spares redaction the bulk, but a long line could be cut inside a secret.
+    if not (lines := telling_lines(output, failed=failed)):
+        return ""
+    safe = _safe(output)
+    return lines if safe == output else telling_lines(safe, failed=failed)
+
+
 def _safe(text: str) -> str:
-    return redact(_printable(text)) if text else text
-
-
-def _printable(text: str) -> str:
-    return text if text.replace("\n", "").isprintable() else harmless(text)
+    return redact(harmless(text)) if text else text
 
 
 def _without_briefs(text: str) -> str:

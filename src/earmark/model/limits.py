@@ -9,6 +9,8 @@ FILE_BYTES = 16 * MIB
 SNAPSHOT_BYTES = 4 * MIB
 NESTING = 200
 QUEUE_LENGTH = 1000
+SHORTEST_PREFIX = 6
+"""A shorter part of an id does not stand for it."""
 
 
 def refuse_above(limit: int, size: int, what: str) -> None:

@@ -3,14 +3,16 @@
 import re
 from datetime import timedelta
 
-_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
+_ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 # Control characters, lone surrogates, and the marks that reorder a line on screen.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
 
 
 def harmless(text: str) -> str:
     """The text without anything that a terminal would act on."""
-    return _UNSAFE.sub("", _ESCAPE.sub("", text))
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return re.sub(_UNSAFE, "", re.sub(_ESCAPE, "", text))
 
 
 def one_line(text: str, width: int | None = None) -> str:

@@ -1,6 +1,7 @@
 """What the records say without their contents, cached per thread so that a long history stays quick."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from earmark.model.limits import FILE_BYTES
 from earmark.model.records import Mark, Record, Snapshot
 from earmark.model.threads import Head, head_of
 from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError, unseal
+
+Entry = Head | Mark
 
 _LATEST = 10
 
@@ -27,11 +30,11 @@ class Catalog(Struct):
     heads: list[Head] = []
     problems: list[Problem] = []
 
-    def add(self, record: Record) -> None:
-        if isinstance(record, Snapshot):
-            self.heads.append(head_of(record))
+    def add(self, entry: Entry) -> None:
+        if isinstance(entry, Head):
+            self.heads.append(entry)
         else:
-            self.marks.append(record)
+            self.marks.append(entry)
 
 
 class Shelf(Struct):
@@ -54,8 +57,12 @@ def read_record(path: Path) -> Record:
     return unseal(data, thread=path.parent.name, record_id=path.name.removesuffix(RECORD_SUFFIX))
 
 
-def refresh(shelf: Shelf, folder: Path, problems: list[Problem]) -> Shelf:
-    """The same shelf if the folder is unchanged; else one for which only new files were read."""
+def entry_of(record: Record) -> Entry:
+    return head_of(record) if isinstance(record, Snapshot) else record
+
+
+def refresh(shelf: Shelf, folder: Path, problems: list[Problem], written: Mapping[str, Entry]) -> Shelf:
+    """The same shelf if the folder is unchanged. Else new files are read, but for those just `written`."""
     files, stamps = _listing(folder)
     if (files, stamps) == (shelf.files, shelf.stamps):
         return shelf
@@ -66,7 +73,7 @@ def refresh(shelf: Shelf, folder: Path, problems: list[Problem]) -> Shelf:
     for record_id in files.keys() - shelf.files.keys():
         path = folder / f"{record_id}{RECORD_SUFFIX}"
         try:
-            found.add(read_record(path))
+            found.add(written.get(record_id) or entry_of(read_record(path)))
         except UnreadableError as error:
             problems.append(Problem(path, str(error), isinstance(error, NewerFormatError)))
             del files[record_id]

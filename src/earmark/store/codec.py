@@ -68,8 +68,25 @@ def event_lines(events: list[Event]) -> bytes:
     return msgspec.json.Encoder().encode_lines(events)
 
 
+class Packer:
+    """Compresses lines as they come, so that a long save does not end with it all to do."""
+
+    def __init__(self) -> None:
+        self._compressor = zlib.compressobj(1, wbits=_GZIP)
+        self._packed: list[bytes] = []
+
+    def add(self, lines: bytes) -> None:
+        self._packed.append(self._compressor.compress(lines))
+
+    def finish(self) -> bytes:
+        """Empty if nothing was added."""
+        return b"".join([*self._packed, self._compressor.copy().flush()]) if self._packed else b""
+
+
 def pack(lines: bytes) -> bytes:
-    return zlib.compress(lines, 1, _GZIP)
+    packer = Packer()
+    packer.add(lines)
+    return packer.finish()
 
 
 def unpack(packed: bytes) -> bytes:

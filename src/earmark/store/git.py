@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # Set while a git hook runs; they would point every call at that hook's repository.
@@ -11,21 +13,51 @@ _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "G
 def run_git(
     folder: Path, *arguments: str, stdin: bytes = b"", timeout: float | None = None, **variables: str
 ) -> subprocess.CompletedProcess[bytes]:
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     return subprocess.run(
-        ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments],
+        _command(folder, arguments),
         input=stdin,
         capture_output=True,
         timeout=timeout,
-        env=environment | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"} | variables,
+        env=_environment() | variables,
         check=False,
     )
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
     """What a query prints, or None if it fails or git is not installed."""
+    with asking_git(folder, *arguments) as answer:
+        return answer()
+
+
+@contextmanager
+def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | None]]:
+    """As `ask_git`, but the caller can work meanwhile, and need not wait for the answer at all."""
+    quiet = subprocess.DEVNULL
     try:
-        done = run_git(folder, *arguments)
+        git = subprocess.Popen(
+            _command(folder, arguments), stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, env=_environment()
+        )
     except FileNotFoundError:
-        return None
-    return None if done.returncode else done.stdout.decode(errors="replace").rstrip("\n")
+        git = None
+    if not git:
+        yield lambda: None
+        return
+
+    def answer() -> str | None:
+        printed, _ = git.communicate()
+        return None if git.returncode else printed.decode(errors="replace").rstrip("\n")
+
+    with git:
+        try:
+            yield answer
+        finally:
+            git.kill()
+
+
+def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:
+    return ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
+
+
+def _environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    return inherited | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}

@@ -1,18 +1,29 @@
 """The state of the user's repository, and what has happened to it since a pause. Only ever read."""
 
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 from earmark.model.limits import MIB
 from earmark.model.records import Commit, GitState
-from earmark.store.git import ask_git
+from earmark.store.git import ask_git, asking_git
 
 _FILES_LISTED = 200
+_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
+_LOG = ("log", "-5", "--no-show-signature", "-z", "--format=%H %s")
 
 
-def git_state(root: Path) -> GitState:
-    branch, head, staged, modified, untracked = _status(root)
+@contextmanager
+def asking_state(root: Path) -> Iterator[Callable[[], GitState]]:
+    """The caller can work until it needs the answer."""
+    with asking_git(root, *_STATUS) as status, asking_git(root, *_LOG, "HEAD", "--") as log:
+        yield lambda: _state(root, status(), log())
+
+
+def _state(root: Path, status: str | None, log: str | None) -> GitState:
+    branch, head, staged, modified, untracked = _status(status)
     listed = [tuple(paths[:_FILES_LISTED]) for paths in (staged, modified, untracked)]
     return GitState(
         branch=branch,
@@ -20,7 +31,7 @@ def git_state(root: Path) -> GitState:
         staged=listed[0],
         modified=listed[1],
         untracked=listed[2],
-        commits=_commits(root, "HEAD") if head else (),
+        commits=_commits(log) if head else (),
         stamps=tuple(sorted({_stamp(root, path) for paths in listed for path in paths})),
         partial=max(map(len, (staged, modified, untracked))) > _FILES_LISTED,
     )
@@ -29,7 +40,8 @@ def git_state(root: Path) -> GitState:
 def git_state_at(root: Path, branch: str, when: datetime) -> GitState:
     """As much as can still be told of a moment that nobody paused at."""
     known = branch and commit_of(root, f"refs/heads/{branch}")
-    commits = _commits(root, f"--before=@{int(when.timestamp())} +0000", known or "HEAD")
+    before = f"--before=@{int(when.timestamp())} +0000"
+    commits = _commits(ask_git(root, *_LOG, before, known or "HEAD", "--"))
     return GitState(
         branch=branch or current_branch(root),
         head=commits[0].hash if commits else "",
@@ -90,9 +102,14 @@ def count_commits(root: Path, *revisions: str) -> int:
     return int(ask_git(root, "rev-list", "--count", *revisions, "--") or 0)
 
 
+def count_uncommitted(root: Path) -> int:
+    _, _, *lists = _status(ask_git(root, *_STATUS))
+    return len({path for paths in lists for path in paths})
+
+
 def changed_files(root: Path, then: GitState, when: datetime) -> list[str]:
     """The files that differ from what they were at `when`."""
-    _, head, *lists = _status(root)
+    _, head, *lists = _status(ask_git(root, *_STATUS))
     uncommitted = {path for paths in lists for path in paths}
     recorded = {*then.staged, *then.modified, *then.untracked}
     committed: set[str] = set()
@@ -112,11 +129,8 @@ def changed_files(root: Path, then: GitState, when: datetime) -> list[str]:
     return sorted(filter(changed, uncommitted | recorded | committed))
 
 
-def _status(root: Path) -> tuple[str, str, list[str], list[str], list[str]]:
+def _status(status: str | None) -> tuple[str, str, list[str], list[str], list[str]]:
     branch, head, staged, modified, untracked = "", "", [], [], []
-    status = ask_git(
-        root, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z"
-    )
     for entry in (status or "").split("\0"):
         if entry.startswith("# branch.oid ") and "(initial)" not in entry:
             head = entry.split()[-1]
@@ -135,9 +149,8 @@ def _status(root: Path) -> tuple[str, str, list[str], list[str], list[str]]:
     return branch, head, staged, modified, untracked
 
 
-def _commits(root: Path, *revisions: str) -> tuple[Commit, ...]:
-    log = ask_git(root, "log", "-5", "--no-show-signature", "-z", "--format=%H %s", *revisions, "--") or ""
-    return tuple(Commit(*entry.partition(" ")[::2]) for entry in log.split("\0") if entry)
+def _commits(log: str | None) -> tuple[Commit, ...]:
+    return tuple(Commit(*entry.partition(" ")[::2]) for entry in (log or "").split("\0") if entry)
 
 
 def _stamp(root: Path, path: str) -> str:
@@ -149,8 +162,3 @@ def _stamp(root: Path, path: str) -> str:
         except OSError:
             content = b"unreadable"
     return f"{zlib.crc32(content, zlib.crc32(path.encode())):08x}"
-
-
-def count_uncommitted(root: Path) -> int:
-    _, _, *lists = _status(root)
-    return len({path for paths in lists for path in paths})

@@ -15,7 +15,7 @@ from earmark.model.events import Event
 from earmark.model.records import PROJECT, Record, Snapshot
 from earmark.model.threads import Head
 from earmark.store import codec
-from earmark.store.catalog import Catalog, Problem, Shelf, read_record, refresh
+from earmark.store.catalog import Catalog, Entry, Problem, Shelf, entry_of, read_record, refresh
 from earmark.store.place import FOLDER
 
 T = TypeVar("T")
@@ -33,6 +33,9 @@ class Store:
         self._stale_shelves: set[str] = set()
         self._folder_times: dict[str, int] = {}
         self._holding = False
+        # Nobody else can change what was written under the lock, so it need not be read back.
+        self._written: dict[str, Entry] = {}
+        self._last_snapshot: Snapshot | None = None
 
     @property
     def records(self) -> Path:
@@ -68,6 +71,7 @@ class Store:
                 self._save_shelves()
             finally:
                 self._holding = False
+                self._written, self._last_snapshot = {}, None
 
     def catalog(self) -> Catalog:
         if self._catalog is None:
@@ -94,7 +98,7 @@ class Store:
         """Read every record and its events afresh, trusting no cache."""
         problems: list[Problem] = []
         for thread in self.thread_folders():
-            for head in refresh(Shelf(), self.records / thread, problems).heads:
+            for head in refresh(Shelf(), self.records / thread, problems, {}).heads:
                 if (path := self.path_of(head, codec.EVENTS_SUFFIX)).is_file():
                     try:
                         codec.events_in(codec.unpack(path.read_bytes()))
@@ -105,22 +109,29 @@ class Store:
     def reload(self, *, trust_cache: bool = True) -> None:
         """Look at the disk again: files were added or rewritten other than by `add`."""
         self._catalog = None
+        self._written, self._last_snapshot = {}, None
         self._shelves.clear()
         self._folder_times.clear()
         if not trust_cache:
             self._shelves = {thread: Shelf() for thread in self.thread_folders()}
 
-    def add(self, record: Record, event_lines: bytes = b"") -> None:
+    def add(self, record: Record, packed_events: bytes = b"") -> None:
         catalog = self.catalog()
         # The record comes last: until it is there, nothing refers to the events.
-        if event_lines:
-            disk.write_whole(self.path_of(record, codec.EVENTS_SUFFIX), codec.pack(event_lines))
+        if packed_events:
+            disk.write_whole(self.path_of(record, codec.EVENTS_SUFFIX), packed_events)
         disk.write_whole(self.path_of(record), codec.seal(record))
-        catalog.add(record)
+        entry = self._written[record.id] = entry_of(record)
+        catalog.add(entry)
+        if isinstance(record, Snapshot):
+            self._last_snapshot = record
         self._stale_shelves.add(record.thread)
 
     def snapshots(self, heads: Iterable[Head]) -> Iterator[Snapshot]:
         for head in heads:
+            if self._last_snapshot and self._last_snapshot.id == head.id:
+                yield self._last_snapshot
+                continue
             try:
                 if isinstance(record := read_record(self.path_of(head)), Snapshot):
                     yield record
@@ -184,7 +195,7 @@ class Store:
             return self._shelves[thread]
         is_quiet = time.time_ns() - changed > _COARSEST_TICK
         known = self._shelves.get(thread) or self.read_cache(f"threads/{thread}", Shelf) or Shelf()
-        shelf = self._shelves[thread] = refresh(known, self.records / thread, problems)
+        shelf = self._shelves[thread] = refresh(known, self.records / thread, problems, self._written)
         if (shelf.files, shelf.stamps) != (known.files, known.stamps):
             self._stale_shelves.add(thread)
         if is_quiet and len(problems) == found:
@@ -225,8 +236,8 @@ class Rehearsal(Store):
     def locked(self) -> Iterator[None]:
         yield
 
-    def add(self, record: Record, event_lines: bytes = b"") -> None:
-        self.catalog().add(record)
+    def add(self, record: Record, packed_events: bytes = b"") -> None:
+        self.catalog().add(entry_of(record))
         self.added[record.id] = record
 
     def snapshots(self, heads: Iterable[Head]) -> Iterator[Snapshot]:

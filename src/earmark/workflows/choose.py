@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from earmark.brief.standing import standing
 from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Head, Thread
 from earmark.store import repository
@@ -19,7 +20,6 @@ from earmark.workflows.workspace import Workspace
 
 _AT_ONCE = timedelta(hours=1)
 _SESSIONS_SEARCHED = 20
-_SHORTEST_PREFIX = 6
 
 
 class Choice(Struct, frozen=True):
@@ -85,7 +85,7 @@ def snapshot_called(workspace: Workspace, wanted: str) -> tuple[Thread, Head] | 
         (thread, head)
         for thread in workspace.threads
         for head in thread.heads
-        if len(wanted) >= _SHORTEST_PREFIX and (head.id.startswith(wanted) or head.id.endswith(wanted))
+        if len(wanted) >= SHORTEST_PREFIX and (head.id.startswith(wanted) or head.id.endswith(wanted))
     ]
     if len(found) > 1:
         raise AmbiguityError(f"Several snapshots match {wanted!r}", {head.id: t.name for t, head in found})
@@ -188,10 +188,7 @@ def _matches(workspace: Workspace, wanted: str) -> Iterator[tuple[str, list[_Wor
         f"it is on branch {wanted}",
         [work for work in saved if work.thread.branch == wanted and work.thread.name],
     )
-    if (
-        len(wanted) >= _SHORTEST_PREFIX
-        and wanted.replace("-", "").replace("_", "").replace(":", "").isalnum()
-    ):
+    if len(wanted) >= SHORTEST_PREFIX and wanted.replace("-", "").replace("_", "").replace(":", "").isalnum():
         sessions = [
             _unsaved_work(workspace, transcript) for transcript in transcripts_called(workspace, wanted)
         ]

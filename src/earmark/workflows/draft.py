@@ -11,7 +11,7 @@ from earmark.model.items import Item
 from earmark.model.limits import SNAPSHOT_BYTES
 from earmark.model.records import GitState, Snapshot, Trigger
 from earmark.model.sessions import Session
-from earmark.store.codec import event_lines
+from earmark.store.codec import Packer, event_lines
 from earmark.workflows.labels import Labeller
 from earmark.workflows.workspace import Workspace
 
@@ -40,7 +40,7 @@ class Draft:
         """Forget what has not been written yet."""
         self.items: dict[str, Item] = {}
         self.removed: set[str] = set()
-        self._lines: list[bytes] = []
+        self._packer = Packer()
         self._events = self._size = 0
 
     def add(self, items: Iterable[Item] = (), removed: Iterable[str] = ()) -> None:
@@ -56,7 +56,7 @@ class Draft:
         if events and not self.workspace.rehearsing:
             lines = event_lines(events)
             self._make_room(len(lines))
-            self._lines.append(lines)
+            self._packer.add(lines)
         self._events += len(events)
 
     def preview(self) -> Snapshot:
@@ -85,7 +85,7 @@ class Draft:
         """The last snapshot written, if there was anything to write at all."""
         if not self.is_empty:
             self.last = self.preview()
-            self.workspace.add(self.last, b"".join(self._lines))
+            self.workspace.add(self.last, self._packer.finish())
             self.counts.update(item.kind for item in self.items.values())
             self.discard()
         return self.last

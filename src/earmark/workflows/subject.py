@@ -28,8 +28,9 @@ def subject_of(workspace: Workspace, thread: Thread, *, until: str = "") -> Subj
         )
     git, paused = _last_git_state(workspace, heads)
     in_git = workspace.place.git_folder is not None
-    doubts = _doubts(workspace, git) if git and in_git else []
-    changes = _changes(workspace, git, paused) if git and paused and in_git and not doubts else []
+    commit = repository.commit_of(workspace.place.root, "HEAD") if git and in_git else ""
+    doubts = _doubts(workspace, git, commit) if git and in_git else []
+    changes = _changes(workspace, git, commit, paused) if git and paused and in_git and not doubts else []
     if until and until != thread.heads[-1].id:
         doubts.insert(0, "This is an earlier snapshot; the thread has gone on since.")
     return Subject(
@@ -57,10 +58,10 @@ def _last_git_state(workspace: Workspace, heads: list[Head]) -> tuple[GitState |
     return None, None
 
 
-def _doubts(workspace: Workspace, git: GitState) -> list[str]:
+def _doubts(workspace: Workspace, git: GitState, head: str) -> list[str]:
     root, branch, doubts = workspace.place.root, one_line(git.branch, 100), []
     current = repository.current_branch(root)
-    missing = bool(git.head) and not repository.commit_of(root, git.head)
+    missing = git.head not in ("", head) and not repository.commit_of(root, git.head)
     if branch and branch not in ("main", "master"):
         default = repository.default_branch(root)
         if repository.is_merged(root, git.branch, default):
@@ -75,9 +76,8 @@ def _doubts(workspace: Workspace, git: GitState) -> list[str]:
     return doubts
 
 
-def _changes(workspace: Workspace, git: GitState, paused: datetime) -> list[str]:
+def _changes(workspace: Workspace, git: GitState, head: str, paused: datetime) -> list[str]:
     root, changes = workspace.place.root, []
-    head = repository.commit_of(root, "HEAD")
     if head and head != git.head:
         if new := repository.count_commits(root, head, *([f"^{git.head}"] if git.head else [])):
             changes.append(f"{counted(new, 'new commit')}.")

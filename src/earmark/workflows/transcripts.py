@@ -9,7 +9,7 @@ from earmark import agents
 from earmark.capture.clean import clean_events
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Context, Event, Rewind
-from earmark.model.limits import MIB
+from earmark.model.limits import MIB, SHORTEST_PREFIX
 from earmark.model.records import Purge
 from earmark.model.sessions import Cursor, Transcript
 from earmark.store.masks import mask_events
@@ -18,7 +18,6 @@ from earmark.workflows.workspace import Workspace
 _BATCH = 200
 _HELD_BACK = 500
 _LONG_READ = 8 * MIB
-_SHORTEST_PREFIX = 6
 
 
 class FarRewindError(Exception):
@@ -75,7 +74,7 @@ def transcripts_called(workspace: Workspace, session_id: str) -> list[Transcript
         if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):
             return [transcript]
     known = stored | {transcript.key: transcript for transcript in transcripts_here(workspace)}
-    partly = len(session_id) >= _SHORTEST_PREFIX
+    partly = len(session_id) >= SHORTEST_PREFIX
     return [
         t
         for t in known.values()

@@ -139,10 +139,10 @@ class Workspace:
         at = at or self.after(self.threads.by_id(thread_id).latest)
         return kind(format=FORMAT, id=record_id(at), thread=thread_id, author=self.author, at=at, **fields)
 
-    def add(self, record: Record, event_lines: bytes = b"") -> None:
+    def add(self, record: Record, packed_events: bytes = b"") -> None:
         if self.author not in (written_here := self._authors_here()):
             self.store.write_local("authors", [*written_here, self.author])
-        self.store.add(record, event_lines)
+        self.store.add(record, packed_events)
 
     @cached_property
     def author(self) -> str:

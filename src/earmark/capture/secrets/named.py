@@ -2,13 +2,12 @@
 
 import re
 from functools import cache
-from string import ascii_lowercase, ascii_uppercase
 
 from earmark.capture.secrets import carriers
 from earmark.capture.secrets.assignments import OTHER_LANGUAGES, assigned_secret
 from earmark.model.items import Span
 
-_FOLDED = bytes.maketrans(f"{ascii_uppercase}=".encode(), f"{ascii_lowercase}:".encode())
+_FOLDED = bytes(range(256)).lower().replace(b"=", b":")
 _LINK = (
     r"""[\w-]{0,12}+[\\"'`\]*]{0,5}+(?:(?:: ?\w{3,9})?[ \t]{0,20}[:>?!]{1,3}| is:?|(?= ))[ \t\\"'`*]{0,24}+"""
 )

@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 from earmark.model.items import Span
 
@@ -31,12 +30,11 @@ _ISSUED = (
     r"dapi[0-9a-f]{32}\b|AKC[A-Za-z0-9]{20,}|AP[\dA-F](?=[A-Z]{0,20}[a-z])(?=[A-Za-z]{0,24}\d)[A-Za-z0-9]{22,}",
 )
 _LONG_WORD = b"x" * 20
-_WORDS, _RUNS = (
-    bytes(ord("x" if chr(byte) in ascii_letters + digits + signs else " ") for byte in range(256))
-    for signs in ("_-+", "_-+/.")
-)
 _CLASSES = bytes.maketrans(
-    (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
+    b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", b"a" * 26 + b"A" * 26 + b"0" * 10
+)
+_WORDS, _RUNS = (
+    bytes([ord("x" if kind in signs else " ") for kind in _CLASSES]) for signs in (b"aA0_-+", b"aA0_-+/.")
 )
 _PUBLIC = r"(?i)(?:sha-?\d+|md5|h1|hash|digest|checksum|integrity|ssh-\w+|nistp\d+|base64)\W{0,4}$"
 

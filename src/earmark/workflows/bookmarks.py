@@ -1,0 +1,63 @@
+"""How far a session has been read and captured, so that the next save reads only what is new."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark import agents
+from earmark.capture.progress import Progress, advance
+from earmark.capture.reducer import VERSION, CaptureState, Changes, capture
+from earmark.model.events import Event
+from earmark.model.sessions import Cursor, Session, Transcript
+from earmark.model.threads import automatic_id
+from earmark.workflows.workspace import Workspace
+
+
+class Bookmark(Struct):
+    """A cache, good while `snapshot` is the session's last."""
+
+    cursor: Cursor
+    state: CaptureState
+    progress: Progress
+    version: int = VERSION
+    snapshot: str = ""
+
+    def take(self, events: list[Event]) -> Changes:
+        advance(self.progress, events)
+        return capture(self.state, events)
+
+    @property
+    def partial_session(self) -> Session:
+        """For a snapshot that is written on the way, which must not pass for the whole of the transcript."""
+        session = self.progress.session
+        return replace(session, transcript=replace(session.transcript, modified=0.0))
+
+
+def at_start(transcript: Transcript) -> Bookmark:
+    return Bookmark(Cursor(), CaptureState(session=transcript.key), Progress(Session(transcript=transcript)))
+
+
+def recall(workspace: Workspace, transcript: Transcript) -> Bookmark | None:
+    """None unless it still fits the store, the transcript and this version of capture."""
+    heads = workspace.threads.heads_of_session(transcript.key)
+    bookmark = workspace.store.read_cache(_cache_name(transcript), Bookmark)
+    if not bookmark or not heads or (bookmark.version, bookmark.snapshot) != (VERSION, heads[-1].id):
+        return None
+    if not Path(transcript.path).is_file() or not agents.reader(transcript.agent).continues(
+        transcript, bookmark.cursor
+    ):
+        return None
+    bookmark.progress.session = replace(bookmark.progress.session, transcript=transcript)
+    return bookmark
+
+
+def keep(workspace: Workspace, transcript: Transcript, bookmark: Bookmark) -> None:
+    """Call it once all that the bookmark has taken is written."""
+    if heads := workspace.threads.heads_of_session(transcript.key):
+        bookmark.snapshot = heads[-1].id
+        workspace.store.write_cache(_cache_name(transcript), bookmark)
+
+
+def _cache_name(transcript: Transcript) -> str:
+    return f"sessions/{automatic_id(transcript.key)}"

@@ -1,0 +1,93 @@
+"""Capturing a session again from its start, and saving how that differs from what is stored."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from earmark.capture.clean import clean_events
+from earmark.model.events import Context, Event, Reply, Rewind
+from earmark.model.items import Item, random_id
+from earmark.model.sessions import Transcript
+from earmark.model.threads import Head
+from earmark.workflows import bookmarks
+from earmark.workflows.bookmarks import Bookmark
+from earmark.workflows.draft import Draft
+from earmark.workflows.transcripts import read_batches
+from earmark.workflows.workspace import Workspace
+
+
+def replay(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark | None:
+    """From the transcript or, if that is gone, the stored events. Returns a bookmark that can be trusted."""
+    workspace, bookmark = draft.workspace, bookmarks.at_start(transcript)
+    heads = workspace.threads.heads_of_session(transcript.key)
+    unseen = {event.id: event for event in stored_events(workspace, heads)}
+    if Path(transcript.path).is_file():
+        batches = read_batches(workspace, transcript, bookmark.cursor, replay=True)
+    elif unseen:
+        batches = iter([list(unseen.values())])
+    else:
+        return None
+    stored_ids = set(unseen)
+    found: dict[str, Item] = {}
+
+    def take(events: list[Event]) -> None:
+        changes = bookmark.take(events)
+        draft.session = bookmark.partial_session
+        for item_id in changes.removed:
+            found.pop(item_id, None)
+        found.update((item.id, item) for item in changes.items)
+
+    for batch in batches:
+        take(batch)
+        draft.add_events([event for event in batch if event.id not in stored_ids])
+        for event in batch:
+            unseen.pop(event.id, None)
+    if gone := tuple(event.id for event in unseen.values() if not isinstance(event, Context)):
+        draft.add_events([Rewind(random_id(), workspace.now(), gone[0], gone)])
+    session = draft.session = bookmark.progress.session
+    # The transcript will soon hold this reply under an id of its own, so no bookmark may include it.
+    if unwritten := bool(last_reply and session.updated and session.ending == "cut-off"):
+        take(list(clean_events([Reply("unwritten", session.updated or workspace.now(), last_reply)])))
+    _save_difference(draft, heads, found)
+    return None if unwritten else bookmark
+
+
+def _save_difference(draft: Draft, heads: list[Head], found: dict[str, Item]) -> None:
+    """A session may have moved between threads; each item stays on the one that it was saved to."""
+    workspace = draft.workspace
+    thread_of = {head.id: thread.id for thread in workspace.threads for head in thread.heads}
+    stored: dict[str, tuple[Item, str]] = {}
+    for snapshot in workspace.store.snapshots(heads):
+        for item_id in snapshot.removed:
+            stored.pop(item_id, None)
+        stored.update((item.id, (item, thread_of[snapshot.id])) for item in snapshot.items if not item.noted)
+
+    own = workspace.threads.by_id(draft.thread_id).id
+    drafts = {own: draft}
+    for thread_id in {thread_of[head.id] for head in heads} - {own}:
+        other = drafts[thread_id] = Draft(workspace, thread_id, "catch-up")
+        last = [head for head in heads if thread_of[head.id] == thread_id][-1]
+        other.session = next((snapshot.session for snapshot in workspace.store.snapshots([last])), None)
+        other.capture, other.worktree = draft.capture, draft.worktree
+    for item_id, (_, thread_id) in stored.items():
+        if item_id not in found:
+            drafts[thread_id].add(removed=[item_id])
+    for item in found.values():
+        if item.id not in stored:
+            drafts[next((thread_of[head.id] for head in heads if item.at < head.worked), own)].add([item])
+        elif stored[item.id][0] != item:
+            drafts[stored[item.id][1]].add([item])
+    for other in drafts.values():
+        if other is not draft:
+            other.write()
+
+
+def stored_events(workspace: Workspace, heads: Iterable[Head]) -> list[Event]:
+    """The events of one session's snapshots, without those that were undone later."""
+    standing: dict[str, Event] = {}
+    for event in (event for head in heads for event in workspace.store.events(head)):
+        if isinstance(event, Rewind):
+            for undone in event.events:
+                standing.pop(undone, None)
+        else:
+            standing[event.id] = event
+    return list(standing.values())
