@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from earmark.workflows import naming
-from earmark.workflows.holding import holds, queues, wake, wake_attempt
+from earmark.workflows.holding import holds, queues, wake
 from earmark.workflows.holding.delivery import taking_up
 from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.pause import Request, pause
@@ -80,6 +80,5 @@ def agents(tmp_path, monkeypatch):
 @pytest.fixture
 def desk(repo, agents, monkeypatch):
     """No waiter is started, since it would go by the real clock."""
-    for module in (holds, wake, wake_attempt):
-        monkeypatch.setattr(module, "start_waiter", lambda consent_file: None)
+    monkeypatch.setattr(holds, "start_waiter", lambda consent_id: None)
     return Desk(repo, agents)

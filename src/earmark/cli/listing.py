@@ -12,7 +12,7 @@ from earmark.model.reports import SessionReport
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 from earmark.workflows import auto_sync, listing
-from earmark.workflows.describe import ENDINGS
+from earmark.workflows.describe import ENDINGS, shortened
 from earmark.workflows.holding import holds
 from earmark.workflows.workspace import Workspace
 
@@ -61,7 +61,8 @@ def sessions(everything: bool, as_json: bool) -> None:
     elif found:
         now = workspace.now()
         say_table(
-            [s.session[-8:], *_session_cells(s, now), f"→ {s.thread}" if s.thread else ""] for s in found
+            [shortened(s.session), *_session_cells(s, now), f"→ {s.thread}" if s.thread else ""]
+            for s in found
         )
     else:
         say(f"No agent has a session in {workspace.place.root}.")
@@ -88,7 +89,9 @@ def _say_list(workspace: Workspace, *, everything: bool) -> bool:
     if unnamed.newest:
         say("\nSessions not paused" if threads or hidden else "Sessions not paused")
         reports = [listing.session_report(workspace, session) for session in unnamed.newest]
-        say_table(([report.session[-8:], *_session_cells(report, now)] for report in reports), indent="   ")
+        say_table(
+            ([shortened(report.session), *_session_cells(report, now)] for report in reports), indent="   "
+        )
     folded = {"merged": unnamed.merged, "idle": unnamed.idle, "more": unnamed.others}
     if counts := ", ".join(f"{number} {why}" for why, number in folded.items() if number):
         say(f"Sessions not shown: {counts} (earmark sessions)")
@@ -119,8 +122,8 @@ def _thread_rows(workspace: Workspace, threads: list[Thread]) -> Iterator[list[s
     waiting = {thread.id: state for thread, state in holds.waiting_threads(workspace)}
     for thread in threads:
         title, agent, stopped = "", "", ""
-        if sessions := thread.sessions:
-            title, agent, _, _, stopped = _session_cells(listing.session_report(workspace, sessions[-1]), now)
+        if session := thread.last_session:
+            title, agent, _, _, stopped = _session_cells(listing.session_report(workspace, session), now)
         hold, last = waiting.get(thread.id, holds.Waiting()), thread.last
         yield [
             "*" if active and active.id == thread.id else "·",

@@ -8,7 +8,7 @@ from earmark.cli.context import asking, complete_thread, open_workspace, thread_
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.model.text import ago
 from earmark.workflows import looking
-from earmark.workflows.describe import tally
+from earmark.workflows.describe import shortened, tally
 from earmark.workflows.display import exchange_lines, item_line, shown_text
 
 
@@ -60,7 +60,7 @@ def log(thread: str | None, as_json: bool) -> None:
             entry.snapshot,
             ago(workspace.now() - entry.at),
             entry.trigger,
-            f"{AGENTS.get(entry.agent, entry.agent)} {entry.session[-8:]}"
+            f"{AGENTS.get(entry.agent, entry.agent)} {shortened(entry.session)}"
             if entry.agent and entry.session
             else "",
             "" if entry.author in workspace.own_authors else f"by {entry.author}",

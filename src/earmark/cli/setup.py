@@ -11,6 +11,7 @@ from earmark.cli.context import open_workspace
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.model.text import ago, counted, one_line
 from earmark.workflows import listing
+from earmark.workflows.describe import shortened
 from earmark.workflows.setup import doctor as diagnosis
 from earmark.workflows.setup import install as installing
 
@@ -55,7 +56,7 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bool
         say("\nThe latest sessions here; `earmark resume` takes up the newest")
         now = workspace.now()
         rows = [
-            [s.session[-8:], one_line(s.title, 60), AGENTS[s.agent], ago(now - (s.updated or now))]
+            [shortened(s.session), one_line(s.title, 60), AGENTS[s.agent], ago(now - (s.updated or now))]
             for s in sessions
         ]
         say_table(rows, indent="  ")

@@ -5,7 +5,6 @@ import click
 from earmark.cli.context import open_workspace
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
 from earmark.model.text import counted
-from earmark.workflows import auto_sync
 from earmark.workflows import sync as syncing
 
 
@@ -51,7 +50,6 @@ def sync(
     workspace = workspace.rehearsal() if dry_run else workspace
     wish = syncing.Wish(remote=remote, project=project, events=events, automatic=auto)
     done = syncing.sync(workspace, wish, consent)
-    auto_sync.clear_fault(workspace)
     whose = f" ({', '.join(done.threads[:10])}{', …' if done.threads[10:] else ''})" if done.threads else ""
     if as_json:
         say_json(done)

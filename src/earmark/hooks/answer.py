@@ -1,6 +1,5 @@
 """What a hook says to the model and to the user."""
 
-import os
 from contextlib import nullcontext
 
 from earmark.agents import hooking
@@ -11,6 +10,7 @@ from earmark.hooks.context import find_transcript, workspace_for
 from earmark.store import presence
 from earmark.store.presence import Presence
 from earmark.workflows.holding import holds_in_session
+from earmark.workflows.holding.holds import is_woken
 from earmark.workflows.inside import coming_back, greeting, told
 from earmark.workflows.inside.recall import last_compaction, recall
 from earmark.workflows.inside.switches import Switches
@@ -49,10 +49,10 @@ class _Answer:
         headless = call.hooks.is_headless(call.payload) or (caller and caller.headless)
         if source == "clear" and self.switches["after_clear"]:
             self._after_clear()
-        elif source == "startup" and self.switches["reminder"] and not headless and not _is_woken():
+        elif source == "startup" and self.switches["reminder"] and not headless and not is_woken():
             self.to_user = greeting.reminder(self.workspace, call.hooks.resume_command)
         if call.hooks.hears_at_start:
-            self.deliver(news=source == "resume" and not _is_woken())
+            self.deliver(news=source == "resume" and not is_woken())
         else:
             wire.tell(call, user=self.to_user)
 
@@ -65,9 +65,9 @@ class _Answer:
             return
         told.mark_known(self.workspace, self.call.key, self.session.offered)
         self.session.offered = []
-        # A resume brings the whole brief and the queue itself.
+        # A resume or a wake brings the whole brief and the queue itself.
         typed = prompts_in(prompt, "", self.workspace.now())
-        resumes = _is_woken() or any(said.command == "earmark-resume" for said in typed)
+        resumes = is_woken() or any(said.command == "earmark-resume" for said in typed)
         self.deliver(news=not resumes, queue=not resumes and bool(self.switches["holds"]))
 
     def deliver(self, *, news: bool = False, queue: bool = False) -> None:
@@ -159,8 +159,3 @@ class _Answer:
         running = [other for other in here if not other.ended]
         likely = announced or [other for other in running if other.is_open(now)]
         return next(iter(likely or running), None), len(likely) == 1
-
-
-def _is_woken() -> bool:
-    """An agent that a wake started has all that it needs in its prompt."""
-    return bool(os.environ.get("EARMARK_WAKE"))

@@ -1,13 +1,10 @@
 """Syncing without being asked, for those who opted in; and telling what has not been pushed."""
 
 import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 from earmark.capture.redact import redact
 from earmark.detach import detach
-from earmark.model.errors import EarmarkError
 from earmark.model.threads import Thread
 from earmark.store import remote
 from earmark.store.git import ask_git
@@ -47,6 +44,11 @@ def fault(workspace: Workspace) -> str:
     return workspace.store.recall(_FAULT, str) or ""
 
 
+def note_fault(workspace: Workspace, error: Exception) -> None:
+    with suppress(OSError):
+        workspace.store.write_local(_FAULT, redact(str(error)))
+
+
 def clear_fault(workspace: Workspace) -> None:
     if fault(workspace):
         workspace.store.write_local(_FAULT, "")
@@ -63,25 +65,6 @@ def notices(workspace: Workspace) -> list[str]:
 
 def _start(workspace: Workspace, job: str) -> "subprocess.Popen[bytes] | None":
     target = None if workspace.rehearsing else remote.remembered(workspace.store)
-    return detach(__spec__.name, job, folder=workspace.place.root) if target and target.automatic else None
-
-
-def _run(job: str) -> None:
-    from earmark.workflows.sync import Exchanged, exchange
-
-    def refuse(notice: str) -> None:
-        raise EarmarkError("The first push is never automatic", way_out="Run `earmark sync`")
-
-    workspace = Workspace(Path.cwd(), explicit=False)
-    try:
-        if target := remote.remembered(workspace.store):
-            exchange(workspace, target, Exchanged(remote="", project=""), refuse if job == "push" else None)
-            clear_fault(workspace)
-    except (EarmarkError, OSError) as error:
-        with suppress(OSError):
-            workspace.store.write_local(_FAULT, redact(str(error)))
-        sys.exit(1)
-
-
-if __name__ == "__main__":
-    _run(sys.argv[1])
+    if not target or not target.automatic:
+        return None
+    return detach("earmark.workflows.background_sync", job, folder=workspace.place.root)

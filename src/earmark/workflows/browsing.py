@@ -50,7 +50,7 @@ def installed_agents() -> list[str]:
 
 def _thread(workspace: Workspace, thread: Thread, waiting: holds.Waiting) -> Work:
     now, active, last = workspace.now(), workspace.active, thread.last
-    session = next(reversed(thread.sessions), None)
+    session = thread.last_session
     state: str = thread.status
     if not workspace.is_own(thread):
         state += f", by {min(thread.authors)}"

@@ -27,8 +27,12 @@ def title_of(session: Session) -> str:
 
 
 def short_id(session: Session) -> str:
+    return shortened(session.transcript.id)
+
+
+def shortened(session_id: str) -> str:
     """The end, because the ids of some agents start with the time."""
-    return one_line(session.transcript.id)[-8:]
+    return one_line(session_id)[-8:]
 
 
 def describe_session(session: Session, now: datetime) -> str:
@@ -40,8 +44,8 @@ def describe_session(session: Session, now: datetime) -> str:
 
 
 def describe_thread(thread: Thread, now: datetime) -> str:
-    if thread.sessions:
-        return describe_session(thread.sessions[-1], now)
+    if session := thread.last_session:
+        return describe_session(session, now)
     age = ago(now - thread.last.worked) if thread.last else "nothing saved"
     return " · ".join(filter(None, ["notes", one_line(thread.branch), age]))
 

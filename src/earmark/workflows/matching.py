@@ -4,7 +4,8 @@ from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.items import Item
 from earmark.model.text import one_line
 
-_SHORTEST_PREFIX = 6
+SHORTEST_PREFIX = 6
+"""Of an id, for it to stand for the whole."""
 
 
 def items_called(reference: str, items: list[Item]) -> list[Item]:
@@ -13,7 +14,7 @@ def items_called(reference: str, items: list[Item]) -> list[Item]:
     return [
         item
         for item in items
-        if (len(wanted) >= _SHORTEST_PREFIX and item.id.startswith(wanted))
+        if (len(wanted) >= SHORTEST_PREFIX and item.id.startswith(wanted))
         or (item.label and f"{item.label.lower()}-".startswith(f"{wanted}-") and wanted.startswith("dec-"))
     ]
 

@@ -14,18 +14,19 @@ from earmark.model.limits import FILE_BYTES
 from earmark.model.records import PROJECT, Purge, Snapshot
 from earmark.model.text import counted, one_line
 from earmark.model.threads import Thread
-from earmark.store import intake, remote, repository
+from earmark.store import intake, remote
 from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.mirror import Entry, Mirror
 from earmark.store.remote import Remote, Synced
+from earmark.workflows import auto_sync
 from earmark.workflows.forget import follow_purges
 from earmark.workflows.listing import IDLE
+from earmark.workflows.missing_code import warn_of_missing_code
 from earmark.workflows.save import save_session
 from earmark.workflows.transcripts import transcripts_here
 from earmark.workflows.workspace import Workspace
 
 _TRIES = 12
-_THREADS_CHECKED = 5
 
 
 class Wish(Struct, frozen=True, kw_only=True):
@@ -54,43 +55,45 @@ def sync(workspace: Workspace, wish: Wish, consent: Callable[[str], None]) -> Ex
     """`consent` is given the notice of a first push, and raises to refuse. A rehearsal stays offline."""
     target = _target(workspace, wish)
     _save_unpaused(workspace)
-    result = Exchanged(remote=redact(target.url), project=target.key)
     if workspace.rehearsing:
-        _note_outgoing(
-            workspace, result, _outgoing(workspace, target, remote.last_seen(workspace.store, target))
-        )
+        result = _nothing_yet(target)
+        seen = remote.last_seen(workspace.store, target)
+        _note_outgoing(workspace, result, _outgoing(workspace, target, seen, _held(workspace)))
     else:
-        exchange(workspace, target, result, consent)
-    _warn_of_missing_code(workspace, result.threads)
+        result = exchange(workspace, target, consent)
+    warn_of_missing_code(workspace, _threads_of(workspace, result.outgoing))
     return result
 
 
-def exchange(
-    workspace: Workspace, target: Remote, result: Exchanged, consent: Callable[[str], None] | None
-) -> None:
+def exchange(workspace: Workspace, target: Remote, consent: Callable[[str], None] | None) -> Exchanged:
     """Fetch; then push, if there is a way to ask for `consent`."""
-    store = workspace.store
+    store, result = workspace.store, _nothing_yet(target)
     mirror = Mirror(store.cache / "sync.git", target.url, target.key)
     with disk.locked(store.local / "sync.lock"):
         for attempt in range(_TRIES):
-            seen = _fetch(workspace, mirror, target, result)
-            if seen is None:
+            if not (fetched := _fetch(workspace, mirror, target, result)):
                 continue
-            outgoing = _outgoing(workspace, target, seen)
+            seen, held = fetched
+            outgoing = _outgoing(workspace, target, seen, held) if consent else []
             if outgoing and consent and not target.told:
                 _note_outgoing(workspace, result, outgoing)
-                consent(first_push_notice(result, target))
+                consent(_first_push_notice(result, target))
                 target = replace(target, told=True)
             if remote.remembered(store) != target:
                 store.write_local("remote", target)
-            if not outgoing or not consent or _push(workspace, mirror, seen, outgoing):
-                _note_outgoing(workspace, result, outgoing if consent else [])
-                return
+            if not outgoing or _push(workspace, mirror, seen, outgoing):
+                _note_outgoing(workspace, result, outgoing)
+                auto_sync.clear_fault(workspace)
+                return result
             time.sleep(random.uniform(0, 0.05 * (attempt + 1)))
     raise EarmarkError(f"Others pushed first {_TRIES} times in a row", way_out="Nothing is lost; sync again")
 
 
-def first_push_notice(result: Exchanged, target: Remote) -> str:
+def _nothing_yet(target: Remote) -> Exchanged:
+    return Exchanged(remote=redact(target.url), project=target.key)
+
+
+def _first_push_notice(result: Exchanged, target: Remote) -> str:
     dialogue = (
         "the whole saved dialogue too" if target.events else "not the saved dialogue (--events sends that)"
     )
@@ -125,8 +128,10 @@ def _save_unpaused(workspace: Workspace) -> None:
                 save_session(workspace, transcript, "catch-up")
 
 
-def _fetch(workspace: Workspace, mirror: Mirror, target: Remote, result: Exchanged) -> Synced | None:
-    """The remote as it is now; or None if a purge arrived, which also empties the mirror."""
+def _fetch(
+    workspace: Workspace, mirror: Mirror, target: Remote, result: Exchanged
+) -> tuple[Synced, set[str]] | None:
+    """The remote as it is now, and the records held before; None if a purge came and emptied the mirror."""
     store, commit = workspace.store, mirror.fetch()
     seen = remote.last_seen(store, target)
     with workspace.writing():
@@ -140,7 +145,7 @@ def _fetch(workspace: Workspace, mirror: Mirror, target: Remote, result: Exchang
             paths = frozenset(entry.path for entry in entries if entry.path.isprintable())
             seen = Synced(target.url, target.key, commit, paths)
             store.write_local("synced", seen)
-        return None if follow_purges(workspace) else seen
+        return None if follow_purges(workspace) else (seen, held)
 
 
 def _take_in(workspace: Workspace, mirror: Mirror, entries: list[Entry], result: Exchanged) -> None:
@@ -170,8 +175,8 @@ def _is_record(path: str) -> bool:
     return path.endswith(RECORD_SUFFIX)
 
 
-def _outgoing(workspace: Workspace, target: Remote, seen: Synced) -> list[str]:
-    store, paths = workspace.store, _held(workspace) - seen.paths
+def _outgoing(workspace: Workspace, target: Remote, seen: Synced, held: set[str]) -> list[str]:
+    store, paths = workspace.store, held - seen.paths
     for head in store.catalog().heads if target.events else ():
         path = remote.path_of(head, EVENTS_SUFFIX)
         if head.session_key and path not in seen.paths and (file := store.records / path).is_file():
@@ -209,38 +214,11 @@ def _push(workspace: Workspace, mirror: Mirror, seen: Synced, outgoing: list[str
 
 def _note_outgoing(workspace: Workspace, result: Exchanged, outgoing: list[str]) -> None:
     ids = {path.partition("/")[2].removesuffix(RECORD_SUFFIX) for path in outgoing}
-    threads = {workspace.threads.by_id(path.partition("/")[0]).id for path in outgoing} - {PROJECT}
     result.outgoing = outgoing
     result.pushed = sum(head.id in ids for head in workspace.store.catalog().heads)
-    result.threads = sorted(
-        workspace.threads.by_id(thread).name or f"(unnamed {thread})" for thread in threads
-    )
+    result.threads = sorted(t.name or f"(unnamed {t.id})" for t in _threads_of(workspace, outgoing))
 
 
-def _warn_of_missing_code(workspace: Workspace, names: list[str]) -> None:
-    """Sync carries what was said, not the code."""
-    place, active = workspace.place, workspace.active
-    if not place.git_folder:
-        return
-
-    def is_checked(thread: Thread) -> bool:
-        in_hand = thread == active or (thread.name or f"(unnamed {thread.id})") in names
-        return in_hand and thread.status == "active" and bool(thread.branch) and workspace.is_own(thread)
-
-    newest = sorted(
-        filter(is_checked, workspace.threads), key=lambda thread: thread.heads[-1].id, reverse=True
-    )
-    branches = {thread.branch: thread.name or "a session" for thread in reversed(newest[:_THREADS_CHECKED])}
-    folders = (
-        {branch: folder for folder, branch in repository.worktrees(place.root).items()} if branches else {}
-    )
-    for branch, name in branches.items():
-        lacks = []
-        if unpushed := repository.count_commits(place.root, f"refs/heads/{branch}", "--not", "--remotes"):
-            lacks.append(f"{counted(unpushed, 'commit')} not pushed")
-        if branch in folders and (uncommitted := repository.count_uncommitted(folders[branch])):
-            lacks.append(f"{counted(uncommitted, 'file')} not committed")
-        if lacks:
-            workspace.warn(
-                f"Branch {branch} of {name} has {' and '.join(lacks)}, which the next machine will lack"
-            )
+def _threads_of(workspace: Workspace, paths: list[str]) -> list[Thread]:
+    folders = {path.partition("/")[0] for path in paths} - {PROJECT}
+    return list({thread.id: thread for thread in map(workspace.threads.by_id, folders)}.values())

@@ -12,7 +12,7 @@ from earmark.model.limits import NOTES_BYTES, QUEUE_LENGTH
 from earmark.workflows import naming
 from earmark.workflows.forget import forget
 from earmark.workflows.holding import holds, holds_in_session, queues
-from earmark.workflows.holding.delivery import delivering, taking_up
+from earmark.workflows.holding.delivery import anything_waits, delivering, taking_up
 from earmark.workflows.resume import resume
 from tests import holding, zones
 from tests.transcripts import start
@@ -212,7 +212,7 @@ def test_a_prompt_into_a_held_thread_is_queued_once_and_comes_when_the_hold_ends
     assert typed(desk.later(minutes=30), "Hello again") is None
     with holds_in_session.due_queue(desk.workspace, desk.thread, max_characters=9000) as text:
         assert text.endswith("in order.\n\nAlso the PDF\n<div>resume</div>")
-    assert not holds_in_session.waiting(desk.workspace, desk.thread)
+    assert not anything_waits(desk.workspace, desk.thread)
 
 
 @pytest.mark.parametrize(

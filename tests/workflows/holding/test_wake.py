@@ -14,6 +14,7 @@ import pytest
 from earmark import config
 from earmark.store import consents
 from earmark.workflows.holding import holds, waiter, wake
+from earmark.workflows.holding.holds import start_waiter
 from earmark.workflows.holding.wake_attempt import RETRY_MINUTES
 from earmark.workflows.pause import Request, pause
 from earmark.workflows.resume import resume
@@ -234,7 +235,7 @@ def test_a_detached_waiter_runs_the_wake_and_ends(desk, agents):
     desk.hold(length="1s", wake=True)
     desk.send("one")
     consent = consents.path(desk.waiting.wake.id)
-    waiter.start_waiter(consent)
+    start_waiter(desk.waiting.wake.id)
     until(lambda: not consent.exists())
     assert agents.runs[0]["prompt"].endswith("\none")
     until(lambda: not [child for child in psutil.Process().children() if child.status() != "zombie"])

@@ -1,6 +1,5 @@
 """Handing a thread's queue to whoever takes the thread up: in order, once, and never losing a message."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
@@ -113,7 +112,7 @@ def taking_up(workspace: Workspace, thread: Thread, *, max_characters: int | Non
             if not workspace.rehearsing and anything_waits(workspace, thread):
                 if stack.enter_context(delivering(workspace, thread)):
                     delivery = _lift_and_send(workspace, thread, max_characters)
-                elif not os.environ.get(holds.WOKEN):
+                elif not holds.is_woken():
                     workspace.warn(busy_with(thread))
         except OSError as error:
             workspace.warn(f"Cannot write to {workspace.store.path} ({error.strerror}), so the queue stays")

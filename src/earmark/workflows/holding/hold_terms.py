@@ -1,6 +1,5 @@
 """A pause that also holds: from what the user typed to a hold, and what to tell them."""
 
-import os
 from collections.abc import Callable
 from datetime import datetime
 
@@ -68,14 +67,15 @@ def _terms(workspace: Workspace, request: Request, wish: Wish) -> holds.Terms:
         raise EarmarkError(
             "An indefinite hold has no end to wake at", way_out="Give a time, or leave out --wake"
         )
-    if wish.wake and os.environ.get(holds.WOKEN):
+    if wish.wake and holds.is_woken():
         raise EarmarkError("An agent that was woken cannot order another wake", way_out="Leave out --wake")
     thread = (
         pause(workspace.rehearsal(), request).thread if at_reset or (wish.wake and not wish.agent) else None
     )
     if at_reset:
         until = _reset(workspace, thread, wish.ask)
-    agent = wish.agent or (thread.sessions[-1].transcript.agent if thread and thread.sessions else "")
+    last = thread.last_session if thread else None
+    agent = wish.agent or (last.transcript.agent if last else "")
     if wish.wake and agent not in AGENTS:
         raise EarmarkError("No agent has worked on this thread yet", way_out="Name the one to wake with --in")
     return holds.Terms(until, agent if wish.wake else "")

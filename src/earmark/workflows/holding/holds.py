@@ -2,11 +2,13 @@
 
 import os
 from datetime import datetime
+from pathlib import Path
 
 from msgspec import Struct
 
 from earmark.agents import AGENTS
 from earmark.config import read_settings
+from earmark.detach import detach
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
 from earmark.model.text import ago, one_line
@@ -15,7 +17,7 @@ from earmark.model.times import local_time, time_left
 from earmark.store import consents, holds, queue
 from earmark.store.consents import Consent, Progress
 from earmark.store.holds import Hold
-from earmark.workflows.holding.waiter import start_waiter
+from earmark.store.place import real
 from earmark.workflows.workspace import Workspace
 
 WOKEN = "EARMARK_WAKE"
@@ -48,6 +50,10 @@ class Waiting(Struct, frozen=True, kw_only=True):
         return {"held": self.held, "held_until": self.until, "queued": self.queued}
 
 
+def is_woken() -> bool:
+    return bool(os.environ.get(WOKEN))
+
+
 def settings() -> Settings:
     return read_settings(Settings, "holds")
 
@@ -67,10 +73,6 @@ def hold(workspace: Workspace, thread: Thread, terms: Terms) -> bool:
             _consent(workspace, thread, new, terms.wake_in, terms.until)
         holds.write(workspace.store, new)
     return True
-
-
-def import_hold(workspace: Workspace, thread: Thread, until: datetime | None) -> None:
-    hold(workspace, thread, Terms(until))
 
 
 def lift(workspace: Workspace, thread: Thread) -> None:
@@ -138,9 +140,20 @@ def progress_of(thread: Thread) -> dict[str, Progress]:
     return {s.key: Progress(s.prompts, s.calls, s.ending == "limit") for s in thread.sessions}
 
 
+def home_of(workspace: Workspace, thread: Thread) -> Path:
+    """The folder where the thread's last session started, if that is in this worktree."""
+    started_in = session.transcript.cwd if (session := thread.last_session) else ""
+    return real(Path(started_in)) if workspace.place.owns(started_in) else workspace.place.root
+
+
+def start_waiter(consent_id: str) -> None:
+    """Harmless if one is waiting already: the second ends at once."""
+    file = consents.path(consent_id)
+    detach("earmark.workflows.holding.waiter", str(file), folder=file.parent)
+
+
 def _consent(workspace: Workspace, thread: Thread, held: Hold, agent: str, due: datetime) -> None:
     from earmark.agents.launching import launcher, program
-    from earmark.workflows.holding.launch import home_of
 
     try:
         program(agent)
@@ -158,4 +171,4 @@ def _consent(workspace: Workspace, thread: Thread, held: Hold, agent: str, due: 
         | ({"EARMARK_DIR": str(workspace.store.path)} if os.environ.get("EARMARK_DIR") else {}),
     )
     consents.write(consent)
-    start_waiter(consents.path(consent.id))
+    start_waiter(consent.id)

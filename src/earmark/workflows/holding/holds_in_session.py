@@ -1,12 +1,12 @@
 """What a hold means to a live session, as its hooks see it."""
 
-import os
 import re
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 
 from earmark.agents import AGENTS
+from earmark.agents.hooking import hooks_of
 from earmark.agents.prompts import prompts_in
 from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
@@ -21,10 +21,8 @@ _RESET_GUESS = timedelta(minutes=30)
 # A harness speaks in elements such as <task-notification>; HTML that a user pastes has plain names.
 _FROM_HARNESS = r"\s*<[a-z]+[-_][a-z_-]+[ >]"
 
-waiting = delivery.anything_waits
 
-
-def hold_files(workspace: Workspace, thread: Thread) -> list[Path]:
+def hold_files(workspace: Workspace) -> list[Path]:
     """The folders that change when a hold or a message comes or goes."""
     return [stored_holds.folder(workspace.store), queue.folder(workspace.store, "waiting")]
 
@@ -58,7 +56,7 @@ def due_queue(workspace: Workspace, thread: Thread, *, max_characters: int) -> A
 
 def at_limit(workspace: Workspace, thread: Thread, session: Session) -> str:
     """Hold until the reset and then wake, if the user has asked for that. Returns a sentence about it."""
-    if os.environ.get(holds.WOKEN) or session.ending != "limit" or not holds.settings().wake_at_limit:
+    if holds.is_woken() or session.ending != "limit" or not holds.settings().wake_at_limit:
         return ""
     now, agent = workspace.now(), session.transcript.agent
     until = session.resets if session.resets and session.resets > now else now + _RESET_GUESS
@@ -78,8 +76,6 @@ def _gets_through(workspace: Workspace, prompt: str) -> bool:
 
 
 def _resume_command(workspace: Workspace) -> str:
-    from earmark.agents.hooking import hooks_of
-
     return (
         hooks_of(workspace.caller.agent).resume_command
         if workspace.caller

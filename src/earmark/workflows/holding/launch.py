@@ -21,7 +21,7 @@ from earmark.store import presence
 from earmark.store.place import real
 from earmark.workflows import naming
 from earmark.workflows.holding.delivery import Delivery, unclosing
-from earmark.workflows.holding.holds import WOKEN
+from earmark.workflows.holding.holds import WOKEN, home_of
 from earmark.workflows.inside import coming_back, told
 from earmark.workflows.subject import subject_of
 from earmark.workflows.transcripts import refreshed
@@ -152,9 +152,3 @@ def is_open(session: Session) -> bool:
     return not presence.read(session.key).ended and launching.runs_in(
         transcript.agent, real(Path(transcript.cwd))
     )
-
-
-def home_of(workspace: Workspace, thread: Thread) -> Path:
-    """The folder where the thread's last session started, if that is in this worktree."""
-    started_in = thread.sessions[-1].transcript.cwd if thread.sessions else ""
-    return real(Path(started_in)) if workspace.place.owns(started_in) else workspace.place.root

@@ -67,7 +67,7 @@ def delivered(workspace: Workspace, thread: Thread) -> list[Message]:
     return queue.read(workspace.store, queue.entries(workspace.store, thread.ids, ["delivered"]))
 
 
-def drop(workspace: Workspace, thread: Thread, dropped: Sequence[Message]) -> None:
+def drop(workspace: Workspace, dropped: Sequence[Message]) -> None:
     if not workspace.rehearsing:
         with workspace.writing():
             queue.remove(workspace.store, dropped)
@@ -82,7 +82,7 @@ def drop_numbered(workspace: Workspace, thread: Thread, numbers: Sequence[int]) 
                 f"{thread.name} has {counted(len(queued), 'message')} queued, and none numbered {missing[0]}",
                 way_out=f"Run `earmark queue {thread.name}` to see their numbers",
             )
-        drop(workspace, thread, [queued[number - 1] for number in numbers])
+        drop(workspace, [queued[number - 1] for number in numbers])
     return len(set(numbers))
 
 

@@ -45,7 +45,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 def resume_in(workspace: Workspace, request: Request, *, tell: Warn, confirm: Callable[[str], bool]) -> None:
     """Returns when the agent has ended. `confirm` is asked before a worktree is added."""
-    if workspace.caller or os.environ.get(holds.WOKEN):
+    if workspace.caller or holds.is_woken():
         raise EarmarkError("One agent should not start another", way_out="Run this in a terminal of your own")
     launching.program(request.agent)
     auto_sync.fetch_first(workspace)

@@ -8,15 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from earmark import disk
-from earmark.detach import detach
 
 # A long sleep stands still while the machine does, and would not notice that the consent is withdrawn.
 _NAP_SECONDS = 1.0
-
-
-def start_waiter(consent_file: Path) -> None:
-    """Harmless if one is waiting already: the second ends at once."""
-    detach("earmark.workflows.holding.waiter", str(consent_file), folder=consent_file.parent)
 
 
 def wait(

@@ -14,7 +14,6 @@ from earmark.store import consents
 from earmark.store.consents import Consent
 from earmark.workflows.holding import holds
 from earmark.workflows.holding.delivery import delivering
-from earmark.workflows.holding.waiter import start_waiter
 from earmark.workflows.holding.wake_attempt import Attempt, Woken, hold_of, reschedule, retry_time
 from earmark.workflows.notify import notify
 from earmark.workflows.save import catch_up
@@ -32,7 +31,7 @@ def wake_due(
     due = [consent for consent in wanted if consent.due <= now().timestamp()]
     for consent in wanted:
         if consent not in due:
-            start_waiter(consents.path(consent.id))
+            holds.start_waiter(consent.id)
     done = []
     for consent in due:
         try:

@@ -28,7 +28,6 @@ from earmark.store.consents import Consent, Progress
 from earmark.store.holds import Hold
 from earmark.workflows.holding import holds
 from earmark.workflows.holding.launch import Launch, is_open, own_session
-from earmark.workflows.holding.waiter import start_waiter
 from earmark.workflows.save import glance, save_session
 from earmark.workflows.transcripts import refreshed
 from earmark.workflows.workspace import Workspace
@@ -200,7 +199,7 @@ def retry_time(now: datetime, attempts: int) -> datetime | None:
 def reschedule(consent: Consent, due: datetime | None) -> None:
     if due:
         consents.write(replace(consent, due=due.timestamp(), started=None))
-        start_waiter(consents.path(consent.id))
+        holds.start_waiter(consent.id)
     else:
         consents.remove(consent.id)
 

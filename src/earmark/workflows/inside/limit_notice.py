@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from earmark.agents import AGENTS
 from earmark.agents.limits import usage_limit
 from earmark.model.sessions import Session, Transcript
+from earmark.model.times import local_time
 from earmark.store import presence
 from earmark.workflows import naming
 from earmark.workflows.describe import agent_of, short_id
@@ -32,19 +33,8 @@ def limit_notice(workspace: Workspace, session: Session) -> str:
             thread = naming.ensure_name(workspace, thread)
     name = thread.name or short_id(session)
     saved = " Your work is saved." if thread.heads else ""
-    until = _until(workspace, session)
+    until = f" until {local_time(session.resets, workspace.now())}" if session.resets else ""
     return f"{agent_of(session)} is at its usage limit{until}.{saved} {_way_on(session, name)}"
-
-
-def _until(workspace: Workspace, session: Session) -> str:
-    if not session.resets:
-        return ""
-    local = session.resets.astimezone()
-    return (
-        f" until {local:%H:%M}"
-        if local.date() == workspace.now().astimezone().date()
-        else f" until {local:%a %d %b %H:%M}"
-    )
 
 
 def _way_on(session: Session, name: str) -> str:

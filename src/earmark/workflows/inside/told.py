@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from earmark.model.errors import EarmarkError
 from earmark.model.records import Join
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread, automatic_id
@@ -55,10 +54,7 @@ def is_paused(workspace: Workspace, session: Session) -> bool:
 
 
 def _read(workspace: Workspace, session_key: str) -> _Told:
-    try:
-        return workspace.store.recall(_name(session_key), _Told) or _Told()
-    except EarmarkError:
-        return _Told()  # At worst, something is told twice.
+    return workspace.store.recall(_name(session_key), _Told) or _Told()
 
 
 def _name(session_key: str) -> str:

@@ -4,6 +4,7 @@ from earmark import agents
 from earmark.model.sessions import Transcript
 from earmark.store import presence
 from earmark.workflows.holding import holds_in_session
+from earmark.workflows.holding.delivery import anything_waits
 from earmark.workflows.save import catch_up
 from earmark.workflows.workspace import Workspace
 
@@ -25,11 +26,11 @@ def watch(workspace: Workspace, session_key: str) -> dict[str, str]:
     store = workspace.store
     # Every writer renews a file in the cache; a file-sync tool brings only records.
     folders = [store.cache / "threads", workspace.place.store, *(store.records / id for id in thread.ids)]
-    folders += holds_in_session.hold_files(workspace, thread)
+    folders += holds_in_session.hold_files(workspace)
     stamps |= {str(folder): presence.stamp(str(folder)) for folder in folders}
     store.reload()
     thread = workspace.threads.of_session(session_key)
-    is_settled = thread.joined - {session_key} == others and not holds_in_session.waiting(workspace, thread)
+    is_settled = thread.joined - {session_key} == others and not anything_waits(workspace, thread)
     return stamps if is_settled else {}
 
 

@@ -124,9 +124,9 @@ def _series(form: Form) -> Form:
 
 def _absorb_before_replacing(workspace: Workspace, thread: Thread, files: list[File], unsaved: str) -> None:
     results = absorb(workspace, files, into=thread)
-    if error := next((one.error for one in results if one.error), ""):
-        cause, _, way_out = error.rstrip(".").rpartition(". ")
-        raise EarmarkError(f"Not replacing what cannot be read. {cause}", way_out=way_out, unsaved=unsaved)
+    if error := next((one.failure() for one in results if one.error), None):
+        cause = f"Not replacing what cannot be read. {error.cause}"
+        raise EarmarkError(cause, way_out=error.way_out, unsaved=unsaved)
     tell(workspace, results)
 
 

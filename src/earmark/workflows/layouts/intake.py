@@ -16,6 +16,7 @@ from earmark.model.items import Item, random_id
 from earmark.model.records import Merge, Name, Retraction, State
 from earmark.model.threads import Thread, slug
 from earmark.workflows.draft import Draft
+from earmark.workflows.holding import holds, queues
 from earmark.workflows.labels import Labeller
 from earmark.workflows.layouts.difference import Difference, Memory, Saying
 from earmark.workflows.layouts.ledger import Known, Ledger, other_lines, queued_line
@@ -200,15 +201,13 @@ class _Snapshot(Draft):
 def _hold_and_queue(
     workspace: Workspace, thread: Thread, reading: Reading, saying: Saying, changed: set[str]
 ) -> None:
-    from earmark.workflows.holding import holds, queues
-
     if any(line.startswith("hold:") for line in changed):
         if saying.base:
             holds.lift(workspace, thread)
         if reading.hold:
-            holds.import_hold(workspace, thread, reading.hold.until)
+            holds.hold(workspace, thread, holds.Terms(reading.hold.until))
     gone = changed - set(map(queued_line, reading.queue))
     taken = [one for one in queues.messages(workspace, thread) if queued_line((one.text, one.at)) in gone]
-    queues.drop(workspace, thread, taken)
+    queues.drop(workspace, taken)
     new = [message for message in reading.queue if queued_line(message) in changed]
     queues.import_messages(workspace, thread, new, saying.origin)

@@ -33,6 +33,10 @@ class Absorbed(Struct, kw_only=True):
     problems: list[str] = []
     error: str = ""
 
+    def failure(self) -> EarmarkError:
+        cause, _, way_out = self.error.rstrip(".").rpartition(". ")
+        return EarmarkError(cause, way_out=way_out)
+
     def remarks(self) -> Iterator[str]:
         yield from (f"{self.path}: {problem}" for problem in self.problems)
         if self.unplaced:
@@ -56,7 +60,9 @@ class Imported(Struct, frozen=True):
         }
 
     def remarks(self) -> list[str]:
-        return [line for file in self.files for line in file.remarks()] + self._errors()[:-1]
+        """Without the last error, which `raise_for_refused` gives."""
+        errors = [file.error for file in self.files if file.error]
+        return [line for file in self.files for line in file.remarks()] + errors[:-1]
 
     def describe(self) -> str:
         if not self.files:
@@ -73,12 +79,8 @@ class Imported(Struct, frozen=True):
         return "\n".join([*lines, "`earmark resume THREAD` takes one up." if news else "No new items."])
 
     def raise_for_refused(self) -> None:
-        if errors := self._errors():
-            cause, _, way_out = errors[-1].rstrip(".").rpartition(". ")
-            raise EarmarkError(cause, way_out=way_out)
-
-    def _errors(self) -> list[str]:
-        return [file.error for file in self.files if file.error]
+        if refused := [file for file in self.files if file.error]:
+            raise refused[-1].failure()
 
 
 class Exported(Struct, frozen=True, kw_only=True):

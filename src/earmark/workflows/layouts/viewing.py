@@ -15,6 +15,7 @@ from earmark.model.events import Call
 from earmark.model.items import Item
 from earmark.model.records import GitState
 from earmark.model.threads import Thread
+from earmark.workflows.holding import holds, queues
 from earmark.workflows.layouts.difference import key_of
 from earmark.workflows.layouts.ledger import Known, digest
 from earmark.workflows.layouts.settings import settings_of
@@ -29,7 +30,7 @@ def session_of(workspace: Workspace, thread: Thread) -> str:
     """The key of the session in hand: the caller if it is on the thread, else the thread's latest."""
     if workspace.caller and workspace.caller.key in thread.joined:
         return workspace.caller.key
-    return thread.sessions[-1].key if thread.sessions else ""
+    return session.key if (session := thread.last_session) else ""
 
 
 def token_of(session_key: str) -> str:
@@ -138,8 +139,6 @@ def _commands(workspace: Workspace, thread: Thread) -> tuple[str, ...]:
 
 
 def _with_hold(workspace: Workspace, thread: Thread, view: View) -> View:
-    from earmark.workflows.holding import holds, queues
-
     waiting = holds.waiting(workspace, thread)
     queue = tuple((message.text, message.at) for message in queues.messages(workspace, thread))
     return replace(view, hold=Hold(waiting.until) if waiting.held else None, queue=queue)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from earmark.model.errors import EarmarkError
-from earmark.model.hits import Filters, HitReport
+from earmark.model.hits import HitReport
 from earmark.model.text import one_line
 from earmark.model.times import is_duration, parse_duration
 from earmark.workflows.search.finding import search
@@ -28,9 +28,9 @@ def about(workspace: Workspace, hit: HitReport) -> str:
     return f"{what} · {one_line(hit.thread or 'never paused', _NAME_WIDTH)} · {hit.at.astimezone():%Y-%m-%d}"
 
 
-def answer(workspace: Workspace, words: str, thread: str | None = None) -> str:
+def answer(workspace: Workspace, words: str) -> str:
     """For an agent: ten hits of a few lines at most."""
-    found = search(workspace, words, Filters(thread=thread), _HITS_FOR_AN_AGENT)
+    found = search(workspace, words, limit=_HITS_FOR_AN_AGENT)
     if not found.hits:
         return f"{NOTHING} Try fewer."
     lines = [f"{hit.id} ({about(workspace, hit)}): {hit.excerpt}" for hit in found.hits]
