@@ -37,7 +37,7 @@ def read_records(
     decode_sound = decoder(shape).decode
     damaged = []
     for offset, line in _lines(path, cursor, warn):
-        if noise and noise in line[:400]:
+        if noise and line.find(noise, 0, 400) >= 0:
             continue
         try:
             yield offset, decode_sound(line)

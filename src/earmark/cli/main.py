@@ -121,4 +121,5 @@ def run() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    earmark(prog_name="earmark")
+    # On Windows, click would expand `*`, `~` and `%NAME%` in every argument, also in a note.
+    earmark(prog_name="earmark", windows_expand_args=False)

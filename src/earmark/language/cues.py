@@ -2,14 +2,15 @@
 
 A language's module lists its phrases by cue, with commas between them. `^` stands for the start of
 a clause, `$` for its end, and `a/b` for either word. Phrases are in lower case and have no apostrophes.
-Looking words up in a table, unlike a pattern, costs nothing to compile.
+Looking words up in a tree, unlike a pattern, costs nothing to compile.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib import import_module
-from itertools import pairwise, product
+from itertools import product
 from types import ModuleType
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,32 +18,30 @@ from earmark.language.meanings import Cue
 from earmark.language.words import UNSPACED, languages_of, plain, terms
 
 _LONGEST = 700
+_CUES = ""
+"""The key under which a branch has the cues of the phrase that ends there."""
+_END = " "
+"""Follows the last word, and is in no branch."""
+
+_Branch = dict[str, Any]
 
 
 class _Table(Struct):
-    openers: frozenset[bytes]
-    words: dict[bytes, list[Cue]]
-    pairs: dict[tuple[bytes, bytes], list[tuple[bytes, Cue]]]
-    """A longer phrase lies under its first two words, with its whole text to check."""
-    unspaced: list[str]
+    openers: frozenset[str]
+    tree: _Branch
+    """The phrases, word by word."""
 
 
 def cues_in(text: str) -> set[Cue]:
-    table = _table(languages_of(text))
-    words = [b"^", *plain(text).split(), b"^"]
+    spaced, unspaced = _by_spacing(languages_of(text))
+    table = _table(spaced)
+    words = f"^ {plain(text).decode()} ^".split()
     if not table.openers.isdisjoint(words):
         # What follows "ok" or "please" counts as the start of a clause.
-        words += [b"^" if word in table.openers else word for word in words]
-    found: set[Cue] = set()
-    for word in table.words.keys() & words:
-        found.update(table.words[word])
-    line = b" %s " % b" ".join(words)
-    for pair in table.pairs.keys() & pairwise(words):
-        for phrase, cue in table.pairs[pair]:
-            if not phrase or phrase in line:
-                found.add(cue)
-    for language in table.unspaced:
-        found |= _unspaced_cues(line, language)
+        words += ["^" if word in table.openers else word for word in words]
+    found = _spaced_cues([*words, _END], table.tree)
+    for language in unspaced:
+        found |= _unspaced_cues("".join(words), language)
     return found
 
 
@@ -67,8 +66,22 @@ def dropped_terms(text: str) -> set[bytes]:
     return found
 
 
-def _unspaced_cues(line: bytes, language: str) -> set[Cue]:
-    text = line.decode().replace(" ", "")
+def _spaced_cues(words: list[str], tree: _Branch) -> set[Cue]:
+    found: set[Cue] = set()
+    for following, word in enumerate(words, 1):
+        if word in tree:
+            branch = tree[word]
+            while True:
+                if _CUES in branch:
+                    found.update(branch[_CUES])
+                if words[following] not in branch:
+                    break
+                branch = branch[words[following]]
+                following += 1
+    return found
+
+
+def _unspaced_cues(text: str, language: str) -> set[Cue]:
     openers, phrases = _unspaced_table(language)
     opened = text
     for opener in openers:
@@ -83,34 +96,35 @@ def _module(language: str) -> ModuleType:
 
 
 @cache
+def _by_spacing(languages: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
+    unspaced = [language for language in languages if language in UNSPACED]
+    return tuple(language for language in languages if language not in unspaced), unspaced
+
+
+@cache
 def _table(languages: tuple[str, ...]) -> _Table:
-    modules = [_module(language) for language in languages if language not in UNSPACED]
-    openers = frozenset(opener for module in modules for opener in module.OPENERS.encode().split())
-    table = _Table(openers, {}, {}, [language for language in languages if language in UNSPACED])
+    modules = [_module(language) for language in languages]
+    tree: _Branch = {}
     for module in modules:
         for words, cue in _phrases(module):
-            if len(words) == 1:
-                table.words.setdefault(words[0], []).append(cue)
-            elif len(words) == 2:
-                table.pairs.setdefault((words[0], words[1]), []).append((b"", cue))
-            else:
-                first = int(words[0] == b"^")
-                entry = (b" %s " % b" ".join(words), cue)
-                table.pairs.setdefault((words[first], words[first + 1]), []).append(entry)
-    return table
+            branch = tree
+            for word in words:
+                branch = branch.setdefault(word, {})
+            branch.setdefault(_CUES, []).append(cue)
+    return _Table(frozenset(opener for module in modules for opener in module.OPENERS.split()), tree)
 
 
 @cache
 def _unspaced_table(language: str) -> tuple[list[str], list[tuple[str, Cue]]]:
     module = _module(language)
-    return module.OPENERS.split(), [(b"".join(words).decode(), cue) for words, cue in _phrases(module)]
+    return module.OPENERS.split(), [("".join(words), cue) for words, cue in _phrases(module)]
 
 
-def _phrases(module: ModuleType) -> Iterator[tuple[Sequence[bytes], Cue]]:
+def _phrases(module: ModuleType) -> Iterator[tuple[Sequence[str], Cue]]:
     for cue, phrases in module.CUES.items():
-        for phrase in phrases.replace("$", "^").encode().split(b","):
-            if b"/" in phrase:
-                for words in product(*(word.split(b"/") for word in phrase.split())):
+        for phrase in phrases.replace("$", "^").split(","):
+            if "/" in phrase:
+                for words in product(*[word.split("/") for word in phrase.split()]):
                     yield words, cue
             else:
                 yield phrase.split(), cue

@@ -44,7 +44,8 @@ class Passage(Struct, gc=False):
 def passages(text: str) -> list[Passage]:
     """Leaves out headings, which passages name, and fenced blocks but for short ones."""
     if "\n" not in text and text[:1].isalpha():
-        return _sentences(Passage(text.rstrip(), 0, 0, "prose", 0, 0))
+        line = text.rstrip()
+        return _sentences(Passage(line, 0, len(line), "prose", 0, 0))
     found: list[Passage] = []
     heading = lead = ""
     parents: list[tuple[int, str]] = []
@@ -90,9 +91,12 @@ def passages(text: str) -> list[Passage]:
 
 def _sentences(block: Passage) -> list[Passage]:
     text, start = block.text, block.start
+    spans = sentence_spans(text)
+    if spans == [(0, len(text))]:
+        return [block]
     return [
         replace(block, text=text[left:right], start=start + left, end=start + right, place=place)
-        for place, (left, right) in enumerate(sentence_spans(text))
+        for place, (left, right) in enumerate(spans)
         if right > left
     ]
 
@@ -110,7 +114,9 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
             start = seen
     if start < len(line):
         spans.append((start, len(line)))
-    return spans if len(line) < _RUN_ON // 3 else [part for span in spans for part in _parts(line, *span)]
+    if len(line) < _RUN_ON // 3 or (line.isascii() and len(line) <= _RUN_ON):
+        return spans
+    return [part for span in spans for part in _parts(line, *span)]
 
 
 def _parts(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -141,6 +147,9 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
     lines = text.split("\n")
     wrapped_from = None
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if not line:
+            start += 1
+            continue
         bare = line.strip()
         end = start + len(line)
         if bare.startswith(("```", "~~~")) and bare.count("```") < 2:

@@ -40,12 +40,12 @@ _MONTHS = (
 
 
 def is_duration(text: str) -> bool:
-    return _seconds(text) is not None
+    return seconds_in(text) is not None
 
 
 def parse_duration(text: str) -> timedelta:
     """`90m`, `1h30m`, `1h30`, `2H`, `1.5 hours`, `1d`."""
-    seconds = _seconds(text)
+    seconds = seconds_in(text)
     if not seconds:
         raise EarmarkError(
             f"{one_line(text, 40)!r} is not a length of time to wait",
@@ -125,7 +125,7 @@ def time_left(left: timedelta) -> str:
     return "".join(f"{n}{unit}" for n, unit in ((days, "d"), (hours, "h"), (minutes, "m")) if n) or "0m"
 
 
-def _seconds(text: str) -> float | None:
+def seconds_in(text: str) -> float | None:
     words = re.sub(r"(?<=\dh)(\d\d)$", r"\1m", " ".join(text.lower().split()))
     if len(words) > _LONGEST_TEXT or not re.fullmatch(rf"(?:{_AMOUNT}(?:,? (?:and )?)?)+", words):
         return None

@@ -40,7 +40,8 @@ class Place(Struct, frozen=True, kw_only=True):
 
 def real(path: Path) -> Path:
     """One spelling per folder. On Windows that also settles the drive's case and the long-path prefix."""
-    return Path(os.path.realpath(str(path).removeprefix("\\\\?\\")))
+    spelling = str(path).replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\")
+    return Path(os.path.realpath(spelling))
 
 
 def locate(folder: Path, warn: Warn) -> Place:
