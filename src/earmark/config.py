@@ -6,11 +6,20 @@ from typing import TypeVar
 import msgspec
 
 from earmark import homes
-from earmark.model.errors import EarmarkError
+from earmark.model.errors import EarmarkError, Warn
 
 PROJECT_FILE = ".earmark.toml"
 
 T = TypeVar("T")
+
+
+class Settings(msgspec.Struct, forbid_unknown_fields=True):
+    """The top level of the user's file. A misspelt `ignore` must not pass for an absent one."""
+
+    ignore: list[str] = []
+    emails: list[str] = []
+    hooks: dict[str, object] = {}
+    holds: dict[str, object] = {}
 
 
 def user_file() -> Path:
@@ -27,6 +36,15 @@ def read_settings(shape: type[T], table: str | None = None, *, path: Path | None
 
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return msgspec.convert(settings.get(table, {}) if table else settings, shape)
-    except (ValueError, RecursionError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         where = f"[{table}] of {path}" if table and isinstance(error, msgspec.ValidationError) else path
         raise EarmarkError(f"Cannot read {where}: {error}", way_out="Mend or remove that setting") from error
+
+
+def settings_or_defaults(warn: Warn) -> Settings:
+    """Broken settings must not stop a pause or a resume."""
+    try:
+        return read_settings(Settings)
+    except EarmarkError as error:
+        warn(str(error))
+        return Settings()

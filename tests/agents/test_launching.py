@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
+from earmark import programs
 from earmark.agents import AGENTS
 from earmark.agents.launching import behind_shim, launcher, program
 from earmark.model.errors import EarmarkError
@@ -28,17 +31,18 @@ def test_a_mark_is_found_only_in_its_own_session(agent, repo):
     [
         (
             r'title %COMSPEC% & "%_prog%"  "%dp0%\node_modules\@a\b\cli.js" %*',
-            ["node"],
+            ["node.exe"],
             "node_modules/@a/b/cli.js",
         ),
         (r'"%dp0%\node_modules\b\bin\b.exe"   %*', [], "node_modules/b/bin/b.exe"),
-        (r'node  "%~dp0\global\b\cli.js" %*', ["node"], "global/b/cli.js"),
+        (r'node  "%~dp0\global\b\cli.js" %*', ["node.exe"], "global/b/cli.js"),
     ],
 )
 def test_a_batch_file_is_bypassed_so_that_cmd_never_sees_the_prompt(tmp_path, line, before, target):
+    (tmp_path / "node.exe").touch()
     shim = tmp_path / "agent.cmd"
     shim.write_text(f'@ECHO off\r\nIF EXIST "%dp0%\\node.exe" (\r\n)\r\n{line}\r\n')
-    assert behind_shim(shim) == [*before, str(tmp_path / target)]
+    assert behind_shim(shim) == [str(tmp_path / name) for name in (*before, target)]
 
 
 def test_an_unknown_batch_file_is_refused(tmp_path):
@@ -52,3 +56,12 @@ def test_a_program_in_the_project_is_never_taken_for_the_agent(repo, monkeypatch
     monkeypatch.setenv("PATH", ".")
     with pytest.raises(EarmarkError, match="not installed"):
         program("codex")
+
+
+def test_on_windows_a_program_has_an_ending_and_npms_shell_script_is_passed_over(tmp_path, monkeypatch):
+    for name in ("codex", "codex.cmd", "claude.exe"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
+    assert programs.find("codex") == str(tmp_path / "codex.cmd")
+    assert program("claude") == [str(tmp_path / "claude.exe")]

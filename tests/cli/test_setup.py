@@ -366,3 +366,39 @@ def test_doctor_reports_a_record_that_cannot_be_read(earmark, repo, edit, fix):
     shown = earmark("doctor", code=1).stdout
     assert path.name in shown
     assert fix in shown
+
+
+def test_a_hook_is_known_again_though_windows_spells_its_ending_in_capitals(home):
+    table = setup_of("claude").hook_table(home / "settings.json", [r"C:\Python\Scripts\earmark.EXE"])
+    table.add_to(file := files.GuestFiles()[table.path])
+    table.remove_from(file)
+    assert file.after is None
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+@pytest.mark.parametrize("link", [".claude", ".mcp.json"])
+def test_a_projects_link_leads_no_change_outside_it(earmark, repo, tmp_path, command, link):
+    write(tmp_path / "outside/.mcp.json", '{"mcpServers": {"earmark": {"command": "mine"}}}')
+    write(tmp_path / "outside/.claude/settings.json", '{"permissions": {"allow": ["mcp__earmark"]}}')
+    (repo / link).symlink_to(tmp_path / "outside" / link)
+    before = tree(tmp_path)
+    assert "leads outside" in earmark(command, "claude", "--project", code=1).stderr
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "named"),
+    [
+        ("home/.config/earmark/config.toml", "emails = 'me@example.com'", "emails"),
+        ("home/.config/earmark/config.toml", "[holds]\nwake_at_limit = ''", "wake_at_limit"),
+        ("home/.config/earmark/config.toml", "[holds.arguments]\nclaude-code = []", "claude-code"),
+        ("shop/.earmark.toml", "keep = ['context']", "[layouts]"),
+        ("shop/.earmark.toml", "[layouts]\nkeep = ['obsidian']", "obsidian"),
+    ],
+)
+def test_doctor_names_a_bad_setting_and_work_goes_on(earmark, repo, tmp_path, monkeypatch, name, text, named):
+    monkeypatch.setenv("EARMARK_OFF", "1")
+    write(tmp_path / name, text)
+    assert named in earmark("doctor", code=1).stdout
+    earmark("pause", "vat", "-m", "Halfway.")
+    assert "Halfway." in earmark("resume").stdout

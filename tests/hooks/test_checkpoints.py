@@ -145,6 +145,10 @@ def test_a_changed_config_holds_from_the_next_hook(hook, repo, configure):
     [
         ("ignore = [", "config.toml"),
         ("ignore = 'one'", "ignore"),
+        ("ignored = ['/one']", "ignored"),
+        ("[hook]\nreminder = false", "hook"),
+        ("[holds]\nignore = ['/one']", "ignore"),
+        ("[holds.arguments]\nignore = ['/one']", "ignore"),
         ("ignore = ['relative']", "full path"),
         ("[hooks]\nremnder = false", "remnder"),
         ("[hooks]\nreminder = 'no'", "reminder"),

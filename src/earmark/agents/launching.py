@@ -1,13 +1,12 @@
 """Starting an agent. Each agent's `launch` module meets `Launcher`."""
 
-import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
+from earmark import programs
 from earmark.agents import AGENTS
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
@@ -38,12 +37,13 @@ def launcher(agent: str) -> Launcher:
 
 
 def program(agent: str) -> list[str]:
-    # On Windows `which` looks in the current folder first, where a project could plant a program.
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    path = next(filter(None, (shutil.which(os.path.join(folder, agent)) for folder in folders)), None)
-    if not path:
+    if not (path := programs.find(agent)):
         raise EarmarkError(f"{AGENTS[agent]} is not installed", way_out=f"Put `{agent}` on the PATH")
-    return behind_shim(Path(path)) if path.lower().endswith((".cmd", ".bat")) else [path]
+    return behind_shim(Path(path)) if path.endswith((".cmd", ".bat")) else [path]
+
+
+def installed() -> list[str]:
+    return [agent for agent in AGENTS if programs.find(agent)]
 
 
 def behind_shim(shim: Path) -> list[str]:
@@ -58,7 +58,9 @@ def behind_shim(shim: Path) -> list[str]:
     if target.suffix == ".exe":
         return [str(target)]
     beside = shim.with_name("node.exe")
-    return [str(beside) if beside.exists() else "node", str(target)]
+    if not (node := str(beside) if beside.exists() else programs.find("node")):
+        raise EarmarkError(f"{shim} needs Node", way_out="Put `node` on the PATH")
+    return [node, str(target)]
 
 
 def outside_any_session(environ: Mapping[str, str]) -> dict[str, str]:

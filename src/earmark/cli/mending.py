@@ -91,6 +91,9 @@ def forget(
         complain(str(error))
         click.confirm("Or retract them all", abort=True, err=True)
         forgotten = forgetting.forget(workspace, match=match, thread=thread, every=True)
+    if purge and not (forgotten.places or forgotten.items or as_json):
+        say("Nothing that is saved has that text.")
+        return
     if purge:
         complain("The agent's own transcript, exported files, backups and git hosts may still hold copies.")
     if as_json:

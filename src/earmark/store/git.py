@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from earmark import programs
+
 # Set while a git hook runs; they would point every call at that hook's repository.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
@@ -55,7 +57,9 @@ def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | Non
 
 
 def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:
-    return ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
+    if not (git := programs.find("git")):
+        raise FileNotFoundError("git is not on the PATH")
+    return [git, "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
 
 
 def _environment() -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -100,7 +101,8 @@ class Mirror:
         return not done.returncode
 
     def discard(self) -> None:
-        shutil.rmtree(self._path, ignore_errors=True)
+        with suppress(OSError):
+            remove_tree(self._path)
 
     @property
     def _own(self) -> tuple[str, ...]:
@@ -123,3 +125,11 @@ class Mirror:
             self._path.mkdir(0o700, parents=True)
             self._git("init", "--quiet", "--bare", "--template=")
             ready.touch()
+
+
+def remove_tree(folder: Path) -> None:
+    """git makes its objects read-only, and Windows does not delete such a file."""
+    for file in folder.rglob("*"):
+        if not file.is_symlink() and file.is_file() and not file.stat().st_mode & 0o200:
+            file.chmod(0o600)
+    shutil.rmtree(folder)

@@ -97,10 +97,12 @@ def lock_path(key: str) -> str:
 
 
 def prune(now: float) -> None:
+    from pathlib import Path
+
     for presence in everyone():
         if now - presence.seen > KEPT_SECONDS:
-            for stale in filter(os.path.exists, (path(presence.key), lock_path(presence.key))):
-                os.unlink(stale)
+            for stale in (path(presence.key), lock_path(presence.key)):
+                Path(stale).unlink(missing_ok=True)  # Another session's start may be pruning too.
 
 
 def stamp(watched: str) -> str:

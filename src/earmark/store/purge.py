@@ -1,7 +1,6 @@
 """Erasing text from the store. A mask is as long as what it hides, so every span stays valid."""
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,13 +12,16 @@ from earmark import disk
 from earmark.model.items import Span
 from earmark.model.records import Location, Mark, Purge
 from earmark.model.threads import slug
-from earmark.store import codec
+from earmark.store import codec, hook_log
 from earmark.store.masks import MASK, JsonPath, is_structure, mask, mask_event_lines, string_at
+from earmark.store.mirror import remove_tree
 from earmark.store.store import Store
 
 _SHORTEST_PART = 6
 _APPLIED = "purges"
-_IDS_ONLY = ("active.json", "authors.json", "purges.json", "remote.json", "synced.json", "told")
+# What is in `local/` for earmark's own sake holds no user's text, and a mask would break it.
+_IDS_ONLY = {"active", "authors", "outside-sessions", "purges", "remote", "synced", "told"}
+_OWN_FIELDS = {"digest", "form", "layout", "lines", "snapshot", "stamp", "state", "until"}
 
 
 class Needle:
@@ -106,7 +108,8 @@ def text_at(store: Store, purge: Purge) -> str:
 def hide_elsewhere(store: Store, needle: Needle) -> int:
     """In queues, logs and damaged records, which no location can name. Returns how many files held it."""
     files = [file for file in store.local.rglob("*") if file.is_file() and not file.is_symlink()]
-    files = [file for file in files if file.relative_to(store.local).parts[0] not in _IDS_ONLY]
+    files = [f for f in files if f.relative_to(store.local).parts[0].removesuffix(".json") not in _IDS_ONLY]
+    files += [log for log in map(Path, hook_log.paths()) if log.is_file()]
     for problem in store.catalog().problems:
         if problem.newer:
             store.warn(f"{problem.path} {problem.fault}, and was not searched")
@@ -120,8 +123,13 @@ def _hidden(data: bytes, needle: Needle) -> bytes:
         document = [msgspec.json.decode(data)]
     except ValueError:
         return needle.hide(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-    changed = [mask(document, path, span) for path, span in list(_find(document, needle))]
+    found = [(path, span) for path, span in _find(document, needle) if not _is_own_field(path)]
+    changed = [mask(document, path, span) for path, span in found]
     return msgspec.json.encode(document[0]) if any(changed) else data
+
+
+def _is_own_field(path: JsonPath) -> bool:
+    return "details" not in path and not _OWN_FIELDS.isdisjoint(path)
 
 
 class Purged:
@@ -190,7 +198,7 @@ def _rewrite(path: Path, data: bytes) -> bool:
 def _drop_copies(store: Store) -> None:
     """Caches, the history that sync keeps, and what interrupted writes left behind."""
     if store.cache.is_dir():
-        shutil.rmtree(store.cache)
+        remove_tree(store.cache)
     for file in store.path.rglob(f"*{disk.TEMPORARY}"):
         file.unlink()
     for file in store.records.glob(f"*/*{codec.EVENTS_SUFFIX}"):

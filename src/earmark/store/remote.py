@@ -39,7 +39,7 @@ def path_of(record: Record | Head, suffix: str = RECORD_SUFFIX) -> str:
 
 
 def remembered(store: Store) -> Remote | None:
-    return store.read_local("remote", Remote)
+    return store.recall("remote", Remote)
 
 
 def last_seen(store: Store, remote: Remote) -> Synced:

@@ -9,14 +9,14 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
 
-from earmark.agents import AGENTS
+from earmark.agents import AGENTS, launching
 from earmark.model.errors import Warn
 from earmark.model.text import harmless, one_line
 from earmark.tui import lines, rows
 from earmark.tui.dialogs import Question, Reader
 from earmark.tui.picker import Picker, Row
 from earmark.tui.project import Project
-from earmark.workflows import browsing, looking
+from earmark.workflows import looking
 from earmark.workflows.display import shown_text
 from earmark.workflows.forget import forget
 from earmark.workflows.holding.resume_in import Request
@@ -119,7 +119,7 @@ class Browser(App[Request]):
     @work
     async def action_resume(self) -> None:
         wanted = self._thread_in_hand
-        if not (installed := browsing.installed_agents()):
+        if not (installed := launching.installed()):
             self._tell(f"No agent is on the PATH. `earmark resume {wanted}` prints the brief.")
             return
         question = Question(f"Resume {wanted} in", {agent: AGENTS[agent] for agent in installed})

@@ -1,11 +1,7 @@
-"""What the browser lists on its left, and which agents it can start."""
-
-from contextlib import suppress
+"""What the browser lists on its left."""
 
 from msgspec import Struct
 
-from earmark.agents import AGENTS, launching
-from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
 from earmark.model.text import ago
 from earmark.model.threads import Thread
@@ -37,15 +33,6 @@ def work_here(workspace: Workspace) -> list[Work]:
     found = [_thread(workspace, thread, waiting.get(thread.id, holds.Waiting())) for thread in threads]
     found += [_session(workspace, session) for session in listing.unnamed_sessions(workspace).newest]
     return sorted(found, key=lambda work: work.put_away)
-
-
-def installed_agents() -> list[str]:
-    found = []
-    for agent in AGENTS:
-        with suppress(EarmarkError):
-            launching.program(agent)
-            found.append(agent)
-    return found
 
 
 def _thread(workspace: Workspace, thread: Thread, waiting: holds.Waiting) -> Work:

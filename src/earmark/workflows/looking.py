@@ -15,8 +15,8 @@ from earmark.model.threads import Thread
 from earmark.workflows import naming
 from earmark.workflows.choose import Choice, choose, snapshot_called
 from earmark.workflows.matching import items_called
+from earmark.workflows.replay import stored_events
 from earmark.workflows.resume import caught_up
-from earmark.workflows.save import stored_events
 from earmark.workflows.search.passages import event_called
 from earmark.workflows.workspace import Workspace
 

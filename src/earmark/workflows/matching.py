@@ -2,10 +2,8 @@
 
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.items import Item
+from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.text import one_line
-
-SHORTEST_PREFIX = 6
-"""Of an id, for it to stand for the whole."""
 
 
 def items_called(reference: str, items: list[Item]) -> list[Item]:

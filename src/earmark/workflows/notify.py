@@ -1,10 +1,10 @@
 """Desktop notifications, through the program that each system has for them."""
 
 import os
-import shutil
 import subprocess
 import sys
 
+from earmark import programs
 from earmark.capture.redact import redact
 from earmark.model.text import one_line
 
@@ -27,7 +27,7 @@ def notify(title: str, text: str) -> bool:
         "darwin": ["osascript", "-e", _APPLESCRIPT, "--", title, text],
         "win32": ["powershell", "-NoProfile", "-Command", _POWERSHELL],
     }.get(sys.platform, ["notify-send", "--app-name=earmark", "--", title, markup])
-    path = shutil.which(program)
+    path = programs.find(program)
     if not path:
         return False
     try:

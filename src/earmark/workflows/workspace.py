@@ -9,12 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msgspec import Struct
-
 from earmark import agents
 from earmark.brief.fold import fold
 from earmark.brief.threads import Threads
-from earmark.config import read_settings
+from earmark.config import settings_or_defaults
 from earmark.model.errors import Warn
 from earmark.model.items import Item, Source
 from earmark.model.records import FORMAT, Record, Retraction, record_id
@@ -28,10 +26,6 @@ from earmark.store.store import Rehearsal, Store
 R = TypeVar("R", bound=Record)
 _RECENT_ITEMS = 1000
 TICK = timedelta(microseconds=1)
-
-
-class _Identity(Struct):
-    emails: list[str] = []
 
 
 def _now() -> datetime:
@@ -152,7 +146,7 @@ class Workspace:
     @cached_property
     def own_authors(self) -> frozenset[str]:
         """With those that have written on this machine, so that a new e-mail address hides no thread."""
-        listed = map(str.lower, read_settings(_Identity).emails)
+        listed = map(str.lower, settings_or_defaults(self.warn).emails)
         return frozenset([self.author, *listed, *self._authors_here()])
 
     def is_own(self, thread: Thread) -> bool:

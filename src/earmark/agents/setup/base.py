@@ -1,7 +1,6 @@
 """What the agents' set-ups have in common."""
 
 import shlex
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
@@ -9,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from earmark import programs
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup.files import GuestFiles
 from earmark.agents.setup.pieces import HookTable, OwnFile, Piece
@@ -70,7 +70,7 @@ class Setup(ABC):
 
     @property
     def is_present(self) -> bool:
-        return self.home().is_dir() or shutil.which(self.agent) is not None
+        return self.home().is_dir() or programs.find(self.agent) is not None
 
     def skills(self) -> list[Piece]:
         return [

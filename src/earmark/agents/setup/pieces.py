@@ -130,7 +130,7 @@ class HookTable:
             for group in range(len(file.items("hooks", event))):
                 for place in range(len(file.items("hooks", event, group, "hooks"))):
                     command = str(file.get("hooks", event, group, "hooks", place, "command"))
-                    if re.search(rf"earmark(\.exe)?['\"]? hook {self.agent} \w+$", command):
+                    if re.search(rf"earmark(?i:\.exe)?['\"]? hook {self.agent} \w+$", command):
                         yield event, group, place
 
     def programs(self, file: GuestFile) -> list[list[str]]:

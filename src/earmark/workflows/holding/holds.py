@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from earmark.agents import AGENTS
-from earmark.config import read_settings
+from earmark.config import read_settings, user_file
 from earmark.detach import detach
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
@@ -55,7 +55,13 @@ def is_woken() -> bool:
 
 
 def settings() -> Settings:
-    return read_settings(Settings, "holds")
+    found = read_settings(Settings, "holds")
+    if unknown := [name for name in found.arguments if name not in AGENTS]:
+        raise EarmarkError(
+            f"[holds.arguments] of {user_file()} has {one_line(unknown[0], 40)!r}, which is no agent",
+            way_out=f"Keep only {', '.join(AGENTS)} there; other settings go above it",
+        )
+    return found
 
 
 def hold(workspace: Workspace, thread: Thread, terms: Terms) -> bool:
@@ -159,7 +165,8 @@ def _consent(workspace: Workspace, thread: Thread, held: Hold, agent: str, due: 
         program(agent)
     except EarmarkError as error:
         workspace.warn(f"{error.cause}, so the wake will fail. {error.way_out}")
-    kept = ["PATH", "EARMARK_DIR", *(name for other in AGENTS for name in launcher(other).HOME_VARIABLES)]
+    kept = ["PATH", "EARMARK_DIR", "XDG_CONFIG_HOME"]
+    kept += [name for other in AGENTS for name in launcher(other).HOME_VARIABLES]
     consent = Consent(
         id=consents.id_for(workspace.store, held),
         thread=thread.id,

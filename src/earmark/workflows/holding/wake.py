@@ -91,9 +91,9 @@ def _environment_of(consent: Consent) -> Iterator[None]:
     for name, value in consent.environment.items():
         os.environ.pop(name, None)
         if name == "PATH":
-            value = os.pathsep.join(
-                dict.fromkeys(f"{value}{os.pathsep}{before.get(name, '')}".split(os.pathsep))
-            )
+            # An empty entry would stand for the project's folder.
+            folders = os.pathsep.join([value, before.get(name, "")]).split(os.pathsep)
+            value = os.pathsep.join(dict.fromkeys(filter(None, folders)))
         if value:
             os.environ[name] = value
     try:

@@ -1,11 +1,10 @@
 """What the user is told when a usage limit stops a session."""
 
-import shutil
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from earmark.agents import AGENTS
+from earmark.agents import AGENTS, launching
 from earmark.agents.limits import usage_limit
 from earmark.model.sessions import Session, Transcript
 from earmark.model.times import local_time
@@ -39,7 +38,7 @@ def limit_notice(workspace: Workspace, session: Session) -> str:
 
 def _way_on(session: Session, name: str) -> str:
     """Names the other agent that was used last."""
-    others = [agent for agent in AGENTS if agent != session.transcript.agent and shutil.which(agent)]
+    others = [agent for agent in launching.installed() if agent != session.transcript.agent]
     if not others:
         return f"To go on later: earmark resume {name}"
     other = max(others, key=lambda agent: presence.last_seen(agent) or 0)

@@ -5,6 +5,7 @@ Parsing the config file takes longer than a whole idle turn may, so the result i
 
 import json
 import os
+import sys
 
 from earmark import homes
 from earmark.store.presence import stamp
@@ -43,13 +44,14 @@ def is_off() -> bool:
 
 def silenced(folder: str | os.PathLike[str]) -> str:
     """Why hooks do nothing in this folder; empty if they do."""
-    if is_off():
-        return "EARMARK_OFF is set"
-    return "`ignore` in the config file covers this folder" if Switches().ignores(os.fspath(folder)) else ""
+    if Switches().ignores(os.fspath(folder)):
+        return "`ignore` in the config file covers this folder"
+    return "EARMARK_OFF is set" if is_off() else ""
 
 
 def _comparable(folder: str) -> str:
-    return os.path.join(os.path.normcase(os.path.realpath(folder)), "")
+    path = os.path.join(os.path.normcase(os.path.realpath(folder)), "")
+    return path.casefold() if sys.platform == "darwin" else path  # Its usual file system ignores case.
 
 
 def _settings() -> dict[str, object]:
@@ -62,12 +64,14 @@ def _settings() -> dict[str, object]:
             cached: dict[str, object] = json.load(file)[version]
             return cached
     except (OSError, ValueError, LookupError, TypeError):
+        from contextlib import suppress
         from pathlib import Path
 
         from earmark.disk import write_whole
 
         settings = _parse()
-        write_whole(Path(cache), json.dumps({version: settings}).encode(), durable=False)
+        with suppress(OSError):
+            write_whole(Path(cache), json.dumps({version: settings}).encode(), durable=False)
         return settings
 
 
@@ -76,12 +80,14 @@ def _parse() -> dict[str, object]:
 
     from earmark import config
     from earmark.model.errors import EarmarkError
+    from earmark.workflows.holding import holds
 
     fields = [(name, type(default), default) for name, default in DEFAULTS.items()]
     hooks = config.read_settings(msgspec.defstruct("Hooks", fields, forbid_unknown_fields=True), "hooks")
-    top = msgspec.to_builtins(config.read_settings(msgspec.defstruct("Top", [("ignore", list[str], [])])))
-    for folder in top["ignore"]:
+    ignored = config.read_settings(config.Settings).ignore
+    holds.settings()  # An `ignore` that is added at the end of the file lands in its table.
+    for folder in ignored:
         if not os.path.isabs(os.path.expanduser(folder)):
             cause = f"`ignore` in {config.user_file()} lists {folder!r}, which is not a full path"
             raise EarmarkError(cause, way_out="Begin it with / or ~")
-    return {"ignore": top["ignore"], "hooks": msgspec.to_builtins(hooks)}
+    return {"ignore": ignored, "hooks": msgspec.to_builtins(hooks)}

@@ -183,7 +183,7 @@ def offer_to_keep(workspace: Workspace, names: list[str], confirm: Confirm, reas
 
 def _offer_in_vault(workspace: Workspace, confirm: Confirm) -> None:
     is_vault = (workspace.place.root / ".obsidian").is_dir()
-    if is_vault and not workspace.rehearsing and not workspace.store.read_local(_OFFERED, bool):
+    if is_vault and not workspace.rehearsing and not workspace.store.recall(_OFFERED, bool):
         offer_to_keep(
             workspace, ["onebrain"], confirm, "Obsidian hides the folder in which pauses are stored. "
         )

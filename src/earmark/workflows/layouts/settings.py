@@ -34,7 +34,7 @@ def nobody(question: str) -> None:
 def settings_of(workspace: Workspace) -> Settings:
     """Broken settings must not stop a pause or a resume."""
     try:
-        return _read(workspace)
+        return checked_settings(workspace)
     except EarmarkError as error:
         workspace.warn(str(error))
         return Settings()
@@ -43,7 +43,7 @@ def settings_of(workspace: Workspace) -> Settings:
 def keep_current(workspace: Workspace, names: list[str]) -> None:
     import tomlkit
 
-    kept, path = _read(workspace).keep, workspace.place.root / PROJECT_FILE
+    kept, path = checked_settings(workspace).keep, workspace.place.root / PROJECT_FILE
     try:
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
         document.setdefault("layouts", tomlkit.table())["keep"] = list(dict.fromkeys([*kept, *names]))
@@ -56,13 +56,17 @@ def how_to_keep(names: list[str]) -> str:
     return f"Put `keep = {names}` under `[layouts]` in {PROJECT_FILE}".replace("'", '"')
 
 
-def _read(workspace: Workspace) -> Settings:
+def checked_settings(workspace: Workspace) -> Settings:
     path = workspace.place.root / PROJECT_FILE
     if not os.path.lexists(path):
         return Settings()
     if path.is_symlink():
         raise EarmarkError(f"Ignoring {path}: it is a link", way_out="Make it a plain file")
     refuse_above(NOTES_BYTES, path.stat().st_size, str(path))
+    if strays := read_settings(dict[str, object], path=path).keys() & Settings.__struct_fields__:
+        raise EarmarkError(
+            f"`{min(strays)}` in {path} is outside its table", way_out="Put `[layouts]` above it"
+        )
     settings = read_settings(Settings, "layouts", path=path)
     if unknown := [name for name in settings.keep if name not in LAYOUTS]:
         cause = f"{path} names a layout that does not exist, {one_line(unknown[0], 40)!r}"

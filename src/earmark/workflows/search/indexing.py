@@ -11,7 +11,7 @@ from earmark.model.records import Retraction
 from earmark.model.threads import Head
 from earmark.store.codec import EVENTS_SUFFIX
 from earmark.store.index import Index
-from earmark.workflows.save import stored_events
+from earmark.workflows.replay import stored_events
 from earmark.workflows.search.passages import event_passage, item_passages
 from earmark.workflows.workspace import Workspace
 

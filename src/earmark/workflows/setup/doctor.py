@@ -19,6 +19,7 @@ from earmark.model.errors import EarmarkError
 from earmark.store import hook_log, presence
 from earmark.workflows.inside.switches import silenced
 from earmark.workflows.inside.tools import TOOLS
+from earmark.workflows.layouts.settings import checked_settings
 from earmark.workflows.setup.install import this_program
 from earmark.workflows.workspace import Workspace
 
@@ -52,6 +53,10 @@ def diagnose(workspace: Workspace, agents: Sequence[str] = ()) -> Report:
     faults, hooks_off = list(_store_faults(workspace)), ""
     try:
         hooks_off = silenced(workspace.place.root)
+    except EarmarkError as error:
+        faults.append(Fault(error.cause, error.way_out))
+    try:
+        checked_settings(workspace)
     except EarmarkError as error:
         faults.append(Fault(error.cause, error.way_out))
     reports = [

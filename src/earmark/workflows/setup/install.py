@@ -19,6 +19,7 @@ from earmark.agents.setup.files import GuestFile, GuestFiles
 from earmark.capture.redact import redact
 from earmark.disk import write_whole
 from earmark.model.errors import EarmarkError
+from earmark.store.place import real
 
 
 class Change(Struct, frozen=True):
@@ -48,6 +49,7 @@ def install(agents: Sequence[str], project: Path | None, *, dry_run: bool = Fals
             change(files[piece.path])
         for file in files.changed:
             file.note_hollow_folder()
+    _refuse_links_out(edits, project)
     if not dry_run:
         _keep(hollow)  # First, so that an uninstall after a killed install knows as much.
         _save(edits, project)
@@ -81,6 +83,7 @@ def uninstall(agents: Sequence[str], project: Path | None, *, dry_run: bool = Fa
             outcomes.append(
                 Outcome(agent=setup.agent, changes=list(map(_change, files.changed)), to_do=to_do)
             )
+    _refuse_links_out(edits, project)
     if not dry_run:
         _save(edits, project)
         _keep(hollow)
@@ -95,6 +98,15 @@ def this_program() -> list[str]:
     started = shutil.which(os.path.abspath(sys.argv[0])) if Path(sys.argv[0]).stem == "earmark" else None
     script = started or shutil.which("earmark", path=os.path.dirname(sys.executable))
     return [script] if script else [sys.executable, "-P", "-m", "earmark"]
+
+
+def _refuse_links_out(edits: dict[Setup, GuestFiles], project: Path | None) -> None:
+    """A user's own settings may be links, but a project's may have come with a clone."""
+    for file in (file for files in edits.values() for file in files.changed):
+        if project and not real(file.path).is_relative_to(project):
+            raise EarmarkError(
+                f"{file.path} leads outside the project", way_out="Remove the link, or leave out --project"
+            )
 
 
 def _save(edits: dict[Setup, GuestFiles], project: Path | None) -> None:
