@@ -18,7 +18,8 @@ lint: .venv/.installed-dev
 # The four real agents against a scripted model. Linux only; installs them with npm into .clients/.
 # Their terminal screens depend on timing, so what fails gets one more run, alone.
 e2e: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2 e2e || $(BIN)/pytest -q --last-failed e2e
+	$(BIN)/pytest -q -n 2 e2e || { $(BIN)/pytest -q -rfEp --last-failed e2e && \
+		echo "::warning::INTERMITTENT: the tests marked PASSED above failed at first, and passed when run again"; }
 
 stress: .venv/.installed-dev
 	STRESS=1 $(BIN)/pytest -q -n auto

@@ -102,7 +102,17 @@ KEYS = {
     "export vat --layout context": "layout thread path written counts left_out layouts",
     "sync ../remote.git": "remote project fetched pushed outgoing threads refused",
     "install claude --dry-run": "agents",
+    "uninstall claude": "agents",
     "doctor": "agents store hooks_off faults",
+    "import": "threads items files",
+    "wake --cancel": "thread outcome detail log",
+}
+ROWS = {
+    "show": ("items", "id kind text source at"),
+    "queue vat": ("messages", "text at origin"),
+    "import": ("files", "path layout thread counts removed queued unplaced problems error"),
+    "install claude --dry-run": ("agents", "agent changes notice to_do commands"),
+    "doctor": ("agents", "agent present installed faults tokens last_hook last_error"),
 }
 
 
@@ -138,14 +148,19 @@ def test_the_commands_and_their_flags():
 
 
 @pytest.mark.parametrize("command", KEYS)
-def test_the_json_keys(repo, earmark, command):
+def test_the_json_keys(repo, earmark, monkeypatch, command):
+    monkeypatch.setattr("earmark.workflows.holding.holds.start_waiter", lambda consent_id: None)
+    shutil.copytree(ROOT / "tests/fixtures/layouts/supercodex", repo, dirs_exist_ok=True)
     session = start("claude", repo).prompt("Round VAT. Never touch migrations/.").reply("It rounds now.")
-    earmark("pause", "vat", "--for", "2h")
+    earmark("pause", "vat", "--for", "2h", "--wake")
     earmark("send", "vat", "Go on.")
     session.prompt("Add a test.").reply("Added.")
     git(repo, "init", "-q", "--bare", "../remote.git")
     printed = earmark.json(*command.split())
     assert set(printed[0] if isinstance(printed, list) else printed) >= set(KEYS[command].split())
+    if command in ROWS:
+        name, keys = ROWS[command]
+        assert set(printed[name][0]) >= set(keys.split())
 
 
 def test_the_api_does_the_main_job(repo):
@@ -163,6 +178,28 @@ def test_the_api_does_the_main_job(repo):
     )
     with pytest.raises(package.EarmarkError, match="tax"):
         project.resume("absent")
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        ("pause", {"message": "Later.", "status": "paused"}),
+        ("note", {"kind": "idea", "text": "Round"}),
+        ("note", {"kind": "rule", "text": "\x07"}),
+        ("search", {"words": "vat", "limit": -1}),
+        ("brief", {"thread": "vat", "transcript": ROOT / "tests/fixtures/transcripts/claude.jsonl"}),
+        ("move", {"thread": "vat", "to": "tax", "merge": True, "session": "0acb61d1"}),
+        ("resume", {"budget": 1}),
+        ("forget", {}),
+    ],
+)
+def test_the_api_refuses_what_the_command_line_would_and_changes_nothing(repo, method, arguments):
+    project = package.Project(repo)
+    project.pause("vat", message="Halfway.")
+    before = contents(store_of(repo))
+    with pytest.raises(package.EarmarkError):
+        getattr(project, method)(**arguments)
+    assert contents(store_of(repo)) == before
 
 
 def test_a_store_of_format_1_opens_whole_and_unchanged(repo, earmark):
@@ -207,3 +244,8 @@ def test_emoji_survive_in_any_locale(repo, monkeypatch, encoding):
     command = [sys.executable, "-m", "earmark"]
     subprocess.run([*command, "pause", "--notes", "-"], input='{"goal": "Ship 🚢 배"}'.encode(), check=True)
     assert "Ship 🚢 배".encode() in subprocess.run([*command, "resume"], capture_output=True).stdout
+
+
+@pytest.mark.parametrize("door", ["browse", "mcp"])
+def test_a_door_that_the_entry_point_missed_does_not_end_in_silence(repo, earmark, door):
+    assert "-C DIR" in earmark("-C.", door, code=2).stderr

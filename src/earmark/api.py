@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 from earmark.model.errors import EarmarkError
@@ -22,6 +23,7 @@ from earmark.model.reports import (
     ThreadReport,
     item_reports,
 )
+from earmark.model.text import harmless
 from earmark.workflows import forget, listing, looking, naming, pause, resume
 from earmark.workflows.holding.delivery import with_queue
 from earmark.workflows.layouts import keeping
@@ -51,6 +53,8 @@ class Project:
         status: Status | Phase | None = None,
     ) -> PauseReport:
         """Save what is new in a transcript or session; by default, in the worktree's latest."""
+        if status is not None:
+            _check_one_of("status", status, (*get_args(Status), *get_args(Phase)))
         document = dict(notes or {}) | ({"stopped": message} if message else {})
         refuse_above(NOTES_BYTES, len(str(document)), "The notes")
         workspace = self._open()
@@ -77,13 +81,17 @@ class Project:
         budget: int = DEFAULT_BUDGET,
     ) -> BriefReport:
         """What `resume` would give, or the brief of one transcript. Changes nothing."""
+        if transcript and thread:
+            raise EarmarkError("Two things to make a brief of", way_out="Give `thread` or `transcript`")
         if transcript:
             return resume.brief_of_transcript(self._open(), Path(transcript), _checked(budget)).report()
         return resume.preview(self._open(), thread, _checked(budget)).report()
 
     def note(self, kind: NoteKind, text: str, *, thread: str | None = None, why: str = "") -> ItemReport:
         """Add one item; by default, to the active thread."""
-        return item_reports(pause.note(self._open(), single_note(kind, text, {}, why), thread).noted)[0]
+        _check_one_of("kind", kind, get_args(NoteKind))
+        notes = single_note(kind, harmless(text), {}, why)
+        return item_reports(pause.note(self._open(), notes, thread).noted)[0]
 
     def forget(self, item: str | None = None, *, match: str | None = None, purge: bool = False) -> list[str]:
         """Retract the item with that id, or with those words. Returns the ids that were retracted."""
@@ -93,6 +101,8 @@ class Project:
 
     def move(self, thread: str, to: str, *, merge: bool = False, session: str | None = None) -> str:
         """Rename a thread, merge it into another, or refile one session. Returns the resulting name."""
+        if merge and session:
+            raise EarmarkError("One session cannot be merged", way_out="Give `merge` or `session`")
         return naming.move(self._open(), thread, to, merge=merge, session=session).name
 
     def threads(self, *, everything: bool = False) -> list[ThreadReport]:
@@ -110,6 +120,8 @@ class Project:
 
     def search(self, words: str, *, thread: str | None = None, limit: int = HITS_SHOWN) -> list[HitReport]:
         """The items and saved dialogue that have all of the words, the best first."""
+        if limit < 1:
+            raise EarmarkError(f"A limit of {limit} leaves no hit", way_out="Give at least 1")
         return finding.search(self._open(), words, Filters(thread=thread), limit).hits
 
     def log(self, thread: str | None = None) -> list[SnapshotReport]:
@@ -122,6 +134,11 @@ class Project:
 
     def _open(self) -> Workspace:
         return Workspace(self._folder, warn=lambda message: warnings.warn(message, stacklevel=2))
+
+
+def _check_one_of(name: str, given: str, choices: tuple[str, ...]) -> None:
+    if given not in choices:
+        raise EarmarkError(f"There is no {name} {given!r}", way_out=f"Use one of {', '.join(choices)}")
 
 
 def _checked(budget: int) -> int:

@@ -167,3 +167,15 @@ def test_the_agent_starts_in_the_worktree_of_the_branch_which_is_added_only_on_r
 
     assert [run["folder"] for run in agents.runs] == [str(worktree)] * 2
     assert "checked out here" not in agents.runs[0]["prompt"]
+
+
+@pytest.mark.parametrize("saved", ["Café.\nTea.", "Café.\r\nTea.\r\n", "Café.\rTea.", "\ufeffCafé.\nTea."])
+def test_a_message_file_reads_alike_however_it_was_saved(desk, earmark, saved):
+    earmark("send", "vat", "-", stdin=saved.encode())
+    assert desk.queued == ["Café.\nTea."]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_message_in_another_encoding_is_refused_rather_than_garbled(desk, earmark, encoding):
+    assert "not UTF-8" in earmark("send", "vat", "-", stdin="Café.".encode(encoding), code=1).stderr
+    assert not desk.queued

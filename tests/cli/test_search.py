@@ -1,5 +1,7 @@
+import os
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -209,10 +211,13 @@ def _sql(statement):
         pytest.param(_sql("UPDATE passages SET text = NULL"), id="rows spoilt"),
         pytest.param(_sql("DROP TABLE passages"), id="table lost"),
         pytest.param(_sql("UPDATE stamps SET stamp = '0'; DELETE FROM passages"), id="other version"),
+        pytest.param(_sql("INSERT INTO terms (terms) VALUES ('delete-all')"), id="terms lost unnoticed"),
+        pytest.param(_sql("DELETE FROM passages"), id="rows lost unnoticed"),
     ],
 )
 def test_the_index_rebuilds_itself(session, store, hits, damage):
     assert hits("migrations") == [RULE]
+    time.sleep(0.02)  # A file's time moves in ticks.
     damage(store / "cache/search.sqlite")
     assert hits("migrations") == [RULE]
     with closing(sqlite3.connect(store / "cache/search.sqlite")) as database:
@@ -295,3 +300,16 @@ def test_an_index_kept_up_step_by_step_equals_a_new_one(tmp_path_factory, monkey
     kept_up = everything()
     shutil.rmtree(project / ".earmark/cache")
     assert kept_up and kept_up == everything()
+
+
+@pytest.mark.parametrize(("since", "found"), [("400d", True), ("0d", False), ("99999999w", True)])
+def test_any_length_of_time_can_be_searched_back(session, hits, since, found):
+    assert bool(hits("migrations", "--since", since)) == found
+
+
+def test_damage_that_leaves_no_trace_on_the_file_is_mended_once_sqlite_sees_it(session, store, hits):
+    hits("migrations")
+    before = (path := store / "cache/search.sqlite").stat()
+    _sql("UPDATE terms_data SET block = x'ffff' WHERE id > 10")(path)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert hits("migrations") == [RULE]

@@ -1,8 +1,10 @@
 import json
+import re
 
 import bpe_openai
 import pytest
 
+from earmark.agents import hooking
 from earmark.workflows.resume import resume
 from earmark.workflows.workspace import Workspace
 from tests.transcripts import start
@@ -132,6 +134,18 @@ def test_a_long_queue_comes_in_parts_that_a_hook_can_carry(hook, here, earmark):
     parts = [hook.prompt(here).model for _ in range(3)]
     assert max(map(len, parts)) < 10_000
     assert ["".join(parts).count(message) for message in messages] == [1] * 5
+
+
+def test_a_compaction_in_the_middle_of_a_queue_loses_and_repeats_nothing(hook, here, earmark):
+    messages = [f"Message {number}: {'so ' * 1000}end" for number in range(5)]
+    for message in [NEW_RULE, *messages]:
+        earmark("send", "vat", message)
+    first = hook.turn(here, "Go on.").model
+    recalled = hook(here.compact("<state_snapshot>Work.</state_snapshot>"), hooking.COMPACTED).model
+    assert messages[0] in first and messages[-1] not in first and NEW_RULE in recalled
+    heard = "".join([first, recalled, *(hook.turn(here, "Go on.").model for _ in range(3))])
+    assert re.findall(r"Message (\d): so", heard) == list("01234")
+    assert "cut short" not in heard and earmark.json("queue", "vat")["messages"] == []
 
 
 @pytest.mark.parametrize("agent", ["gemini"])

@@ -183,3 +183,10 @@ def test_the_server_speaks_mcp_and_outlives_a_bad_call(repo):
     }
     assert (bad.is_error, good.is_error) == (True, False)
     assert RULE in good.content[0].text
+
+
+def test_a_pause_says_that_it_wrote_a_layouts_file_only_if_it_did(repo):
+    (repo / ".earmark.toml").write_text("[layouts]\nkeep = ['context']")
+    session = start("codex", repo).prompt(RULE).reply("Done.")
+    assert "Wrote .context" in call(session, "pause").replace("\\", "/")
+    assert "is current" in call(session, "pause")

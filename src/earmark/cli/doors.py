@@ -3,12 +3,19 @@
 import click
 from click.shell_completion import get_completion_class
 
+
+def _passed_over() -> None:
+    raise click.UsageError("Give this command first, or after `-C DIR` with a space.")
+
+
 browse = click.Command(
     "browse",
+    callback=_passed_over,
     help="Browse threads, briefs and search in the terminal.\n\n\b\nExample:\n  earmark -C ~/shop browse",
 )
 mcp = click.Command(
     "mcp",
+    callback=_passed_over,
     help="Serve earmark's tools over stdio, for an agent.\n\n`earmark install` sets this up.",
 )
 hook = click.Command(

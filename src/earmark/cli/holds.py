@@ -1,12 +1,14 @@
 """`earmark send`, `queue`, `wake` and `status`."""
 
+import io
 import sys
 
 import click
 
 from earmark.cli.context import complete_thread, open_workspace, thread_argument
 from earmark.cli.output import json_option, say, say_json, say_table, warn
-from earmark.model.limits import NOTES_BYTES
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 from earmark.store.queue import Message
@@ -42,7 +44,7 @@ def send(thread: str, text: str, as_json: bool) -> None:
       earmark send checkout-vat - < review.txt
     """
     if text == "-":
-        text = sys.stdin.buffer.read(NOTES_BYTES + 4).decode("utf-8-sig", errors="replace")
+        text = _standard_input()
     workspace = open_workspace()
     found = naming.named(workspace, thread)
     queued = queues.send(workspace, found, text)
@@ -164,6 +166,15 @@ def status(as_json: bool) -> None:
         say_json([{"thread": thread.name} | state.report() for thread, state in found])
     elif found:
         say(" · ".join(_line(workspace, thread) for thread, _ in found))
+
+
+def _standard_input() -> str:
+    data = sys.stdin.buffer.read(NOTES_BYTES + 1)
+    refuse_above(NOTES_BYTES, len(data), "The message")
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise EarmarkError("The message is not UTF-8 text", way_out="Save it as UTF-8") from error
 
 
 def _line(workspace: Workspace, thread: Thread) -> str:

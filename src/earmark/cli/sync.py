@@ -62,3 +62,5 @@ def sync(
     else:
         fetched = counted(done.fetched, "snapshot")
         say(f"Synced with {done.remote}: fetched {fetched}, pushed {done.pushed}{whose}.")
+        if auto is not None:
+            say("Pauses now push, and resumes fetch." if auto else "Automatic sync is off.")

@@ -14,7 +14,7 @@ from earmark.workflows.confirmation import describe_pause
 from earmark.workflows.describe import describe_session, describe_thread, short_id
 from earmark.workflows.display import shown_text
 from earmark.workflows.holding import delivery
-from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
+from earmark.workflows.holding.hold_terms import Wish, is_indefinite, pause_and_hold
 from earmark.workflows.layouts import keeping
 from earmark.workflows.layouts.in_hand import thread_in_hand
 from earmark.workflows.layouts.wrapup import wrapup
@@ -49,14 +49,14 @@ class Pause(Tool):
         paused, about_hold = pause_and_hold(workspace, request, self._wish())
         lines = [describe_pause(paused), about_hold, "" if workspace.caller else _NO_SESSION]
         if paused.thread:
-            lines += [f"Wrote {file.path}" for file in keeping.after_pause(workspace, paused.thread)]
+            lines += [file.describe(counts=False) for file in keeping.after_pause(workspace, paused.thread)]
         return "\n".join(filter(None, lines))
 
     def _wish(self) -> Wish | None:
         """Only a person can ask for a wake."""
         if not self.hold:
             return None
-        is_length = is_duration(self.hold) or self.hold.lower() == "indefinite"
+        is_length = is_duration(self.hold) or is_indefinite(self.hold)
         return Wish(length=self.hold) if is_length else Wish(until=self.hold)
 
 

@@ -56,12 +56,16 @@ def pause_and_hold(workspace: Workspace, request: Request, wish: Wish | None) ->
     return paused, "\n".join(lines)
 
 
+def is_indefinite(length: str) -> bool:
+    return length.strip().lower() in ("indefinite", "indefinitely")
+
+
 def _terms(workspace: Workspace, request: Request, wish: Wish) -> holds.Terms:
     at_reset = (wish.until or "").strip().lower() == "reset"
     until = None
     if wish.until is not None and not at_reset:
         until = parse_time(wish.until, workspace.now())
-    elif wish.length is not None and wish.length.strip().lower() not in ("indefinite", "indefinitely"):
+    elif wish.length is not None and not is_indefinite(wish.length):
         until = workspace.now() + parse_duration(wish.length)
     if wish.wake and not (until or at_reset):
         raise EarmarkError(

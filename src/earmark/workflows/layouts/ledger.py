@@ -4,7 +4,9 @@ It holds short digests rather than copies: a purge then leaves no text here, and
 still in a file is not taken in again.
 """
 
-from datetime import datetime
+import os
+from collections import defaultdict
+from datetime import datetime, timedelta
 from hashlib import blake2b
 from pathlib import Path
 
@@ -16,7 +18,8 @@ from earmark.model.items import Item
 from earmark.model.threads import Thread
 from earmark.workflows.workspace import Workspace
 
-LEDGER = "layouts"
+_LEDGER = "layouts"
+_KEPT_WHOLE = timedelta(days=30)
 
 
 class Version(Struct, frozen=True, omit_defaults=True):
@@ -46,7 +49,7 @@ class Ledger:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._place = workspace.place
-        self.entries = workspace.store.read_local(LEDGER, dict[str, Known]) or {}
+        self.entries = workspace.store.read_local(_LEDGER, dict[str, Known]) or {}
 
     def get(self, path: Path) -> Known | None:
         return self.entries.get(self._key(path))
@@ -59,7 +62,8 @@ class Ledger:
             self.put(target, known)
 
     def save(self) -> None:
-        self._workspace.store.write_local(LEDGER, self.entries)
+        self._prune()
+        self._workspace.store.write_local(_LEDGER, self.entries)
 
     def files(self, layout: str | None = None, thread: Thread | None = None) -> list[tuple[Path, Known]]:
         """This worktree's, oldest first. Some may be gone."""
@@ -75,6 +79,34 @@ class Ledger:
 
     def path_of(self, key: str) -> Path:
         return self._place.root / key.partition("\n")[2]
+
+    def _prune(self) -> None:
+        """Of an old file that is gone, keep only the lines that no other entry has.
+
+        Those may be all that keeps purged text out, should the file come back.
+        """
+        horizon = self._workspace.now() - _KEPT_WHOLE
+        gone = [key for key, known in self.entries.items() if known.at < horizon and self._is_gone(key)]
+        if not gone:
+            return
+        old = {key: self.entries.pop(key) for key in gone}
+        seen: defaultdict[str, set[str]] = defaultdict(set)
+        for known in self.entries.values():
+            seen[known.thread].update(known.versions[0].lines)
+        for key, known in reversed(old.items()):
+            last, others = known.versions[0], seen[known.thread]
+            if own := {line: item for line, item in last.lines.items() if line not in others}:
+                # Without its stamp, a change to it does not count as made by hand, and revives nothing.
+                known.versions = [last if own == last.lines else Version(last.digest, "", own)]
+                self.entries[key] = known
+                others.update(own)
+
+    def _is_gone(self, key: str) -> bool:
+        worktree, git_folder = key.partition("\n")[0], self._place.git_folder
+        if worktree == self._place.worktree:
+            return not os.path.lexists(self.path_of(key))
+        # A worktree is known by its name in the git folder, or else by its full path.
+        return bool(worktree) and not Path(git_folder or "", "worktrees", worktree).is_dir()
 
     def _key(self, path: Path) -> str:
         return f"{self._place.worktree}\n{origin_of(self._workspace, path)}"

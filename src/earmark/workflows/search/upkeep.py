@@ -13,6 +13,7 @@ from earmark.store.store import Store
 from earmark.workflows.workspace import Workspace
 
 _WORTH_A_NOTICE = 2000  # snapshots
+_AS_LEFT = "index-as-left"
 
 
 class _Listing:
@@ -31,7 +32,7 @@ def current_index(workspace: Workspace) -> Index:
     listing = _Listing(workspace.store)
     with suppress(sqlite3.DatabaseError), ExitStack() as unless_used:
         index = unless_used.enter_context(closing(Index.to_read(_path(workspace))))
-        if index.stamp("store") == listing.stamp:
+        if _is_as_left(workspace) and index.stamp("store") == listing.stamp:
             unless_used.pop_all()
             return index
     return _updated(workspace, listing, afresh=False)
@@ -55,11 +56,17 @@ def likely_threads(workspace: Workspace, item_id: str) -> list[str]:
 
 def _updated(workspace: Workspace, listing: _Listing, *, afresh: bool) -> Index:
     path = _path(workspace)
+
+    def is_usable() -> bool:
+        return not afresh and _is_as_left(workspace)
+
     if listing.names:
         # Under the lock, or a purge that is under way could be followed by an index of what it erases.
         with suppress(OSError, sqlite3.OperationalError), workspace.store.locked():
-            return _filled(workspace, Index.to_write(path, afresh=afresh), listing)
-    return _filled(workspace, Index.in_memory(None if afresh else path), listing)
+            index = _filled(workspace, Index.to_write(path, afresh=not is_usable()), listing)
+            workspace.store.write_cache(_AS_LEFT, _size_and_time(workspace))
+            return index
+    return _filled(workspace, Index.in_memory(path if is_usable() else None), listing)
 
 
 def _filled(workspace: Workspace, index: Index, listing: _Listing) -> Index:
@@ -80,6 +87,18 @@ def _filled(workspace: Workspace, index: Index, listing: _Listing) -> Index:
         index.commit()
         unless_used.pop_all()
     return index
+
+
+def _is_as_left(workspace: Workspace) -> bool:
+    """SQLite has no checksums, so a damaged index may simply give no hits."""
+    with suppress(OSError):
+        return workspace.store.read_cache(_AS_LEFT, tuple[int, int]) == _size_and_time(workspace)
+    return False
+
+
+def _size_and_time(workspace: Workspace) -> tuple[int, int]:
+    status = _path(workspace).stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _path(workspace: Workspace) -> Path:

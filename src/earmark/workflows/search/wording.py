@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HitReport
 from earmark.model.text import one_line
-from earmark.model.times import is_duration, parse_duration
+from earmark.model.times import seconds_in
 from earmark.workflows.search.finding import search
 from earmark.workflows.workspace import Workspace
 
@@ -40,8 +40,8 @@ def answer(workspace: Workspace, words: str) -> str:
 
 def moment(text: str, now: datetime, *, end: bool = False) -> datetime:
     """`2026-03-01`, `yesterday`, `7d` (ago) or ISO 8601. With `end`, the end of that day."""
-    if is_duration(text):
-        return now - parse_duration(text)
+    if (seconds := seconds_in(text)) is not None:
+        return now - timedelta(seconds=min(seconds, now.timestamp()))
     days_ago = {"today": 0, "yesterday": 1}.get(text.strip().lower())
     with suppress(ValueError, OverflowError, OSError):
         if ":" in text:
