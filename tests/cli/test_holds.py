@@ -179,3 +179,10 @@ def test_a_message_file_reads_alike_however_it_was_saved(desk, earmark, saved):
 def test_a_message_in_another_encoding_is_refused_rather_than_garbled(desk, earmark, encoding):
     assert "not UTF-8" in earmark("send", "vat", "-", stdin="Café.".encode(encoding), code=1).stderr
     assert not desk.queued
+
+
+@pytest.mark.parametrize("command", ["pause vat --for 1h --wake", "resume vat --in codex"])
+def test_a_woken_agent_starts_no_other(desk, agents, earmark, monkeypatch, command):
+    monkeypatch.setenv("EARMARK_WAKE", "1")
+    assert "another" in earmark(*command.split(), code=1).stderr
+    assert not agents.runs and not desk.waiting.wake

@@ -31,6 +31,8 @@ SETTINGS = {
 @pytest.fixture(autouse=True)
 def program(tmp_path, monkeypatch):
     """earmark as a script in a folder with a space, on a machine with no agent on its PATH."""
+    if sys.platform == "win32":
+        pytest.skip("the stand-in is a script with a #! line")
     script = write(tmp_path / "my tools" / "earmark", '#!/bin/sh\necho "$@"\n')
     script.chmod(0o755)
     monkeypatch.setattr(sys, "argv", [str(script)])
@@ -402,3 +404,10 @@ def test_doctor_names_a_bad_setting_and_work_goes_on(earmark, repo, tmp_path, mo
     assert named in earmark("doctor", code=1).stdout
     earmark("pause", "vat", "-m", "Halfway.")
     assert "Halfway." in earmark("resume").stdout
+
+
+def test_a_hook_whose_program_is_gone_does_not_block_the_agent(earmark, home, program):
+    earmark("install", "claude")
+    program.unlink()
+    (hook,) = hooks(home / ".claude/settings.json", "UserPromptSubmit")[0]["hooks"]
+    assert subprocess.run(["sh", "-c", hook["command"]], capture_output=True).returncode == 127

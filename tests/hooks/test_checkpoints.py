@@ -1,4 +1,5 @@
 import shutil
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -166,6 +167,8 @@ def test_a_bad_config_stops_hooks_and_says_why(hook, repo, configure, logged, te
 class TestAtALimit:
     @pytest.fixture
     def desktop(self, monkeypatch, tmp_path):
+        if sys.platform == "win32":
+            pytest.skip("the stand-ins are files with an executable bit")
         shown = []
         monkeypatch.setattr(checkpoint, "notify", lambda title, text: shown.append(text))
         (programs := tmp_path / "programs").mkdir()

@@ -161,3 +161,8 @@ def test_a_decision_can_supersede_an_earlier_one_of_the_same_note(repo, earmark)
     noted(earmark, decisions=["Use floats", {"text": "Use Decimal", "supersedes": "DEC-001"}])
     first, second = earmark.json("show", "--all")["items"]
     assert (first["label"], second["supersedes"]) == ("DEC-001", first["id"])
+
+
+def test_a_rule_that_was_noted_is_not_new_at_every_pause(session, earmark):
+    earmark("note", "rule", "Ask me before you add a dependency.")
+    assert "New rule" not in earmark("pause").stdout

@@ -23,7 +23,9 @@ def describe_pause(paused: Paused, *, dry_run: bool = False) -> str:
     lines += [f'  Dropped {item.kind}: "{one_line(item.text, 200)}"' for item in paused.dropped]
 
     saved = sorted(standing(paused.since), key=lambda item: (item.at, item.span))
-    rules = [item for item in saved if item.kind == "rule"]
+    # A rule that was noted earlier was confirmed then.
+    noted_now = {item.id for item in paused.noted}
+    rules = [item for item in saved if item.kind == "rule" and (not item.noted or item.id in noted_now)]
     lines += [f'  New rule: "{one_line(rule.text, 200)}"' for rule in rules[:_RULES_SHOWN]]
     if rules[_RULES_SHOWN:]:
         lines.append(f"  … and {counted(len(rules) - _RULES_SHOWN, 'more rule')}")

@@ -239,3 +239,15 @@ def test_a_detached_waiter_runs_the_wake_and_ends(desk, agents):
     until(lambda: not consent.exists())
     assert agents.runs[0]["prompt"].endswith("\none")
     until(lambda: not [child for child in psutil.Process().children() if child.status() != "zombie"])
+
+
+def test_a_scheduler_with_a_bare_environment_wakes_as_the_user_would(desk, agents, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
+    config.user_file().parent.mkdir(parents=True)
+    config.user_file().write_text("[holds.arguments]\nclaude = ['--verbose']")
+    desk.hold(length="1h", wake=True)
+    for name in ("PATH", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name)
+    assert desk.later(hours=1).wake() == ["woke"]
+    (run,) = agents.runs
+    assert run["environment"]["PATH"] == str(agents.folder) and "--verbose" in run["arguments"]
