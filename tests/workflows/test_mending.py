@@ -166,3 +166,16 @@ def test_a_decision_can_supersede_an_earlier_one_of_the_same_note(repo, earmark)
 def test_a_rule_that_was_noted_is_not_new_at_every_pause(session, earmark):
     earmark("note", "rule", "Ask me before you add a dependency.")
     assert "New rule" not in earmark("pause").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("task --status wip", "Use one of not-started, in-progress, blocked, done"),
+        ("decision --confidence sure", "Use one of high, medium, low"),
+        ("decision --status done", "A decision has no status"),
+        ("task --confidence high", "A task has no confidence"),
+    ],
+)
+def test_a_flag_that_does_not_fit_a_note_says_what_would(repo, earmark, flags, said):
+    assert said in earmark("note", *flags.split(), "Round", code=1).stderr

@@ -1,6 +1,6 @@
 """What an agent or a person writes down on purpose."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -28,6 +28,7 @@ NoteKind = Literal[
     "task",
 ]
 
+_FIXED_WORDS = {"confidence": Confidence, "reversibility": Reversibility, "status": TaskStatus}
 _NEEDED = ("text", "path")
 _SYNONYMS = {"pending": "not-started", "todo": "not-started", "completed": "done"}
 _KEYS = {"discovery": "discoveries", "dead_end": "dead_ends", "next": "next", "environment": "environment"}
@@ -88,8 +89,9 @@ def single_note(kind: NoteKind, text: str, facts: dict[str, object], why: str = 
     refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The note")
     if not text.strip():
         raise EarmarkError("The note is empty", way_out="Give its text")
-    if facts and kind not in ("decision", "task"):
-        raise EarmarkError(f"A {kind} has no {', '.join(facts)}", way_out="Leave that out")
+    fields = {"decision": DecisionNote.__struct_fields__, "task": TaskNote.__struct_fields__}.get(kind, ())
+    if unfit := [name for name in facts if name not in fields]:
+        raise EarmarkError(f"A {kind} has no {', '.join(unfit)}", way_out="Leave that out")
     entry: object = f"{text.rstrip()} ({why.strip()})" if why else text
     if reason := {"decision": "why", "discovery": "evidence", "file": "role"}.get(kind):
         entry = {"path" if kind == "file" else "text": text, reason: why, **facts}
@@ -105,9 +107,9 @@ def notes_from(document: object) -> Notes:
         return msgspec.convert(_tidy(document), Notes)
     except msgspec.ValidationError as error:
         fault = one_line(str(error), 200).replace("`$.", "`").replace(" - at ", " at ")
-        raise EarmarkError(
-            f"The notes are malformed: {fault}", way_out="See `earmark pause --help`"
-        ) from error
+        words = get_args(_FIXED_WORDS.get(str(error).rstrip("`").rpartition(".")[2]))
+        way_out = f"Use one of {', '.join(words)}" if words else "See `earmark pause --help`"
+        raise EarmarkError(f"The notes are malformed: {fault}", way_out=way_out) from error
 
 
 def _tidy(value: object, key: str = "") -> object:
@@ -124,7 +126,7 @@ def _tidy(value: object, key: str = "") -> object:
         }
     if isinstance(value, list | tuple):
         return [_tidy(inner) for inner in value]
-    if isinstance(value, str) and key in ("confidence", "reversibility", "status"):
-        words = value.lower().replace("_", " ").replace("-", " ").split()
+    if isinstance(value, str) and key in _FIXED_WORDS:
+        words = value.lower().rstrip(". ").replace("_", " ").replace("-", " ").split()
         return _SYNONYMS.get(" ".join(words)) or ("-" if key == "status" else " ").join(words)
     return value

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import datetime
+from datetime import datetime, timedelta
 from hashlib import blake2b
 
 from msgspec import Struct
@@ -13,6 +13,8 @@ from earmark.model.sessions import Session
 from earmark.model.text import one_line
 
 NAME_LENGTH = 64
+IDLE = timedelta(days=14)
+"""Work that has lain so long is no longer offered unasked."""
 _DURATION = r"(?i)(\d+(\.\d+)?(s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?))+|indefinite"
 
 

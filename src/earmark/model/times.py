@@ -64,7 +64,7 @@ def parse_time(text: str, now: datetime) -> datetime:
             f"{one_line(text, 40)!r} is not a time",
             way_out="Use --for with a length of time"
             if is_duration(text)
-            else "Write it like 15:30, 3pm, 'tomorrow 9am' or 2031-05-04T09:00",
+            else "Write it like 15:30, 3pm or 'tomorrow 9am', or in ISO 8601",
         ) from error
     if moment <= now:
         raise EarmarkError(f"{one_line(text, 40)!r} is in the past", way_out="Give a later time")

@@ -1,6 +1,5 @@
 """What there is to resume."""
 
-from datetime import timedelta
 from functools import cache
 from itertools import islice
 
@@ -9,7 +8,7 @@ from msgspec import Struct
 from earmark.model.errors import EarmarkError
 from earmark.model.reports import SessionReport, ThreadReport
 from earmark.model.sessions import Session
-from earmark.model.threads import Thread
+from earmark.model.threads import IDLE, Thread
 from earmark.store import repository
 from earmark.workflows import auto_sync
 from earmark.workflows.choose import choose
@@ -20,7 +19,6 @@ from earmark.workflows.save import glance
 from earmark.workflows.transcripts import transcripts_here
 from earmark.workflows.workspace import Workspace
 
-IDLE = timedelta(days=14)
 _UNNAMED_SHOWN = 5
 
 

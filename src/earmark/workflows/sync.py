@@ -13,14 +13,13 @@ from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
 from earmark.model.records import PROJECT, Purge, Snapshot
 from earmark.model.text import counted, one_line
-from earmark.model.threads import Thread
+from earmark.model.threads import IDLE, Thread
 from earmark.store import intake, remote
 from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.mirror import Entry, Mirror
 from earmark.store.remote import Remote, Synced
 from earmark.workflows import auto_sync
 from earmark.workflows.forget import follow_purges
-from earmark.workflows.listing import IDLE
 from earmark.workflows.missing_code import warn_of_missing_code
 from earmark.workflows.save import save_session
 from earmark.workflows.transcripts import transcripts_here

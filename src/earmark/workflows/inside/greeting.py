@@ -6,12 +6,11 @@ from earmark.brief.render import render
 from earmark.model.briefs import DEFAULT_BUDGET
 from earmark.model.sessions import Transcript
 from earmark.model.text import ago, one_line
-from earmark.model.threads import Thread
+from earmark.model.threads import IDLE, Thread
 from earmark.store import presence, repository
 from earmark.workflows import naming
 from earmark.workflows.describe import agent_of, short_id, title_of
 from earmark.workflows.inside import told
-from earmark.workflows.listing import IDLE
 from earmark.workflows.save import catch_up, glance
 from earmark.workflows.subject import subject_of
 from earmark.workflows.workspace import Workspace
