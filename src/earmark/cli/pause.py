@@ -1,7 +1,7 @@
 """`earmark pause`."""
 
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import TYPE_CHECKING, Any, BinaryIO, get_args
 
 import click
 from msgspec.structs import asdict, replace
@@ -15,11 +15,13 @@ from earmark.model.notes import Notes
 from earmark.model.records import Phase, Status
 from earmark.workflows import pause as pausing
 from earmark.workflows.confirmation import describe_pause
-from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
 from earmark.workflows.layouts import keeping
 from earmark.workflows.layouts.shape import Shape
 from earmark.workflows.noting import parse_notes
 from earmark.workflows.transcripts import transcript_given
+
+if TYPE_CHECKING:
+    from earmark.workflows.holding.hold_terms import Wish
 
 STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=False)
 
@@ -44,7 +46,7 @@ def pause(
     notes_file: BinaryIO | None,
     status: Any,
     dry_run: bool,
-    wish: Wish | None,
+    wish: "Wish | None",
     shape: Shape,
     yes: bool,
     as_json: bool,
@@ -78,7 +80,12 @@ def pause(
     workspace = workspace.rehearsal() if dry_run else workspace
     transcript = transcript_given(workspace, file, session)
     request = pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
-    paused, about_hold = pause_and_hold(workspace, request, wish)
+    if wish:
+        from earmark.workflows.holding.hold_terms import pause_and_hold
+
+        paused, about_hold = pause_and_hold(workspace, request, wish)
+    else:
+        paused, about_hold = pausing.pause(workspace, request), ""
     exported = []
     try:
         if paused.thread:

@@ -80,7 +80,7 @@ class Packer:
 
     def finish(self) -> bytes:
         """Empty if nothing was added."""
-        return b"".join([*self._packed, self._compressor.copy().flush()]) if self._packed else b""
+        return b"".join([*self._packed, self._compressor.flush()]) if self._packed else b""
 
 
 def pack(lines: bytes) -> bytes:

@@ -18,7 +18,6 @@ from earmark.workflows import bookmarks
 from earmark.workflows.bookmarks import Bookmark
 from earmark.workflows.draft import Draft
 from earmark.workflows.replay import replay
-from earmark.workflows.replay import stored_events as stored_events
 from earmark.workflows.transcripts import FarRewindError, read_batches, refreshed
 from earmark.workflows.workspace import Workspace
 
