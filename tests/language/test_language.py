@@ -27,6 +27,10 @@ def test_every_phrase_of_a_language_can_be_found(language):
             "It is in v1.2, e.g. in a.py. Run `a. b` now! Fine",
             ["It is in v1.2, e.g. in a.py.", "Run `a. b` now!", "Fine"],
         ),
+        (
+            'It shows "Loading..." forever. It says "Done." Then it stops.',
+            ['It shows "Loading..." forever.', 'It says "Done."', "Then it stops."],
+        ),
         ("第一句话。第二句话！", ["第一句话。", "第二句话！"]),
         ("# Title\n- one\n\n```\ncode\n```\n> said\n---", ["one", "said"]),
         ("| a | b |\n|-|-|\n| 1 | 2 |", [" 1 | 2 |"]),

@@ -2,7 +2,7 @@
 
 import re
 
-from earmark.language.passages import Passage
+from earmark.language.passages import Passage, cells
 
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
 _TAG = re.compile(r"</?(?:sub|sup|br|b|i|em|strong|details|summary|kbd)/?>")
@@ -35,8 +35,7 @@ def tidy(text: str) -> str:
 
 def sentence(passage: Passage) -> str:
     if passage.form == "row":
-        first, *rest = (cell.strip() for cell in tidy(passage.text).strip("| ").split("|"))
-        return f"{first}: {', '.join(cell for cell in rest if cell.strip('-–—'))}"
+        return _row(passage)
     text = tidy(passage.text)
     if passage.form == "prose" and (prelude := _PRELUDE.match(text)) and "**" not in passage.text[:3]:
         text = text[prelude.end() :]
@@ -47,6 +46,15 @@ def sentence(passage: Passage) -> str:
         ):
             text = text[0].upper() + text[1:]
     return f"{text} `{passage.code}`" if passage.code else text
+
+
+def _row(passage: Passage) -> str:
+    """Its first cell, then each other one after its column's name. Two columns need no names."""
+    values = cells(tidy(passage.text))
+    names = passage.columns if len(passage.columns) == len(values) > 2 else ("",) * len(values)
+    (_, first), *rest = [pair for pair in zip(names, values, strict=True) if pair[1]] or [("", "")]
+    named = (f"{tidy(name)} {value}".lstrip() for name, value in rest if value.strip("-–—"))
+    return f"{first}: {', '.join(named)}"
 
 
 def is_question(text: str) -> bool:

@@ -39,6 +39,8 @@ class Passage(Struct, gc=False):
     marker: str = ""
     code: str = ""
     """A short fenced block that follows it."""
+    columns: tuple[str, ...] = ()
+    """For a row, the cells of its table's header."""
 
 
 def passages(text: str) -> list[Passage]:
@@ -48,6 +50,7 @@ def passages(text: str) -> list[Passage]:
         return _sentences(Passage(line, 0, len(line), "prose", 0, 0))
     found: list[Passage] = []
     heading = lead = ""
+    columns: tuple[str, ...] = ()
     parents: list[tuple[int, str]] = []
     for block, (start, line, code) in enumerate(_lines(text)):
         if code:
@@ -59,9 +62,11 @@ def passages(text: str) -> list[Passage]:
         hashes, marker, quote, row = marks.groups()
         body = line[marks.end() :].rstrip()
         start += marks.end()
+        columns = columns if row else ()
         if not body[:1].isalpha() and not any(map(str.isalnum, body)):
-            if row and found and found[-1].form == "row":
-                found.pop()
+            if row and "-" in body and (not columns or "--" in body):
+                has_header = found and found[-1].form == "row" and found[-1].block == block - 1
+                columns = cells(found.pop().text) if has_header else ()
             continue
         if hashes or (not marker and body[0] == "*" and _is_bold(body)):
             heading = lead = body.strip("*: ")
@@ -78,7 +83,7 @@ def passages(text: str) -> list[Passage]:
             above = parents[-1][1] if parents else lead
             section = heading or (parents[0][1] if parents else "")
         whole = Passage(body, start, start + len(body), form, block, 0, above, section, marker or "")
-        found += [whole] if row else _sentences(whole)
+        found += [replace(whole, columns=columns)] if row else _sentences(whole)
         opens = body.rstrip("*").endswith((":", "："))
         if marker:
             label = body[2:].partition("**")[0] if body.startswith("**") else above
@@ -87,6 +92,11 @@ def passages(text: str) -> list[Passage]:
             lead = found[-1].text if opens else ""
             parents.clear()
     return found
+
+
+def cells(row: str) -> tuple[str, ...]:
+    """Of a row as a passage has it, without its first bar."""
+    return tuple(cell.strip() for cell in row.removesuffix("|").split("|"))
 
 
 def _sentences(block: Passage) -> list[Passage]:
@@ -109,7 +119,8 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
         ticks += line.count("`", seen, stop.end())
         seen = stop.end()
         end = stop.start() + len(stop[0].rstrip())
-        if ticks % 2 == 0 and end - start > 3 and not line.endswith(_NO_END, 0, end):
+        goes_on = line[end - 1] in '"”' and line[seen : seen + 1].islower()
+        if ticks % 2 == 0 and end - start > 3 and not goes_on and not line.endswith(_NO_END, 0, end):
             spans.append((start, end))
             start = seen
     if start < len(line):
