@@ -8,7 +8,6 @@ import click
 
 from earmark.cli.output import can_ask
 from earmark.cli.resume_in import agent_choice
-from earmark.workflows.holding.hold_terms import Wish
 
 
 def hold_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -32,8 +31,12 @@ def hold_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("--wake needs a time: add --for 2h, --until 15:30 or --until reset.")
         if agent and not wake:
             raise click.UsageError("--in names the agent to wake: add --wake.")
-        wish = Wish(length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None)
-        command(wish=None if length is None and until is None else wish, **others)
+        wish = None
+        if length is not None or until is not None:
+            from earmark.workflows.holding.hold_terms import Wish  # Most pauses hold nothing.
+
+            wish = Wish(length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None)
+        command(wish=wish, **others)
 
     return with_wish
 

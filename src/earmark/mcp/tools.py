@@ -46,7 +46,10 @@ class Pause(Tool):
         if not workspace.caller and not given:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `notes`, or have the user run `earmark pause`")
         request = Request(thread=self.thread, notes=given, guess_session=False)
-        paused, about_hold = pause_and_hold(workspace, request, self._wish())
+        if wish := self._wish():
+            paused, about_hold = pause_and_hold(workspace, request, wish)
+        else:
+            paused, about_hold = pause(workspace, request), ""
         lines = [describe_pause(paused), about_hold, "" if workspace.caller else _NO_SESSION]
         if paused.thread:
             lines += [file.describe(counts=False) for file in keeping.after_pause(workspace, paused.thread)]

@@ -26,10 +26,8 @@ class Wish(Struct, frozen=True, kw_only=True):
     """Puts a question to the user, if one is there."""
 
 
-def pause_and_hold(workspace: Workspace, request: Request, wish: Wish | None) -> tuple[Paused, str]:
+def pause_and_hold(workspace: Workspace, request: Request, wish: Wish) -> tuple[Paused, str]:
     """With the lines that tell of the hold. A bad wish is refused before anything is saved."""
-    if not wish:
-        return pause(workspace, request), ""
     request = replace(request, make_thread=True)
     terms = _terms(workspace, request, wish)
     paused = pause(workspace, request)
