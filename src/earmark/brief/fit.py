@@ -1,7 +1,8 @@
 """Choosing the lines that say most within a budget."""
 
-from collections import Counter
-from heapq import heapify, heappop, heappush
+from collections import Counter, defaultdict
+from heapq import heapify, heappop, heappush, nlargest
+from math import inf
 
 from msgspec import Struct
 
@@ -10,7 +11,7 @@ from earmark.brief.rank import REST, Ranked
 from earmark.brief.tokens import fractional
 from earmark.model import traits
 
-_ECHO = 0.25
+_ECHO = 0.45
 """What a term is still worth each time the brief has used it."""
 _STALE, _REPEAT = 0.1, 0.75
 """A line says nothing new with less than this share of new terms, or with this share in one other line."""
@@ -20,6 +21,14 @@ _FILE_DECAY = 0.93
 _FILE = b"/"
 """Counts the files taken, among the terms."""
 _CAUSE = 0.6
+_OVERHEAD = 40
+_RUN = 3
+_BEST, _OF_THE_BEST = 10, 0.35
+_AT_WORK = 2
+_SHORT = 700
+"""In fewer tokens than this, a brief is less particular."""
+_WORTH_SAYING = 260_000
+"""Over the square of the budget, the least chance for which a sentence is shown though there is room."""
 _COMPARED = 200
 _MISFITS = 40
 """After so many lines in a row that are too long, the brief counts as full."""
@@ -32,46 +41,79 @@ class Choice(Struct, gc=False):
 
 def fit(choices: list[Choice], tokens: float, characters: float) -> list[Choice]:
     """Greedily, by what each adds to those already taken for its length. In the order taken."""
+    least = _least(choices, min(tokens, characters))
+    by_id = {choice.ranked.item.id: choice for choice in choices}
+    runs = [_with_antecedents(choice, by_id) for choice in choices]
     said: Counter[bytes] = Counter()
     opened: set[object] = set()
     taken: list[Choice] = []
-    queue = [(choice.ranked.tier, -_gain(choice, said), number) for number, choice in enumerate(choices)]
+    shown: set[int] = set()
+    queue = [(run[-1].ranked.tier, -_gain(run, said), number) for number, run in enumerate(runs) if run]
     heapify(queue)
+    leaning: defaultdict[int, list[int]] = defaultdict(list)
+    for number, run in enumerate(runs):
+        for choice in run[:-1]:
+            leaning[id(choice)].append(number)
     misfits = 0
+    spent = 0.0
     while queue and tokens > 4 and (misfits < _MISFITS or queue[0][0] != REST):
         tier, _, number = heappop(queue)
-        choice = choices[number]
-        gain = _gain(choice, said)
-        if not gain:
+        run = [choice for choice in runs[number] if id(choice) not in shown]
+        if not run or not (gain := _gain(run, said)):
             continue
         if queue and (tier, -gain, number) > queue[0]:
             heappush(queue, (tier, -gain, number))
             continue
-        if _repeats(choice, taken):
+        if _is_slight(run[-1], least * min(1, spent / _SHORT)) or _repeats(run[-1], taken):
             continue
-        line = choice.line
-        addition = _addition(line, opened)
+        opening: set[object] = set()
+        addition = "".join([_addition(choice.line, opened, opening) for choice in run])
         if len(addition) > min(characters, tokens * 10) or (cost := fractional(addition)) > tokens:
             misfits += tier == REST
             continue
-        taken.append(choice)
+        taken += run
         tokens -= cost
+        spent += cost
         characters -= len(addition)
         misfits = 0
-        opened.update((line.heading, (line.heading, line.group), (line.heading, line.group, line.lead)))
-        said.update([_FILE] if choice.ranked.item.kind == "file" else choice.ranked.terms.keys())
+        opened |= opening
+        for choice in run:
+            shown.add(id(choice))
+            said.update([_FILE] if choice.ranked.item.kind == "file" else choice.ranked.terms.keys())
+            for other in leaning.get(id(choice), ()):
+                # It has become cheaper, so it is weighed again.
+                heappush(queue, (REST, -inf, other))
     return taken
 
 
-def _addition(line: Line, opened: set[object]) -> str:
-    """Near enough the text that the line adds to the brief."""
+def _least(choices: list[Choice], room: float) -> float:
+    """In a language without cues, every chance is low."""
+    best = nlargest(_BEST, [choice.ranked.worth for choice in choices if not _may_repeat(choice)])
+    return min([_WORTH_SAYING / max(room, 1000) ** 2, *(worth * _OF_THE_BEST for worth in best[-1:])])
+
+
+def _with_antecedents(choice: Choice, by_id: dict[str, Choice]) -> list[Choice]:
+    """What it leans on, and then itself. Nothing if that is gone, unless it tells the present state."""
+    run = [choice]
+    while (after := run[0].ranked.item.details.get("after")) and choice.ranked.tier == REST:
+        if after not in by_id or len(run) == _RUN:
+            return run if choice.line.heading in (STOPPED, NEXT) else []
+        run.insert(0, by_id[after])
+    return run
+
+
+def _addition(line: Line, opened: set[object], opening: set[object]) -> str:
+    """Near enough the text that the line adds to the brief. What it opens goes into `opening`."""
+    parts = (line.heading, (line.heading, line.group), (line.heading, line.group, line.lead))
+    heading, group, lead = (part not in opened and part not in opening for part in parts)
+    opening.update(parts)
     text = f' "{line.text}"' if line.quoted else f" {line.text.removesuffix('.')}."
-    if line.lead and (not line.group or (line.heading, line.group, line.lead) not in opened):
+    if line.lead and (lead or not line.group):
         text = f" {line.lead}:{text}"
-    if not line.group or (line.heading, line.group) not in opened:
+    if group or not line.group:
         text = f" {line.mark}:{text}" if line.mark else text
         text = f"{'1.' if line.heading == NEXT else '-'}{text}\n"
-    return text if line.heading in opened else f"## {line.heading}\n{text}\n"
+    return f"## {line.heading}\n{text}\n" if heading else text
 
 
 def _may_repeat(choice: Choice) -> bool:
@@ -85,6 +127,12 @@ def _may_repeat(choice: Choice) -> bool:
     )
 
 
+def _is_slight(choice: Choice, least: float) -> bool:
+    """Not worth reading, though there is room for it."""
+    at_work = traits.INTERIM in choice.ranked.item.tags
+    return choice.ranked.worth < least * (_AT_WORK if at_work else 1) and not _may_repeat(choice)
+
+
 def _repeats(choice: Choice, taken: list[Choice]) -> bool:
     terms = choice.ranked.terms
     return not _may_repeat(choice) and any(
@@ -94,16 +142,22 @@ def _repeats(choice: Choice, taken: list[Choice]) -> bool:
     )
 
 
-def _gain(choice: Choice, said: Counter[bytes]) -> float:
+def _gain(run: list[Choice], said: Counter[bytes]) -> float:
+    if run[-1].ranked.tier != REST:
+        return run[-1].ranked.worth or 0.01
+    *antecedents, worth = [choice.ranked.worth * _novelty(choice, said) for choice in run]
+    size = sum([len(choice.line.text.encode()) for choice in run]) + _OVERHEAD
+    return worth and float((worth + sum(antecedents)) / size**_LENGTH)
+
+
+def _novelty(choice: Choice, said: Counter[bytes]) -> float:
     ranked = choice.ranked
-    if ranked.tier != REST:
-        return ranked.worth or 0.01
-    novelty = _FILE_DECAY ** min(said[_FILE], 30) if ranked.item.kind == "file" else 1.0
-    if said and ranked.terms and not _may_repeat(choice):
-        novelty = sum([share * _ECHO ** said.get(term, 0) for term, share in ranked.terms.items()])
-        if ranked.item.kind == "discovery" and traits.INTERIM not in ranked.item.tags:
-            # A root cause is told in the very terms that the rest of the session uses.
-            novelty = max(novelty, _CAUSE)
-        if novelty < _STALE:
-            return 0
-    return float(ranked.worth * novelty / (len(choice.line.text.encode()) + 40) ** _LENGTH)
+    if ranked.item.kind == "file":
+        return _FILE_DECAY ** min(said[_FILE], 30)
+    if not said or not ranked.terms or _may_repeat(choice):
+        return 1
+    novelty = sum([share * _ECHO ** said.get(term, 0) for term, share in ranked.terms.items()])
+    if ranked.item.kind == "discovery" and traits.INTERIM not in ranked.item.tags:
+        # A root cause is told in the very terms that the rest of the session uses.
+        return max(novelty, _CAUSE)
+    return novelty if novelty >= _STALE else 0

@@ -65,8 +65,15 @@ _MARKS = {
     traits.WRITTEN: "In a file that the agent wrote",
     traits.INTERIM: "Said while working",
 }
+# By whether there are two, and whether they are in doubt.
+_GOAL_LEADS = {
+    (False, False): ("",),
+    (False, True): ("Among other requests",),
+    (True, False): ("At first", "Then"),
+    (True, True): ("Among other requests", "Later"),
+}
 _SETTLES = 0.45
-"""An inferred decision that weighs less, such as a yes to a commit, is only history."""
+"""An answer that weighs less, such as a yes to a commit, is only history."""
 _NO_QUOTES = str.maketrans('"“”', "'''")
 
 
@@ -93,7 +100,7 @@ class Voice:
         self.tasks = [item for item in items if item.kind == "task"]
         goals = [item for item in items if item.kind == "goal" and not item.noted]
         self.goals = list(dict.fromkeys(origin(item) for item in goals))
-        self.goal_lead = _goal_lead(goals, items)
+        self.goal_leads = _GOAL_LEADS[len(self.goals) > 1, any(traits.GUESSED in goal.tags for goal in goals)]
         self.replied = any(
             item.kind == "stopped" and traits.UNFINISHED not in item.tags and not item.noted for item in items
         )
@@ -113,10 +120,9 @@ class Voice:
                 return Line(STOPPED, text, item.id, lead, quoted=True)
             case "decision":
                 return Line(
-                    DECISIONS if item.noted or item.weight > _SETTLES else HISTORY, self._decision(item, text)
+                    HISTORY if "question" in item.details and item.weight < _SETTLES else DECISIONS,
+                    self._decision(item, text),
                 )
-            case "file":
-                return _file(item, text)
             case "task":
                 return _task(item, text)
         if item.noted:
@@ -149,8 +155,7 @@ class Voice:
         lead = ""
         if item.kind != "rule" and origin(item) in self.goals:
             heading = GOAL
-            leads = ("At first", "Then") if len(self.goals) == 2 else (self.goal_lead,)
-            lead = leads[self.goals.index(origin(item))]
+            lead = self.goal_leads[origin(item) != self.goals[0]]
         elif item.kind == "remark" and item.source == "import":
             heading = HISTORY
         elif item.kind == "remark" and traits.PASSING in item.tags:
@@ -208,30 +213,12 @@ class Voice:
             return Line(
                 STOPPED, f"Last committed{text.removeprefix('Commit').replace(': ', f', {state}: ', 1)}"
             )
+        if item.status == "merged":
+            return Line(HISTORY, f"{text} (since merged)")
         if item.status == "stale":
             return Line(STOPPED, f"{text} Files were edited after it.")
         current = traits.CHECKED in item.tags or item.status in ("uncommitted", "switched")
         return Line(STOPPED if current else HISTORY, text)
-
-
-def _goal_lead(goals: list[Item], items: list[Item]) -> str:
-    """A question or a complaint, with other work after it, is not passed off as the goal."""
-    if not goals or any(traits.REQUEST in goal.tags or traits.SWITCH in goal.tags for goal in goals):
-        return ""
-    requests = [item.at for item in items if "calls" in item.details]
-    if sum(at > goals[0].at for at in requests) < 2:
-        return ""
-    return "Much of the work followed" if requests[0] < goals[0].at else "It began with"
-
-
-def _file(item: Item, path: str) -> Line:
-    if role := item.details.get("role"):
-        return Line(FILES, f"{path}: {one_line(role)}")
-    if item.status in ("", "mentioned"):
-        return Line(FILES, path, "mentioned", "Read or mentioned")
-    return Line(
-        FILES, path if item.status == "edited" else f"{path} ({one_line(item.status)})", "changed", "Changed"
-    )
 
 
 def _task(item: Item, text: str) -> Line:

@@ -6,10 +6,11 @@ from math import inf
 from msgspec.structs import replace
 
 from earmark.brief import lines
+from earmark.brief.files import GROUPS, file_lines
 from earmark.brief.fit import Choice, fit
 from earmark.brief.lines import Line, Voice
 from earmark.brief.rank import DOUBTS, NOTED, Ranked, rank
-from earmark.brief.sections import section
+from earmark.brief.sections import section, together
 from earmark.brief.standing import standing
 from earmark.brief.tokens import estimate
 from earmark.language.passages import sentence_spans
@@ -22,6 +23,7 @@ _PREAMBLE = f"{traits.PREAMBLE} Quoted lines are the user's words; the rest is t
 _DOUBTS = "Doubts"
 _LONG_NOTE = 400
 _UNCOMMITTED = 8
+_TOKENS_A_PATH = 400
 
 
 def render(subject: Subject, budget: int | None, *, max_characters: int | None = None) -> Brief:
@@ -35,7 +37,11 @@ def render(subject: Subject, budget: int | None, *, max_characters: int | None =
     tokens, characters = budget or inf, max_characters or inf
     room = min(tokens, characters)
     ranking = rank(items, None if room == inf else max(int(room) // 3, 300))
-    choices = [Choice(one, voice.line(one.item, one.turns_back)) for one in ranking]
+    files = [one for one in ranking if one.item.kind == "file"]
+    choices = [
+        Choice(one, voice.line(one.item, one.turns_back)) for one in ranking if one.item.kind != "file"
+    ]
+    choices += map(Choice, files, file_lines(files, int(min(room / _TOKENS_A_PATH, len(files)))))
     choices += _observed(subject)
     taken = choices
     if room < inf:
@@ -83,7 +89,7 @@ def _in_sentences(choice: Choice) -> Iterator[Choice]:
 
 def _parts(subject: Subject, taken: list[Choice], left_out: int) -> dict[str, str]:
     sections: dict[str, list[Choice]] = {}
-    for choice in sorted(taken, key=_order):
+    for choice in sorted(together(taken), key=_order):
         sections.setdefault(choice.line.heading, []).append(choice)
     doubts = [f"Warning: {choice.line.text}" for choice in sections.get(_DOUBTS, [])]
     parts = {"title": "\n".join([_title(subject), _PREAMBLE, *doubts])}
@@ -103,7 +109,7 @@ def _order(choice: Choice) -> tuple[int, float]:
     if line.heading == lines.NEXT:
         return item.kind == "task", choice.ranked.place
     if line.heading == lines.FILES:
-        return ["", "changed", "mentioned"].index(line.group), choice.ranked.place
+        return GROUPS.index(line.group), choice.ranked.place
     return 2 if line.heading == lines.STOPPED and item.kind == "command" else 1, choice.ranked.place
 
 

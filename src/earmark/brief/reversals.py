@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from earmark.brief.turns import origin
+from earmark.brief.turns import is_prompted, origin
 from earmark.language.cues import cues_in, dropped_terms
 from earmark.language.meanings import Cue
 from earmark.language.words import plain, terms
@@ -21,6 +21,8 @@ class _Said(Struct):
     terms: set[bytes]
     cues: set[Cue]
     words: bytes
+    outlived: bool = False
+    """Its turn has ended."""
 
 
 def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
@@ -29,7 +31,10 @@ def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
     rules: dict[str, _Said] = {}
     by_term: dict[bytes, list[str]] = {}
     momentary: deque[str] = deque(maxlen=5)
+    for_a_turn: dict[str, _Said] = {}
     for item in ordered:
+        if for_a_turn:
+            ended |= _spent(for_a_turn, item)
         amends = item.source == "user" and (
             traits.AMENDS in item.tags or (momentary and traits.ERRAND in item.tags)
         )
@@ -43,6 +48,8 @@ def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
                 ended.add(rules.pop(key).item.id)
         if item.kind == "rule":
             rules[item.id] = later
+            if "once" in later.cues:
+                for_a_turn[item.id] = later
             if "moment" in later.cues:
                 momentary.append(item.id)
             for term in later.terms:
@@ -53,6 +60,20 @@ def ended_rules(ordered: list[Item], now: datetime | None) -> set[str]:
         for key, rule in rules.items()
         if "today" in rule.cues and rule.item.at.astimezone().date() != today
     }
+
+
+def _spent(rules: dict[str, _Said], item: Item) -> set[str]:
+    """A rule such as "don't change anything" ends with the next prompt or, with "yet", the edit after it."""
+    spent = set()
+    for key, rule in rules.items():
+        if is_prompted(item) and origin(item) != origin(rule.item):
+            rule.outlived = True
+        edited = item.kind == "file" and item.status != "mentioned"
+        if rule.outlived and (edited or "moment" not in rule.cues):
+            spent.add(key)
+    for key in spent:
+        del rules[key]
+    return spent
 
 
 def reversed_decisions(ordered: list[Item]) -> set[str]:

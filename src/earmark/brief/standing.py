@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from earmark.brief.goals import with_goal
-from earmark.brief.outdated import outdated, replaced_plans
+from earmark.brief.outdated import merged_since, outdated, replaced_plans
 from earmark.brief.reversals import ended_rules, reversed_decisions
 from earmark.brief.turns import winning_note, with_stop_and_next
 from earmark.model.items import Item
@@ -18,6 +18,7 @@ def standing(items: Iterable[Item], now: datetime | None = None) -> list[Item]:
     marks = {item.details["approves"]: "approved" for item in ordered if "approves" in item.details}
     marks |= dict.fromkeys(reversed_decisions(ordered), "superseded")
     marks |= {item.supersedes: "superseded" for item in ordered if item.supersedes}
+    marks |= dict.fromkeys(merged_since(ordered), "merged")
     if marks:
         ordered = [replace(item, status=marks[item.id]) if item.id in marks else item for item in ordered]
     ended = ended_rules(ordered, now) | replaced_plans(ordered) | outdated(ordered)

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from earmark.language.words import terms
+from earmark.language.words import length, terms
 from earmark.model import traits
 from earmark.model.items import Item, Kind
 
 _ONE_TURN = timedelta(minutes=15)
 """How long a person's note outranks an agent's, where no prompt shows that the turn has ended."""
+_ONCE_NEXT = "Named as next at the time"
 _SAID = ("report", "discovery", "dead_end", "decision", "next")
 
 
@@ -66,9 +67,8 @@ def with_stop_and_next(ordered: list[Item]) -> list[Item]:
         if item.kind in ("stopped", "next") and item.id not in kept and traits.UNFINISHED not in item.tags:
             if item.noted:
                 continue
-            # Steps named before the latest have most likely been taken.
-            weight = item.weight * (1 if origin(item) == named else 0.6)
-            item = replace(item, kind="report", weight=weight, details={"lead": "Named as next at the time"})
+            tags = (*item.tags, traits.LAST_NEXT) if origin(item) == named else item.tags
+            item = replace(item, kind="report", tags=tags, details=item.details | {"lead": _ONCE_NEXT})
         if item.kind in ("report", "discovery") and item.source == "agent" and origin(item) == last_reply:
             item = replace(item, kind="stopped")
         result.append(item)
@@ -115,7 +115,7 @@ def _inferred_steps(ordered: list[Item]) -> list[Item]:
 
 
 def _goes_ahead(prompt: Item) -> bool:
-    is_bare = prompt.weight < 0.2 and not prompt.text.endswith("?")
+    is_bare = length(prompt.text) < 3 and not prompt.text.endswith("?")
     return (
         prompt.kind == "decision" or is_bare or traits.AMENDS in prompt.tags or traits.ERRAND in prompt.tags
     )

@@ -42,17 +42,27 @@ def capture_agreement(ledger: Ledger, reply: Reply, prompt: Prompt) -> int:
     answer = prompt.text[: opening.end]
     cues = cues_in(answer)
     said = passages(reply.text[-_TAIL:])
-    asked = " ".join(map(sentence, closing_questions(said)))
+    questions = closing_questions(said)
+    if questions and "offer" in cues_in(questions[-1].text):
+        questions = questions[-1:]
+    asked = " ".join(map(sentence, questions))
     agrees = bool(cues & {"agree", "refuse"}) or answer.lower().strip(" .!") in ("ok", "okay")
     names = re.findall(_OPTION, answer) if len(said) > 1 else []
     chosen = _option(said, "".join(names[0])) if names and len(re.findall(r"\b[1-9]\b", answer)) < 2 else ""
     picks = " or " in asked and len(terms(answer) & terms(asked)) >= 2
     if not chosen and not (asked and (agrees or picks)):
         return 0
-    chore = not chosen and not picks and "chore" in cues_in(asked) and length(answer) < 6
+    chore = not chosen and not picks and bool(cues_in(asked) & {"chore", "looks", "proceed"})
+    bare = not chosen and length(answer) < 4
     details = {"question": clipped(chosen or asked, 400)}
     ledger.add(
-        prompt, "decision", "user", answer, (0, opening.end), weight=0.3 if chore else 1.3, details=details
+        prompt,
+        "decision",
+        "user",
+        answer,
+        (0, opening.end),
+        weight=0.3 if chore else 0.8 if bare else 1.3,
+        details=details,
     )
     return opening.end
 

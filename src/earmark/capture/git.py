@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from earmark.capture import outcomes
 from earmark.capture.files import capture_change, file_name
 from earmark.capture.state import Ledger
+from earmark.model import traits
 from earmark.model.events import Result
 
 _GIT = re.compile(r"\b(?:git(?: -[Cc] \S+)*|gh pr|glab mr) ([a-z-]+)([^&;|\n]*)")
 _MESSAGE = r"""-[a-z]*m ["'](?:\$\(cat <<-?['"]?\w+['"]?\s+)?([^"\n]{1,200}?)["']?(?:\n|$| -m| &&| 2>|;)"""
+_NEW_BRANCH = r"\bgit (?:checkout -b|switch -c) ([\w./-]+)(?!.*\bgit (?:checkout|switch) )"
 _TITLE = r"""(?:--title|-t)[ =](["'])(.{1,200}?)\1"""
 
 
@@ -30,24 +32,35 @@ def capture_git(ledger: Ledger, command: str, result: Result) -> None:
         elif verb == "add":
             _added(ledger, arguments, result)
         elif verb in ("push", "create") and state.commit:
-            state.commit = ledger.put(replace(state.commit, status="pushed"))
+            state.commit = ledger.put(replace(state.commit, status="pushed", at=result.at))
         elif verb in ("rebase", "reset", "cherry-pick") and state.commit:
             # Its hash, and whether it is pushed, are no longer known.
             ledger.put(replace(state.commit, status=""))
             state.commit = None
         elif verb == "merge" and used[0].startswith(("gh", "glab")) and "--auto" not in arguments:
             number = "".join(f" #{number}" for number in re.findall(r"\b\d+\b", arguments)[:1])
-            ledger.add(result, "command", "tool", f"Merged PR{number}.", (3, 4), weight=1.3)
+            ledger.add(
+                result,
+                "command",
+                "tool",
+                f"Merged PR{number}.",
+                (3, 4),
+                weight=1.3,
+                tags=(traits.SHIPPED, traits.MERGED),
+            )
         if ok and _discards(verb, arguments):
             state.uncommitted.clear()
-    if branch := outcomes.branch_in(result.text):
+    created = re.search(_NEW_BRANCH, command) if ok and (" -b " in command or " -c " in command) else None
+    if branch := outcomes.branch_in(result.text) or (created and created[1]):
         forget_switch(ledger)
         text = f"Switched to branch {branch}."
         state.switch = ledger.add(result, "command", "tool", text, (1, 2), status="switched", weight=1.0)
     if " create" in command and (address := outcomes.pull_request_in(result.text)):
         title = re.search(_TITLE, command)
         text = f"Opened PR #{address.rpartition('/')[2]}" + (f": {title[2]}" if title else f", {address}")
-        ledger.add(result, "command", "tool", text, (2, 3), weight=1.3)
+        ledger.add(
+            result, "command", "tool", text, (2, 3), status="opened", weight=1.3, tags=(traits.SHIPPED,)
+        )
 
 
 def forget_switch(ledger: Ledger) -> None:
@@ -95,4 +108,6 @@ def _committed(ledger: Ledger, command: str, result: Result) -> None:
         text = f"Commit: {message[1]}"
     else:
         return
-    state.commit = ledger.add(result, "command", "tool", text, (0, 1), status="committed", weight=0.7)
+    state.commit = ledger.add(
+        result, "command", "tool", text, (0, 1), status="committed", weight=0.7, tags=(traits.SHIPPED,)
+    )

@@ -6,6 +6,7 @@ from itertools import islice
 
 from earmark.language.cues import cues_in
 from earmark.language.passages import Passage, passages
+from earmark.language.words import length
 from earmark.model.items import Span
 
 # The start of a line that a program wrote, or that is code.
@@ -14,11 +15,13 @@ _PRINTED = (
     r"|Traceback|\$ |//|/\*|[{}<]|[+-]{3} |@@|E  "
     r"|npm (?:ERR|WARN|warn|error)"
     r"|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|remote)(?:\[\w+\])?: "
-    r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAILED|FAIL|FATAL)\b|\S+:\d+:|\t| {8})"
+    r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAILED|FAIL|FATAL)\b|\S+:\d+:|\S+\.\w+:\d+ [^a-z]|\t| {8})"
 )
 _OPENING = r'(?m)^(?:"""|<([\w-]{1,40})[^>\n]{0,200}>)'
+_CAPITALS = r" *\n\s*([-*\d.) ]{2,4})?[\"“]?(?:[A-Z][a-zA-Z]|\S+\.\w+:\d)"
 _POSTSCRIPT = 300
 _LOG_LINES = 6
+_QUOTATION = 8
 _MOST = 400
 
 
@@ -33,11 +36,11 @@ def typed_and_pasted(text: str) -> tuple[list[Passage], list[Passage]]:
         if not passage.place:
             printed = _is_printed(text, passage)
             logged += [passage.start] * (printed and passage.form == "prose")
-        if pasting_from >= 0 and _is_postscript(text, pasting_from, passage):
+        if pasting_from >= 0 and (_is_postscript(text, pasting_from, passage) or _resumes(text, passage)):
             pasting_from = -1
         inside = any(start <= passage.start < end for start, end in wrapped)
         (pasted if printed or inside or pasting_from >= 0 else typed).append(passage)
-        if passage.text.endswith((":", "：")) and pasting_from < 0 and _introduces(text, passage):
+        if pasting_from < 0 and (_introduces(text, passage) or _changes_hand(text, passage)):
             pasting_from = passage.end
     if len(logged) >= _LOG_LINES:
         # What lies among the lines of a log is the log's too.
@@ -61,6 +64,8 @@ def _wrapped(text: str) -> Iterator[Span]:
 def _is_printed(text: str, passage: Passage) -> bool:
     if passage.form != "prose":
         return passage.form != "listed"
+    if passage.text[0] in '"“' and length(passage.text) > _QUOTATION and passage.text[1:2].isupper():
+        return True
     start = text.rfind("\n", 0, passage.start) + 1
     line = text[start : passage.end]
     marked = (
@@ -74,9 +79,25 @@ def _is_printed(text: str, passage: Passage) -> bool:
 
 def _introduces(text: str, passage: Passage) -> bool:
     """Whether all that follows is someone else's. A fence or a quotation shows its own end."""
+    if not passage.text.endswith((":", "：")):
+        return False
     cues = cues_in(passage.text)
     marked = text[passage.end : passage.end + 50].lstrip().startswith(("```", ">", '"""', "<"))
     return "pastes" in cues and "charter" not in cues and not marked
+
+
+def _changes_hand(text: str, passage: Passage) -> bool:
+    """Whether someone who types in lower case says that they bring something, and capitals follow."""
+    if not text[0].islower() or not (following := re.match(_CAPITALS, text[passage.end : passage.end + 200])):
+        return False
+    cues = cues_in(text[: passage.end][-400:])
+    return "charter" not in cues and ("brings" in cues or (passage.text.endswith(":") and not following[1]))
+
+
+def _resumes(text: str, passage: Passage) -> bool:
+    """Whether a user who types in lower case has the last paragraph again."""
+    opens = text[passage.start - 2 : passage.start] == "\n\n" and "\n\n" not in text[passage.start :].rstrip()
+    return opens and text[0].islower() and passage.text[0].islower() and not _is_printed(text, passage)
 
 
 def _is_postscript(text: str, pasting_from: int, passage: Passage) -> bool:

@@ -57,7 +57,13 @@ def capture_proposal(ledger: Ledger, proposal: Proposal) -> None:
         kind: Kind = "remark" if ledger.state.has_goal else "goal"
         tags = (traits.REQUEST, traits.PASSING)
         ledger.state.asked = ledger.add(
-            proposal, kind, "agent", document.details["title"], weight=0.6, tags=tags
+            proposal,
+            kind,
+            "agent",
+            document.details["title"],
+            weight=0.1,
+            tags=tags,
+            details={"lead": "Plan"},
         )
         ledger.state.has_goal = True
 
@@ -66,7 +72,7 @@ def approve_proposal(ledger: Ledger, prompt: Prompt) -> None:
     """The user told the agent to go ahead in their own words, with no button for it."""
     if pending := ledger.state.proposal:
         text = f"The user approved the plan: {pending.details['title']}"
-        ledger.add(prompt, "report", "tool", text, weight=0.3, details={"approves": pending.id})
+        ledger.add(prompt, "report", "tool", text, details={"approves": pending.id})
         ledger.state.proposal = None
 
 

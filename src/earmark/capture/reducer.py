@@ -13,9 +13,11 @@ from earmark.capture.git import forget_switch
 from earmark.capture.prompts import capture_words
 from earmark.capture.replies import Reaction, capture_concession, capture_reply
 from earmark.capture.state import CaptureState, Ledger, Turn, after, remember
+from earmark.capture.statements import Foreseen
 from earmark.capture.tools import capture_result, is_own
 from earmark.language.cues import cues_in
 from earmark.language.words import length
+from earmark.model import traits
 from earmark.model.events import (
     Answer,
     Call,
@@ -35,12 +37,12 @@ from earmark.model.text import one_line
 
 __all__ = ["VERSION", "CaptureState", "Changes", "capture"]
 
-VERSION = 1
+VERSION = 2
 """Raise it whenever the same events would give other items, so that sessions are captured again."""
 
 _USERS_SHELL = "user.shell"
 """The tool of a command that the user ran, which is no part of the agent's turn."""
-_REMARK, _REPORT = 300, 600
+REMARK, REPORT = 300, 600
 _CALLS = 40
 _REFUSED = 20
 _HELD_REPLY = 40_000
@@ -53,9 +55,9 @@ class Changes(Struct, frozen=True):
     removed: list[str]
 
 
-def capture(state: CaptureState, events: Iterable[Event]) -> Changes:
+def capture(state: CaptureState, events: Iterable[Event], foreseen: Foreseen | None = None) -> Changes:
     """Moves the state past the events, which must have been cleaned."""
-    ledger = Ledger(state)
+    ledger = Ledger(state, foreseen)
     ledger.removed.update(state.provisional)
     before = state.clock
     for event in events:
@@ -132,7 +134,7 @@ def _reply(ledger: Ledger, reply: Reply) -> None:
     if (turn.own and (turn.pausing or not turn.worked)) or not reply.text.strip():
         return
     capture_concession(ledger, reply)
-    if state.reply and len(state.reply.text) > _REMARK:
+    if state.reply and len(state.reply.text) > REMARK:
         # What follows it is an afterthought, as when a background command reports.
         capture_reply(ledger, state.reply, "closing")
         capture_mentions(ledger, state.reply)
@@ -154,7 +156,7 @@ def _agent_acts(state: CaptureState) -> None:
 def _release_reply(ledger: Ledger) -> None:
     """More work follows the held reply, so it did not end the turn, unless it reads like a report."""
     if reply := ledger.state.reply:
-        capture_reply(ledger, reply, "interim" if len(reply.text) < _REPORT else "plan")
+        capture_reply(ledger, reply, "interim" if len(reply.text) < REPORT else "plan")
         ledger.state.reply = None
 
 
@@ -174,7 +176,8 @@ def _prompt(ledger: Ledger, prompt: Prompt) -> None:
         return
     reply = state.reply
     answered = capture_agreement(ledger, reply, prompt) if reply and not prompt.mid_turn else 0
-    cues = capture_words(ledger, prompt, after=answered)
+    words = capture_words(ledger, prompt, after=answered)
+    cues = words.cues
     capture_mentions(ledger, prompt)
     if len(prompt.text) >= plans.SPECIFICATION_LENGTH and cues & {"ask", "wish"} and "pastes" not in cues:
         plans.capture_specification(ledger, prompt)
@@ -191,7 +194,7 @@ def _prompt(ledger: Ledger, prompt: Prompt) -> None:
         state.turn.own = state.turn.pausing = False
     else:
         request = replace(prompt, text=prompt.text[:_HELD_WORDS])
-        state.turn = Turn(request=request, wants_draft="draft" in cues)
+        state.turn = Turn(request=request, wants_draft="draft" in cues, question=words.question)
 
 
 def _close_turn(ledger: Ledger, reaction: Reaction) -> None:
@@ -200,7 +203,9 @@ def _close_turn(ledger: Ledger, reaction: Reaction) -> None:
     state.contested = []
     if reply := state.reply:
         said = capture_reply(ledger, reply, "interim" if turn.stop else "closing", reaction)
-        state.contested = [item for item in said if not item.status and not turn.stop]
+        state.contested = [
+            item for item in said if traits.VERDICT in item.tags and not (item.status or turn.stop)
+        ]
         capture_mentions(ledger, reply)
         accepted = turn.wants_draft and reaction.cues & {"agree", "praise"}
         if accepted and not turn.edits and len(reply.text) >= plans.DRAFT_LENGTH:

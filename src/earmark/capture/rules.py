@@ -14,6 +14,8 @@ BINDING: set[Cue] = {"forbid", "require"}
 # A mark, a short word that may join clauses, or the space that parts them in Thai.
 _JOINT = r"[,;:] +(?:(\w{1,4}) )?|[，；、]| [-–—] | (\w{1,4})(?= )|(?<=[ก-ฺเ-์]) "
 _UNBINDING: set[Cue] = {"harmless", "permit", "wonder"}
+_PLACING: set[Cue] = {"moment", "standing"}
+_POINTING = 9
 _LONGEST = 700
 
 
@@ -23,14 +25,19 @@ def rule_span(passage: Passage, cues: set[Cue]) -> Span | None:
     if "lift" in cues or length(text) < 2 or len(text) > _LONGEST or text.endswith((":", "：")):
         return None
     if not cues & BINDING:
-        return whole if not cues & _UNBINDING and (is_chartered(passage) or _is_habit(text, cues)) else None
+        implied = (
+            is_chartered(passage) or _is_habit(text, cues) or _opens_with_habit(text) or _is_custom(cues)
+        )
+        return whole if implied and not cues & _UNBINDING else None
+    if "reports" in cues or {"specifies", "ask"} <= cues:
+        return None
     clauses = [(start, end, cues_in(text[start:end])) for start, end in _clauses(text)]
     spanning = cues.difference(*(found for _, _, found in clauses))
     if (spanning | clauses[0][2]) & {"permit", "wonder"} or "harmless" in spanning:
         return None
     for start, end, found in clauses:
         if found & BINDING and not found & {"harmless", "wonder"}:
-            if _only_points(text[start:end]) and "moment" not in cues and len(terms(text[:start])) < 2:
+            if _only_points(text[start:end]) and not cues & _PLACING and len(terms(text[:start])) < 2:
                 return None
             return (passage.start + start, passage.end) if _follows_a_request(text, start) else whole
     return whole if spanning & BINDING and not cues & _UNBINDING else None
@@ -65,13 +72,26 @@ def condition(passage: Passage) -> str:
 
 def _only_points(clause: str) -> bool:
     """Like "don't run it", which means nothing in a later turn."""
-    return {"forbid", "particular"} <= cues_in(clause) and len(terms(clause)) <= 1
+    cues = cues_in(clause)
+    return {"forbid", "particular"} <= cues and not cues & {"guide", "habit"} and length(clause) <= _POINTING
 
 
 def _follows_a_request(text: str, start: int) -> bool:
     """A mere manner of the request, as in "update the docs, be brief", does not stand apart from it."""
     rest = text[start:]
     return length(rest) > 3 and "ask" in cues_in(text[:start]) and bool(cues_in(rest) & {"forbid", "guide"})
+
+
+def _opens_with_habit(text: str) -> bool:
+    """With a reason after it: "Leave the lock file alone, the bot updates that"."""
+    first, comma, _ = text.partition(", ")
+    return bool(comma) and _is_habit(first, cues_in(first))
+
+
+def _is_custom(cues: set[Cue]) -> bool:
+    """How things are done here: "No mocks in this project", "Money is in cents everywhere, so keep to it"."""
+    binds = bool(cues & {"bars", "habit", "specifies"}) or {"universal", "ought"} <= cues
+    return "standing" in cues and binds and not cues & {"complain", "explain", "wish", "ask"}
 
 
 def _is_habit(text: str, cues: set[Cue]) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
+from earmark.capture.statements import Foreseen
 from earmark.model.events import Call, Event, Prompt, Reply
 from earmark.model.items import Item, Kind, Source, Span, inferred_id
 
@@ -16,6 +17,8 @@ class Turn(Struct, kw_only=True):
 
     request: Prompt | None = None
     wants_draft: bool = False
+    question: str = ""
+    """The item in which the user asked something, for an answer to lean on."""
     active: bool = False
     """The agent has done or said something."""
     own: bool = False
@@ -27,6 +30,8 @@ class Turn(Struct, kw_only=True):
     last_words: Reply | None = None
     passing: list[Item] = []
     """The latest of what the agent said that matters only if the turn is cut off."""
+    failed: bool = False
+    """The last command did."""
     failure: tuple[str, str] | None = None
     """The last command that failed, and its error."""
     stop: str = ""
@@ -65,8 +70,9 @@ class CaptureState(Struct, kw_only=True):
 class Ledger:
     """The state, and the items that one run of capture has changed."""
 
-    def __init__(self, state: CaptureState) -> None:
+    def __init__(self, state: CaptureState, foreseen: Foreseen | None = None) -> None:
         self.state = state
+        self.foreseen = foreseen or {}
         self.items: dict[str, Item] = {}
         self.removed: set[str] = set()
 

@@ -1,130 +1,151 @@
-"""An agent's text as statements that can stand alone, each weighed by what it says."""
+"""An agent's text as statements, each weighed by what it says."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
 
+from earmark.capture import weights
+from earmark.capture.signs import looks_of, opening_of
 from earmark.capture.wording import is_question, sentence
 from earmark.language.cues import cues_in, cues_in_label
 from earmark.language.meanings import Cue
-from earmark.language.passages import Form, Passage, passages
+from earmark.language.odds import odds
+from earmark.language.passages import Passage, passages
 from earmark.language.words import length
 
 Setting = Literal["closing", "interim", "plan", "summary"]
 """Where the agent said it: to end its turn, between calls, in a document, or in a summary."""
 
-# Each sign multiplies a statement's weight. docs/brief.md says where the factors come from.
-_SETTINGS: dict[Setting, float] = {"closing": 0.6, "interim": 0.45, "plan": 0.55, "summary": 0.4}
-_CUES: dict[Cue, float] = {
-    "remedy": 1.6,
-    "decide": 1.7,
-    "intend": 1.6,
-    "cause": 1.7,
-    "dead_end": 1.7,
-    "next": 1.55,
-    "contrast": 1.3,
-    "obstacle": 1.3,
-    "undone": 1.2,
-    "shipped": 1.2,
-    "advise": 1.2,
-    "upshot": 1.15,
-    "reason": 1.15,
-    "setting": 1.15,
-    "done": 1.1,
-    "finding": 1.1,
-    "checked": 0.8,
-    "hedge": 0.7,
-    "aside": 0.7,
-    "fleeting": 0.75,
-    "invite": 0.6,
-    "courtesy": 0.5,
-    "narrate": 0.4,
-}
-_AROUND: dict[Cue, float] = {
-    "next": 1.3,
-    "decide": 1.3,
-    "cause": 1.3,
-    "lore": 1.3,
-    "upshot": 1.15,
-    "aside": 0.75,
-}
-_FORMS: dict[Form, float] = {"prose": 1, "listed": 0.85, "quoted": 0.8, "row": 0.65}
-_NUMBER, _CODE, _REFERENCE, _HINDRANCE, _OPENING, _ENDING = 1.35, 1.35, 1.35, 1.25, 0.45, 1.25
-_MOST = 2.3
 _TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "learned"}
-_DIGIT = re.compile(r"\d")
-_PULL_REQUEST = re.compile(r"#\d+|/pull/\d+")
+_HEADINGS: set[Cue] = {"next", "decide", "cause", "lore", "upshot", "aside", "label", "advise", "checked"}
+_HEADINGS |= {"done", "undone", "finding", "remedy", "propose", "obstacle"}
+_OTHERWISE_AT_WORK: set[Cue] = {"cause", "remedy", "obstacle", "done", "shipped", "setting", "constraint"}
+_CARRIED_ON: set[Cue] = {"cause", "corrects", "narrate", "guess"}
+_PLACES = ("first", "second", "third", *["early"] * 5, *["middle"] * 8)
 _SHORT_LIST = 280
 _JOINED = 330
 
 
-class Statement(Struct, gc=False):
+class Statement(Struct, gc=False, array_like=True):
     passage: Passage
     text: str
     """Empty until it is needed, unless several passages were joined."""
     cues: set[Cue]
     around: frozenset[Cue]
     """The cues of its lead-in and heading."""
+    leans: bool = False
+    """It makes no sense without the statement before or, if it is the first, the user's question."""
     weight: float = 0.0
 
     def worded(self) -> str:
         return self.text or sentence(self.passage)
 
 
+Foreseen = dict[tuple[str, Setting], list[Statement]]
+"""What `statements` gives for some texts, worked out beforehand."""
+
+
 def statements(text: str, setting: Setting) -> list[Statement]:
     """In order, without what only announces a look at something."""
-    found: list[Statement] = []
+    found = []
+    for one, signs in signed_statements(text, setting):
+        # These are kept only for what leans on them.
+        one.weight = 0.001 if "lead-in" in signs or "one word" in signs else odds(weights.AGENT, signs)
+        found.append(one)
+    return found
+
+
+def signed_statements(text: str, setting: Setting) -> Iterator[tuple[Statement, list[str]]]:
     said = passages(text)
+    if text.startswith("---\n") and (front_matter := text.find("\n---", 3)) > 0:
+        said = [passage for passage in said if passage.start > front_matter]
     if setting == "summary":
         # What a summary says of the user or of work in hand is second-hand or stale.
         said = [passage for passage in said if passage.form == "listed" and "hearsay" not in _around(passage)]
     units = list(_units(said)) if "\n" in text else [(passage, "") for passage in said]
+    size = "short reply" if len(units) < 3 else "long reply" if len(units) > 15 else "reply"
+    previous: Statement | None = None
     for number, (passage, joined) in enumerate(units):
         cues = cues_in(joined or passage.text)
-        if "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING):
+        if _says_nothing(cues, setting):
+            previous = None
             continue
         one = Statement(passage, joined, cues, _around(passage))
-        one.weight = _worth(one, setting) * _wholeness(one)
-        if setting in ("closing", "plan"):
-            one.weight *= (1 + _OPENING / (1 + number / 3)) * (_ENDING if number >= len(units) - 2 > 1 else 1)
-        leans = "leans" in cues and "leans" in cues_in_label(" ".join(passage.text.split(" ", 2)[:2]))
-        if passage.place and found and (leans or _is_stub(found[-1])) and _follows(found[-1], one):
-            _join(found[-1], one)
-        else:
-            one.weight *= 0.6 if leans and number else 1
-            found.append(one)
-    return found
+        signs = [setting, size, _PLACES[number] if number < len(_PLACES) else "late", *_signs(one, setting)]
+        if number == len(units) - 1 > 1:
+            signs.append("last")
+        if previous and passage.place:
+            signs += [f"after {cue}" for cue in previous.cues & _CARRIED_ON]
+        if previous and _introduces(previous.passage, passage):
+            one.leans = True
+        elif _refers_back(one):
+            one.leans = not number or bool(previous and _adjoins(previous.passage, passage))
+            signs.append("orphan" if not one.leans else "leaning" if number else "answer")
+        elif previous and _is_label(previous) and _adjoins(previous.passage, passage) and passage.place:
+            one.leans = True
+        yield one, signs
+        previous = one
+
+
+def _says_nothing(cues: set[Cue], setting: Setting) -> bool:
+    return ("narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING)) or (
+        setting == "summary" and "hearsay" in cues
+    )
+
+
+def _signs(one: Statement, setting: Setting) -> list[str]:
+    cues, passage = one.cues, one.passage
+    text = one.text or passage.text
+    signs = [*cues, *looks_of(passage, text)]
+    if one.around:
+        signs += [f"under {cue}" for cue in one.around & _HEADINGS]
+    if setting == "interim":
+        signs += [f"{cue} at work" for cue in cues & _OTHERWISE_AT_WORK]
+    if " " not in text and text.isascii() and not passage.lead and "://" not in text:
+        signs.append("one word")
+    if one.text:
+        signs.append("whole list")
+    if "obstacle" in cues and "setting" in cues:
+        signs.append("hindrance")
+    if "narrate" in cues and "reason" in cues:
+        # "It fails, so I'm doing this" tells more than what the agent is about to do.
+        signs.append("reasoned narration")
+    if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
+        signs.append("fragment")
+    return signs
 
 
 def _around(passage: Passage) -> frozenset[Cue]:
     return cues_in_label(f"{passage.lead} . {passage.heading}")
 
 
-def _is_stub(one: Statement) -> bool:
-    """Too short to stand alone, but not mere talk: "The fix works." or a bold label."""
-    return not one.text and 2 < length(one.passage.text) < 6 and not one.cues & {"courtesy", "concede"}
-
-
-def _follows(previous: Statement, one: Statement) -> bool:
+def _refers_back(one: Statement) -> bool:
+    passage = one.passage
     return (
-        previous.passage.block == one.passage.block
-        and previous.passage.end + 2 >= one.passage.start
-        and one.passage.end - previous.passage.start < _JOINED
-        and "courtesy" not in one.cues
-        and not is_question(one.passage.text)
-        and not is_question(previous.passage.text)
-        and ("narrate" in one.cues) == ("narrate" in previous.cues)
+        ("leans" in one.cues or "follows" in one.cues)
+        and (passage.place > 0 or (passage.form == "prose" and not passage.lead))
+        and not cues_in_label(opening_of(passage.text).partition(",")[0]).isdisjoint(("leans", "follows"))
     )
 
 
-def _join(previous: Statement, one: Statement) -> None:
-    previous.text = f"{previous.worded()} {one.worded()}"
-    previous.passage.end = one.passage.end
-    previous.cues |= one.cues
-    previous.weight = max(previous.weight, one.weight) + min(previous.weight, one.weight) / 4
+def _introduces(previous: Passage, passage: Passage) -> bool:
+    ends_open = previous.text.endswith((":", "：")) and not previous.code
+    return ends_open and passage.form == "prose" and passage.block == previous.block + 1
+
+
+def _is_label(one: Statement) -> bool:
+    """As "**Caching.**" before the sentence that it heads."""
+    text = one.passage.text
+    return not one.passage.place and text.startswith("**") and text.endswith("**") and length(text) < 8
+
+
+def _adjoins(previous: Passage, passage: Passage) -> bool:
+    near = previous.block == passage.block or (
+        previous.form == "prose" and passage.block - previous.block < 3
+    )
+    return near and previous.heading == passage.heading and passage.end - previous.start < 2 * _JOINED
 
 
 def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
@@ -152,51 +173,3 @@ def _is_entry(passage: Passage) -> bool:
     return passage.form == "listed" or bool(
         colon and not passage.place and len(label) < 20 and " " not in value
     )
-
-
-def _worth(one: Statement, setting: Setting) -> float:
-    cues, passage = one.cues, one.passage
-    text = one.text or passage.text
-    worth = _SETTINGS[setting] * _FORMS[passage.form]
-    for cue in sorted(_CUES.keys() & cues):
-        worth *= _CUES[cue]
-    for cue in sorted(_AROUND.keys() & one.around - cues) if one.around else ():
-        worth *= _AROUND[cue]
-    if "`" in text or passage.code:
-        worth *= _CODE
-    if _DIGIT.search(text):
-        worth *= _NUMBER * (_REFERENCE if _PULL_REQUEST.search(text) else 0.8 if "://" in text else 1)
-    if "obstacle" in cues and "setting" in cues:
-        worth *= _HINDRANCE
-    if "narrate" in cues:
-        # "It fails, so I'm doing this" tells more than what the agent is about to do.
-        tells = "reason" in cues and bool(cues & {"obstacle", "decide", "contrast", "setting"})
-        worth *= 1.8 if tells or setting == "plan" else 0.5 if "looks" in cues else 1
-    if setting == "summary":
-        worth *= 0 if "hearsay" in cues else 1 if "lore" in one.around else 0.7
-    return min(worth, _MOST)
-
-
-def _wholeness(one: Statement) -> float:
-    """Below 1 for what is too short to say much, or is part of something else."""
-    passage = one.passage
-    text = one.text or passage.text
-    share = 0.5 if text.endswith((":", "：")) and not passage.code else 1.0
-    if passage.place and passage.form == "listed":
-        share *= 0.85
-    if is_question(text):
-        share *= 0 if "courtesy" in one.cues else 0.4
-    if text[0] == "(" or (passage.form == "prose" and text[0].islower() and text.split(" ", 1)[0].isalpha()):
-        share *= 0.3
-    if passage.lead and passage.marker[:1].isdigit() and not one.text and "next" not in one.around:
-        share *= 0.7
-    if "://" in text:
-        return share
-    if " " not in text and text.isascii() and not passage.lead:
-        return 0
-    words = (
-        (9 if len(text) > 70 else length(text))
-        + (length(passage.lead) if passage.lead else 0)
-        + 4 * bool(passage.code)
-    )
-    return share * min(1, max(words - 1.5, 0.5) / 6)

@@ -37,6 +37,7 @@ _LOOKS = (
     "pwd",
     "ps",
 )
+_ERRANDS = {"git", "gh", "kill", "pkill", "curl"}
 _NOT_TESTS = (*_LOOKS, "git", "gh", "cd", "mkdir", "rm", "cp", "mv", "if", "pip", "[")
 _WRITES = (
     r"(?:\b(?:cat|echo|printf)\b[^>\n|&;]{0,200}>>? ?|\btee (?:-a )?)[\"']?([\w./~-]*\w\.[a-zA-Z]\w{0,6})\b"
@@ -85,7 +86,7 @@ def described(call: Call, ledger: Ledger) -> str:
 
 def _ran(ledger: Ledger, call: Call, result: Result) -> None:
     command = call.target
-    failed = result.outcome == "failed"
+    failed = ledger.state.turn.failed = result.outcome == "failed"
     if "git " in command or "gh " in command or "glab " in command:
         capture_git(ledger, command, result)
     if not failed and (">" in command or "tee " in command):
@@ -104,6 +105,8 @@ def _essence(command: str) -> str:
         return ""
     if command.startswith("cd "):
         command = command.partition("&& ")[2]
+    if "PATH=" in command:
+        command = re.sub(r"PATH=([^\s:]+):\S{40,}", r"PATH=\1:…", command)
     return command.partition(" 2>&1")[0].partition(" | ")[0].strip()
 
 
@@ -124,7 +127,7 @@ def _tried(ledger: Ledger, command: str, result: Result) -> None:
             ledger.add(result, "discovery", "tool", text, weight=0.6)
         if len(before & now) >= 2:
             turn.failure = None
-    elif not command.startswith(("git ", "gh ", "kill", "curl")) and "$(" not in command:
+    elif _ERRANDS.isdisjoint(command.split()[:2]) and "$(" not in command:
         _worked(ledger, command, result)
 
 

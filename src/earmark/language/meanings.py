@@ -11,11 +11,16 @@ Cue = Literal[
     "guide",  # says how to work, but perhaps only this once
     "habit",  # an imperative that is a rule when it is `general` too
     "general",
+    "standing",  # says that it holds from here on, or everywhere: "in this repo"
+    "bars",  # too weak to forbid alone: "no …"
+    "once",  # holds for one turn: "don't change anything"
+    "specifies",  # a "must" that may describe the thing to build
     "universal",  # opens a rule when it says what `ought` to be: "every"
     "ought",
     "negates",  # far from its verb, as in German
     "particular",  # points at the matter in hand: "this", "here"
     "harmless",  # looks like a rule and is none: "don't worry"
+    "reports",  # someone else's words follow
     "permit",
     "lift",
     "moment",  # binds a rule to a time: "for now"
@@ -25,6 +30,7 @@ Cue = Literal[
     "ask",
     "act",  # an errand, too small to be a goal
     "wish",
+    "purpose",  # says what the work is for
     "chore",
     "switch",  # leaves the goal behind
     "complain",
@@ -39,7 +45,9 @@ Cue = Literal[
     "insists",  # says it for the second time
     "charter",  # heads a list of rules
     "pastes",  # introduces someone else's words
+    "brings",  # may introduce them
     "wonder",  # opens a question, with or without its mark
+    "explain",  # asks for words, not work
     # What an agent's sentence does.
     "narrate",
     "looks",  # narration of mere reading
@@ -72,5 +80,15 @@ Cue = Literal[
     "hearsay",  # a summary's account of the user
     "setting",  # of the machine and its tools
     "dangles",  # a lead-in that ends in its verb
-    "leans",  # makes no sense without the sentence before
+    "leans",  # opens with a word that stands for something said before: "it"
+    "follows",  # opens with a word that ties it to the sentence before: "but"
+    "awaits",  # a state that the next commit, review or merge ends
+    "merged",
+    "past",
+    "talk",  # of things in general, not of this work
+    "offer",
+    "guess",
+    "propose",
+    "corrects",  # overturns an earlier diagnosis
+    "constraint",  # of the world, not of the work: "only", "has to"
 ]
