@@ -31,6 +31,10 @@ def test_every_phrase_of_a_language_can_be_found(language):
             'It shows "Loading..." forever. It says "Done." Then it stops.',
             ['It shows "Loading..." forever.', 'It says "Done."', "Then it stops."],
         ),
+        (
+            "See Fig. 3 (approx. 5 rows) in the config. 2 are new.",
+            ["See Fig. 3 (approx. 5 rows) in the config.", "2 are new."],
+        ),
         ("第一句话。第二句话！", ["第一句话。", "第二句话！"]),
         ("# Title\n- one\n\n```\ncode\n```\n> said\n---", ["one", "said"]),
         ("| a | b |\n|-|-|\n| 1 | 2 |", [" 1 | 2 |"]),

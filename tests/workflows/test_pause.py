@@ -77,8 +77,8 @@ def test_a_newer_capture_runs_again_on_the_stored_events(repo, earmark, monkeypa
     session = worked(repo)
     real = bookmarks.capture
 
-    def without_rules(state, events):
-        changes = real(state, events)
+    def without_rules(*given):
+        changes = real(*given)
         changes.items[:] = [item for item in changes.items if item.kind != "rule"]
         return changes
 

@@ -23,6 +23,7 @@ def test_reading_ahead_gives_the_same_items_warnings_and_place(repo, earmark, mo
     alone = paused_in("alone")
     monkeypatch.setattr(transcripts, "_LONG_READ", 0)
     monkeypatch.setattr(read_ahead, "can_read_ahead", lambda: True)
+    monkeypatch.setattr(read_ahead, "_WELL_AHEAD", -1)
     assert paused_in("ahead") == alone and "damaged" in alone[0].lower()
     session.prompt("Never add a dependency.").reply("Understood.")
     assert not earmark("pause").stderr

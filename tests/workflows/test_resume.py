@@ -245,3 +245,10 @@ def test_ten_rounds_of_pause_and_pasted_resume_do_not_grow_the_brief(repo, earma
         briefs.append(earmark("resume").stdout)
     assert (briefs[-1].count("# invoice"), briefs[-1].count(RULE)) == (1, 1)
     assert len(briefs[-1]) <= len(briefs[2]) + 20
+
+
+def test_the_files_of_a_layout_are_not_listed_as_uncommitted_work(repo, earmark):
+    (repo / "vat.py").write_text("RATE = 9\n")
+    for message in ("Counting", "Still counting"):
+        earmark("pause", "stock", "-m", message, "--layout", "context")
+    assert "Uncommitted at the pause: vat.py." in earmark("resume").stdout

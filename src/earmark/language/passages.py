@@ -17,12 +17,13 @@ _MARKER = re.compile(r"[ \t]*(?:(#{1,6}) +|([-*+•] +(?:\[[ xX]\] +)?|\d{1,2}[.
 _STOP = re.compile(r"[.!?][*\"”)]{0,3}\s+")
 _ANY_STOP = r"[.!?][*\"”)]{0,3}\s+|[。！？][」）]?\s*"
 _NO_END = ("e.g.", "i.e.", " vs.", " cf.", "..", "PS.", *(f"*{digit}." for digit in range(10)))
+_BEFORE_NUMBERS = {"approx.", "ca.", "ch.", "eq.", "fig.", "figs.", "p.", "pp.", "vol."}
 _SHORT_CODE = 200
 _RUN_ON = 700
 """Bytes."""
 
 
-class Passage(Struct, gc=False):
+class Passage(Struct, gc=False, array_like=True):
     """A sentence, or a short list with its lead-in."""
 
     text: str
@@ -119,8 +120,7 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
         ticks += line.count("`", seen, stop.end())
         seen = stop.end()
         end = stop.start() + len(stop[0].rstrip())
-        goes_on = line[end - 1] in '"”' and line[seen : seen + 1].islower()
-        if ticks % 2 == 0 and end - start > 3 and not goes_on and not line.endswith(_NO_END, 0, end):
+        if ticks % 2 == 0 and end - start > 3 and not _goes_on(line, end, line[seen : seen + 1]):
             spans.append((start, end))
             start = seen
     if start < len(line):
@@ -128,6 +128,15 @@ def sentence_spans(line: str) -> list[tuple[int, int]]:
     if len(line) < _RUN_ON // 3 or (line.isascii() and len(line) <= _RUN_ON):
         return spans
     return [part for span in spans for part in _parts(line, *span)]
+
+
+def _goes_on(line: str, end: int, following: str) -> bool:
+    """Whether the stop before `end` belongs to a quotation or an abbreviation."""
+    if line[end - 1] in '"”':
+        return following.islower()
+    if following.isdigit() and line[max(end - 9, 0) : end].split()[-1].lstrip("(").lower() in _BEFORE_NUMBERS:
+        return True
+    return line.endswith(_NO_END, 0, end)
 
 
 def _parts(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:

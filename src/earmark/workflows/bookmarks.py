@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark import agents
+from earmark.capture.foresight import Batch
 from earmark.capture.progress import Progress, advance
 from earmark.capture.reducer import VERSION, CaptureState, Changes, capture
-from earmark.model.events import Event
 from earmark.model.sessions import Cursor, Session, Transcript
 from earmark.model.threads import automatic_id
 from earmark.workflows.workspace import Workspace
@@ -23,9 +23,9 @@ class Bookmark(Struct):
     version: int = VERSION
     snapshot: str = ""
 
-    def take(self, events: list[Event]) -> Changes:
-        advance(self.progress, events)
-        return capture(self.state, events)
+    def take(self, batch: Batch) -> Changes:
+        advance(self.progress, batch.events)
+        return capture(self.state, batch.events, batch.foreseen)
 
     @property
     def partial_session(self) -> Session:

@@ -1,4 +1,7 @@
-"""Reading a long transcript in a second process, while this one captures what has been read."""
+"""Reading a long transcript in a second process, while this one captures what has been read.
+
+Whenever the reader is well ahead, it does some of capture's work, so that neither waits for the other.
+"""
 
 import os
 import pickle
@@ -8,13 +11,22 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-import msgspec
+from msgspec import json, msgpack
 
+from earmark.capture.foresight import Batch, foresee
+from earmark.capture.statements import Foreseen
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Event
+from earmark.model.limits import MIB
 from earmark.model.sessions import Cursor
 
-Read = Callable[[Warn], Iterator[list[Event]]]
+if sys.platform == "linux":
+    import fcntl
+    import termios
+
+Read = Callable[[Warn], Iterator[Batch]]
+_WELL_AHEAD = 60_000
+"""Bytes that wait in the pipe: a batch or two, and less than a pipe holds by default."""
 
 
 def can_read_ahead() -> bool:
@@ -22,9 +34,11 @@ def can_read_ahead() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1 and len(os.sched_getaffinity(0)) > 1
 
 
-def read_ahead(read: Read, cursor: Cursor, warn: Warn) -> Iterator[list[Event]]:
+def read_ahead(read: Read, cursor: Cursor, warn: Warn) -> Iterator[Batch]:
     """As `read(warn)`: the same batches, warnings and errors, and the same move of its cursor."""
     ours, theirs = os.pipe()
+    with suppress(OSError):
+        fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, MIB)
     if not (child := os.fork()):
         os.close(ours)
         with suppress(BaseException), open(theirs, "wb") as pipe:
@@ -46,7 +60,9 @@ def _send(read: Read, cursor: Cursor, pipe: BinaryIO) -> None:
 
     try:
         for batch in read(lambda warning: send("warning", warning)):
-            send("batch", (cursor.offset, msgspec.json.encode(batch)))
+            foresee(batch, has_time=lambda: _unread(pipe) > _WELL_AHEAD)
+            # Events go as they are stored: MessagePack would drop a time's zone.
+            send("batch", (cursor.offset, json.encode(batch.events), msgpack.encode(batch.foreseen)))
         send("end", cursor)
     except EarmarkError as error:
         send("refusal", (error.cause, error.way_out))
@@ -54,8 +70,12 @@ def _send(read: Read, cursor: Cursor, pipe: BinaryIO) -> None:
         send("error", error)
 
 
-def _receive(cursor: Cursor, warn: Warn, pipe: BinaryIO) -> Iterator[list[Event]]:
-    decoder = msgspec.json.Decoder(list[Event])
+def _unread(pipe: BinaryIO) -> int:
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+def _receive(cursor: Cursor, warn: Warn, pipe: BinaryIO) -> Iterator[Batch]:
+    events, foreseen = json.Decoder(list[Event]), msgpack.Decoder(Foreseen)
     while True:
         try:
             kind, content = pickle.load(pipe)
@@ -65,7 +85,7 @@ def _receive(cursor: Cursor, warn: Warn, pipe: BinaryIO) -> Iterator[list[Event]
             ) from error
         if kind == "batch":
             cursor.offset = content[0]
-            yield decoder.decode(content[1])
+            yield Batch(events.decode(content[1]), foreseen.decode(content[2]))
         elif kind == "warning":
             warn(content)
         elif kind == "end":

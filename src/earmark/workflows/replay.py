@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from earmark.capture.clean import clean_events
+from earmark.capture.foresight import Batch
 from earmark.model.events import Context, Event, Reply, Rewind
 from earmark.model.items import Item, random_id
 from earmark.model.sessions import Transcript
@@ -23,14 +24,14 @@ def replay(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark | 
     if Path(transcript.path).is_file():
         batches = read_batches(workspace, transcript, bookmark.cursor, replay=True)
     elif unseen:
-        batches = iter([list(unseen.values())])
+        batches = iter([Batch(list(unseen.values()))])
     else:
         return None
     stored_ids = set(unseen)
     found: dict[str, Item] = {}
 
-    def take(events: list[Event]) -> None:
-        changes = bookmark.take(events)
+    def take(batch: Batch) -> None:
+        changes = bookmark.take(batch)
         draft.session = bookmark.partial_session
         for item_id in changes.removed:
             found.pop(item_id, None)
@@ -38,15 +39,16 @@ def replay(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark | 
 
     for batch in batches:
         take(batch)
-        draft.add_events([event for event in batch if event.id not in stored_ids])
-        for event in batch:
+        draft.add_events([event for event in batch.events if event.id not in stored_ids])
+        for event in batch.events:
             unseen.pop(event.id, None)
     if gone := tuple(event.id for event in unseen.values() if not isinstance(event, Context)):
         draft.add_events([Rewind(random_id(), workspace.now(), gone[0], gone)])
     session = draft.session = bookmark.progress.session
     # The transcript will soon hold this reply under an id of its own, so no bookmark may include it.
     if unwritten := bool(last_reply and session.updated and session.ending == "cut-off"):
-        take(list(clean_events([Reply("unwritten", session.updated or workspace.now(), last_reply)])))
+        reply = Reply("unwritten", session.updated or workspace.now(), last_reply)
+        take(Batch(list(clean_events([reply]))))
     _save_difference(draft, heads, found)
     return None if unwritten else bookmark
 

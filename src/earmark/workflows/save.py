@@ -144,7 +144,7 @@ def _read(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark | N
                 changes = bookmark.take(batch)
                 draft.session = bookmark.partial_session
                 draft.add(changes.items, changes.removed)
-                draft.add_events(batch)
+                draft.add_events(batch.events)
             draft.session = bookmark.progress.session
             if not (last_reply and draft.session.ending == "cut-off"):
                 return bookmark
@@ -156,7 +156,7 @@ def _read(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark | N
 
 def _progress(workspace: Workspace, transcript: Transcript, bookmark: Bookmark, *, replay: bool) -> Session:
     for batch in read_batches(workspace, transcript, bookmark.cursor, replay=replay):
-        advance(bookmark.progress, batch)
+        advance(bookmark.progress, batch.events)
     return bookmark.progress.session
 
 

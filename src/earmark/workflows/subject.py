@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from earmark.capture.redact import redact
 from earmark.model.briefs import Subject
 from earmark.model.records import GitState
@@ -27,10 +29,15 @@ def subject_of(workspace: Workspace, thread: Thread, *, until: str = "") -> Subj
             {s.session.key: s.session for s in workspace.store.snapshots(heads) if s.session}.values()
         )
     git, paused = _last_git_state(workspace, heads)
+    own_files = keeping.own_files(workspace) if git else set()
     in_git = workspace.place.git_folder is not None
     commit = repository.commit_of(workspace.place.root, "HEAD") if git and in_git else ""
     doubts = _doubts(workspace, git, commit) if git and in_git else []
-    changes = _changes(workspace, git, commit, paused) if git and paused and in_git and not doubts else []
+    changes = (
+        _changes(workspace, git, commit, paused, own_files)
+        if git and paused and in_git and not doubts
+        else []
+    )
     if until and until != thread.heads[-1].id:
         doubts.insert(0, "This is an earlier snapshot; the thread has gone on since.")
     return Subject(
@@ -40,7 +47,7 @@ def subject_of(workspace: Workspace, thread: Thread, *, until: str = "") -> Subj
         sessions=tuple(sessions),
         agent=agent_of(sessions[-1]) if sessions else "",
         branch=git.branch if git else next((head.branch for head in reversed(heads) if head.branch), ""),
-        git=git,
+        git=git and _without(git, own_files),
         doubts=tuple(map(redact, doubts + _others_at_work(workspace, thread))),
         changes=tuple(map(redact, changes)),
         own_authors=workspace.own_authors,
@@ -56,6 +63,14 @@ def _last_git_state(workspace: Workspace, heads: list[Head]) -> tuple[GitState |
             )
             return snapshot.git, unpaused or snapshot.at
     return None, None
+
+
+def _without(git: GitState, paths: set[str]) -> GitState:
+    staged, modified, untracked = (
+        tuple(path for path in listed if path not in paths)
+        for listed in (git.staged, git.modified, git.untracked)
+    )
+    return replace(git, staged=staged, modified=modified, untracked=untracked)
 
 
 def _doubts(workspace: Workspace, git: GitState, head: str) -> list[str]:
@@ -76,14 +91,13 @@ def _doubts(workspace: Workspace, git: GitState, head: str) -> list[str]:
     return doubts
 
 
-def _changes(workspace: Workspace, git: GitState, head: str, paused: datetime) -> list[str]:
+def _changes(workspace: Workspace, git: GitState, head: str, paused: datetime, own: set[str]) -> list[str]:
     root, changes = workspace.place.root, []
     if head and head != git.head:
         if new := repository.count_commits(root, head, *([f"^{git.head}"] if git.head else [])):
             changes.append(f"{counted(new, 'new commit')}.")
         if git.head and (lost := repository.count_commits(root, git.head, f"^{head}")):
             changes.append(f"HEAD no longer has {counted(lost, 'commit')} that it had (a rebase or a reset).")
-    own = keeping.own_files(workspace)
     if files := [file for file in repository.changed_files(root, git, paused) if file not in own]:
         more = f" and {len(files) - _FILES_NAMED:,} more" if files[_FILES_NAMED:] else ""
         changes.append(f"Changed: {', '.join(one_line(file, 120) for file in files[:_FILES_NAMED])}{more}.")

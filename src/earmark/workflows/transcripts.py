@@ -7,6 +7,7 @@ from pathlib import Path
 
 from earmark import agents
 from earmark.capture.clean import clean_events
+from earmark.capture.foresight import Batch
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Context, Event, Rewind
 from earmark.model.limits import MIB, SHORTEST_PREFIX
@@ -115,7 +116,7 @@ def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
 
 def read_batches(
     workspace: Workspace, transcript: Transcript, cursor: Cursor, *, replay: bool = False
-) -> Iterator[list[Event]]:
+) -> Iterator[Batch]:
     """The events after the cursor as they are stored: none undone, all redacted, purged text masked.
 
     A `replay` reads twice, first to learn what the rewinds undo.
@@ -124,14 +125,14 @@ def read_batches(
     purged = [place for purge in purges for place in purge.locations if place.session == transcript.key]
     reader = agents.reader(transcript.agent)
 
-    def read(warn: Warn) -> Iterator[list[Event]]:
+    def read(warn: Warn) -> Iterator[Batch]:
         events = reader.read_events(transcript, cursor, warn)
         if replay:
             undone = _undone_positions(reader.read_events(transcript, Cursor(), lambda _: None))
             events = (event for position, event in enumerate(events) if position not in undone)
         events = mask_events(clean_events(_without_near_rewinds(events)), purged)
         while batch := list(islice(events, _BATCH)):
-            yield batch
+            yield Batch(batch)
 
     batches = read(workspace.warn)
     if transcript.size - cursor.offset >= _LONG_READ:
