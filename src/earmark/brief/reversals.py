@@ -1,8 +1,8 @@
 """Rules that were lifted, replaced, repeated or have expired, and decisions that were reversed."""
 
 from collections import deque
+from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
 
 from msgspec import Struct
 
@@ -78,16 +78,12 @@ def _spent(rules: dict[str, _Said], item: Item) -> set[str]:
 
 def reversed_decisions(ordered: list[Item]) -> set[str]:
     """Ids of inferred decisions whose choice was later given up by name, or whose question was put again."""
-    found = set()
+    found: set[str] = set()
     decisions: list[tuple[Item, set[bytes]]] = []
     for item in ordered:
         question = item.details.get("question")
         if decisions and (item.kind == "rule" or traits.AMENDS in item.tags):
-            found |= {
-                decision.id
-                for decision, chosen in decisions[-_RECENT:]
-                if origin(decision) != origin(item) and _gives_up(item, chosen)
-            }
+            found.update(_given_up(item, decisions[-_RECENT:]))
         if item.kind == "decision" and not item.noted:
             if question:
                 found |= {
@@ -98,21 +94,17 @@ def reversed_decisions(ordered: list[Item]) -> set[str]:
     return found
 
 
-def _gives_up(later: Item, chosen: set[bytes]) -> bool:
+def _given_up(later: Item, decisions: list[tuple[Item, set[bytes]]]) -> Iterator[str]:
     """Most of what it forbids or gives up was chosen or, surer still, all that was chosen is given up."""
-    forbidden, dropped = _refused_terms(later.text, is_rule=later.kind == "rule")
-    if len(forbidden & chosen) >= max(2, 0.6 * len(chosen)):
-        return True
-    shared = len(dropped & chosen)
-    return shared > 0 and (
-        shared == len(chosen) or (traits.INTERIM not in later.tags and shared > len(dropped) / 2)
-    )
-
-
-@lru_cache(1)
-def _refused_terms(text: str, *, is_rule: bool) -> tuple[set[bytes], set[bytes]]:
-    opening = " ".join(text.split()[:6])
-    return terms(opening) if is_rule and "forbid" in cues_in(opening) else set(), dropped_terms(text)
+    opening = " ".join(later.text.split()[:6])
+    forbidden = terms(opening) if later.kind == "rule" and "forbid" in cues_in(opening) else set()
+    dropped = dropped_terms(later.text)
+    for decision, chosen in decisions if forbidden or dropped else ():
+        shared = len(dropped & chosen)
+        by_name = shared == len(chosen) or (traits.INTERIM not in later.tags and shared > len(dropped) / 2)
+        is_forbidden = len(forbidden & chosen) >= max(2, 0.6 * len(chosen))
+        if (is_forbidden or (shared and by_name)) and origin(decision) != origin(later):
+            yield decision.id
 
 
 def _ends(rule: _Said, later: _Said) -> bool:

@@ -40,14 +40,16 @@ def capture_agreement(ledger: Ledger, reply: Reply, prompt: Prompt) -> int:
     if not opening or is_question(opening.text) or length(opening.text) > 25 or prompt.command:
         return 0
     answer = prompt.text[: opening.end]
-    cues = cues_in(answer)
-    said = passages(reply.text[-_TAIL:])
+    tail, names = reply.text[-_TAIL:], re.findall(_OPTION, answer)
+    if not names and "?" not in tail and "？" not in tail:
+        return 0
+    cues, said = cues_in(answer), passages(tail)
     questions = closing_questions(said)
     if questions and "offer" in cues_in(questions[-1].text):
         questions = questions[-1:]
     asked = " ".join(map(sentence, questions))
     agrees = bool(cues & {"agree", "refuse"}) or answer.lower().strip(" .!") in ("ok", "okay")
-    names = re.findall(_OPTION, answer) if len(said) > 1 else []
+    names = names if len(said) > 1 else []
     chosen = _option(said, "".join(names[0])) if names and len(re.findall(r"\b[1-9]\b", answer)) < 2 else ""
     picks = " or " in asked and len(terms(answer) & terms(asked)) >= 2
     if not chosen and not (asked and (agrees or picks)):

@@ -118,4 +118,4 @@ def remember(recent: dict[str, V], key: str, value: V, most: int) -> None:
 
 def after(at: datetime, clock: datetime | None) -> datetime:
     """Items sort by time, so events that share a timestamp are moved apart."""
-    return at if clock is None or at > clock else clock + timedelta(microseconds=1)
+    return at if clock is None or at > clock else clock + timedelta.resolution
