@@ -300,3 +300,15 @@ def test_every_real_session_pauses_and_resumes(repo, earmark, path):
     result = earmark("pause", "--transcript", path)
     assert result.stdout.startswith("Saved") and not result.stderr
     assert 50 < earmark.json("resume")["tokens"] <= 1500
+
+
+@pytest.mark.parametrize(("last_worked", "rule"), [(1, RULE), (5, OTHER_RULE)])
+def test_a_bare_pause_goes_by_when_a_long_session_last_worked(repo, earmark, last_worked, rule):
+    long = worked(repo, at=ago(hours=19))
+    for number in range(500):
+        long.run(f"ls {number}")
+    worked(repo, rule=OTHER_RULE, at=ago(hours=3))
+    long.at = ago(hours=last_worked)
+    long.prompt("Add a test for credit notes.").reply("Added.").path.touch()
+    earmark("pause")
+    assert earmark.texts(kind="rule") == [rule]

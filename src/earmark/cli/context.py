@@ -77,7 +77,7 @@ class _Bar:
             return
         if not self._bar:
             self._bar = click.progressbar(length=total, label="Reading the session", file=sys.stderr)
-        self._bar.update(done - self._bar.pos)
+        self._bar.update(max(done - self._bar.pos, 0))
         if done >= total:
             self._bar.render_finish()
             self._bar = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import islice
+from functools import partial
+from itertools import islice, zip_longest
 
 from msgspec import Struct
 
@@ -63,19 +64,21 @@ def choose(workspace: Workspace, wanted: str | None) -> Choice:
     return _newest(workspace)
 
 
-def latest_session(workspace: Workspace) -> Session | None:
+def latest_transcript(workspace: Workspace) -> Transcript | None:
     """Of this worktree. Empty sessions never count, and headless ones only if there is no other."""
-    best: tuple[bool, datetime, Session] | None = None
-    for transcript in transcripts_here(workspace):
+    best: tuple[bool, datetime, Transcript] | None = None
+    found = transcripts_here(workspace)
+    for transcript, older in zip_longest(found, found[1:]):
         if best and _cannot_beat(transcript, best[0], best[1]):
             continue
-        session = glance(workspace, transcript)
+        rival = max(older.modified if older else 0, best[1].timestamp() if best else 0)
+        session = glance(workspace, transcript, enough=partial(_worked_since, rival))
         if (
             session.did_work
             and session.updated
             and (not best or (not transcript.headless, session.updated) > best[:2])
         ):
-            best = not transcript.headless, session.updated, session
+            best = not transcript.headless, session.updated, transcript
     return best[2] if best else None
 
 
@@ -90,6 +93,11 @@ def snapshot_called(workspace: Workspace, wanted: str) -> tuple[Thread, Head] | 
     if len(found) > 1:
         raise AmbiguityError(f"Several snapshots match {wanted!r}", {head.id: t.name for t, head in found})
     return found[0] if found else None
+
+
+def _worked_since(rival: float, so_far: Session) -> bool:
+    """Saves reading a long session to its end: no other can be later."""
+    return bool(so_far.calls and so_far.updated and so_far.updated.timestamp() > rival)
 
 
 def _cannot_beat(transcript: Transcript, best_is_interactive: bool, best_time: datetime) -> bool:

@@ -13,12 +13,12 @@ from earmark.model.reports import PauseReport
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Head, Thread
 from earmark.workflows import auto_sync, naming
-from earmark.workflows.choose import latest_session
+from earmark.workflows.choose import latest_transcript
 from earmark.workflows.draft import Draft
 from earmark.workflows.forget import retract
 from earmark.workflows.inside import told
 from earmark.workflows.noting import Noted
-from earmark.workflows.save import catch_up, git_state, saving
+from earmark.workflows.save import catch_up, git_state, glance, saving
 from earmark.workflows.workspace import Workspace
 
 _LARGEST_EMPTY = 200_000  # bytes that a harness writes before the first prompt
@@ -82,24 +82,26 @@ def note(workspace: Workspace, notes: Notes, thread: str | None = None) -> Pause
             raise naming.unknown_thread(workspace, thread)
         naming.check_new_name(thread)
     transcript = workspace.caller if thread is None else None
-    if thread is None and not transcript and not workspace.active and (session := latest_session(workspace)):
-        transcript = session.transcript
+    if thread is None and not transcript and not workspace.active:
+        transcript = latest_transcript(workspace)
     return _or_print(workspace, Request(thread=thread, notes=notes), transcript, "note")
 
 
 def _guess(workspace: Workspace, request: Request) -> Transcript | None:
     """The latest session, unless all of it is saved on a thread other than the one in hand."""
-    session = latest_session(workspace)
-    if not session:
+    transcript = latest_transcript(workspace)
+    if not transcript:
         return None
-    heads, own = workspace.threads.heads_of_session(session.key), workspace.threads.of_session(session.key)
-    is_saved = heads and heads[-1].session and heads[-1].session.prompts >= session.prompts
-    if is_saved and own.name:
+    key = transcript.key
+    heads, own = workspace.threads.heads_of_session(key), workspace.threads.of_session(key)
+    saved = heads[-1].session if heads else None
+    if saved and own.name:
         in_hand = _existing(workspace, request.thread)
         elsewhere = own.id != in_hand.id if in_hand else bool(request.thread and request.notes)
-        if elsewhere and not (request.thread and naming.is_automatic(own, session.key)):
+        stays = elsewhere and not (request.thread and naming.is_automatic(own, key))
+        if stays and saved.prompts >= glance(workspace, transcript).prompts:
             return None
-    return session.transcript
+    return transcript
 
 
 def _existing(workspace: Workspace, name: str | None) -> Thread | None:

@@ -86,15 +86,24 @@ def saving(
         bookmarks.keep(workspace, transcript, bookmark)
 
 
-def glance(workspace: Workspace, transcript: Transcript) -> Session:
-    """A session as it stands now, without capturing or saving anything."""
+def glance(
+    workspace: Workspace, transcript: Transcript, *, enough: Callable[[Session], bool] = lambda _: False
+) -> Session:
+    """A session as it stands now, or as soon as that is `enough`, without capturing or saving anything."""
     heads = workspace.threads.heads_of_session(transcript.key)
     if heads and heads[-1].session and heads[-1].session.transcript == transcript:
         return heads[-1].session
+
+    def read(bookmark: Bookmark, *, replay: bool) -> Session:
+        for batch in read_batches(workspace, transcript, bookmark.cursor, replay=replay):
+            advance(bookmark.progress, batch.events)
+            if enough(bookmark.progress.session):
+                break
+        return bookmark.progress.session
+
     with suppress(FarRewindError):
-        bookmark = bookmarks.recall(workspace, transcript) or bookmarks.at_start(transcript)
-        return _progress(workspace, transcript, bookmark, replay=False)
-    return _progress(workspace, transcript, bookmarks.at_start(transcript), replay=True)
+        return read(bookmarks.recall(workspace, transcript) or bookmarks.at_start(transcript), replay=False)
+    return read(bookmarks.at_start(transcript), replay=True)
 
 
 def git_state(place: Place, unpaused: Session | None = None) -> GitState | None:
@@ -152,12 +161,6 @@ def _read(draft: Draft, transcript: Transcript, last_reply: str) -> Bookmark | N
         pass
     draft.discard()
     return replay(draft, transcript, last_reply)
-
-
-def _progress(workspace: Workspace, transcript: Transcript, bookmark: Bookmark, *, replay: bool) -> Session:
-    for batch in read_batches(workspace, transcript, bookmark.cursor, replay=replay):
-        advance(bookmark.progress, batch.events)
-    return bookmark.progress.session
 
 
 def _may_read(workspace: Workspace, transcript: Transcript, its_place: Place) -> bool:
