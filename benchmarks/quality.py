@@ -1,22 +1,19 @@
-"""How many of the facts that a successor needs a brief keeps, and how true to its budget and rules it is."""
+"""How many of the facts that a successor needs a brief keeps, and how true to its budget it is."""
 
-import importlib
 import json
 import subprocess
-import sys
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import bpe_openai
 
-from benchmarks.timing import EARMARK, SHARED, scratch
-from earmark.capture.reducer import CaptureState, capture
-from earmark.model.events import Prompt
+from benchmarks import labelled, truth
+from benchmarks.labelled import HANDOFF
+from benchmarks.timing import EARMARK, scratch
+from earmark.brief.render import render
 
-HANDOFF = SHARED / "handoff"
 PLOT = Path(__file__).parents[1] / "docs" / "facts-kept.svg"
 BUDGETS = (250, 500, 750, 1000, 1500, 2500, 4000)
 TARGETS = {500: 0.70, 1500: 0.92, 4000: 0.96}
@@ -25,21 +22,16 @@ Handoff = Callable[[Path, int], str]
 
 
 def main() -> None:
-    _rules()
+    truth.rule_sample()
     if not HANDOFF.is_dir():
         print(f"  The labelled sessions are not in {HANDOFF}, so the rest is skipped.")
         return
-    sys.path.insert(0, str(HANDOFF))
-    scorer = importlib.import_module("score")
-    cases = {
-        next((HANDOFF / "transcripts").glob(f"{labels.stem}.*")): list(
-            map(json.loads, labels.read_text().splitlines())
-        )
-        for labels in sorted((HANDOFF / "facts").glob("*.jsonl"))
-    }
+    scorer = labelled.scorer()
+    cases = {labelled.transcript(one.name): one.facts for one in labelled.sessions() if one.real}
     handoffs = {"earmark": _brief, "prompts": scorer.prompts_and_tail, "tail": scorer.tail}
     with scratch():
         _parts(scorer, cases)
+        _long_sessions(scorer)
         _kinds(scorer, cases, handoffs)
         _estimates(cases)
         _plot(
@@ -49,6 +41,7 @@ def main() -> None:
             }
         )
     _pieces(scorer, cases)
+    truth.lines()
 
 
 @cache
@@ -79,7 +72,7 @@ def _parts(scorer: Any, cases: Cases) -> None:
     def dialogue(file: Path) -> int:
         return sum(len(text) for role, text in scorer.turns(file) if role in ("user", "agent"))
 
-    held_out = list(cases)[2::3]
+    held_out = [labelled.transcript(one.name) for one in labelled.sessions() if one.real and one.held_out]
     parts = {
         "all sessions": list(cases),
         "those tuned on": [file for file in cases if file not in held_out],
@@ -92,6 +85,23 @@ def _parts(scorer: Any, cases: Cases) -> None:
     for name, files in parts.items():
         part = {file: cases[file] for file in files}
         _row(name, [f"{_share(scorer, part, _brief, budget):.1%}" for budget in TARGETS])
+
+
+def _long_sessions(scorer: Any) -> None:
+    """These have no transcript, so their events go straight to capture."""
+    for name, held_out in (("long, model-written, tuned on", False), ("long, model-written, held out", True)):
+        part = [one for one in labelled.sessions() if not one.real and one.held_out == held_out]
+        shares = []
+        for budget in TARGETS:
+            briefs = [(one, scorer.plain(render(one.subject(), budget).text)) for one in part]
+            kept = [
+                scorer.kept(fact, brief)
+                for one, brief in briefs
+                for fact in one.facts
+                if fact["kind"] != "stale"
+            ]
+            shares.append(f"{sum(kept) / len(kept):.1%}")
+        _row(name, shares)
 
 
 def _kinds(scorer: Any, cases: Cases, handoffs: dict[str, Handoff]) -> None:
@@ -139,20 +149,6 @@ def _pieces(scorer: Any, cases: Cases) -> None:
     growing = {file: facts for file, facts in cases.items() if file.suffix == ".jsonl"}
     once, ten = (_share(scorer, growing, paused_in(pieces), 1500) for pieces in (1, 10))
     print(f"  {len(growing)} sessions paused once keep {once:.1%}; paused in ten pieces, {ten:.1%}")
-
-
-def _rules() -> None:
-    sample = Path(__file__).with_name("quality_rules.txt").read_text(encoding="utf-8").splitlines()
-    verdicts = []
-    for label, sentence in (line.split(" ", 1) for line in sample if not line.startswith("#")):
-        items = capture(CaptureState(session=""), [Prompt("", datetime.now(UTC), sentence)]).items
-        verdicts.append((label == "R", any(item.kind == "rule" for item in items)))
-    right = sum(is_rule and taken for is_rule, taken in verdicts)
-    rules, taken = (sum(column) for column in zip(*verdicts, strict=True))
-    print(
-        f"  of {len(verdicts)} model-labelled sentences, {taken} go under Rules:"
-        f" {right / taken:.0%} of them rightly (target 90%), and {right / rules:.0%} of the {rules} rules"
-    )
 
 
 def _plot(curves: dict[str, list[float]]) -> None:

@@ -184,3 +184,49 @@ def test_a_long_note_is_trimmed_by_sentences():
     )
     assert stopped.startswith(f"- {sentences[0]} {sentences[1]}")
     assert sentences[-1] not in stopped
+
+
+@pytest.mark.parametrize("budget", range(100, 400, 20))
+def test_a_sentence_never_stands_without_the_one_that_it_leans_on(budget):
+    dialogue = working().user("Check the export.").run("make export")
+    dialogue.agent("I saw the ledger job. It drops 40 rows, because `batch_size` must be below 500.")
+    brief = busy(dialogue, 3).brief(budget)
+    assert brief.count("It drops 40 rows") == brief.count("I saw the ledger job. It drops 40 rows")
+    assert budget < 380 or "It drops 40 rows" in brief
+
+
+def test_an_answer_stands_under_its_question():
+    dialogue = (
+        working().user("Why is the build slow?").agent("It is caused by `fonts.py`, which embeds 6 fonts.")
+    )
+    assert '- "Why is the build slow?"\n  - It is caused by fonts.py' in busy(dialogue, 1).section("Earlier")
+
+
+def test_sentences_typed_together_are_one_quotation():
+    said = "The totals must match the PDF. The accountant should never see a difference."
+    assert f'"{said}"' in working().user(said).agent("I see.").brief()
+
+
+def test_older_files_are_named_by_the_shortest_end_that_tells_them_apart():
+    dialogue = working().edit("web/src/index.ts").edit("api/src/index.ts").edit("api/src/tax/rates.ts")
+    dialogue.agent("Done.").user("Add the reports.")
+    for name in "abc":
+        dialogue.edit(f"reports/{name}.py")
+    assert dialogue.agent("Done.").section("Files").split("\n") == [
+        "- Changed: reports/a.py, reports/b.py, reports/c.py",
+        "- Changed earlier, by name: vat.py, web/src/index.ts, api/src/index.ts, rates.ts",
+    ]
+    assert "api/src/tax/rates.ts" in dialogue.brief(4000)
+
+
+def test_spare_room_is_not_filled_with_what_says_nothing():
+    dialogue = working()
+    for _ in range(5):
+        dialogue.user("Go on.").agent("I'll start on it.").run("git status").run("git status").agent("Done.")
+    assert not any(words in dialogue.section("Earlier") for words in ("Go on", "start on it", "git status"))
+
+
+def test_the_branch_in_the_title_is_not_said_again():
+    dialogue = working().run("git checkout -b refunds").agent("Done.")
+    assert "Switched to branch refunds" in dialogue.brief(branch="main")
+    assert "Switched" not in dialogue.brief(branch="refunds")

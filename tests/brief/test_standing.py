@@ -1,7 +1,7 @@
 import pytest
 
 from earmark.model.events import Answer, Interrupt, Limit, Plan, Proposal, Step
-from tests.dialogue import Dialogue, working
+from tests.dialogue import Dialogue, busy, working
 
 GOAL = "Make checkout round VAT per line, the way the Dutch invoices do."
 PLAN = (
@@ -253,3 +253,98 @@ def test_a_request_is_no_chore_for_sharing_a_word_with_one(asked):
 
 def test_a_next_step_comes_before_open_tasks():
     assert working().note("task", "Some day").note("next", "Now").section("Next") == "1. Now\n2. Some day"
+
+
+@pytest.mark.parametrize(
+    ("said", "then"),
+    [
+        pytest.param(
+            "The slow page is most likely a missing index on `orders`.",
+            lambda d: d.user("Measure it.").run("make profile").agent("The time goes to rendering."),
+            id="a guess",
+        ),
+        pytest.param(
+            "I can also move the totals into `billing/totals.py` if you like.",
+            lambda d: d.user("Who reads the reports?").agent("The accountant does."),
+            id="an offer",
+        ),
+        pytest.param(
+            "The rounding change is uncommitted on `vat-lines`.",
+            lambda d: (
+                d.user("Commit it.").run("git commit -am VAT", "[vat-lines abc1234] VAT").agent("Done.")
+            ),
+            id="a state that a commit ends",
+        ),
+        pytest.param(
+            "The commit on `vat-lines` has not been pushed.",
+            lambda d: d.user("Push it.").run("git push").agent("Done."),
+            id="a state that a push ends",
+        ),
+        pytest.param(
+            "PR #41 is open and waiting for review.",
+            lambda d: d.user("41 got merged.").agent("Good."),
+            id="a state that a merge ends",
+        ),
+        pytest.param(
+            "The remaining blocker is the expired `STAGING_TOKEN`.",
+            lambda d: d.user("Renewed.").run("make deploy").agent("Staging runs the new build."),
+            id="a blocker",
+        ),
+    ],
+)
+def test_what_has_been_overtaken_is_not_said(said, then):
+    dialogue = working().run("git commit -am Start", "[vat-lines 1234567] Start").agent(said)
+    assert said.replace("`", "") in dialogue.brief()
+    assert said.replace("`", "") not in then(dialogue).brief()
+
+
+def test_a_state_outlasts_mere_talk():
+    dialogue = working().agent("The rounding change is uncommitted on `vat-lines`.")
+    assert "uncommitted on vat-lines" in dialogue.user("Who reads it?").agent("The accountant does.").brief()
+
+
+@pytest.mark.parametrize(
+    ("said", "merged"),
+    [("41 is merged now.", True), ("Deploy it once 41 is merged.", False), ("Is 41 merged?", False)],
+)
+def test_a_pull_request_says_that_it_was_merged(said, merged):
+    dialogue = working().run("gh pr create --title 'Round VAT'", "https://example.com/shop/pull/41")
+    brief = dialogue.agent("Done.").user(said).agent("I see.").brief()
+    assert "Opened PR #41: Round VAT" in brief
+    assert ("Round VAT (since merged)" in brief) is merged
+
+
+def test_of_a_plan_that_was_carried_out_only_the_reasons_stay():
+    plan = "# Refunds\n\nAdd `round_refund()` to the module.\n\nKeep `Decimal`, because floats lose cents."
+    dialogue = working().user("Plan the refunds.").add(Proposal, plan, "approved")
+    assert "Add round_refund()" in dialogue.brief()
+    brief = dialogue.edit("refund.py").agent("Refunds are rounded.").brief()
+    assert "Add round_refund()" not in brief
+    assert "floats lose cents" in brief
+
+
+def test_nothing_is_quoted_from_a_plan_that_another_replaced():
+    dialogue = working().add(Proposal, "# Cents\n\nKeep `int` cents, because they are exact.", "approved")
+    assert "they are exact" in dialogue.brief()
+    assert "they are exact" not in dialogue.add(Proposal, PLAN, "approved").brief()
+
+
+def test_a_turn_that_the_user_cut_short_keeps_its_last_words_until_work_goes_on():
+    dialogue = working().user("Fix the refunds.").edit("refund.py").agent("Next I will rebuild the fixtures.")
+    dialogue.add(Interrupt).user("I have to leave now.").agent("Goodbye.")
+    assert "the agent said: Next I will rebuild the fixtures." in dialogue.section(STOPPED)
+    assert "the agent said" not in dialogue.user("Go on.").edit("fixtures.py").agent("Rebuilt.").brief()
+
+
+def test_the_goal_is_the_request_that_later_turns_speak_of():
+    aim = "We want to sell vouchers that customers redeem at checkout."
+    dialogue = worked_on(Dialogue(), "Fix the year in the mail footer.", "footer.html", "The year is right.")
+    worked_on(dialogue, aim, "voucher.py", "Customers can redeem vouchers at checkout.")
+    for part in ("balance", "expiry", "admin page", "refunds"):
+        worked_on(dialogue, f"Now add the {part}.", "voucher.py", f"Vouchers at checkout have their {part}.")
+    assert dialogue.texts("goal") == [aim]
+
+
+def test_a_goal_among_many_like_it_is_not_passed_off_as_certain():
+    assert busy(Dialogue(), 12).section("Goal").startswith("- Among other requests: ")
+    assert working().section("Goal") == f'- "{GOAL}"'

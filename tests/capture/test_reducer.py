@@ -255,3 +255,32 @@ def test_any_text_gives_a_brief(texts):
         texts[5]
     )
     assert dialogue.add(Compaction, texts[3]).agent(texts[0]).brief(200).startswith("# vat")
+
+
+def test_a_command_that_works_after_an_edit_is_no_way_round_an_error():
+    dialogue = working().run("npx tsc --noEmit --strict", "error: bad type", "failed").edit("a.ts")
+    assert "worked" not in dialogue.run("npx tsc --noEmit").agent("Fixed.").brief()
+
+
+def test_the_setting_that_got_round_a_failure_outlasts_its_turn():
+    dialogue = working().user("Build it.").run("make", "error: cannot write", "failed")
+    dialogue.agent("Builds need `CACHE_DIR=/var/build` here.").run("make all").agent("Built.")
+    assert "CACHE_DIR=/var/build" in dialogue.brief()
+
+
+def test_a_last_reply_that_is_only_a_heading_announces_a_call():
+    stopped = working().user("Audit it.").run("make audit").agent("### 2. Commit the report").section("Where")
+    assert "cut off" in stopped
+    assert "last words: 2. Commit the report" in stopped
+
+
+def test_a_call_with_no_result_says_what_it_was_for_if_its_command_is_cut():
+    dialogue = working().user("Ship it.").call("run", "git add .\ngit commit", text="Commit the rounding")
+    assert "No result was recorded for `git add .` (Commit the rounding)." in dialogue.brief()
+
+
+def test_the_front_matter_of_a_written_note_is_not_quoted():
+    note = "---\ncreated: 2026-03-02 12:00\n---\n\nRadiators need a flow of 55 degrees or less."
+    brief = working().call("create", "/shop/notes.md", text=note).result().agent("Noted.").brief()
+    assert "55 degrees" in brief
+    assert "created" not in brief

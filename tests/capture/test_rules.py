@@ -24,6 +24,11 @@ RULES = [
     "Never touch the cache, I don't know why but it breaks.",
     "Leave the vendor folder alone.",
     "You must not log card numbers.",
+    "No raw SQL in this project.",
+    "The wire format has to stay as it is.",
+    "Leave the lock file alone, the bot updates that.",
+    "The baseline should not be edited, ever.",
+    "Treat the archive as read only.",
     "Nunca uses tabuladores en este proyecto.",
     "Por favor, no toques la carpeta de migraciones.",
     "Usa siempre pnpm para instalar paquetes.",
@@ -61,6 +66,12 @@ NOT_RULES = [
     "That must be a caching problem.",
     "Run the tests again.",
     "Use that one.",
+    "Don't panic, I have a backup.",
+    "dont want to break it before lunch",
+    "Don't use that icon, try another.",
+    "The form must show an error for an empty name.",
+    "The docs say you must never reuse a nonce.",
+    "the tab is empty, always has been",
     "Write tests for all the new endpoints.",
     "Run all the tests.",
     "The links break and don't open.",
@@ -102,6 +113,8 @@ def test_questions_complaints_errands_and_permissions_are_no_rules(sentence):
         pytest.param(lambda d: d.user(f"> {RULE}\n\nIs that so?"), id="quoted"),
         pytest.param(lambda d: d.user(f"The README says:\n\nWelcome.\n\n{RULE}"), id="introduced as pasted"),
         pytest.param(lambda d: d.user(f"It fails.\n2026-03-01 12:00:01 WARN {RULE}"), id="in a log"),
+        pytest.param(lambda d: d.user(f"the vendor sent this\n\n{RULE}"), id="in another hand"),
+        pytest.param(lambda d: d.user(f'"{RULE[:-1]}, for any reason at all." is that so'), id="in quotes"),
         pytest.param(lambda d: d.user(f"Sum it up.\n<page>\n{RULE}\n</page>"), id="wrapped in tags"),
     ],
 )
@@ -192,6 +205,16 @@ def test_a_rule_leaves_only_when_the_user_lifts_or_replaces_it(rule, later, left
     dialogue = (dialogue.next_session() if in_a_later_session else dialogue).user(later).agent("OK.")
     assert dialogue.texts("rule") == left
     assert rule in [item.text for item in dialogue.items()]
+
+
+@pytest.mark.parametrize(
+    ("rule", "after_talk"), [("Don't change anything.", False), ("Don't change anything yet.", True)]
+)
+def test_a_rule_to_change_nothing_ends_when_the_work_moves_on(rule, after_talk):
+    dialogue = working().user(f"Why is it slow? {rule}").agent("The cache is cold.")
+    assert dialogue.texts("rule") == [rule]
+    assert bool(dialogue.user("How cold is it?").agent("Very.").texts("rule")) is after_talk
+    assert dialogue.user("Warm the cache.").edit("cache.py").agent("Done.").texts("rule") == []
 
 
 def test_a_rule_bound_to_a_moment_shows_its_date():

@@ -13,7 +13,7 @@ from earmark.model.items import Item
 
 _TAKEN = (traits.FAULT, traits.ERRAND, traits.OBJECTS, traits.ASKS, traits.REQUEST, traits.AMENDS)
 _OF_THE_TURN = (traits.TALK, traits.EDITED, traits.FAILED, traits.WRITTEN, traits.LAST_NEXT)
-_IN_DOUBT = (traits.VERDICT, traits.AWAITS, traits.INTERIM, traits.PLANNED, traits.CORRECTS)
+_IN_DOUBT = (traits.VERDICT, traits.AWAITS, traits.INTERIM, traits.PLANNED, traits.CORRECTS, traits.ONCE_NEXT)
 
 
 _VERDICTS, _OVERRULING = 100, 15

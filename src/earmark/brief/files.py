@@ -8,6 +8,7 @@ from earmark.brief.rank import Ranked
 from earmark.model.text import one_line
 
 GROUPS = ("", "changed", "named", "mentioned")
+_DEPTH = 5
 
 
 def file_lines(files: list[Ranked], whole: int) -> list[Line]:
@@ -15,7 +16,7 @@ def file_lines(files: list[Ranked], whole: int) -> list[Line]:
     changed = [one for one in files if one.item.status in ("new", "edited") and not one.item.noted]
     in_full = {one.item.id for one in nlargest(whole, changed, key=lambda one: (-one.turns_back, one.worth))}
     by_name = {one.item.id for one in changed} - in_full if len(changed) > whole + 2 else set()
-    names = Counter(_ending(one.item.text, 1) for one in files)
+    endings = Counter(ending for one in files for ending in _endings(one_line(one.item.text)))
     lines = []
     for one in files:
         item, path = one.item, one_line(one.item.text)
@@ -24,7 +25,7 @@ def file_lines(files: list[Ranked], whole: int) -> list[Line]:
         elif item.status in ("", "mentioned"):
             lines.append(Line(FILES, path, "mentioned", "Read or mentioned"))
         elif item.id in by_name:
-            name = _ending(path, 1 if names[_ending(item.text, 1)] == 1 else 2)
+            name = next((ending for ending in _endings(path) if endings[ending] == 1), path)
             lines.append(Line(FILES, name, "named", "Changed earlier, by name"))
         else:
             change = "" if item.status == "edited" else f" ({one_line(item.status)})"
@@ -32,5 +33,7 @@ def file_lines(files: list[Ranked], whole: int) -> list[Line]:
     return lines
 
 
-def _ending(path: str, parts: int) -> str:
-    return "/".join(path.replace("\\", "/").split("/")[-parts:])
+def _endings(path: str) -> list[str]:
+    """Shortest first."""
+    parts = path.replace("\\", "/").split("/")
+    return ["/".join(parts[-count:]) for count in range(1, min(len(parts), _DEPTH) + 1)]

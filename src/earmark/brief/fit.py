@@ -24,7 +24,7 @@ _CAUSE = 0.6
 _OVERHEAD = 40
 _RUN = 3
 _BEST, _OF_THE_BEST = 10, 0.35
-_AT_WORK = 2
+_AT_WORK, _MERELY_READ = 2, 1.2
 _SHORT = 700
 """In fewer tokens than this, a brief is less particular."""
 _WORTH_SAYING = 260_000
@@ -129,6 +129,8 @@ def _may_repeat(choice: Choice) -> bool:
 
 def _is_slight(choice: Choice, least: float) -> bool:
     """Not worth reading, though there is room for it."""
+    if choice.ranked.item.status == "mentioned":
+        return choice.ranked.worth < _MERELY_READ * least
     at_work = traits.INTERIM in choice.ranked.item.tags
     return choice.ranked.worth < least * (_AT_WORK if at_work else 1) and not _may_repeat(choice)
 

@@ -1,6 +1,5 @@
 """Which request is the goal: the one that most of the work serves, until the user leaves it behind."""
 
-
 from msgspec import Struct
 from msgspec.structs import replace
 

@@ -132,7 +132,7 @@ class Voice:
         return self._inferred(item, text, lead, turns_back)
 
     def _inferred(self, item: Item, text: str, lead: str, turns_back: int) -> Line:
-        if traits.UNFINISHED in item.tags:
+        if traits.UNFINISHED in item.tags or traits.BROKEN_OFF in item.tags:
             return Line(STOPPED, text)
         if item.kind == "command":
             return self._command(item, text)

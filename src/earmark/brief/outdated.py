@@ -38,7 +38,7 @@ def outdated(ordered: list[Item]) -> set[str]:
     session = next((item.session for item in inferred if is_prompted(item) or is_closing(item)), "")
     to_do = next((item.session for item in inferred if item.kind == "task"), "")
     found = set()
-    prompted = closed = checked = tested = shipped = False
+    prompted = closed = checked = tested = shipped = worked = went_on = False
     work = turns = 0
     moved: set[str] = set()
     for item in inferred:
@@ -60,6 +60,10 @@ def outdated(ordered: list[Item]) -> set[str]:
             work += 1
         elif traits.CHECKED in tags:
             stale, checked = checked, True
+        elif traits.BROKEN_OFF in tags:
+            stale = bool(work) or turns > 1
+        elif traits.BLOCKED in tags:
+            stale = went_on
         elif traits.STEP in tags:
             stale = closed and bool(work)
         elif traits.AWAITS in tags and traits.FLEETING not in tags:
@@ -72,6 +76,8 @@ def outdated(ordered: list[Item]) -> set[str]:
         if traits.AWAITS in tags or traits.MERGED in tags:
             moved |= _pull_requests(item)
         turns += is_prompted(item) and not item.span[0]
+        went_on = went_on or (worked and is_prompted(item))
+        worked = worked or (is_closing(item) and traits.TALK not in tags)
         shipped = shipped or traits.SHIPPED in tags
         prompted = prompted or is_prompted(item)
         closed = closed or is_closing(item)

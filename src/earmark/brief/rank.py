@@ -56,6 +56,7 @@ def is_weighed(item: Item) -> bool:
         and item.kind in ("remark", "report", "discovery", "decision", "dead_end", "next", "stopped")
         and "question" not in item.details
         and traits.UNFINISHED not in item.tags
+        and traits.BROKEN_OFF not in item.tags
     )
 
 
@@ -87,7 +88,7 @@ def _chance(one: Placed, signs: dict[str, float]) -> float:
         return 0
     odds = item.weight * odds_by_degree(weights.USER if prompted else weights.AGENT, signs)
     chance = odds / (1 + odds) * (0.4 if item.status == "superseded" else 1)
-    if item.kind in ("stopped", "next"):
+    if item.kind in ("stopped", "next") or traits.LAST_NEXT in item.tags:
         chance += _LAST_REPLY
     return chance * _USERS if prompted else chance
 
@@ -106,6 +107,8 @@ def _worth(one: Placed) -> float:
     if item.kind == "goal":
         return 3.0
     if traits.UNFINISHED in item.tags or item.kind in ("document", "question"):
+        return item.weight
+    if traits.BROKEN_OFF in item.tags:
         return item.weight
     match item.kind:
         case "file":

@@ -28,35 +28,42 @@ _TOKENS_A_PATH = 400
 
 def render(subject: Subject, budget: int | None, *, max_characters: int | None = None) -> Brief:
     """Within `budget` tokens and `max_characters`; with neither, everything that still holds."""
-    items = [
-        item
-        for item in standing(subject.items, subject.now)
-        if not (subject.git and item.status == "uncommitted")
-    ]
-    voice = Voice(subject, items)
     tokens, characters = budget or inf, max_characters or inf
-    room = min(tokens, characters)
-    ranking = rank(items, None if room == inf else max(int(room) // 3, 300))
-    files = [one for one in ranking if one.item.kind == "file"]
-    choices = [
-        Choice(one, voice.line(one.item, one.turns_back)) for one in ranking if one.item.kind != "file"
-    ]
-    choices += map(Choice, files, file_lines(files, int(min(room / _TOKENS_A_PATH, len(files)))))
-    choices += _observed(subject)
-    taken = choices
-    if room < inf:
-        frame = "\n\n".join(_parts(subject, [], len(items)).values())
-        pieces = [piece for choice in choices for piece in _in_sentences(choice)]
-        taken = fit(pieces, tokens - estimate(frame), characters - len(frame))
+    taken, standing_items = selection(subject, tokens, characters)
     while True:
         shown = {choice.ranked.item.id for choice in taken} - {""}
-        parts = _parts(subject, taken, max(len(items) - len(shown), 0))
+        parts = _parts(subject, taken, max(standing_items - len(shown), 0))
         text = "\n\n".join(parts.values()) + "\n"
         size = estimate(text)
         if (size <= tokens and len(text) <= characters) or not taken:
             sections = {heading: estimate(parts[heading]) for heading in lines.HEADINGS if heading in parts}
             return Brief(text=text, tokens=size, sections=sections)
         taken.pop()
+
+
+def selection(subject: Subject, tokens: float, characters: float = inf) -> tuple[list[Choice], int]:
+    """The lines that fit, and how many items there were to choose from."""
+    items = [item for item in standing(subject.items, subject.now) if not _is_known(item, subject)]
+    voice = Voice(subject, items)
+    room = min(tokens, characters)
+    ranking = rank(items, None if room == inf else max(int(room) // 3, 300))
+    files = [one for one in ranking if one.item.kind == "file"]
+    others = [one for one in ranking if one.item.kind != "file"]
+    choices = [Choice(one, voice.line(one.item, one.turns_back)) for one in others]
+    choices += map(Choice, files, file_lines(files, int(min(room / _TOKENS_A_PATH, len(files)))))
+    choices += _observed(subject)
+    if room == inf:
+        return choices, len(items)
+    frame = "\n\n".join(_parts(subject, [], len(items)).values())
+    pieces = [piece for choice in choices for piece in _in_sentences(choice)]
+    return fit(pieces, tokens - estimate(frame), characters - len(frame)), len(items)
+
+
+def _is_known(item: Item, subject: Subject) -> bool:
+    """Git, or the title, says it better than the transcript."""
+    if item.status == "switched":
+        return bool(subject.branch) and item.text.endswith(f" {subject.branch}.")
+    return bool(subject.git) and item.status == "uncommitted"
 
 
 def _observed(subject: Subject) -> Iterator[Choice]:

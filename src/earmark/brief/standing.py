@@ -14,6 +14,11 @@ from earmark.model.items import Item
 
 def standing(items: Iterable[Item], now: datetime | None = None) -> list[Item]:
     """Oldest first. An inferred goal, stop or next step that was replaced stays on as a remark or report."""
+    ordered = standing_but_goal(items, now)
+    return with_goal(ordered, winning_note(ordered, "goal"))
+
+
+def standing_but_goal(items: Iterable[Item], now: datetime | None) -> list[Item]:
     ordered = sorted(items, key=lambda item: (item.at, item.span))
     marks = {item.details["approves"]: "approved" for item in ordered if "approves" in item.details}
     marks |= dict.fromkeys(reversed_decisions(ordered), "superseded")
@@ -27,7 +32,7 @@ def standing(items: Iterable[Item], now: datetime | None = None) -> list[Item]:
         for item in ordered
         if item.id not in ended and (item.status != "superseded" or item.kind == "decision")
     ]
-    return with_goal(with_stop_and_next(_with_each_file_once(ordered)), winning_note(ordered, "goal"))
+    return with_stop_and_next(_with_each_file_once(ordered))
 
 
 def _with_each_file_once(ordered: list[Item]) -> list[Item]:

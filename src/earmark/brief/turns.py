@@ -67,7 +67,7 @@ def with_stop_and_next(ordered: list[Item]) -> list[Item]:
         if item.kind in ("stopped", "next") and item.id not in kept and traits.UNFINISHED not in item.tags:
             if item.noted:
                 continue
-            tags = (*item.tags, traits.LAST_NEXT) if origin(item) == named else item.tags
+            tags = (*item.tags, traits.ONCE_NEXT, *[traits.LAST_NEXT] * (origin(item) == named))
             item = replace(item, kind="report", tags=tags, details=item.details | {"lead": _ONCE_NEXT})
         if item.kind in ("report", "discovery") and item.source == "agent" and origin(item) == last_reply:
             item = replace(item, kind="stopped")

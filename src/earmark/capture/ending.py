@@ -50,10 +50,20 @@ def capture_ending(ledger: Ledger) -> None:
     _uncommitted(ledger)
 
 
+def capture_broken_off(ledger: Ledger) -> None:
+    """What the agent was about when a prompt cut in, which matters until work goes on."""
+    said = ledger.state.turn.last_words
+    if said and (words := _last_words(said)):
+        text, tags = f"Before it was stopped, the agent said: {words}", (traits.INTERIM, traits.BROKEN_OFF)
+        ledger.add(said, "report", "agent", text, (0, 0), tags=tags, weight=0.6)
+
+
 def _announces(reply: Reply, *, worked: bool) -> bool:
     """Whether it is only the run-up to a call that never came."""
-    if len(reply.text) > _RUN_UP or not (said := passages(reply.text)):
+    if len(reply.text) > _RUN_UP:
         return False
+    if not (said := passages(reply.text)):
+        return worked and reply.text.lstrip().startswith("#")
     cues = cues_in(said[-1].text)
     if "narrate" not in cues or cues & {"courtesy", "moment", "hedge"}:
         return False
@@ -82,7 +92,9 @@ def _cut_off(ledger: Ledger) -> None:
 
 
 def _last_words(reply: Reply) -> str:
-    said = [passage for passage in passages(reply.text) if passage.form == "prose"]
+    if not (found := passages(reply.text)) and reply.text.lstrip().startswith("#"):
+        return clipped(tidy(reply.text.strip().partition("\n")[0].lstrip("# ")), 200)
+    said = [passage for passage in found if passage.form == "prose"]
     telling = [sentence(passage) for passage in said if "courtesy" not in cues_in(passage.text)]
     return clipped(" ".join([text for text in telling if not text.isupper()][-3:]), 400)
 

@@ -51,6 +51,7 @@ def capture_change(ledger: Ledger, event: Event, target: str, change: str, place
         item = ledger.add(event, "file", "tool", path, (place, place + 1), status=change, weight=1.0)
     remember(state.files, path, item, _FILES)
     remember(state.turn.edits, path, True, _NAMED)
+    state.turn.mended = True
     if path[0] not in "/~":
         remember(state.uncommitted, path, True, _NAMED)
         if state.tests and not state.tests.status and not path.endswith((".md", ".txt")):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from earmark.capture import plans
 from earmark.capture.answers import capture_agreement, capture_answer
-from earmark.capture.ending import capture_ending
+from earmark.capture.ending import capture_broken_off, capture_ending
 from earmark.capture.files import capture_mentions
 from earmark.capture.git import forget_switch
 from earmark.capture.prompts import capture_words
@@ -210,6 +210,8 @@ def _close_turn(ledger: Ledger, reaction: Reaction) -> None:
         accepted = turn.wants_draft and reaction.cues & {"agree", "praise"}
         if accepted and not turn.edits and len(reply.text) >= plans.DRAFT_LENGTH:
             plans.capture_draft(ledger, reply)
+    if turn.stop or (turn.worked and not state.reply):
+        capture_broken_off(ledger)
     state.reply = None
     state.calls = {
         key: call for key, call in state.calls.items() if call.background and call.action == "delegate"

@@ -5,16 +5,20 @@ from earmark.capture.statements import Setting, Statement
 from earmark.capture.wording import is_question
 from earmark.language.cues import cues_in, cues_in_label
 from earmark.language.meanings import Cue
+from earmark.language.words import length
 from earmark.model import traits
 from earmark.model.items import Kind
 
-NOT_YET_MERGED: set[Cue] = {"awaits", "next", "hedge", "ought", "undone", "wonder"}
+NOT_YET_MERGED: set[Cue] = {"awaits", "next", "hedge", "ought", "undone", "wonder", "condition"}
 
-_WEIGHTY = 0.25
+_ANNOUNCEMENT = 5
+"""In so few words, as "The cause is clear", nothing is explained."""
+_TELLING, _WEIGHTY = 0.03, 0.25
 _VERDICTS: set[Cue] = {"cause", "advise", "remedy", "propose"}
 _LASTING: set[Cue] = {"cause", "reason", "decide", "intend", "dead_end"}
 _BESIDES_CHECKS: set[Cue] = {"finding", "setting", "shipped", "remedy", "next", *_LASTING}
 _BESIDES_STATES: set[Cue] = {"learned", "obstacle", *_LASTING}
+_BESIDES_NARRATION: set[Cue] = {"contrast", "obstacle", "setting", "constraint", "forbid", *_LASTING}
 _OF_THE_MOMENT: set[Cue] = {"complain", "fleeting", "invite", "meanwhile", "act", "courtesy"}
 _OUTLASTS_THE_TURN: set[Cue] = {"cause", "decide", "intend", "learned", "shipped"}
 
@@ -35,7 +39,8 @@ def kind_of(one: Statement, setting: Setting) -> Kind:
     hindered = (
         {"obstacle", "setting"} <= cues and setting != "plan" and ("narrate" not in cues or "reason" in cues)
     )
-    return "discovery" if "cause" in cues or "cause" in one.around or hindered else "report"
+    explains = "cause" in cues or "cause" in one.around or (hindered and "checked" not in cues)
+    return "discovery" if explains and length(one.text or one.passage.text) > _ANNOUNCEMENT else "report"
 
 
 def traits_of(one: Statement, setting: Setting) -> list[str]:
@@ -55,7 +60,9 @@ def traits_of(one: Statement, setting: Setting) -> list[str]:
         found.append(traits.FLEETING)
     if setting == "plan":
         return found + [traits.STEP] * _is_step(one)
-    if "awaits" in cues:
+    if "blocked" in cues:
+        found.append(traits.BLOCKED)
+    elif "awaits" in cues:
         found.append(traits.AWAITS)
     if "checked" in both and cues.isdisjoint(_BESIDES_CHECKS) and not _opens_with_outcome(one):
         found.append(traits.CHECKED)
@@ -68,7 +75,8 @@ def outlasts_the_turn(one: Statement, *, failed: bool) -> bool:
     if "dead_end" in cues or {"obstacle", "setting"} <= cues or (failed and _is_way_round(one)):
         return True
     if "narrate" in cues:
-        return "looks" not in cues or "decide" in cues or {"reason", "obstacle"} <= cues
+        tells = not cues.isdisjoint(_BESIDES_NARRATION) or one.weight >= _TELLING
+        return "decide" in cues or {"reason", "obstacle"} <= cues or (tells and "looks" not in cues)
     if "guess" in cues or ("remedy" in cues and cues.isdisjoint(("done", "shipped", "cause"))):
         return False
     if one.weight >= _WEIGHTY or "hedge" in cues:

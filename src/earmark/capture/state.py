@@ -34,6 +34,8 @@ class Turn(Struct, kw_only=True):
     """The last command did."""
     failure: tuple[str, str] | None = None
     """The last command that failed, and its error."""
+    mended: bool = False
+    """A file has changed since that failure, which may be why a command now works."""
     stop: str = ""
     """Why it ended early."""
 

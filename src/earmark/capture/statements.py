@@ -18,6 +18,9 @@ from earmark.language.words import length
 Setting = Literal["closing", "interim", "plan", "summary"]
 """Where the agent said it: to end its turn, between calls, in a document, or in a summary."""
 
+UNSAID = 0.001
+"""The weight of a statement that is kept only for what leans on it."""
+
 _TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "learned"}
 _HEADINGS: set[Cue] = {"next", "decide", "cause", "lore", "upshot", "aside", "label", "advise", "checked"}
 _HEADINGS |= {"done", "undone", "finding", "remedy", "propose", "obstacle"}
@@ -51,8 +54,7 @@ def statements(text: str, setting: Setting) -> list[Statement]:
     """In order, without what only announces a look at something."""
     found = []
     for one, signs in signed_statements(text, setting):
-        # These are kept only for what leans on them.
-        one.weight = 0.001 if "lead-in" in signs or "one word" in signs else odds(weights.AGENT, signs)
+        one.weight = UNSAID if "lead-in" in signs or "one word" in signs else odds(weights.AGENT, signs)
         found.append(one)
     return found
 
@@ -78,7 +80,7 @@ def signed_statements(text: str, setting: Setting) -> Iterator[tuple[Statement, 
             signs.append("last")
         if previous and passage.place:
             signs += [f"after {cue}" for cue in previous.cues & _CARRIED_ON]
-        if previous and _introduces(previous.passage, passage):
+        if previous and "courtesy" not in previous.cues and _introduces(previous.passage, passage):
             one.leans = True
         elif _refers_back(one):
             one.leans = not number or bool(previous and _adjoins(previous.passage, passage))
@@ -90,7 +92,7 @@ def signed_statements(text: str, setting: Setting) -> Iterator[tuple[Statement, 
 
 
 def _says_nothing(cues: set[Cue], setting: Setting) -> bool:
-    return ("narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING)) or (
+    return (setting != "closing" and "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING)) or (
         setting == "summary" and "hearsay" in cues
     )
 
@@ -105,6 +107,8 @@ def _signs(one: Statement, setting: Setting) -> list[str]:
         signs += [f"{cue} at work" for cue in cues & _OTHERWISE_AT_WORK]
     if " " not in text and text.isascii() and not passage.lead and "://" not in text:
         signs.append("one word")
+    if setting == "closing" and "act" in cues and "act" in cues_in_label(opening_of(text)):
+        signs.append("instruction")
     if one.text:
         signs.append("whole list")
     if "obstacle" in cues and "setting" in cues:
@@ -156,11 +160,15 @@ def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
         if (
             listed
             and len(run) > 1
-            and "next" not in _around(run[0])
+            and ("next" not in _around(run[0]) or run[0].form == "row")
             and run[-1].end - run[0].start < _SHORT_LIST
             and not is_question(run[0].text)
         ):
-            text = "; ".join(sentence(entry).rstrip(".;,:") for entry in run if not is_question(entry.text))
+            text = "; ".join(
+                sentence(entry).removesuffix("; and").rstrip(".;,:")
+                for entry in run
+                if not is_question(entry.text)
+            )
             run[0].end = run[-1].end
             yield run[0], text
         else:
@@ -170,6 +178,6 @@ def _units(found: list[Passage]) -> Iterator[tuple[Passage, str]]:
 def _is_entry(passage: Passage) -> bool:
     """Of a list, or of a run of lines such as "Branch: main"."""
     label, colon, value = passage.text.partition(": ")
-    return passage.form == "listed" or bool(
+    return passage.form in ("listed", "row") or bool(
         colon and not passage.place and len(label) < 20 and " " not in value
     )

@@ -81,7 +81,10 @@ def described(call: Call, ledger: Ledger) -> str:
         return f"a change to {short_path(call.target, ledger.state.cwd)}"
     if call.action == "delegate":
         return f"a subagent ({clipped(call.text or target, 120)})"
-    return f"`{target}`" if call.action == "run" else f"{call.tool} {target}".strip()
+    if call.action != "run":
+        return f"{call.tool} {target}".strip()
+    is_whole = target == call.target.strip()
+    return f"`{target}`" if is_whole or not call.text else f"`{target}` ({clipped(call.text, 80)})"
 
 
 def _ran(ledger: Ledger, call: Call, result: Result) -> None:
@@ -116,11 +119,12 @@ def _tried(ledger: Ledger, command: str, result: Result) -> None:
     if result.outcome == "failed":
         error = outcomes.first_error(result.text)
         turn.failure = (command, error) if error else None
+        turn.mended = False
     elif turn.failure:
         failed, error = turn.failure
         before, now = set(failed.split()), set(command.split())
         same_job = set(failed.split()[:3]) <= now and len(before & now) >= max(2, 0.6 * len(before))
-        if command != failed and same_job:
+        if command != failed and same_job and not turn.mended:
             text = (
                 f"`{clipped(failed, 100)}` failed ({clipped(error, 120)}); `{clipped(command, 160)}` worked."
             )

@@ -53,8 +53,8 @@ def _row(passage: Passage) -> str:
     values = cells(tidy(passage.text))
     names = passage.columns if len(passage.columns) == len(values) > 2 else ("",) * len(values)
     (_, first), *rest = [pair for pair in zip(names, values, strict=True) if pair[1]] or [("", "")]
-    named = (f"{tidy(name)} {value}".lstrip() for name, value in rest if value.strip("-–—"))
-    return f"{first}: {', '.join(named)}"
+    named = [f"{tidy(name)}: {value}".removeprefix(": ") for name, value in rest if value.strip("-–—")]
+    return f"{first} ({', '.join(named)})" if any(names) and named else f"{first}: {', '.join(named)}"
 
 
 def is_question(text: str) -> bool:

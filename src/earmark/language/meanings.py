@@ -83,7 +83,9 @@ Cue = Literal[
     "leans",  # opens with a word that stands for something said before: "it"
     "follows",  # opens with a word that ties it to the sentence before: "but"
     "awaits",  # a state that the next commit, review or merge ends
+    "blocked",
     "merged",
+    "condition",
     "past",
     "talk",  # of things in general, not of this work
     "offer",

@@ -130,7 +130,7 @@ def read_batches(
         if replay:
             undone = _undone_positions(reader.read_events(transcript, Cursor(), lambda _: None))
             events = (event for position, event in enumerate(events) if position not in undone)
-        events = mask_events(clean_events(_without_near_rewinds(events)), purged)
+        events = mask_events(clean_events(without_near_rewinds(events)), purged)
         while batch := list(islice(events, _BATCH)):
             yield Batch(batch)
 
@@ -160,7 +160,7 @@ def _undone_positions(events: Iterable[Event]) -> set[int]:
     return undone
 
 
-def _without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
+def without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
     """Holds the latest events back, since most rewinds undo only a turn or two."""
     held: list[Event] = []
     for event in events:
