@@ -12,6 +12,7 @@ import bpe_openai
 from benchmarks import labelled, truth
 from benchmarks.labelled import HANDOFF
 from benchmarks.timing import EARMARK, scratch
+from benchmarks.truth import row
 from earmark.brief.render import render
 
 PLOT = Path(__file__).parents[1] / "docs" / "facts-kept.svg"
@@ -64,10 +65,6 @@ def _share(scorer: Any, cases: Cases, handoff: Handoff, budget: int) -> float:
     return facts["kept"] / facts["of"]
 
 
-def _row(name: str, cells: list[str]) -> None:
-    print(f"  {name:34}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
-
-
 def _parts(scorer: Any, cases: Cases) -> None:
     def dialogue(file: Path) -> int:
         return sum(len(text) for role, text in scorer.turns(file) if role in ("user", "agent"))
@@ -80,11 +77,11 @@ def _parts(scorer: Any, cases: Cases) -> None:
         "the eight longest dialogues": sorted(cases, key=dialogue)[-8:],
         "Claude Code's, which peers can read": [file for file in cases if file.name.startswith("claude")],
     }
-    _row("facts kept, by tokens", [f"{budget:,}" for budget in TARGETS])
-    _row("target", [f"{target:.0%}" for target in TARGETS.values()])
+    row("facts kept, by tokens", [f"{budget:,}" for budget in TARGETS])
+    row("target", [f"{target:.0%}" for target in TARGETS.values()])
     for name, files in parts.items():
         part = {file: cases[file] for file in files}
-        _row(name, [f"{_share(scorer, part, _brief, budget):.1%}" for budget in TARGETS])
+        row(name, [f"{_share(scorer, part, _brief, budget):.1%}" for budget in TARGETS])
 
 
 def _long_sessions(scorer: Any) -> None:
@@ -101,14 +98,14 @@ def _long_sessions(scorer: Any) -> None:
                 if fact["kind"] != "stale"
             ]
             shares.append(f"{sum(kept) / len(kept):.1%}")
-        _row(name, shares)
+        row(name, shares)
 
 
 def _kinds(scorer: Any, cases: Cases, handoffs: dict[str, Handoff]) -> None:
-    _row("by kind, at 1,500 tokens", [*scorer.KINDS, "all"])
+    row("by kind, at 1,500 tokens", [*scorer.KINDS, "all"])
     for name, handoff in handoffs.items():
         kinds = scorer.score(cases, handoff, 1500)["kinds"].values()
-        _row(name, [f"{kind['kept'] / kind['of']:.0%}" for kind in kinds])
+        row(name, [f"{kind['kept'] / kind['of']:.0%}" for kind in kinds])
 
 
 def _estimates(cases: Cases) -> None:

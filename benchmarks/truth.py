@@ -1,7 +1,9 @@
 """How much of what a brief says is true and worth saying. Part of the `quality` benchmark."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 from benchmarks.labelled import NOISE, STALE, USEFUL, Session, sessions
@@ -12,22 +14,20 @@ from earmark.capture.reducer import CaptureState, capture
 from earmark.model.events import Prompt
 
 
+def row(name: str, cells: Iterable[str]) -> None:
+    print(f"  {name:34}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+
+
 def lines() -> None:
-    print(f"  {'quoted lines, at 1,500 tokens':34}{'lines':>8}{'useful':>8}{'noise':>8}{'stale':>8}", end="")
-    print(f"{'outside history':>17}{'rules right':>13}{'goal right':>12}")
-    for real in (True, False):
-        for held_out in (False, True):
-            counts = sum(
-                (_count(one) for one in sessions() if (one.real, one.held_out) == (real, held_out)), Counter()
-            )
-            name = f"{'real' if real else 'model-written'}, {'held out' if held_out else 'tuned on'}"
-            shares = "".join(
-                f"{counts[sort] / counts['lines']:8.1%}" for sort in ("useful", "noise", "stale")
-            )
-            rules, goals = (f"{counts[f'{sort} right']} of {counts[sort]}" for sort in ("rules", "goal"))
-            print(
-                f"  {name:34}{counts['lines']:8}{shares}{counts['current'] / counts['lines']:17.1%}{rules:>13}{goals:>12}"
-            )
+    titles = ("lines", "useful", "noise", "stale", "as current", "rules right", "goal right")
+    row("quoted lines, at 1,500 tokens", titles)
+    for real, held_out in product((True, False), (False, True)):
+        part = [one for one in sessions() if (one.real, one.held_out) == (real, held_out)]
+        counts = sum(map(_count, part), Counter())
+        shares = [f"{counts[sort] / counts['lines']:.1%}" for sort in ("useful", "noise", "stale", "current")]
+        right = [f"{counts[f'{sort} right']} of {counts[sort]}" for sort in ("rules", "goal")]
+        name = f"{'real' if real else 'model-written'}, {'held out' if held_out else 'tuned on'}"
+        row(name, [str(counts["lines"]), *shares, *right])
 
 
 def _count(session: Session) -> Counter[str]:
