@@ -23,7 +23,8 @@ from earmark.capture import weights as of_sentence
 from earmark.capture.pasted import typed_and_pasted
 from earmark.capture.prompts import all_said
 from earmark.capture.reducer import REPORT
-from earmark.capture.statements import UNSAID, Setting, signed_statements
+from earmark.capture.statements import Setting, signed_statements
+from earmark.language.odds import UNSAID
 from earmark.language.words import terms
 from earmark.model import traits
 from earmark.model.events import Event, Reply

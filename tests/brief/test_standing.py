@@ -348,3 +348,10 @@ def test_the_goal_is_the_request_that_later_turns_speak_of():
 def test_a_goal_among_many_like_it_is_not_passed_off_as_certain():
     assert busy(Dialogue(), 12).section("Goal").startswith("- Among other requests: ")
     assert working().section("Goal") == f'- "{GOAL}"'
+
+
+def test_a_request_that_was_cut_off_is_not_said_under_the_goal_too():
+    dialogue = working().user("Now round VAT per line on the credit notes too.")
+    brief = dialogue.edit("credit.py").run("make").run("make all").call("run", "make check").brief()
+    assert brief.count("on the credit notes too") == 1
+    assert GOAL in brief

@@ -164,6 +164,8 @@ class Course:
                 signs |= {"lasting": 1, "lasting, recent": signs["recent"]}
             return signs
         signs["asked"] = asked
+        if traits.KNOWLEDGE in item.tags:
+            signs |= {"knowledge": 1, "knowledge, old": 1 - signs["recent"]}
         if origin(item) == self.last_reply:
             signs["last reply"] = 1
         signs |= {trait: 1 for trait in _OF_THE_TURN if trait in item.tags}

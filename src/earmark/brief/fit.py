@@ -21,10 +21,15 @@ _FILE_DECAY = 0.93
 _FILE = b"/"
 """Counts the files taken, among the terms."""
 _CAUSE = 0.6
+"""The least share of a root cause that counts as new."""
 _OVERHEAD = 40
+"""Bytes that a line costs the reader besides its text."""
 _RUN = 3
+"""The most sentences that are taken together because each leans on the last."""
 _BEST, _OF_THE_BEST = 10, 0.35
+"""A line with this share of the tenth best one's worth is never slight."""
 _AT_WORK, _MERELY_READ = 2, 1.2
+"""How much more is asked of what was said in mid-turn, and of a file that was not changed."""
 _SHORT = 700
 """In fewer tokens than this, a brief is less particular."""
 _WORTH_SAYING = 260_000
@@ -39,51 +44,69 @@ class Choice(Struct, gc=False):
     line: Line
 
 
+class _Page:
+    """What has been taken, and the room that is left."""
+
+    def __init__(self, tokens: float, characters: float) -> None:
+        self.tokens, self.characters = tokens, characters
+        self.spent = 0.0
+        self.taken: list[Choice] = []
+        self.said: Counter[bytes] = Counter()
+        self._shown: set[int] = set()
+        self._opened: set[object] = set()
+
+    def lacks(self, run: list[Choice]) -> list[Choice]:
+        return [choice for choice in run if id(choice) not in self._shown]
+
+    def take(self, run: list[Choice]) -> bool:
+        """All of it, if it fits."""
+        opening: set[object] = set()
+        addition = "".join([_addition(choice.line, self._opened, opening) for choice in run])
+        if (
+            len(addition) > min(self.characters, self.tokens * 10)
+            or (cost := fractional(addition)) > self.tokens
+        ):
+            return False
+        self.tokens -= cost
+        self.spent += cost
+        self.characters -= len(addition)
+        self.taken += run
+        self._opened |= opening
+        self._shown.update(map(id, run))
+        for choice in run:
+            self.said.update([_FILE] if choice.ranked.item.kind == "file" else choice.ranked.terms.keys())
+        return True
+
+
 def fit(choices: list[Choice], tokens: float, characters: float) -> list[Choice]:
     """Greedily, by what each adds to those already taken for its length. In the order taken."""
+    page = _Page(tokens, characters)
     least = _least(choices, min(tokens, characters))
     by_id = {choice.ranked.item.id: choice for choice in choices}
-    runs = [_with_antecedents(choice, by_id) for choice in choices]
-    said: Counter[bytes] = Counter()
-    opened: set[object] = set()
-    taken: list[Choice] = []
-    shown: set[int] = set()
-    queue = [(run[-1].ranked.tier, -_gain(run, said), number) for number, run in enumerate(runs) if run]
-    heapify(queue)
+    runs = [run for choice in choices if (run := _with_antecedents(choice, by_id))]
     leaning: defaultdict[int, list[int]] = defaultdict(list)
     for number, run in enumerate(runs):
         for choice in run[:-1]:
             leaning[id(choice)].append(number)
+    queue = [(run[-1].ranked.tier, -_gain(run, page.said), number) for number, run in enumerate(runs)]
+    heapify(queue)
     misfits = 0
-    spent = 0.0
-    while queue and tokens > 4 and (misfits < _MISFITS or queue[0][0] != REST):
+    while queue and page.tokens > 4 and (misfits < _MISFITS or queue[0][0] != REST):
         tier, _, number = heappop(queue)
-        run = [choice for choice in runs[number] if id(choice) not in shown]
-        if not run or not (gain := _gain(run, said)):
+        if not (run := page.lacks(runs[number])) or not (gain := _gain(run, page.said)):
             continue
         if queue and (tier, -gain, number) > queue[0]:
             heappush(queue, (tier, -gain, number))
+        elif _is_slight(run[-1], least * min(1, page.spent / _SHORT)) or _repeats(run[-1], page.taken):
             continue
-        if _is_slight(run[-1], least * min(1, spent / _SHORT)) or _repeats(run[-1], taken):
-            continue
-        opening: set[object] = set()
-        addition = "".join([_addition(choice.line, opened, opening) for choice in run])
-        if len(addition) > min(characters, tokens * 10) or (cost := fractional(addition)) > tokens:
-            misfits += tier == REST
-            continue
-        taken += run
-        tokens -= cost
-        spent += cost
-        characters -= len(addition)
-        misfits = 0
-        opened |= opening
-        for choice in run:
-            shown.add(id(choice))
-            said.update([_FILE] if choice.ranked.item.kind == "file" else choice.ranked.terms.keys())
-            for other in leaning.get(id(choice), ()):
-                # It has become cheaper, so it is weighed again.
+        elif page.take(run):
+            misfits = 0
+            # What leans on it has become cheaper, and is weighed again.
+            for other in [other for choice in run for other in leaning.get(id(choice), ())]:
                 heappush(queue, (REST, -inf, other))
-    return taken
+        else:
+            misfits += tier == REST
+    return page.taken
 
 
 def _least(choices: list[Choice], room: float) -> float:

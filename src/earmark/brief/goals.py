@@ -55,8 +55,12 @@ def _goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
     shown = sorted(requests[:2], key=lambda request: request.said[0].place)
     if len(shown) == 2 and _leaves(shown[0].items, shown[1], said):
         shown = [_Request(shown[1].said, shown[0].chance + shown[1].chance)]
+    chance = sum(request.chance for request in shown)
+    cut_off = {origin(item) for item in ordered[-RECENT:] if traits.UNFINISHED in item.tags}
+    # A request that was cut off is quoted where the work stopped.
+    shown[1:] = [request for request in shown[1:] if origin(request.items[0]) not in cut_off]
     items = [item for request in shown for item in request.items]
-    if sum(request.chance for request in shown) < _SURE:
+    if chance < _SURE:
         return [replace(item, tags=(*item.tags, traits.GUESSED)) for item in items]
     return items
 

@@ -8,20 +8,23 @@ from msgspec import Struct
 from earmark.brief import weights
 from earmark.brief.course import Course, Placed, placed
 from earmark.brief.turns import is_prompted
-from earmark.language.odds import odds_by_degree
+from earmark.language.odds import UNSAID, odds_by_degree
 from earmark.model import traits
 from earmark.model.items import Item
 
 DOUBTS, RULES, URGENT, NOTED, REST = range(5)
 """Tiers. Nothing is taken from one while anything of an earlier one could still fit."""
 
+# Set by a search on the sessions tuned on: how each other thing compares with an agent's sentence.
 _USERS = 1.4
 _LAST_REPLY = 0.1
 _COMMANDS = 0.4
-_FILES = 0.63
+_FILES = 0.75
 _ANSWERS = 0.6
 _TASKS = 0.9
 _AGEING = 0.7
+
+_CUT_SHORT = {traits.UNFINISHED, traits.BROKEN_OFF}
 
 
 class Ranked(Struct, gc=False):
@@ -55,8 +58,7 @@ def is_weighed(item: Item) -> bool:
         not item.noted
         and item.kind in ("remark", "report", "discovery", "decision", "dead_end", "next", "stopped")
         and "question" not in item.details
-        and traits.UNFINISHED not in item.tags
-        and traits.BROKEN_OFF not in item.tags
+        and _CUT_SHORT.isdisjoint(item.tags)
     )
 
 
@@ -83,7 +85,7 @@ def _tier(item: Item) -> int:
 def _chance(one: Placed, signs: dict[str, float]) -> float:
     item = one.item
     prompted = is_prompted(item)
-    if one.turns_back and not signs["terms"]:
+    if (one.turns_back and not signs["terms"]) or item.weight <= UNSAID:
         # "Go on", "Thanks": shown only where something leans on it.
         return 0
     odds = item.weight * odds_by_degree(weights.USER if prompted else weights.AGENT, signs)
@@ -106,9 +108,7 @@ def _worth(one: Placed) -> float:
         return worth * (0.2 if minor else 0.5 if item.kind == "file" else 1)
     if item.kind == "goal":
         return 3.0
-    if traits.UNFINISHED in item.tags or item.kind in ("document", "question"):
-        return item.weight
-    if traits.BROKEN_OFF in item.tags:
+    if not _CUT_SHORT.isdisjoint(item.tags) or item.kind in ("document", "question"):
         return item.weight
     match item.kind:
         case "file":

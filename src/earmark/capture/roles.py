@@ -16,6 +16,7 @@ _ANNOUNCEMENT = 5
 _TELLING, _WEIGHTY = 0.03, 0.25
 _VERDICTS: set[Cue] = {"cause", "advise", "remedy", "propose"}
 _LASTING: set[Cue] = {"cause", "reason", "decide", "intend", "dead_end"}
+_KNOWLEDGE: set[Cue] = {"constraint", "setting", "learned", "contrast", *_LASTING}
 _BESIDES_CHECKS: set[Cue] = {"finding", "setting", "shipped", "remedy", "next", *_LASTING}
 _BESIDES_STATES: set[Cue] = {"learned", "obstacle", *_LASTING}
 _BESIDES_NARRATION: set[Cue] = {"contrast", "obstacle", "setting", "constraint", "forbid", *_LASTING}
@@ -55,9 +56,11 @@ def traits_of(one: Statement, setting: Setting) -> list[str]:
         found.append(traits.CORRECTS)
     if "merged" in cues and cues.isdisjoint(NOT_YET_MERGED):
         found.append(traits.MERGED)
-    guess = "guess" in cues or (verdict and "hedge" in cues and cues.isdisjoint(("decide", "next")))
+    guess = "guess" in cues or (verdict and "hedge" in cues and cues.isdisjoint(("decide", "next", "advise")))
     if guess or _awaits_the_user(one) or ("fleeting" in both and cues.isdisjoint(_BESIDES_STATES)):
         found.append(traits.FLEETING)
+    if not cues.isdisjoint(_KNOWLEDGE):
+        found.append(traits.KNOWLEDGE)
     if setting == "plan":
         return found + [traits.STEP] * _is_step(one)
     if "blocked" in cues:

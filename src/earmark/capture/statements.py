@@ -11,21 +11,19 @@ from earmark.capture.signs import looks_of, opening_of
 from earmark.capture.wording import is_question, sentence
 from earmark.language.cues import cues_in, cues_in_label
 from earmark.language.meanings import Cue
-from earmark.language.odds import odds
+from earmark.language.odds import UNSAID, odds
 from earmark.language.passages import Passage, passages
 from earmark.language.words import length
 
 Setting = Literal["closing", "interim", "plan", "summary"]
 """Where the agent said it: to end its turn, between calls, in a document, or in a summary."""
 
-UNSAID = 0.001
-"""The weight of a statement that is kept only for what leans on it."""
-
 _TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "learned"}
 _HEADINGS: set[Cue] = {"next", "decide", "cause", "lore", "upshot", "aside", "label", "advise", "checked"}
 _HEADINGS |= {"done", "undone", "finding", "remedy", "propose", "obstacle"}
 _OTHERWISE_AT_WORK: set[Cue] = {"cause", "remedy", "obstacle", "done", "shipped", "setting", "constraint"}
 _CARRIED_ON: set[Cue] = {"cause", "corrects", "narrate", "guess"}
+_UNSAID = {"lead-in", "one word", "farewell"}
 _PLACES = ("first", "second", "third", *["early"] * 5, *["middle"] * 8)
 _SHORT_LIST = 280
 _JOINED = 330
@@ -54,7 +52,7 @@ def statements(text: str, setting: Setting) -> list[Statement]:
     """In order, without what only announces a look at something."""
     found = []
     for one, signs in signed_statements(text, setting):
-        one.weight = UNSAID if "lead-in" in signs or "one word" in signs else odds(weights.AGENT, signs)
+        one.weight = UNSAID if not _UNSAID.isdisjoint(signs) else odds(weights.AGENT, signs)
         found.append(one)
     return found
 

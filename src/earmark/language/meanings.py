@@ -72,6 +72,7 @@ Cue = Literal[
     "invite",  # asks the user to try it
     "hedge",
     "courtesy",
+    "farewell",
     "concede",
     "upshot",
     "aside",

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from itertools import repeat
 from math import exp
 
+UNSAID = 0.001
+"""The odds of a sentence that is kept only for what leans on it."""
+
 Weights = dict[str, int]
 """What each sign adds to the logarithm of the odds, in hundredths, so that sums are exact in any order."""
 
