@@ -1,6 +1,6 @@
 """What a person, or an agent, is told after a pause or a note."""
 
-from earmark.brief.standing import standing
+from earmark.brief.standing import standing_but_goal
 from earmark.model.text import counted, one_line
 from earmark.workflows.describe import agent_of, short_id, tally
 from earmark.workflows.pause import Paused
@@ -22,7 +22,7 @@ def describe_pause(paused: Paused, *, dry_run: bool = False) -> str:
         lines = [f"Already saved on {thread.name}: nothing new{origin}."]
     lines += [f'  Dropped {item.kind}: "{one_line(item.text, 200)}"' for item in paused.dropped]
 
-    saved = sorted(standing(paused.since), key=lambda item: (item.at, item.span))
+    saved = sorted(standing_but_goal(paused.since, now=None), key=lambda item: (item.at, item.span))
     # A rule that was noted earlier was confirmed then.
     noted_now = {item.id for item in paused.noted}
     rules = [item for item in saved if item.kind == "rule" and (not item.noted or item.id in noted_now)]
