@@ -355,3 +355,10 @@ def test_a_request_that_was_cut_off_is_not_said_under_the_goal_too():
     brief = dialogue.edit("credit.py").run("make").run("make all").call("run", "make check").brief()
     assert brief.count("on the credit notes too") == 1
     assert GOAL in brief
+
+
+def test_opening_a_pull_request_is_not_the_fix_that_failed():
+    dialogue = working().agent("PR #41 is created. The fix was to raise the timeout to 30s.")
+    tried = dialogue.user("It still fails.").agent("I see.").section("Tried, did not work")
+    assert "raise the timeout" in tried
+    assert "#41" not in tried

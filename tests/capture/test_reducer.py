@@ -284,3 +284,10 @@ def test_the_front_matter_of_a_written_note_is_not_quoted():
     brief = working().call("create", "/shop/notes.md", text=note).result().agent("Noted.").brief()
     assert "55 degrees" in brief
     assert "created" not in brief
+
+
+@pytest.mark.parametrize(
+    "said", ["Let me get the failure details.", "Let me find the root cause of the crash."]
+)
+def test_setting_out_to_look_is_no_discovery(said):
+    assert working().user("CI is red.").agent(said).run("make").agent("Fixed.").texts("discovery") == []

@@ -40,7 +40,9 @@ def with_goal(ordered: list[Item], noted: list[Item]) -> list[Item]:
         elif item.kind != "goal":
             result.append(item)
         elif not item.noted:
-            result.append(replace(item, kind="remark", tags=(*item.tags, traits.PASSING)))
+            result.append(
+                replace(item, kind="remark", tags=tuple(dict.fromkeys((*item.tags, traits.PASSING))))
+            )
     return result
 
 

@@ -163,7 +163,8 @@ def _is_request(one: Said) -> bool:
 
 def _is_aim(one: Said) -> bool:
     wants = bool(one.cues & {"purpose", "wish", "ask", "act", "ought"})
-    return wants and one.words >= _SOME_WORDS and "explain" not in one.cues and not _is_errand(one)
+    whole = one.words >= _SOME_WORDS and "lead-in" not in one.signs
+    return wants and whole and "explain" not in one.cues and not _is_errand(one)
 
 
 def _says_something(one: Said) -> bool:

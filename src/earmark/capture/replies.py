@@ -131,8 +131,9 @@ def _as_taken(items: list[Item], best: list[Statement], reaction: Reaction) -> l
     """A fix that the user says did not work is a dead end, and what they contradict is disputed."""
     if not reaction.cues & {"dispute", "persists"}:
         return items
-    attempts = (one for one in best if "remedy" in one.cues | one.around or "done" in one.cues)
-    attempt = next(attempts, None) if "persists" in reaction.cues else None
+    attempts = [one for one in best if "remedy" in one.cues | one.around]
+    attempts += [one for one in best if "done" in one.cues and "shipped" not in one.cues]
+    attempt = attempts[0] if attempts and "persists" in reaction.cues else None
     taken = []
     for item, one in zip(items, best, strict=True):
         claims = "shipped" not in one.cues and ("dispute" in reaction.cues or bool(one.cues & _CLAIMS))

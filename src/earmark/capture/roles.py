@@ -37,10 +37,10 @@ def kind_of(one: Statement, setting: Setting) -> Kind:
         {"narrate", "contrast", "reason"} <= cues or ("decide" in cues and cues & {"reason", "contrast"})
     ):
         return "decision"
-    hindered = (
-        {"obstacle", "setting"} <= cues and setting != "plan" and ("narrate" not in cues or "reason" in cues)
-    )
-    explains = "cause" in cues or "cause" in one.around or (hindered and "checked" not in cues)
+    if "narrate" in cues and "reason" not in cues:
+        return "report"
+    hindered = {"obstacle", "setting"} <= cues and setting != "plan" and "checked" not in cues
+    explains = hindered or "cause" in cues or "cause" in one.around
     return "discovery" if explains and length(one.text or one.passage.text) > _ANNOUNCEMENT else "report"
 
 

@@ -18,7 +18,7 @@ from earmark.language.words import length
 Setting = Literal["closing", "interim", "plan", "summary"]
 """Where the agent said it: to end its turn, between calls, in a document, or in a summary."""
 
-_TELLING: set[Cue] = {"reason", "obstacle", "cause", "remedy", "decide", "contrast", "learned"}
+_TELLING: set[Cue] = {"reason", "cause", "remedy", "decide", "contrast", "learned"}
 _HEADINGS: set[Cue] = {"next", "decide", "cause", "lore", "upshot", "aside", "label", "advise", "checked"}
 _HEADINGS |= {"done", "undone", "finding", "remedy", "propose", "obstacle"}
 _OTHERWISE_AT_WORK: set[Cue] = {"cause", "remedy", "obstacle", "done", "shipped", "setting", "constraint"}
@@ -90,9 +90,14 @@ def signed_statements(text: str, setting: Setting) -> Iterator[tuple[Statement, 
 
 
 def _says_nothing(cues: set[Cue], setting: Setting) -> bool:
-    return (setting != "closing" and "narrate" in cues and "looks" in cues and cues.isdisjoint(_TELLING)) or (
+    return (setting != "closing" and "narrate" in cues and "looks" in cues and not _tells(cues)) or (
         setting == "summary" and "hearsay" in cues
     )
+
+
+def _tells(cues: set[Cue]) -> bool:
+    """An obstacle alone tells nothing, as in "Let me look at the failure"."""
+    return not cues.isdisjoint(_TELLING) or {"obstacle", "setting"} <= cues
 
 
 def _signs(one: Statement, setting: Setting) -> list[str]:
