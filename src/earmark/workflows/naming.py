@@ -77,7 +77,7 @@ def proposed_name(workspace: Workspace, thread: Thread) -> str:
             else slug(thread.branch, words=8)
         )
     if not base:
-        texts = {item.kind: item.text for item in standing(workspace.recent_items(thread.heads))}
+        texts = {item.kind: item.text for item in reversed(standing(workspace.recent_items(thread.heads)))}
         opening = texts.get("goal") or (session.first_prompt if session else texts.get("stopped", ""))
         telling = [word for word in opening[:400].split() if terms(word) and not re.match(_HESITATION, word)]
         base = slug(" ".join(telling) or opening, words=4) or "notes"
