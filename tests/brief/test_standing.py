@@ -305,7 +305,16 @@ def test_a_state_outlasts_mere_talk():
 
 @pytest.mark.parametrize(
     ("said", "merged"),
-    [("41 is merged now.", True), ("Deploy it once 41 is merged.", False), ("Is 41 merged?", False)],
+    [
+        ("41 is merged now.", True),
+        ("PR #41 has been merged.", True),
+        ("I merged 41.", True),
+        ("Deploy it once 41 is merged.", False),
+        ("Is 41 merged?", False),
+        ("PR #41 hasn't been merged.", False),
+        ("I merged main, and 41 tests pass.", False),
+        ("I merged #40, which #41 builds on.", False),
+    ],
 )
 def test_a_pull_request_says_that_it_was_merged(said, merged):
     dialogue = working().run("gh pr create --title 'Round VAT'", "https://example.com/shop/pull/41")

@@ -14,9 +14,9 @@ from earmark.model.items import Item
 _TAKEN = (traits.FAULT, traits.ERRAND, traits.OBJECTS, traits.ASKS, traits.REQUEST, traits.AMENDS)
 _OF_THE_TURN = (traits.TALK, traits.EDITED, traits.FAILED, traits.WRITTEN, traits.LAST_NEXT)
 _IN_DOUBT = (traits.VERDICT, traits.AWAITS, traits.INTERIM, traits.PLANNED, traits.CORRECTS, traits.ONCE_NEXT)
-
-
+"""What becomes of these depends on how the thread goes on."""
 _VERDICTS, _OVERRULING = 100, 15
+"""How many of the last verdicts are looked at, and how many of them for each earlier one."""
 
 
 class Placed(Struct, gc=False):
@@ -58,10 +58,6 @@ def placed(items: list[Item]) -> list[Placed]:
             prompt = item
         found.append(Placed(item, place, turns))
     return found[::-1]
-
-
-def _is_verdict(item: Item) -> bool:
-    return item.kind == "discovery" or traits.VERDICT in item.tags or traits.CORRECTS in item.tags
 
 
 def terms_of(item: Item) -> frozenset[bytes]:
@@ -182,12 +178,9 @@ class Course:
 
     def _overruled(self, one: Placed, shares: dict[bytes, float]) -> float:
         """How much of it a later diagnosis or recommendation also speaks of."""
-        later = [terms_of(other.item) for other in self._verdicts if other.item.at > one.item.at][
-            :_OVERRULING
-        ]
-        return max(
-            [sum([share for word, share in shares.items() if word in own]) for own in later], default=0
-        )
+        later = [other.item for other in self._verdicts if other.item.at > one.item.at]
+        shared = (shares.keys() & terms_of(other) for other in later[:_OVERRULING])
+        return max([sum([shares[word] for word in sorted(words)]) for words in shared], default=0)
 
     def _signs_of_turn(self, back: int) -> dict[str, float]:
         if back not in self._turn_signs:
@@ -197,11 +190,11 @@ class Course:
                 "last turn": not back,
                 "turn before last": back == 1,
                 "first turn": back == self.first_turn,
-                "goes on": 3 * self.likeness(turn.terms, following.terms),
-                "as at the end": 2 * self.likeness(turn.terms, self._ending) if back > 2 else 0,
+                "goes on": 3 * _likeness(turn.terms, following.terms),
+                "as at the end": 2 * _likeness(turn.terms, self._ending) if back > 2 else 0,
                 "then shipped": traits.SHIPPED in turn.agent | following.agent,
                 "in a correction": traits.CORRECTS in turn.agent,
-                "carries on": 3 * self.likeness(turn.terms, self.turns[back + 1].terms),
+                "carries on": 3 * _likeness(turn.terms, self.turns[back + 1].terms),
                 "terms of its turn": log(1 + len(turn.terms)) / 3,
                 "then corrected": traits.CORRECTS in following.agent | self.turns[back - 2].agent,
                 **{f"upon {trait}": trait in turn.user for trait in _TAKEN},
@@ -209,5 +202,10 @@ class Course:
             }
         return self._turn_signs[back]
 
-    def likeness(self, some: set[bytes], others: set[bytes]) -> float:
-        return len(some & others) / sqrt(len(some) * len(others)) if some and others else 0
+
+def _likeness(some: set[bytes], others: set[bytes]) -> float:
+    return len(some & others) / sqrt(len(some) * len(others)) if some and others else 0
+
+
+def _is_verdict(item: Item) -> bool:
+    return item.kind == "discovery" or traits.VERDICT in item.tags or traits.CORRECTS in item.tags

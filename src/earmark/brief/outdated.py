@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import Struct
+
 from earmark.brief.turns import is_closing, is_prompted, origin
 from earmark.model import traits
 from earmark.model.items import Item
@@ -14,7 +16,9 @@ _UNTRACKED_WORK = 4
 
 def merged_since(ordered: list[Item]) -> set[str]:
     """Ids of the items that tell of opening a pull request which was merged later."""
-    merged = {number for item in ordered if traits.MERGED in item.tags for number in _pull_requests(item)}
+    named = [_pull_requests(item) for item in ordered if traits.MERGED in item.tags]
+    # Of two in one sentence, there is no telling which.
+    merged = {number for numbers in named if len(numbers) == 1 for number in numbers}
     opened = (item for item in ordered if item.status == "opened") if merged else ()
     return {item.id for item in opened if merged & _pull_requests(item)}
 
@@ -32,59 +36,96 @@ def replaced_plans(ordered: list[Item]) -> set[str]:
     }
 
 
-def outdated(ordered: list[Item]) -> set[str]:
-    """Goes back from the end, noting what has happened since each item."""
-    inferred = [item for item in reversed(ordered) if not item.noted]
-    session = next((item.session for item in inferred if is_prompted(item) or is_closing(item)), "")
-    to_do = next((item.session for item in inferred if item.kind == "task"), "")
-    found = set()
-    prompted = closed = checked = tested = shipped = worked = went_on = False
-    work = turns = 0
-    moved: set[str] = set()
-    for item in inferred:
+class _Since(Struct):
+    """What has happened after an item."""
+
+    session: str
+    """The last one in which anything was said."""
+    listing_session: str
+    """The last one that kept a to-do list."""
+    prompted: bool = False
+    turns: int = 0
+    closed: bool = False
+    closed_after_work: bool = False
+    another_turn_worked: bool = False
+    work: int = 0
+    """Files changed and commands of note."""
+    checks_outdated: bool = False
+    tested: bool = False
+    shipped: bool = False
+    pull_requests: set[str] = set()
+    """Those whose state was told."""
+
+    def overtakes(self, item: Item) -> bool:
+        tags = item.tags
+        if item.kind == "task":
+            left = item.session != self.listing_session or (self.closed and self.work >= _UNTRACKED_WORK)
+            return left and item.status != "done"
+        if _is_of_its_session(item):
+            return bool(self.session) and item.session != self.session
+        if traits.CHECKED in tags:
+            return self.tested if item.kind == "command" else self.checks_outdated
+        if traits.BROKEN_OFF in tags:
+            return bool(self.work) or self.turns > 1
+        if traits.BLOCKED in tags:
+            return self.another_turn_worked
+        if traits.STEP in tags:
+            return self.closed and bool(self.work)
+        if traits.FLEETING in tags:
+            return self.prompted or (self.closed and traits.INTERIM in tags)
+        if traits.AWAITS in tags and (numbers := _pull_requests(item)):
+            return not numbers.isdisjoint(self.pull_requests)
+        return traits.AWAITS in tags and (self.shipped or self.turns > _AWAITED)
+
+    def add(self, item: Item) -> None:
         tags = item.tags
         if item.kind == "file":
             edited = item.status != "mentioned"
-            work += edited
-            checked = checked or (edited and not item.text.endswith(".md"))
-            continue
-        if item.kind == "task":
-            stale = item.status != "done" and (item.session != to_do or (closed and work >= _UNTRACKED_WORK))
-        elif (
-            item.kind == "question" or traits.UNFINISHED in tags or item.status in ("switched", "uncommitted")
-        ):
-            stale = bool(session) and item.session != session
+            self.work += edited
+            self.checks_outdated |= edited and not item.text.endswith(".md")
         elif item.kind == "command":
-            stale = tested and traits.CHECKED in tags
-            tested = tested or traits.CHECKED in tags
-            work += 1
-        elif traits.CHECKED in tags:
-            stale, checked = checked, True
-        elif traits.BROKEN_OFF in tags:
-            stale = bool(work) or turns > 1
-        elif traits.BLOCKED in tags:
-            stale = went_on
-        elif traits.STEP in tags:
-            stale = closed and bool(work)
-        elif traits.AWAITS in tags and traits.FLEETING not in tags:
-            numbers = _pull_requests(item)
-            stale = not numbers.isdisjoint(moved) if numbers else shipped or turns > _AWAITED
-        else:
-            stale = traits.FLEETING in tags and (prompted or (closed and traits.INTERIM in tags))
-        if stale:
-            found.add(item.id)
+            self.work += not _is_of_its_session(item)
+            self.tested |= traits.CHECKED in tags
+            self.shipped |= traits.SHIPPED in tags
+        elif is_prompted(item):
+            self.prompted = True
+            self.turns += not item.span[0]
+            self.another_turn_worked |= self.closed_after_work
+        elif is_closing(item):
+            self.closed = True
+            self.closed_after_work |= traits.TALK not in tags
+        if traits.CHECKED in tags and item.kind != "command":
+            self.checks_outdated = True
         if traits.AWAITS in tags or traits.MERGED in tags:
-            moved |= _pull_requests(item)
-        turns += is_prompted(item) and not item.span[0]
-        went_on = went_on or (worked and is_prompted(item))
-        worked = worked or (is_closing(item) and traits.TALK not in tags)
-        shipped = shipped or traits.SHIPPED in tags
-        prompted = prompted or is_prompted(item)
-        closed = closed or is_closing(item)
+            self.pull_requests |= _pull_requests(item)
+
+
+def outdated(ordered: list[Item]) -> set[str]:
+    inferred = [item for item in reversed(ordered) if not item.noted]
+    since = _Since(
+        session=next((item.session for item in inferred if is_prompted(item) or is_closing(item)), ""),
+        listing_session=next((item.session for item in inferred if item.kind == "task"), ""),
+    )
+    found = set()
+    for item in inferred:
+        if since.overtakes(item):
+            found.add(item.id)
+        since.add(item)
     return found
+
+
+def _is_of_its_session(item: Item) -> bool:
+    return (
+        item.kind == "question"
+        or traits.UNFINISHED in item.tags
+        or item.status in ("switched", "uncommitted")
+    )
 
 
 def _pull_requests(item: Item) -> set[str]:
     """Their numbers. A user who says that one was merged seldom puts a sign before it."""
-    bare = is_prompted(item) and traits.MERGED in item.tags
-    return set(re.findall(r"\b\d{2,6}\b" if bare else r"(?:#|/pull/|\bPR )(\d+)", item.text))
+    numbers = re.findall(r"(?:#|/pull/|\b(?i:PR) )(\d+)", item.text)
+    if not numbers and is_prompted(item) and traits.MERGED in item.tags:
+        numbers = re.findall(r"\b(\d{2,6})(?: \w+){0,2} merged|merged (\d{2,6})(?!\.?\d| \w+s\b)", item.text)
+        return {before or after for before, after in numbers}
+    return set(numbers)

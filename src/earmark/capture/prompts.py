@@ -24,8 +24,18 @@ from earmark.model.items import Item, Kind, Span
 _AMENDING: set[Cue] = {"lift", "permit", "instead", "drops", "proceed"}
 _LASTING: set[Cue] = {"guide", "standing", "permit", "lift", "drops", "insists", *BINDING}
 _REACTIONS: set[Cue] = {"moment", "persists", "dispute", "agree", "praise", "courtesy"}
-_OF_THE_TURN: set[Cue] = {"ask", "act", "wonder", "chore", "complain", *_REACTIONS} - {"moment", "courtesy"}
-_OF_ITS_TURN: set[Cue] = {"harmless", "ask", "act", "wonder", "explain", "complain", "once"}
+_OF_THE_TURN: set[Cue] = {
+    "ask",
+    "act",
+    "wonder",
+    "chore",
+    "complain",
+    "persists",
+    "dispute",
+    "agree",
+    "praise",
+}
+_UNBINDING: set[Cue] = {"harmless", "ask", "act", "wonder", "explain", "complain", "once"}
 _READ = 60_000
 _MOST = 200
 _SOME_WORDS = 6
@@ -182,7 +192,7 @@ def _is_chore(one: Said) -> bool:
 
 
 def _traits(one: Said, prompt: set[Cue]) -> tuple[str, ...]:
-    binds = one.words > 3 and bool(one.cues & _LASTING) and not one.cues & _OF_ITS_TURN and not one.leans
+    binds = one.words > 3 and bool(one.cues & _LASTING) and not one.cues & _UNBINDING and not one.leans
     binds = binds or (one.words >= _SOME_WORDS and "beside a rule" in one.signs and not prompt & _OF_THE_TURN)
     is_remark = one.kind != "rule"
     marks = {
