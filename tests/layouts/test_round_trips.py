@@ -152,3 +152,11 @@ def test_a_layout_gives_back_what_it_was_given(name, tmp_path, items):
 def test_items_survive_the_way_from_one_layout_to_another(one, other, tmp_path, items):
     arrived = through(other, tmp_path, through(one, tmp_path, items))
     assert held(arrived, one, other) == held(items, one, other)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize("mark", ["`=", '"', "'", "./", "`"])
+@pytest.mark.parametrize("bold", ["**", "__"])
+def test_a_bold_label_behind_a_mark_stays_text(name, mark, bold, tmp_path):
+    items = [item("goal", "Ship"), item("summary", f"{mark}{bold}Open Questions{bold}: none of note")]
+    assert held(through(name, tmp_path, items), name) == held(items, name)

@@ -53,7 +53,8 @@ _NOTHING = re.compile(
 )
 # What a reader would take for structure: markup or a title at the start, or a lone label.
 _STRUCTURE = re.compile(
-    r"[^\w`\"'./]|_|```|\d+[.)](?: |$)|\W{0,8}(?:session|context) (?:s|context)|auto-fin|.{0,80}:\**$",
+    r"[^\w`\"'./]|_|```|\W{1,4}(?:\*\*|__)|\d+[.)](?: |$)"
+    r"|\W{0,8}(?:session|context) (?:s|context)|auto-fin|.{0,80}:\**$",
     re.IGNORECASE,
 )
 
