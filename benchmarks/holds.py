@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import BARE, EARMARK, Cost, report, run, scratch, side_by_side
-from earmark.workflows import naming
-from earmark.workflows.holding import queues
-from earmark.workflows.workspace import Workspace
+from earmark.holds import queue
+from earmark.project import Project
+from earmark.threads import names
 
 IDLE_SECONDS = 20
 
@@ -30,9 +30,9 @@ def _send(project: Path) -> None:
     run([EARMARK, "pause", "long", "-m", "Orders are rounded."], folder=crowded)
 
     def queued(folder: Path, name: str, count: int) -> None:
-        workspace = Workspace(folder)
+        project = Project(folder)
         for number in range(count):
-            queues.send(workspace, naming.named(workspace, name), f"Message {number}")
+            queue.send(project, names.named(project, name), f"Message {number}")
 
     def send(folder: Path, name: str) -> Cost:
         cost = run([EARMARK, "send", name, "One more"], folder=folder)

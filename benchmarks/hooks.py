@@ -8,9 +8,10 @@ from functools import partial
 from benchmarks.timing import BARE, EARMARK, Cost, report, run, scratch, side_by_side
 from earmark.agents import hooking
 from earmark.config import user_file
-from earmark.store import hook_log, presence
-from earmark.workflows.save import save_session
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sessions import state
+from earmark.sessions.save import save_session
+from earmark.system import hook_log
 from tests.transcripts import Builder, start
 
 ROUNDS = 21
@@ -33,7 +34,7 @@ def main() -> None:
             for _ in range(megabytes * 10):
                 session.run("pytest", "a line of output\n" * 6000)
             session.reply("Done.")
-            save_session(Workspace(project), session.transcript, "checkpoint")
+            save_session(Project(project), session.transcript, "checkpoint")
             size = f"{session.path.stat().st_size / 1e6:.0f} MB" if megabytes else "short"
 
             events = [event for event, moment in hooking.hooks_of(agent).events.items() if moment in PER_TURN]
@@ -42,7 +43,7 @@ def main() -> None:
                 hook()
             time.sleep(3)  # The first turn detaches a checkpoint.
             bare, *costs = side_by_side(partial(run, BARE), *hooks, rounds=ROUNDS)
-            assert not hook_log.last_error(agent) and presence.read(session.key).watched
+            assert not hook_log.last_error(agent) and state.read(session.key).watched
             for event, cost in zip(events, costs, strict=True):
                 report(
                     f"idle {agent} {event}, {size} transcript / bare", cost.seconds / bare.seconds, at_most=3

@@ -18,13 +18,13 @@ from msgspec import Struct
 
 from benchmarks.timing import SHARED
 from earmark import agents
-from earmark.capture.clean import clean_events
 from earmark.capture.reducer import CaptureState, capture
 from earmark.model.briefs import Subject
 from earmark.model.events import Event
 from earmark.model.items import Item
 from earmark.model.sessions import Cursor
-from earmark.workflows.transcripts import without_near_rewinds
+from earmark.sessions.clean import clean_events
+from earmark.sessions.find import without_near_rewinds
 
 HANDOFF = SHARED / "handoff"
 STALE, NOISE, SLIGHT, USEFUL, ESSENTIAL = range(-1, 4)

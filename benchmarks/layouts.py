@@ -45,7 +45,7 @@ def _notes(turn: int) -> bytes:
     return json.dumps(
         {
             "stopped": f"Step {turn} works, and the next one fails its test.",
-            "next": [f"Mend step {turn + 1}", "Run the suite"],
+            "next": [f"Fix step {turn + 1}", "Run the suite"],
             "rules": ["Leave the migrations alone"],
             "decisions": [
                 {"text": f"Choice {turn}.{n}", "why": "it is the simplest that works"} for n in range(3)
@@ -68,7 +68,7 @@ def _vault(root: Path, files: int, threads: int) -> Path:
         keys += f"task_slug: {slug}\npause: {nth:02}"
         sections = {
             "Where I Stopped": f"Step {number} works, and the next one fails its test.",
-            "Resume With": f"Mend step {number + 1}.",
+            "Resume With": f"Fix step {number + 1}.",
             "What We Worked On": f"Step {number}, from the parser to the page.",
             "Key Decisions": "\n".join(
                 f"- Choice {number}.{n}, as the simplest that works" for n in range(3)

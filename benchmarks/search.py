@@ -50,12 +50,12 @@ def _search_after_a_note(folder: Path) -> Cost:
 
 def tour() -> None:
     """Twenty threads in each of the three tabs, then a search as it is typed, and a hit."""
+    from earmark.project import Project
     from earmark.tui.browser import Browser
     from earmark.tui.dialogs import Reader
-    from earmark.workflows.workspace import Workspace
 
     async def drive() -> None:
-        browser = Browser(lambda warn: Workspace(Path.cwd(), warn=warn))
+        browser = Browser(lambda warn: Project(Path.cwd(), warn=warn))
         async with browser.run_test(size=(160, 50)) as pilot:
             keys = [key for tab in "123" for key in (tab, "escape", *["down"] * 20)]
             for key in ["home", *keys, "/", *WORDS[0], "enter", "enter"]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.secret_kinds import generate, survives
-from earmark.capture.redact import MARK, redact
+from earmark.redact import MARK, redact
 
 SEEDS = range(100, 120)  # the tests use others
 SETTINGS = {

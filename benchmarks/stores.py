@@ -11,9 +11,9 @@ from earmark.model.items import Item, Kind, Source, inferred_id
 from earmark.model.records import FORMAT, GitState, Join, Name, Record, Snapshot, record_id
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import automatic_id
+from earmark.project import Project
 from earmark.store import codec
 from earmark.store.store import Store
-from earmark.workflows.workspace import Workspace
 
 SNAPSHOTS_PER_SESSION = 10
 _SYLLABLES = [consonant + vowel for consonant, vowel in product("bdklmnprtv", "aiou")]
@@ -29,20 +29,20 @@ def fill(project: Path, *, threads: int, snapshots: int) -> list[str]:
 
     A snapshot is one turn: a prompt of 25 words, three tool calls, a reply of 80 words, and four items.
     """
-    workspace = Workspace(project)
-    writer = _Writer(workspace, datetime.now(UTC) - timedelta(minutes=1.1 * snapshots + 60))
+    project = Project(project)
+    writer = _Writer(project, datetime.now(UTC) - timedelta(minutes=1.1 * snapshots + 60))
     names = [f"thread-{number}" for number in range(threads)]
     for name in names:
         writer.thread(name, snapshots // threads)
-    with workspace.writing():  # which leaves the caches as the last pause would have
-        workspace.store.catalog()
+    with project.writing():  # which leaves the caches as the last pause would have
+        project.store.catalog()
     return names
 
 
 class _Writer:
-    def __init__(self, workspace: Workspace, start: datetime) -> None:
-        self._store: Store = workspace.store
-        self._root, self._author, self._at = workspace.place.root, workspace.author, start
+    def __init__(self, project: Project, start: datetime) -> None:
+        self._store: Store = project.store
+        self._root, self._author, self._at = project.location.root, project.author, start
         self._random = random.Random(1)
 
     def thread(self, name: str, snapshots: int) -> None:
@@ -115,7 +115,7 @@ class _Writer:
     def _write(self, record: Record) -> None:
         path = self._store.path_of(record)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(codec.seal(record))
+        path.write_bytes(codec.encode_record(record))
 
     def _words(self, count: int) -> str:
         return " ".join(self._random.choices(WORDS, cum_weights=_WEIGHTS, k=count))

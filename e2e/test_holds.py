@@ -7,7 +7,7 @@ import pytest
 
 from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
-from earmark.disk import write_whole
+from earmark.system.files import write_atomic
 
 RULE = "Never edit anything under migrations/."
 MESSAGES = [
@@ -23,7 +23,7 @@ def state(rig):
 
 
 def waiters(rig):
-    return [line for line in rig.sandbox.processes().values() if "earmark.workflows.holding.waiter" in line]
+    return [line for line in rig.sandbox.processes().values() if "earmark.holds.waiter" in line]
 
 
 def is_running(rig, client):
@@ -38,7 +38,7 @@ def expire(rig):
     ]
     wakes = [(file, {"due": 0}) for file in rig.home.glob(".local/share/earmark/wakes/*.json")]
     for file, change in holds + wakes:
-        write_whole(file, json.dumps(json.loads(file.read_text()) | change).encode())
+        write_atomic(file, json.dumps(json.loads(file.read_text()) | change).encode())
 
 
 def assert_once_and_in_order(request, messages):

@@ -8,13 +8,13 @@ from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.timing import scratch
+from earmark.holds import hold, queue
 from earmark.model.notes import notes_from
+from earmark.pause import Request, pause
+from earmark.project import Project
+from earmark.sessions.find import transcript_in
+from earmark.sessions.save import session_status
 from earmark.tui.browser import Browser
-from earmark.workflows.holding import holds, queues
-from earmark.workflows.pause import Request, pause
-from earmark.workflows.save import glance
-from earmark.workflows.transcripts import transcript_in
-from earmark.workflows.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
 SESSIONS = ROOT / "tests/fixtures/transcripts"
@@ -26,10 +26,10 @@ def main() -> None:
         os.environ["TZ"] = "UTC"
         time.tzset()
         transcript = transcript_in(SESSIONS / "claude.jsonl")
-        now = glance(Workspace(project), transcript).updated + timedelta(minutes=20)
+        now = session_status(Project(project), transcript).updated + timedelta(minutes=20)
 
-        def at(**before: int) -> Workspace:
-            return Workspace(project, now=lambda: now - timedelta(**before))
+        def at(**before: int) -> Project:
+            return Project(project, now=lambda: now - timedelta(**before))
 
         for name, days, status, goal in [
             ("kiosk-fonts", 9, "done", "Make the board readable from across the hall."),
@@ -38,10 +38,10 @@ def main() -> None:
         ]:
             notes = notes_from({"goal": goal})
             pause(at(days=days), Request(thread=name, notes=notes, status=status, guess_session=False))
-        workspace = at(minutes=15)
-        thread = pause(workspace, Request(thread="night-ferries", transcript=transcript)).thread
-        holds.hold(workspace, thread, holds.Terms(now + timedelta(minutes=90)))
-        queues.send(workspace, thread, "Then add the test for the night the clocks change.")
+        project = at(minutes=15)
+        thread = pause(project, Request(thread="night-ferries", transcript=transcript)).thread
+        hold.hold(project, thread, hold.Terms(now + timedelta(minutes=90)))
+        queue.send(project, thread, "Then add the test for the night the clocks change.")
         picture = asyncio.run(_picture(Browser(lambda _: at())))
     (ROOT / "docs/browse.svg").write_text(self_contained(picture), encoding="utf-8")
 

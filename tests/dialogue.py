@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from earmark.brief.render import render
 from earmark.brief.standing import standing
-from earmark.capture.clean import clean_events
 from earmark.capture.reducer import CaptureState, capture
 from earmark.model.briefs import Subject
 from earmark.model.events import Call, Context, Prompt, Reply, Result
 from earmark.model.items import Item, random_id
+from earmark.sessions.clean import clean_events
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
 

@@ -5,12 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from earmark.workflows import naming
-from earmark.workflows.holding import holds, queues, wake
-from earmark.workflows.holding.delivery import taking_up
-from earmark.workflows.holding.hold_terms import Wish, pause_and_hold
-from earmark.workflows.pause import Request, pause
-from earmark.workflows.workspace import Workspace
+from earmark.holds import hold as holds
+from earmark.holds import queue, wake
+from earmark.holds.deliver import deliver_queue
+from earmark.holds.options import Wish, pause_and_hold
+from earmark.pause import Request, pause
+from earmark.project import Project
+from earmark.threads import names
 from tests.stand_in import StandIn
 from tests.transcripts import start
 
@@ -18,7 +19,7 @@ RULE = "Never touch the migrations folder."
 
 
 class Desk:
-    """Each step gets a new workspace, as after a restart."""
+    """Each step gets a new project, as after a restart."""
 
     def __init__(self, repo, agents):
         self.repo, self.agents = repo, agents
@@ -29,37 +30,37 @@ class Desk:
         self.pause()
 
     @property
-    def workspace(self):
-        return Workspace(self.repo, now=lambda: self.now, warn=self.warnings.append)
+    def project(self):
+        return Project(self.repo, now=lambda: self.now, warn=self.warnings.append)
 
     @property
     def thread(self):
-        return naming.named(self.workspace, "vat")
+        return names.named(self.project, "vat")
 
     @property
     def waiting(self):
-        return holds.waiting(self.workspace, self.thread)
+        return holds.waiting(self.project, self.thread)
 
     @property
     def queued(self):
-        return [message.text for message in queues.messages(self.workspace, self.thread)]
+        return [message.text for message in queue.messages(self.project, self.thread)]
 
     def pause(self, name="vat", session=None):
         return pause(
-            self.workspace, Request(thread=name, transcript=(session or self.session).transcript)
+            self.project, Request(thread=name, transcript=(session or self.session).transcript)
         ).thread
 
     def hold(self, **wish):
         request = Request(thread="vat", transcript=self.session.transcript)
-        return pause_and_hold(self.workspace, request, Wish(**wish))[1].startswith("Holding")
+        return pause_and_hold(self.project, request, Wish(**wish))[1].startswith("Holding")
 
     def send(self, *texts):
-        workspace, thread = self.workspace, self.thread
+        project, thread = self.project, self.thread
         for text in texts:
-            queues.send(workspace, thread, text)
+            queue.send(project, thread, text)
 
     def take_up(self, **options):
-        with taking_up(self.workspace, self.thread, **options) as text:
+        with deliver_queue(self.project, self.thread, **options) as text:
             return text
 
     def later(self, **duration):

@@ -12,7 +12,7 @@ import pytest
 import earmark as package
 from earmark.agents.hooking import hooks_of
 from earmark.cli.main import earmark as root
-from earmark.workflows.inside.tools import TOOLS
+from earmark.mcp.schemas import TOOLS
 from scripts.commands_page import page
 from tests.support import ROOT, contents, git, store_of
 from tests.transcripts import start
@@ -149,7 +149,7 @@ def test_the_commands_and_their_flags():
 
 @pytest.mark.parametrize("command", KEYS)
 def test_the_json_keys(repo, earmark, monkeypatch, command):
-    monkeypatch.setattr("earmark.workflows.holding.holds.start_waiter", lambda consent_id: None)
+    monkeypatch.setattr("earmark.holds.hold.start_waiter", lambda consent_id: None)
     shutil.copytree(ROOT / "tests/fixtures/layouts/supercodex", repo, dirs_exist_ok=True)
     session = start("claude", repo).prompt("Round VAT. Never touch migrations/.").reply("It rounds now.")
     earmark("pause", "vat", "--for", "2h", "--wake")

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from earmark.disk import locked
+from earmark.system.files import locked
 
 PINNED = {
     "@anthropic-ai/claude-code": "2.1.358",

@@ -6,6 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
+from earmark import pause, resume
+from earmark.holds.deliver import with_queue
+from earmark.layouts import auto_export
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, Filters, HitReport
@@ -23,13 +26,13 @@ from earmark.model.reports import (
     ThreadReport,
     item_reports,
 )
-from earmark.model.text import harmless
-from earmark.workflows import forget, listing, looking, naming, pause, resume
-from earmark.workflows.holding.delivery import with_queue
-from earmark.workflows.layouts import keeping
-from earmark.workflows.search import finding
-from earmark.workflows.transcripts import transcript_given
-from earmark.workflows.workspace import Workspace
+from earmark.model.text import strip_control_chars
+from earmark.notes import forget
+from earmark.project import Project as OpenProject
+from earmark.search import finding
+from earmark.sessions.find import transcript_given
+from earmark.threads import listing, names
+from earmark.threads import show as looking
 
 
 class Project:
@@ -57,20 +60,20 @@ class Project:
             _check_one_of("status", status, (*get_args(Status), *get_args(Phase)))
         document = dict(notes or {}) | ({"stopped": message} if message else {})
         refuse_above(NOTES_BYTES, len(str(document)), "The notes")
-        workspace = self._open()
-        found = transcript_given(workspace, Path(transcript) if transcript else None, session)
+        project = self._open()
+        found = transcript_given(project, Path(transcript) if transcript else None, session)
         request = pause.Request(
             thread=thread, transcript=found, notes=notes_from(document) if document else None, status=status
         )
-        paused = pause.pause(workspace, request)
+        paused = pause.pause(project, request)
         if paused.thread:
-            keeping.after_pause(workspace, paused.thread)
+            auto_export.after_pause(project, paused.thread)
         return paused.report()
 
     def resume(self, thread: str | None = None, *, budget: int = DEFAULT_BUDGET) -> BriefReport:
         """Catch up with the thread, make it the active one, lift its hold, and give its brief and queue."""
-        workspace = self._open()
-        with with_queue(workspace, resume.resume(workspace, thread, _checked(budget))) as resumed:
+        project = self._open()
+        with with_queue(project, resume.resume(project, thread, _checked(budget))) as resumed:
             return resumed.report()
 
     def brief(
@@ -90,7 +93,7 @@ class Project:
     def note(self, kind: NoteKind, text: str, *, thread: str | None = None, why: str = "") -> ItemReport:
         """Add one item; by default, to the active thread."""
         _check_one_of("kind", kind, get_args(NoteKind))
-        notes = single_note(kind, harmless(text), {}, why)
+        notes = single_note(kind, strip_control_chars(text), {}, why)
         return item_reports(pause.note(self._open(), notes, thread).noted)[0]
 
     def forget(self, item: str | None = None, *, match: str | None = None, purge: bool = False) -> list[str]:
@@ -103,12 +106,12 @@ class Project:
         """Rename a thread, merge it into another, or refile one session. Returns the resulting name."""
         if merge and session:
             raise EarmarkError("One session cannot be merged", way_out="Give `merge` or `session`")
-        return naming.move(self._open(), thread, to, merge=merge, session=session).name
+        return names.move(self._open(), thread, to, merge=merge, session=session).name
 
     def threads(self, *, everything: bool = False) -> list[ThreadReport]:
         """As `earmark list`. `everything` adds the parked, the done and colleagues'."""
-        workspace = self._open()
-        return listing.thread_reports(workspace, listing.named_threads(workspace, everything=everything))
+        project = self._open()
+        return listing.thread_reports(project, listing.named_threads(project, everything=everything))
 
     def sessions(self) -> list[SessionReport]:
         """The worktree's sessions, newest first."""
@@ -132,8 +135,8 @@ class Project:
         """Between two snapshots or threads; by default, what the last snapshot changed."""
         return looking.diff(self._open(), first, second).report()
 
-    def _open(self) -> Workspace:
-        return Workspace(self._folder, warn=lambda message: warnings.warn(message, stacklevel=2))
+    def _open(self) -> OpenProject:
+        return OpenProject(self._folder, warn=lambda message: warnings.warn(message, stacklevel=2))
 
 
 def _check_one_of(name: str, given: str, choices: tuple[str, ...]) -> None:

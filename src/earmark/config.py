@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import msgspec
 
-from earmark import homes
 from earmark.model.errors import EarmarkError, Warn
+from earmark.system import paths
 
 PROJECT_FILE = ".earmark.toml"
 
@@ -23,7 +23,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def user_file() -> Path:
-    return Path(homes.config_folder(), "config.toml")
+    return Path(paths.config_folder(), "config.toml")
 
 
 def read_settings(shape: type[T], table: str | None = None, *, path: Path | None = None) -> T:
@@ -38,7 +38,7 @@ def read_settings(shape: type[T], table: str | None = None, *, path: Path | None
         return msgspec.convert(settings.get(table, {}) if table else settings, shape)
     except (OSError, ValueError, RecursionError) as error:
         where = f"[{table}] of {path}" if table and isinstance(error, msgspec.ValidationError) else path
-        raise EarmarkError(f"Cannot read {where}: {error}", way_out="Mend or remove that setting") from error
+        raise EarmarkError(f"Cannot read {where}: {error}", way_out="Fix or remove that setting") from error
 
 
 def settings_or_defaults(warn: Warn) -> Settings:

@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from earmark import programs
 from earmark.agents import AGENTS
 from earmark.agents.launching import behind_shim, launcher, program
 from earmark.model.errors import EarmarkError
+from earmark.system import programs
 from tests.transcripts import start
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.capture.clean import clean_events
 from earmark.capture.reducer import CaptureState, capture
 from earmark.model.events import Answer, Compaction, Interrupt, Limit, Plan, Proposal, Step
+from earmark.sessions.clean import clean_events
 from tests.dialogue import Dialogue, busy, working
 
 PLAN = "# Round per line\n\n1. Add `round_line()` because totals drift.\n2. Update the fixtures."

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from earmark.workflows.save import save_session
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sessions.save import save_session
 from tests.support import git
 from tests.transcripts import start
 
@@ -79,7 +79,7 @@ def test_adopting_what_hooks_saved_leaves_no_missing_project(tmp_path, earmark):
     session = (
         start("claude", folder, at=datetime.now(UTC) - timedelta(hours=1)).prompt("Write.").reply("Done.")
     )
-    save_session(Workspace(folder, explicit=False), session.transcript, "checkpoint")
+    save_session(Project(folder, explicit=False), session.transcript, "checkpoint")
     earmark("-C", folder, "pause", "essay")
     result = earmark("list", "--all-projects")
     assert "essay" in result.stdout and result.stderr == ""

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from earmark import agents, hooks
+from earmark import agents, hooks, project
 from earmark.agents import hooking
 from earmark.config import user_file
 from earmark.hooks import background, wire
 from earmark.hooks.checkpoint import checkpoint
-from earmark.store import hook_log
-from earmark.workflows import workspace
+from earmark.system import hook_log
 
 
 @dataclass
@@ -106,6 +105,6 @@ def pass_time(monkeypatch):
             def now(cls, zone):
                 return datetime.now(zone) + timedelta(**duration)
 
-        monkeypatch.setattr(workspace, "datetime", Later)
+        monkeypatch.setattr(project, "datetime", Later)
 
     return move

@@ -7,8 +7,8 @@ import pytest
 
 from earmark.agents import hooking
 from earmark.hooks import checkpoint
-from earmark.store import presence
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sessions import state
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -16,8 +16,8 @@ LATER = "Always run the linter before you commit."
 
 
 def saved(folder, session):
-    workspace = Workspace(folder, explicit=False)
-    return " ".join(item.text for item in workspace.items(workspace.threads.of_session(session.key)))
+    project = Project(folder, explicit=False)
+    return " ".join(item.text for item in project.items(project.threads.of_session(session.key)))
 
 
 def test_the_first_turn_is_saved_and_then_every_so_often(hook, repo, agent, monkeypatch):
@@ -45,7 +45,7 @@ def test_an_end_that_fires_thrice_saves_once(hook, repo, agent):
     for _ in range(3):
         assert not hook.end(session)
     assert RULE in saved(repo, session)
-    assert len(Workspace(repo).threads.heads_of_session(session.key)) == 1
+    assert len(Project(repo).threads.heads_of_session(session.key)) == 1
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])
@@ -81,7 +81,7 @@ def test_an_empty_session_saves_nothing(hook, repo, agent):
     session = start(agent, repo)
     hook.start(session)
     hook.end(session)
-    assert not list(Workspace(repo).threads)
+    assert not list(Project(repo).threads)
 
 
 def test_a_session_stays_with_the_project_where_it_started(hook, repo, tmp_path):
@@ -103,7 +103,7 @@ def test_outside_git_hooks_leave_the_folder_alone(hook, tmp_path, earmark):
 def test_a_subagents_hooks_are_passed_over(hook, repo):
     session = start("claude", repo).prompt(RULE).reply("Done.")
     hook(session, hooking.COMPACTING, agent_id="a1")
-    assert not presence.everyone()
+    assert not state.everyone()
 
 
 @pytest.mark.parametrize("way", ["variable", "ignore", "ignore a parent", "ignore with a tilde"])

@@ -5,8 +5,8 @@ import bpe_openai
 import pytest
 
 from earmark.agents import hooking
-from earmark.workflows.resume import resume
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.resume import resume
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -25,7 +25,7 @@ def here(hook, repo, agent, earmark):
 
 def elsewhere(repo, agent="codex"):
     session = start(agent, repo).wait(minutes=2)
-    resume(Workspace(repo, caller=session.transcript), "vat")
+    resume(Project(repo, caller=session.transcript), "vat")
     return session
 
 
@@ -66,7 +66,7 @@ def test_a_session_that_has_just_read_the_brief_is_not_told_it_again(hook, repo,
 def test_nor_is_one_that_resumed_its_own_thread(hook, repo, here):
     elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     assert not hook.prompt(here, "/earmark-resume")
-    assert NEW_RULE in resume(Workspace(repo, caller=here.transcript)).brief.text
+    assert NEW_RULE in resume(Project(repo, caller=here.transcript)).brief.text
     assert not hook.prompt(here)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from earmark import homes
 from earmark.agents import hooking
-from earmark.store import hook_log, presence
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sessions import state
+from earmark.system import hook_log, paths
 from tests.transcripts import start
 
 RULE = "Never put 🧾 or 한글 in a file name."
@@ -86,20 +86,20 @@ def test_any_script_survives_any_locale(tmp_path, encoding):
 def test_the_hook_returns_while_its_checkpoint_still_waits(repo):
     session = start("claude", repo).prompt(RULE).reply("Done.")
     (repo / "json.py").write_text("raise SystemExit('a module of the project was imported')")
-    with Workspace(repo).writing():
+    with Project(repo).writing():
         assert (
             fire("claude", "SessionEnd", stdin=payload(session), command=[sys.executable, "-P", *HOOK[1:]])
             == b""
         )
     deadline = time.monotonic() + 60
-    while not Workspace(repo).threads.heads_of_session(session.key):
+    while not Project(repo).threads.heads_of_session(session.key):
         assert time.monotonic() < deadline
         time.sleep(0.1)
 
 
 def test_an_event_that_comes_twice_at_once_is_answered_once(repo):
     session = start("claude", repo).prompt(RULE).reply("Done.")
-    with Workspace(repo).writing():
+    with Project(repo).writing():
         twins = [subprocess.Popen([*HOOK, "claude", "SessionStart"], **PIPES) for _ in range(2)]
         for twin in twins:
             # More than a pipe holds, so that both are known to be running.
@@ -127,7 +127,7 @@ def test_a_full_disk_never_blocks_the_agent(repo, event):
 def test_a_damaged_store_never_blocks_the_agent(hook, repo, earmark, logged):
     hook.turn(session := start("claude", repo), RULE)
     earmark("pause", "vat")
-    for folder in (repo / ".git" / "earmark", Path(homes.data_folder())):
+    for folder in (repo / ".git" / "earmark", Path(paths.data_folder())):
         for file in filter(Path.is_file, folder.rglob("*")):
             file.write_bytes(b"\x00damaged")
     assert not hook.prompt(session).blocked
@@ -147,13 +147,11 @@ def test_an_idle_turn_imports_no_library_and_touches_one_file(hook, repo, agent,
     event = next(name for name, meaning in hooking.hooks_of(agent).events.items() if meaning == moment)
 
     def files():
-        return {str(file): presence.stamp(str(file)) for file in tmp_path.rglob("*")}
+        return {str(file): state.stamp(str(file)) for file in tmp_path.rglob("*")}
 
     before = files()
     code = "import sys; had = {*sys.modules}; import earmark.__main__ as e; e.main(); "
     code += "print(*sys.modules.keys() - had)"
     imported = fire(agent, event, stdin=payload(session), command=[sys.executable, "-c", code, "hook"])
     assert not {"msgspec", "click", "typing", "pathlib", "subprocess"} & set(imported.decode().split())
-    assert [file for file, stamp in files().items() if before.get(file) != stamp] == [
-        presence.path(session.key)
-    ]
+    assert [file for file, stamp in files().items() if before.get(file) != stamp] == [state.path(session.key)]

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from earmark.store import presence
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sessions import state
 from tests.support import git
 from tests.transcripts import start
 
@@ -27,7 +27,7 @@ class TestAfterAClear:
         new, model, user = clear(hook, old)
         assert model.count(RULE) == 1
         assert "vat" in user
-        assert Workspace(repo).threads.of_session(new.key).name == "vat"
+        assert Project(repo).threads.of_session(new.key).name == "vat"
 
     @pytest.mark.parametrize("paused_earlier", [True, False])
     def test_otherwise_a_new_thread_begins_and_the_way_back_is_shown(
@@ -39,7 +39,7 @@ class TestAfterAClear:
         hook.turn(old, "Now the credit notes.")
         new, model, user = clear(hook, old)
         assert RULE not in model
-        assert not Workspace(repo).threads.of_session(new.key).heads
+        assert not Project(repo).threads.of_session(new.key).heads
         assert RULE in earmark("resume", user.split()[-1]).stdout
 
     def test_a_neighbours_pause_is_not_taken_for_this_sessions(self, hook, repo, agent, earmark):
@@ -58,7 +58,7 @@ class TestAfterAClear:
     def test_a_codex_session_long_silent_is_offered_but_not_taken_up(self, hook, repo, earmark):
         hook.turn(old := start("codex", repo), RULE)
         earmark("pause", "vat")
-        os.utime(presence.path(old.key), (time.time() - 86_400,) * 2)
+        os.utime(state.path(old.key), (time.time() - 86_400,) * 2)
         _, model, user = clear(hook, old)
         assert RULE not in model
         assert user.endswith("$earmark-resume vat")

@@ -9,9 +9,9 @@ from earmark.brief.tokens import estimate
 from earmark.layouts import layout
 from earmark.layouts.exchange import View
 from earmark.layouts.folder import Folder
+from earmark.layouts.sources import read_text
 from earmark.model.items import Item
 from earmark.model.records import GitState
-from earmark.workflows.layouts.sources import read_text
 
 NOW = datetime(2026, 6, 9, 14, 30, 5, tzinfo=UTC)
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "layouts"

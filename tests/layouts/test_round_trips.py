@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.capture.redact import redact
 from earmark.layouts import LAYOUTS
 from earmark.layouts.lines import says_nothing
 from earmark.model.text import one_line
+from earmark.redact import redact
 from tests.layouts.support import drafted, item, reading
 
 AWKWARD = [

@@ -9,9 +9,9 @@ from mcp import Client, StdioServerParameters
 
 from earmark.agents import AGENTS
 from earmark.mcp.calls import call_tool
+from earmark.mcp.schemas import TOOLS
 from earmark.mcp.tools import ARGUMENTS
-from earmark.workflows.inside.tools import TOOLS
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -63,15 +63,15 @@ def test_an_unknown_caller_has_its_notes_saved_and_no_session_read(repo, monkeyp
     session = start("claude", repo).prompt(RULE).reply("Done.")
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session.id)
     assert "No session was read" in call(None, tool, notes={"rules": [OTHER_RULE]})
-    workspace = Workspace(repo)
-    items = [item for thread in workspace.threads for item in workspace.items(thread)]
+    project = Project(repo)
+    items = [item for thread in project.threads for item in project.items(thread)]
     assert [(item.text, item.source) for item in items] == [(OTHER_RULE, "agent")]
 
 
 def test_the_project_is_the_sessions_wherever_the_server_runs(repo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     call(start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
-    assert Workspace(repo).threads.called("vat")
+    assert Project(repo).threads.called("vat")
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -102,7 +102,7 @@ def test_one_note_mends_the_brief_and_a_dropped_rule_is_shown(repo):
 def test_a_wrapup_closes_the_sessions_thread_only_if_asked_to(repo, close, status):
     call(session := start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
     assert "Wrapped up vat" in call(session, "wrapup", close=close)
-    assert Workspace(repo).threads.called("vat")[0].status == status
+    assert Project(repo).threads.called("vat")[0].status == status
 
 
 @pytest.mark.parametrize("hold", ["2h", "tomorrow 9am", "indefinite"])
@@ -159,7 +159,7 @@ def test_an_item_is_shown_whole(repo):
 )
 def test_a_bad_call_names_its_fault_and_saves_nothing(repo, tool, arguments, named):
     assert named in call(None, tool, fails=True, **arguments)
-    assert not list(Workspace(repo).threads)
+    assert not list(Project(repo).threads)
 
 
 def test_the_server_speaks_mcp_and_outlives_a_bad_call(repo):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from earmark.store.git import ask_git, asking_git
+from earmark.git.run import ask_git, asking_git
 
 
 def test_answers_can_be_fetched_in_any_order(repo):

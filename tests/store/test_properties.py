@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from earmark.agents import AGENTS
-from earmark.brief.fold import fold
 from earmark.brief.render import render
-from earmark.brief.threads import Threads
 from earmark.model.briefs import Subject
 from earmark.model.items import Item
 from earmark.model.records import Join, Merge, Name, Refile, Retraction, Snapshot, State, record_id
-from earmark.model.threads import head_of
-from earmark.workflows.save import save_session
-from earmark.workflows.workspace import Workspace
+from earmark.model.threads import info_of
+from earmark.project import Project
+from earmark.sessions.save import save_session
+from earmark.store.fold import fold
+from earmark.store.threads import Threads
 from tests.transcripts import start
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -46,7 +46,7 @@ STEPS = [
     ),
 )
 def test_any_split_into_pauses_gives_the_items_of_one_pause(tmp_path, agent, script):
-    split, whole = (Workspace(Path(tempfile.mkdtemp(dir=tmp_path))) for _ in range(2))
+    split, whole = (Project(Path(tempfile.mkdtemp(dir=tmp_path))) for _ in range(2))
     session = start(agent, tmp_path).prompt("Look at the invoices.")
     for (step, *arguments), then in script:
         getattr(session, step)(*arguments)
@@ -55,11 +55,9 @@ def test_any_split_into_pauses_gives_the_items_of_one_pause(tmp_path, agent, scr
         if then == "pause, no cache":
             shutil.rmtree(split.store.cache, ignore_errors=True)
 
-    def saved(workspace):
-        save_session(workspace, session.transcript, "pause")
-        return [
-            replace(item, label="") for item in workspace.items(workspace.threads.of_session(session.key))
-        ]
+    def saved(project):
+        save_session(project, session.transcript, "pause")
+        return [replace(item, label="") for item in project.items(project.threads.of_session(session.key))]
 
     assert saved(split) == saved(whole) != []
 
@@ -105,7 +103,7 @@ def briefs(records):
     marks = [one for one in records if not isinstance(one, Snapshot)]
     retractions = [mark for mark in marks if isinstance(mark, Retraction)]
     found = []
-    for thread in Threads(marks, map(head_of, snapshots)):
+    for thread in Threads(marks, map(info_of, snapshots)):
         items = fold([one for one in snapshots if one.thread in thread.ids], retractions)
         found.append((thread, render(Subject(name=thread.name, items=items, now=START), 1500).text))
     return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from earmark.store import hook_log
+from earmark.system import hook_log
 from tests.support import git, holding, store_of
 
 

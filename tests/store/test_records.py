@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from earmark.store.codec import seal
+from earmark.store.codec import encode_record
 from tests.support import holding, store_of
 
 
@@ -20,7 +20,7 @@ def snapshot(repo, earmark):
 def reseal(path, **fields):
     record = json.loads(path.read_bytes()) | fields
     del record["checksum"]
-    path.write_bytes(seal(record))
+    path.write_bytes(encode_record(record))
 
 
 def test_every_record_has_the_common_fields_and_is_private(repo, snapshot):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from earmark.store import place
+from earmark.store import location
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,6 @@ from earmark.store import place
     [(r"C:\x", r"C:\x"), (r"\\?\C:\x", r"C:\x"), ("C:/x/", r"C:\x"), (r"\\?\UNC\nas\all\x", r"\\nas\all\x")],
 )
 def test_a_long_path_is_the_plain_one(monkeypatch, spelling, folder):
-    monkeypatch.setattr(place, "os", SimpleNamespace(path=SimpleNamespace(realpath=ntpath.abspath)))
-    monkeypatch.setattr(place, "Path", PureWindowsPath)
-    assert str(place.real(PureWindowsPath(spelling))) == folder
+    monkeypatch.setattr(location, "os", SimpleNamespace(path=SimpleNamespace(realpath=ntpath.abspath)))
+    monkeypatch.setattr(location, "Path", PureWindowsPath)
+    assert str(location.real(PureWindowsPath(spelling))) == folder

@@ -14,9 +14,9 @@ from itertools import count
 
 import pytest
 
+from earmark.holds import hold, queue
+from earmark.project import Project
 from earmark.store.store import Store
-from earmark.workflows.holding import holds, queues
-from earmark.workflows.workspace import Workspace
 from tests.stress.processes import THOROUGH, Child, World, needs_fork, preload
 from tests.support import ROOT, ago, git, holding, store_of
 from tests.transcripts import start
@@ -79,13 +79,13 @@ class Trial:
 
     def observe(self):
         warnings = []
-        workspace = Workspace(self.repo, warn=warnings.append)
+        project = Project(self.repo, warn=warnings.append)
         facts = Counter()
-        for thread in workspace.threads:
-            facts.update(("item", item.kind, item.text, item.status) for item in workspace.items(thread))
-            facts.update(("queued", message.text) for message in queues.messages(workspace, thread))
-            facts.update(("delivered", message.text) for message in queues.delivered(workspace, thread))
-            held = holds.waiting(workspace, thread).held
+        for thread in project.threads:
+            facts.update(("item", item.kind, item.text, item.status) for item in project.items(thread))
+            facts.update(("queued", message.text) for message in queue.messages(project, thread))
+            facts.update(("delivered", message.text) for message in queue.delivered(project, thread))
+            held = hold.waiting(project, thread).held
             facts["thread", thread.name, thread.status, thread.phase, bool(thread.archived), held] += 1
         for folder, hidden in ((self.repo, ".git"), (self.home, ".local")):
             for file in folder.rglob("*"):

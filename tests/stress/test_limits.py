@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from earmark.model.limits import FILE_BYTES, NESTING, NOTES_BYTES, RECORD_BYTES
-from earmark.store.codec import seal
+from earmark.store.codec import encode_record
 from tests.stress.processes import THOROUGH
 from tests.support import store_of
 from tests.transcripts import start
@@ -100,7 +100,7 @@ def test_a_snapshot(repo, earmark, size, refused):
     path = repo / earmark.json("note", "rule", RULE)["path"]
     record = json.loads(path.read_bytes())
     del record["checksum"]
-    path.write_bytes(seal(record | {"padding": "x" * size}))
+    path.write_bytes(encode_record(record | {"padding": "x" * size}))
     said = capped("show", "notes")
     assert ("16 MiB" in said, RULE in said) == (refused, not refused)
 

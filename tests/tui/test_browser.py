@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from earmark.holds.resume_in import Request
+from earmark.project import Project
 from earmark.tui.browser import Browser
-from earmark.workflows.holding.resume_in import Request
-from earmark.workflows.workspace import Workspace
 from scripts.screenshot import self_contained
 from tests.holding import agents  # noqa: F401
 from tests.transcripts import start
@@ -31,7 +31,7 @@ def threads(repo, earmark):
 
 @pytest.fixture
 def browser(repo):
-    return Browser(lambda warn: Workspace(repo, warn=warn))
+    return Browser(lambda warn: Project(repo, warn=warn))
 
 
 def screen_after(browser, *steps, size=(80, 24)):

@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
-from earmark import programs
 from earmark.agents import AGENTS
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
+from earmark.system import programs
 
 
 class Launcher(Protocol):

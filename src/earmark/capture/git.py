@@ -4,11 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from earmark.capture import outcomes
 from earmark.capture.files import capture_change, file_name
 from earmark.capture.state import Ledger
 from earmark.model import traits
 from earmark.model.events import Result
+from earmark.sessions import outcomes
 
 _GIT = re.compile(r"\b(?:git(?: -[Cc] \S+)*|gh pr|glab mr) ([a-z-]+)([^&;|\n]*)")
 _MESSAGE = r"""-[a-z]*m ["'](?:\$\(cat <<-?['"]?\w+['"]?\s+)?([^"\n]{1,200}?)["']?(?:\n|$| -m| &&| 2>|;)"""

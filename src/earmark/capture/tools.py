@@ -2,7 +2,6 @@
 
 import re
 
-from earmark.capture import outcomes
 from earmark.capture.files import CHANGES, capture_change, capture_read, short_path
 from earmark.capture.git import capture_git
 from earmark.capture.prompts import capture_words
@@ -11,6 +10,7 @@ from earmark.capture.state import Ledger, remember
 from earmark.capture.wording import clipped
 from earmark.model import traits
 from earmark.model.events import Call, Result
+from earmark.sessions import outcomes
 
 _COMMAND_START = r"(?:^|&& |; |\n|\| )\s*(?:env +)?(?:\w+=\S* +)*"
 _TESTS = (

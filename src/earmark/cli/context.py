@@ -1,4 +1,4 @@
-"""What every command starts from: the workspace, and the arguments that several of them share."""
+"""What every command starts from: the project, and the arguments that several of them share."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -12,25 +12,25 @@ from earmark.cli import output
 from earmark.cli.output import can_ask, complain
 from earmark.model.errors import AmbiguityError, EarmarkError, Warn
 from earmark.model.limits import MIB
-from earmark.workflows.workspace import Workspace, calling_session
+from earmark.project import Project, calling_session
 
 T = TypeVar("T")
 _LONG_READ = 30 * MIB
 
 
-def open_workspace(warn: Warn = output.warn) -> Workspace:
-    workspace = Workspace(Path.cwd(), warn=warn, caller=calling_session(warn))
+def open_project(warn: Warn = output.warn) -> Project:
+    project = Project(Path.cwd(), warn=warn, caller=calling_session(warn))
     if sys.stderr.isatty():
-        workspace.on_progress = _Bar()
-    return workspace
+        project.on_progress = _Bar()
+    return project
 
 
 @contextmanager
-def warnings_last() -> Iterator[Workspace]:
+def warnings_last() -> Iterator[Project]:
     """For a command whose first line on stderr says what it chose."""
     warnings: list[str] = []
     try:
-        yield open_workspace(warnings.append)
+        yield open_project(warnings.append)
     finally:
         for warning in warnings:
             output.warn(warning)
@@ -38,7 +38,7 @@ def warnings_last() -> Iterator[Workspace]:
 
 def complete_thread(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     try:
-        threads = Workspace(ctx.find_root().params.get("folder") or Path.cwd()).threads
+        threads = Project(ctx.find_root().params.get("folder") or Path.cwd()).threads
     except (EarmarkError, OSError):
         return []
     return [thread.name for thread in threads if thread.name and thread.name.startswith(incomplete)]

@@ -33,7 +33,7 @@ def hold_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("--in names the agent to wake: add --wake.")
         wish = None
         if length is not None or until is not None:
-            from earmark.workflows.holding.hold_terms import Wish  # Most pauses hold nothing.
+            from earmark.holds.options import Wish
 
             wish = Wish(length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None)
         command(wish=wish, **others)

@@ -5,16 +5,17 @@ import sys
 
 import click
 
-from earmark.cli.context import complete_thread, open_workspace, thread_argument
+from earmark.cli.context import complete_thread, open_project, thread_argument
 from earmark.cli.output import json_option, say, say_json, say_table, warn
+from earmark.holds import hold
+from earmark.holds import queue as queues
+from earmark.holds.queue_files import Message
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
-from earmark.store.queue import Message
-from earmark.workflows import naming
-from earmark.workflows.holding import holds, queues
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.threads import names
 
 _MESSAGE_WIDTH = 100
 
@@ -45,13 +46,13 @@ def send(thread: str, text: str, as_json: bool) -> None:
     """
     if text == "-":
         text = _standard_input()
-    workspace = open_workspace()
-    found = naming.named(workspace, thread)
-    queued = queues.send(workspace, found, text)
+    project = open_project()
+    found = names.named(project, thread)
+    queued = queues.send(project, found, text)
     if as_json:
         say_json({"thread": found.name, "queued": queued})
-    elif (state := holds.waiting(workspace, found)).held:
-        when = holds.until_when(state.until, workspace.now())
+    elif (state := hold.waiting(project, found)).held:
+        when = hold.until_when(state.until, project.now())
         say(f"Queued for {found.name} ({queued:,} in all), which is held {when}.")
     else:
         say(f"Queued for {found.name} ({queued:,} in all). Not held, so its next prompt or resume gets it.")
@@ -76,8 +77,8 @@ def queue(thread: str | None, drop: tuple[int, ...], clear: bool, restore: bool,
     """
     if bool(drop) + clear + restore > 1:
         raise click.UsageError("Give only one of --drop, --clear and --restore.")
-    workspace = open_workspace()
-    found = queues.thread_meant(workspace, thread, restoring=restore)
+    project = open_project()
+    found = queues.thread_meant(project, thread, restoring=restore)
     if not found:
         if as_json:
             say_json({"thread": None, "messages": [], "delivered": []})
@@ -86,22 +87,22 @@ def queue(thread: str | None, drop: tuple[int, ...], clear: bool, restore: bool,
         return
     done = ""
     if restore:
-        done = f"Restored {counted(queues.restore(workspace, found), 'message')}."
+        done = f"Restored {counted(queues.restore(project, found), 'message')}."
     elif drop or clear:
-        count = queues.clear(workspace, found) if clear else queues.drop_numbered(workspace, found, drop)
+        count = queues.clear(project, found) if clear else queues.drop_numbered(project, found, drop)
         done = f"Dropped {counted(count, 'message')}."
-    queued, delivered = queues.messages(workspace, found), queues.delivered(workspace, found)
+    queued, delivered = queues.messages(project, found), queues.delivered(project, found)
     if as_json:
         lists = {"messages": queued, "delivered": delivered}
         say_json({"thread": found.name} | {key: list(map(_report, some)) for key, some in lists.items()})
         return
     if done:
         say(done)
-    say(_line(workspace, found) if queued else f"Nothing is queued for {found.name}.")
-    _say_messages(workspace, queued, numbered=True)
+    say(_line(project, found) if queued else f"Nothing is queued for {found.name}.")
+    _say_messages(project, queued, numbered=True)
     if delivered:
         say(f"Last delivered (to queue them again: earmark queue {found.name} --restore)")
-        _say_messages(workspace, delivered, numbered=False)
+        _say_messages(project, delivered, numbered=False)
 
 
 @click.command()
@@ -119,17 +120,17 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
       earmark wake
       earmark wake --cancel checkout-vat
     """
-    from earmark.workflows.holding import wake as waking
+    from earmark.holds import wake as waking
 
-    workspace = open_workspace()
+    project = open_project()
     if thread is None:
-        threads = [one for one, _ in holds.waiting_threads(workspace)]
+        threads = [one for one, _ in hold.waiting_threads(project)]
     else:
-        threads = [naming.named(workspace, thread)]
+        threads = [names.named(project, thread)]
     if cancel:
-        results = waking.cancel(workspace, threads)
+        results = waking.cancel(project, threads)
     else:
-        ids = {consent.id for one in threads for consent in holds.wakes_of(workspace, one)}
+        ids = {consent.id for one in threads for consent in hold.wakes_of(project, one)}
         results = waking.wake_due(None if thread is None else ids, warn=warn)
     if as_json:
         say_json(results)
@@ -139,11 +140,9 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
     else:
         say("There is no wake to cancel." if cancel else "No wake is due.")
         for one in threads:
-            state = holds.waiting(workspace, one)
+            state = hold.waiting(project, one)
             free = state.queued and not (state.held or state.wake)
-            say(
-                _line(workspace, one) + (": not held, so its next prompt or resume gets that" if free else "")
-            )
+            say(_line(project, one) + (": not held, so its next prompt or resume gets that" if free else ""))
     if any(woken.outcome in ("retrying", "gave-up") for woken in results):
         raise SystemExit(1)
 
@@ -160,12 +159,12 @@ def status(as_json: bool) -> None:
       earmark status
       PS1='$(earmark status) \\w \\$ '
     """
-    workspace = open_workspace()
-    found = holds.waiting_threads(workspace)
+    project = open_project()
+    found = hold.waiting_threads(project)
     if as_json:
         say_json([{"thread": thread.name} | state.report() for thread, state in found])
     elif found:
-        say(" · ".join(_line(workspace, thread) for thread, _ in found))
+        say(" · ".join(_line(project, thread) for thread, _ in found))
 
 
 def _standard_input() -> str:
@@ -177,20 +176,20 @@ def _standard_input() -> str:
         raise EarmarkError("The message is not UTF-8 text", way_out="Save it as UTF-8") from error
 
 
-def _line(workspace: Workspace, thread: Thread) -> str:
-    state = holds.waiting(workspace, thread)
-    return one_line(f"{'⏸' if state.held else ''} {thread.name} {holds.badge(state, workspace.now())}")
+def _line(project: Project, thread: Thread) -> str:
+    state = hold.waiting(project, thread)
+    return one_line(f"{'⏸' if state.held else ''} {thread.name} {hold.badge(state, project.now())}")
 
 
 def _report(message: Message) -> dict[str, object]:
     return {"text": message.text, "at": message.at, "origin": message.origin or None}
 
 
-def _say_messages(workspace: Workspace, messages: list[Message], *, numbered: bool) -> None:
+def _say_messages(project: Project, messages: list[Message], *, numbered: bool) -> None:
     rows = (
         [
             str(number) if numbered else "",
-            ago(workspace.now() - message.at),
+            ago(project.now() - message.at),
             "may have been sent" if message.stage == "sent" else "imported" if message.origin else "",
             one_line(message.text, _MESSAGE_WIDTH),
         ]

@@ -10,11 +10,11 @@ import click
 
 from earmark.cli.output import can_ask, complain, say
 from earmark.layouts import LAYOUTS, PARTS
-from earmark.workflows.layouts.settings import Confirm
-from earmark.workflows.layouts.shape import Shape
+from earmark.layouts.export_options import Shape
+from earmark.layouts.settings import Confirm
 
 if TYPE_CHECKING:
-    from earmark.workflows.layouts.outcome import Exported
+    from earmark.layouts.outcome import Exported
 
 layout_option = click.option(
     "--layout",

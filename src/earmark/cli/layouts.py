@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from earmark.cli.context import open_workspace, thread_argument
+from earmark.cli.context import open_project, thread_argument
 from earmark.cli.layout_options import confirmer, exported_json, layout_option, layout_options, show_exported
 from earmark.cli.output import can_ask, complain, json_option, say, say_json, warn
+from earmark.layouts import auto_export
+from earmark.layouts.export_options import Shape
 from earmark.model.errors import EarmarkError
 from earmark.model.text import counted
-from earmark.workflows.layouts import keeping
-from earmark.workflows.layouts.shape import Shape
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 
@@ -30,10 +30,10 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
       earmark import
       earmark import ~/vault/07-logs
     """
-    from earmark.workflows.layouts.importing import import_files
+    from earmark.layouts.import_ import import_files
 
-    workspace = open_workspace()
-    imported = import_files(workspace, path)
+    project = open_project()
+    imported = import_files(project, path)
     for line in imported.remarks():
         warn(line)
     if as_json:
@@ -41,7 +41,7 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
     else:
         say(imported.describe())
     if yes or any(file.counts for file in imported.files):
-        keeping.offer_to_keep(workspace, imported.layouts, confirmer(yes))
+        auto_export.offer_to_keep(project, imported.layouts, confirmer(yes))
     imported.raise_for_refused()
 
 
@@ -61,14 +61,14 @@ def export(thread: str | None, shape: Shape, yes: bool, dry_run: bool, as_json: 
       earmark export checkout-vat --layout context
       earmark export --layout supercodex --path handoff.md --exclude context
     """
-    from earmark.workflows.layouts.in_hand import thread_in_hand
+    from earmark.layouts.in_hand import thread_in_hand
 
-    workspace = open_workspace()
-    workspace = workspace.rehearsal() if dry_run else workspace
-    if not any(keeping.layouts_for(workspace, shape)):
+    project = open_project()
+    project = project.dry_run() if dry_run else project
+    if not any(auto_export.layouts_for(project, shape)):
         raise click.UsageError("Missing option '--layout'.")
-    exported = keeping.write_layouts(
-        workspace, thread_in_hand(workspace, thread), shape, confirmer(yes), kept=False
+    exported = auto_export.write_layouts(
+        project, thread_in_hand(project, thread), shape, confirmer(yes), kept=False
     )
     if as_json:
         say_json(
@@ -95,14 +95,14 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
       earmark wrapup
       earmark wrapup checkout-vat --yes > checkout-vat.md
     """
-    from earmark.workflows.layouts import wrapup as wrapping
-    from earmark.workflows.layouts.in_hand import thread_in_hand
+    from earmark.layouts import wrapup as wrapping
+    from earmark.layouts.in_hand import thread_in_hand
 
-    workspace = open_workspace()
-    found = thread_in_hand(workspace, thread)
+    project = open_project()
+    found = thread_in_hand(project, thread)
     close = not keep_open
     if not (yes or keep_open):
-        first, _ = wrapping.span_of(workspace, found)
+        first, _ = wrapping.span_of(project, found)
         since = f"{found.name} has {counted(len(found.heads), 'snapshot')} since {first}"
         if can_ask():
             complain(
@@ -113,7 +113,7 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
             raise EarmarkError(
                 since, way_out="Add --yes to close it, or --keep-open to log only its latest session"
             )
-    wrapped = wrapping.wrapup(workspace, found, close=close, layouts=layouts)
+    wrapped = wrapping.wrapup(project, found, close=close, layouts=layouts)
     if as_json:
         say_json(wrapped)
     else:
@@ -136,10 +136,10 @@ def archive(days: int | None, dry_run: bool, as_json: bool) -> None:
     Example:
       earmark archive --days 90
     """
-    from earmark.workflows.layouts import archive as archiving
+    from earmark.layouts import archive as archiving
 
-    workspace = open_workspace()
-    archived = archiving.archive(workspace.rehearsal() if dry_run else workspace, days)
+    project = open_project()
+    archived = archiving.archive(project.dry_run() if dry_run else project, days)
     if as_json:
         say_json(archived)
     else:

@@ -6,15 +6,16 @@ from datetime import datetime
 import click
 
 from earmark.agents import AGENTS
-from earmark.cli.context import open_workspace
+from earmark.cli.context import open_project
 from earmark.cli.output import Alert, json_option, say, say_json, say_table
+from earmark.holds import hold as holds
 from earmark.model.reports import SessionReport
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
-from earmark.workflows import auto_sync, listing
-from earmark.workflows.describe import ENDINGS, shortened
-from earmark.workflows.holding import holds
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sync import auto
+from earmark.threads import listing
+from earmark.threads.describe import ENDINGS, shortened
 
 _SESSIONS_SHOWN = 20
 _TITLE_WIDTH = 36
@@ -34,13 +35,13 @@ def list_(everything: bool, all_projects: bool, as_json: bool) -> None:
       earmark list
       earmark list --all-projects
     """
-    workspace = open_workspace()
+    project = open_project()
     if all_projects:
-        _say_projects(workspace, everything=everything, as_json=as_json)
+        _say_projects(project, everything=everything, as_json=as_json)
     elif as_json:
-        say_json(listing.thread_reports(workspace, listing.named_threads(workspace, everything=everything)))
+        say_json(listing.thread_reports(project, listing.named_threads(project, everything=everything)))
     else:
-        _say_list(workspace, everything=everything)
+        _say_list(project, everything=everything)
 
 
 @click.command()
@@ -54,76 +55,76 @@ def sessions(everything: bool, as_json: bool) -> None:
       earmark sessions
       earmark pause --session 9aa728c1
     """
-    workspace = open_workspace()
-    found = listing.sessions(workspace, None if everything else _SESSIONS_SHOWN)
+    project = open_project()
+    found = listing.sessions(project, None if everything else _SESSIONS_SHOWN)
     if as_json:
         say_json(found)
     elif found:
-        now = workspace.now()
+        now = project.now()
         say_table(
             [shortened(s.session), *_session_cells(s, now), f"→ {s.thread}" if s.thread else ""]
             for s in found
         )
     else:
-        say(f"No agent has a session in {workspace.place.root}.")
+        say(f"No agent has a session in {project.location.root}.")
 
 
 def overview() -> None:
-    workspace = open_workspace()
-    has_work = _say_list(workspace, everything=False)
+    project = open_project()
+    has_work = _say_list(project, everything=False)
     if has_work:
-        say(f"\nNext: {listing.likely_command(workspace)}   (all commands: earmark --help)")
+        say(f"\nNext: {listing.likely_command(project)}   (all commands: earmark --help)")
     else:
         say("To pause and resume from inside your agents: earmark install   (all commands: earmark --help)")
 
 
-def _say_list(workspace: Workspace, *, everything: bool) -> bool:
+def _say_list(project: Project, *, everything: bool) -> bool:
     """Whether there was anything to list."""
-    threads, now = listing.named_threads(workspace, everything=everything), workspace.now()
-    unnamed = listing.unnamed_sessions(workspace)
+    threads, now = listing.named_threads(project, everything=everything), project.now()
+    unnamed = listing.unnamed_sessions(project)
     if threads:
         say("Threads")
-        say_table(_thread_rows(workspace, threads))
-    if hidden := sum(bool(thread.name) for thread in workspace.threads) - len(threads):
+        say_table(_thread_rows(project, threads))
+    if hidden := sum(bool(thread.name) for thread in project.threads) - len(threads):
         say(f"{counted(hidden, 'other thread')} (parked, done or a colleague's): earmark list --all")
     if unnamed.newest:
         say("\nSessions not paused" if threads or hidden else "Sessions not paused")
-        reports = [listing.session_report(workspace, session) for session in unnamed.newest]
+        reports = [listing.session_report(project, session) for session in unnamed.newest]
         say_table(
             ([shortened(report.session), *_session_cells(report, now)] for report in reports), indent="   "
         )
     folded = {"merged": unnamed.merged, "idle": unnamed.idle, "more": unnamed.others}
     if counts := ", ".join(f"{number} {why}" for why, number in folded.items() if number):
         say(f"Sessions not shown: {counts} (earmark sessions)")
-    if problems := workspace.store.catalog().problems:
+    if problems := project.store.catalog().problems:
         say(f"{counted(len(problems), 'record')} could not be read: earmark doctor")
     elif not (threads or hidden or unnamed.newest or any(folded.values())):
-        say(f"No threads or sessions in {workspace.place.root} yet.")
-    for notice in listing.notices(workspace):
-        workspace.warn(notice)
+        say(f"No threads or sessions in {project.location.root} yet.")
+    for notice in listing.notices(project):
+        project.warn(notice)
     return bool(threads or unnamed.newest)
 
 
-def _say_projects(here: Workspace, *, everything: bool, as_json: bool) -> None:
-    from earmark.workflows.projects import all_projects
+def _say_projects(here: Project, *, everything: bool, as_json: bool) -> None:
+    from earmark.threads.all_projects import all_projects
 
     projects = all_projects(here, everything=everything)
     if as_json:
-        say_json([row for project in projects for row in project.rows()])
+        say_json([row for listed in projects for row in listed.rows()])
         return
-    for project in projects:
-        say(one_line(str(project.workspace.place.root)))
-        say_table(_thread_rows(project.workspace, project.threads))
+    for listed in projects:
+        say(one_line(str(listed.project.location.root)))
+        say_table(_thread_rows(listed.project, listed.threads))
     say("\nGo on with: earmark -C FOLDER resume THREAD" if projects else "Nothing is paused in any project.")
 
 
-def _thread_rows(workspace: Workspace, threads: list[Thread]) -> Iterator[list[str]]:
-    now, active, unpushed = workspace.now(), workspace.active, auto_sync.unpushed(workspace, threads)
-    waiting = {thread.id: state for thread, state in holds.waiting_threads(workspace)}
+def _thread_rows(project: Project, threads: list[Thread]) -> Iterator[list[str]]:
+    now, active, unpushed = project.now(), project.active, auto.unpushed(project, threads)
+    waiting = {thread.id: state for thread, state in holds.waiting_threads(project)}
     for thread in threads:
         title, agent, stopped = "", "", ""
         if session := thread.last_session:
-            title, agent, _, _, stopped = _session_cells(listing.session_report(workspace, session), now)
+            title, agent, _, _, stopped = _session_cells(listing.session_report(project, session), now)
         hold, last = waiting.get(thread.id, holds.Waiting()), thread.last
         yield [
             "*" if active and active.id == thread.id else "·",
@@ -136,7 +137,7 @@ def _thread_rows(workspace: Workspace, threads: list[Thread]) -> Iterator[list[s
             ago(now - last.worked) if last else "nothing saved",
             stopped,
             f"📦 {thread.status}" if thread.status != "active" else thread.phase or "",
-            "" if workspace.is_own(thread) else f"by {min(thread.authors)}",
+            "" if project.is_own(thread) else f"by {min(thread.authors)}",
             "not pushed" if thread.id in unpushed else "",
         ]
 

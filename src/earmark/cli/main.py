@@ -21,16 +21,16 @@ COMMANDS = {
     "Look": {
         "list": "listing:list_",
         "sessions": "listing:sessions",
-        "show": "looking:show",
-        "log": "looking:log",
-        "diff": "looking:diff",
+        "show": "show:show",
+        "log": "show:log",
+        "diff": "show:diff",
         "search": "search:search",
-        "browse": "doors:browse",
+        "browse": "completion:browse",
     },
     "Correct": {
-        "note": "mending:note",
-        "forget": "mending:forget",
-        "move": "mending:move",
+        "note": "notes:note",
+        "forget": "notes:forget",
+        "move": "notes:move",
     },
     "Hold and queue": {
         "send": "holds:send",
@@ -49,9 +49,9 @@ COMMANDS = {
         "install": "setup:install",
         "uninstall": "setup:uninstall",
         "doctor": "setup:doctor",
-        "completion": "doors:completion",
-        "mcp": "doors:mcp",
-        "hook": "doors:hook",
+        "completion": "completion:completion",
+        "mcp": "completion:mcp",
+        "hook": "completion:hook",
     },
 }
 
@@ -85,7 +85,7 @@ class Commands(click.Group):
             raise
         except OSError as error:
             where = f": {error.filename}" if error.filename else ""
-            complain(f"earmark: {error.strerror or error}{where}. Mend that and run the command again.")
+            complain(f"earmark: {error.strerror or error}{where}. Fix that and run the command again.")
         raise click.exceptions.Exit(1)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import click
 import msgspec
 
-from earmark.model.text import harmless, one_line
+from earmark.model.text import one_line, strip_control_chars
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -17,11 +17,11 @@ class Alert(str):
 
 
 def say(text: str) -> None:
-    click.echo(harmless(text).rstrip("\n"))
+    click.echo(strip_control_chars(text).rstrip("\n"))
 
 
 def complain(text: str) -> None:
-    click.echo(harmless(text), err=True)
+    click.echo(strip_control_chars(text), err=True)
 
 
 def warn(text: str) -> None:

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any, BinaryIO, get_args
 import click
 from msgspec.structs import asdict, replace
 
-from earmark.cli.context import open_workspace, thread_argument
+from earmark import pause as pausing
+from earmark.cli.context import open_project, thread_argument
 from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
 from earmark.cli.output import complain, json_option, say, say_json
+from earmark.layouts import auto_export
+from earmark.layouts.export_options import Shape
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes
 from earmark.model.records import Phase, Status
-from earmark.workflows import pause as pausing
-from earmark.workflows.confirmation import describe_pause
-from earmark.workflows.layouts import keeping
-from earmark.workflows.layouts.shape import Shape
-from earmark.workflows.noting import parse_notes
-from earmark.workflows.transcripts import transcript_given
+from earmark.notes.add import parse_notes
+from earmark.notes.confirmation import describe_pause
+from earmark.sessions.find import transcript_given
 
 if TYPE_CHECKING:
-    from earmark.workflows.holding.hold_terms import Wish
+    from earmark.holds.options import Wish
 
 STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=False)
 
@@ -76,20 +76,20 @@ def pause(
       tasks         [{text, status, blocked_by, due, tags, files}]
     """
     notes = _notes(notes_file, message)
-    workspace = open_workspace()
-    workspace = workspace.rehearsal() if dry_run else workspace
-    transcript = transcript_given(workspace, file, session)
+    project = open_project()
+    project = project.dry_run() if dry_run else project
+    transcript = transcript_given(project, file, session)
     request = pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
     if wish:
-        from earmark.workflows.holding.hold_terms import pause_and_hold
+        from earmark.holds.options import pause_and_hold
 
-        paused, about_hold = pause_and_hold(workspace, request, wish)
+        paused, about_hold = pause_and_hold(project, request, wish)
     else:
-        paused, about_hold = pausing.pause(workspace, request), ""
+        paused, about_hold = pausing.pause(project, request), ""
     exported = []
     try:
         if paused.thread:
-            exported = keeping.after_pause(workspace, paused.thread, shape, confirmer(yes))
+            exported = auto_export.after_pause(project, paused.thread, shape, confirmer(yes))
     finally:
         # The pause is saved even if a layout's file could not be written.
         if as_json:

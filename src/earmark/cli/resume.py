@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from earmark.cli.context import asking, open_workspace, thread_argument, warnings_last
+from earmark import resume as resuming
+from earmark.cli.context import asking, open_project, thread_argument, warnings_last
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.cli.resume_in import PassingArgumentsOn, in_option, start_agent, yes_option
+from earmark.holds.deliver import with_queue
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
-from earmark.workflows import resume as resuming
-from earmark.workflows.holding.delivery import with_queue
 
 budget_option = click.option(
     "--budget",
@@ -54,12 +54,12 @@ def resume(
         raise click.UsageError("Give --in or --json, not both.")
     tokens = None if full else budget
     if agent:
-        start_agent(open_workspace(), thread, agent, arguments, tokens, yes=yes)
+        start_agent(open_project(), thread, agent, arguments, tokens, yes=yes)
         return
-    with warnings_last() as workspace:
-        resumed = asking(lambda wanted: resuming.resume(workspace, wanted, tokens), thread)
+    with warnings_last() as project:
+        resumed = asking(lambda wanted: resuming.resume(project, wanted, tokens), thread)
         complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
-        with with_queue(workspace, resumed) as delivered:
+        with with_queue(project, resumed) as delivered:
             _print(delivered, as_json)
 
 
@@ -82,11 +82,11 @@ def brief(thread: str | None, file: Path | None, budget: int, full: bool, as_jso
     if file and thread:
         raise click.UsageError("Give THREAD or --transcript, not both.")
     tokens = None if full else budget
-    with warnings_last() as workspace:
+    with warnings_last() as project:
         if file:
-            resumed = resuming.brief_of_transcript(workspace, file, tokens)
+            resumed = resuming.brief_of_transcript(project, file, tokens)
         else:
-            resumed = asking(lambda wanted: resuming.preview(workspace, wanted, tokens), thread)
+            resumed = asking(lambda wanted: resuming.preview(project, wanted, tokens), thread)
             complain(f"Brief of {resumed.thread.name}: {resumed.why}.")
     _print(resumed, as_json)
 

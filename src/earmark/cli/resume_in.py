@@ -7,7 +7,7 @@ import click
 from earmark.agents import AGENTS
 from earmark.cli.context import asking
 from earmark.cli.output import can_ask, complain
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
 
 agent_choice = click.Choice(list(AGENTS), case_sensitive=False)
 in_option = click.option(
@@ -32,7 +32,7 @@ class PassingArgumentsOn(click.Command):
 
 
 def start_agent(
-    workspace: Workspace,
+    project: Project,
     thread: str | None,
     agent: str,
     arguments: list[str],
@@ -40,7 +40,7 @@ def start_agent(
     *,
     yes: bool,
 ) -> None:
-    from earmark.workflows.holding.resume_in import Request, resume_in
+    from earmark.holds.resume_in import Request, resume_in
 
     def confirm(question: str) -> bool:
         return yes or (can_ask() and click.confirm(question, err=True))
@@ -48,6 +48,6 @@ def start_agent(
     def start(wanted: str | None) -> None:
         headless = not (sys.stdin.isatty() and sys.stdout.isatty())
         request = Request(agent=agent, thread=wanted, arguments=arguments, budget=budget, headless=headless)
-        resume_in(workspace, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
+        resume_in(project, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
 
     asking(start, thread)

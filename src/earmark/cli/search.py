@@ -4,7 +4,7 @@ import re
 
 import click
 
-from earmark.cli.context import KindChoice, asking, complete_thread, open_workspace
+from earmark.cli.context import KindChoice, asking, complete_thread, open_project
 from earmark.cli.output import complain, json_option, say_json
 from earmark.model.hits import HITS_SHOWN, KINDS, Filters, HitReport
 
@@ -53,30 +53,28 @@ def search(
       earmark search billing/vat.py --kind decision --since 7d
       earmark search -- --no-verify
     """
-    from earmark.workflows.search import finding, wording
+    from earmark.search import finding, results
 
-    workspace = open_workspace()
-    start = None if since is None else wording.moment(since, workspace.now())
-    end = None if until is None else wording.moment(until, workspace.now(), end=True)
+    project = open_project()
+    start = None if since is None else results.moment(since, project.now())
+    end = None if until is None else results.moment(until, project.now(), end=True)
 
     def find(wanted: str | None) -> finding.Found:
         filters = Filters(thread=wanted, kinds=kinds, since=start, until=end)
-        return finding.search(workspace, " ".join(words), filters, limit)
+        return finding.search(project, " ".join(words), filters, limit)
 
     found = asking(find, thread)
     if as_json:
         say_json(found.hits)
         return
     for hit in found.hits:
-        click.echo(
-            f"{click.style(hit.id, fg='cyan')}  {click.style(wording.about(workspace, hit), dim=True)}"
-        )
+        click.echo(f"{click.style(hit.id, fg='cyan')}  {click.style(results.about(project, hit), dim=True)}")
         click.echo(f"  {_highlighted(hit)}")
     if found.hits:
         more = f" More hits: --limit {limit * 5}" if found.more else ""
         complain(f"\nAll of a hit, with its exchange: `earmark show {found.hits[0].id}`.{more}")
     else:
-        complain(f"{wording.NOTHING} What a session did since its last snapshot is saved by `earmark pause`.")
+        complain(f"{results.NOTHING} What a session did since its last snapshot is saved by `earmark pause`.")
 
 
 def _highlighted(hit: HitReport) -> str:

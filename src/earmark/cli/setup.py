@@ -7,20 +7,22 @@ import click
 
 from earmark.agents import AGENTS
 from earmark.agents.setup.base import Fault
-from earmark.cli.context import open_workspace
+from earmark.cli.context import open_project
 from earmark.cli.output import json_option, say, say_json, say_table
+from earmark.install import doctor as diagnosis
+from earmark.install import install as installing
 from earmark.model.text import ago, counted, one_line
-from earmark.workflows import listing
-from earmark.workflows.describe import shortened
-from earmark.workflows.setup import doctor as diagnosis
-from earmark.workflows.setup import install as installing
+from earmark.threads import listing
+from earmark.threads.describe import shortened
 
 _SESSIONS_SHOWN = 3
 
 agents_argument = click.argument(
     "agents", nargs=-1, metavar="[AGENT]...", type=click.Choice(list(AGENTS), case_sensitive=False)
 )
-project_option = click.option("--project", is_flag=True, help="In this project's settings, not the user's.")
+project_option = click.option(
+    "--project", "in_project", is_flag=True, help="In this project's settings, not the user's."
+)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff, and change nothing.")
 
 
@@ -29,7 +31,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff, an
 @project_option
 @dry_run_option
 @json_option
-def install(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bool) -> None:
+def install(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Add earmark's skills, hooks and tools to your agents.
 
     AGENT is claude, codex, gemini or opencode; with none, those that are present.
@@ -39,22 +41,22 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bool
       earmark install
       earmark install codex --project --dry-run
     """
-    workspace = open_workspace()
-    outcomes = installing.install(agents, workspace.place.root if project else None, dry_run=dry_run)
+    project = open_project()
+    outcomes = installing.install(agents, project.location.root if in_project else None, dry_run=dry_run)
     if as_json:
         return say_json({"agents": outcomes})
     if dry_run:
         return _say_diffs(outcomes)
     for outcome in outcomes:
         _say_outcome(outcome, done="set up", unchanged="set up already")
-    if project:
+    if in_project:
         say("These files name earmark by its path on this machine, so each colleague runs this too.\n")
     say("Inside your agent")
     rows = [[AGENTS[outcome.agent], *outcome.commands.values()] for outcome in outcomes]
     say_table([["", *outcomes[0].commands], *rows], indent="  ")
-    if sessions := listing.sessions(workspace, _SESSIONS_SHOWN):
+    if sessions := listing.sessions(project, _SESSIONS_SHOWN):
         say("\nThe latest sessions here; `earmark resume` takes up the newest")
-        now = workspace.now()
+        now = project.now()
         rows = [
             [shortened(s.session), one_line(s.title, 60), AGENTS[s.agent], ago(now - (s.updated or now))]
             for s in sessions
@@ -68,7 +70,7 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bool
 @project_option
 @dry_run_option
 @json_option
-def uninstall(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bool) -> None:
+def uninstall(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Remove what install added. Saved work stays.
 
     AGENT is claude, codex, gemini or opencode; with none, all of them.
@@ -78,13 +80,15 @@ def uninstall(agents: tuple[str, ...], project: bool, dry_run: bool, as_json: bo
       earmark uninstall
       earmark uninstall claude --project
     """
-    outcomes = installing.uninstall(agents, open_workspace().place.root if project else None, dry_run=dry_run)
+    outcomes = installing.uninstall(
+        agents, open_project().location.root if in_project else None, dry_run=dry_run
+    )
     if as_json:
         say_json({"agents": outcomes})
     elif dry_run:
         _say_diffs(outcomes)
     elif not outcomes:
-        say("Nothing is installed in this project." if project else "Nothing is installed for this user.")
+        say("Nothing is installed in this project." if in_project else "Nothing is installed for this user.")
     else:
         for outcome in outcomes:
             _say_outcome(outcome, done="earmark is removed", unchanged="nothing to remove")
@@ -103,13 +107,13 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
       earmark doctor
       earmark doctor codex --json
     """
-    workspace = open_workspace()
-    report = diagnosis.diagnose(workspace, agents)
+    project = open_project()
+    report = diagnosis.diagnose(project, agents)
     if as_json:
         say_json(report)
     else:
         for agent in report.agents:
-            say("\n  ".join(_agent_lines(agent, workspace.now())))
+            say("\n  ".join(_agent_lines(agent, project.now())))
         say("\n  ".join([f"Store: {report.store}", *_fault_lines(report.faults)]))
         if report.hooks_off:
             say(f"Hooks do nothing here: {report.hooks_off}.")

@@ -2,16 +2,19 @@
 
 import click
 
-from earmark.cli.context import open_workspace
+from earmark.cli.context import open_project
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
 from earmark.model.text import counted
-from earmark.workflows import sync as syncing
+from earmark.sync import sync as syncing
 
 
 @click.command()
 @click.argument("remote", required=False)
 @click.option(
-    "--project", metavar="KEY", help="What every machine calls this project; by default its first commit."
+    "--project",
+    "key",
+    metavar="KEY",
+    help="What every machine calls this project; by default its first commit.",
 )
 @click.option(
     "--events/--no-events", default=None, help="Send the saved dialogue too. Remembered; off at first."
@@ -22,7 +25,7 @@ from earmark.workflows import sync as syncing
 @json_option
 def sync(
     remote: str | None,
-    project: str | None,
+    key: str | None,
     events: bool | None,
     auto: bool | None,
     dry_run: bool,
@@ -46,10 +49,10 @@ def sync(
         if can_ask() and not yes:
             click.confirm("Push", abort=True, err=True)
 
-    workspace = open_workspace()
-    workspace = workspace.rehearsal() if dry_run else workspace
-    wish = syncing.Wish(remote=remote, project=project, events=events, automatic=auto)
-    done = syncing.sync(workspace, wish, consent)
+    project = open_project()
+    project = project.dry_run() if dry_run else project
+    wish = syncing.Wish(remote=remote, project=key, events=events, automatic=auto)
+    done = syncing.sync(project, wish, consent)
     whose = f" ({', '.join(done.threads[:10])}{', …' if done.threads[10:] else ''})" if done.threads else ""
     if as_json:
         say_json(done)

@@ -4,8 +4,8 @@ import time
 
 from earmark.agents import hooking
 from earmark.hooks import idle, wire
-from earmark.store import presence
-from earmark.workflows.inside.switches import Switches, is_off
+from earmark.hooks.settings import HookSettings, is_off
+from earmark.sessions import state
 
 
 def run(argv: list[str]) -> None:
@@ -30,17 +30,17 @@ def _handle(call: hooking.HookCall) -> None:
     if is_off():
         return
     try:
-        switches = Switches()
+        switches = HookSettings()
     except Exception as error:
         # The file may list this folder under `ignore`, so nothing is saved.
         if call.moment == hooking.START:
             wire.tell(call, user=f"earmark's hooks are off. {error}")
         raise
-    session = presence.read(call.key)
+    session = state.read(call.key)
     if any(switches.ignores(folder) for folder in (session.folder, call.field("cwd")) if folder):
         return
     if idle.is_idle(call, session, switches, now):
-        presence.touch(call.key)
+        state.touch(call.key)
     else:
         from earmark.hooks.respond import respond
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from earmark import agents
 from earmark.agents.hooking import HookCall
 from earmark.hooks.failures import log_warning
+from earmark.hooks.watching import transcript_of
 from earmark.model.sessions import Transcript
-from earmark.store.presence import Presence
-from earmark.workflows.inside.watching import transcript_of
-from earmark.workflows.workspace import Workspace
+from earmark.project import Project
+from earmark.sessions.state import SessionState
 
 
 def find_transcript(key: str, path: str) -> Transcript | None:
@@ -20,9 +20,9 @@ def find_transcript(key: str, path: str) -> Transcript | None:
     return next((transcript for transcript in inside if transcript.key == key), None)
 
 
-def workspace_for(call: HookCall, session: Presence) -> Workspace:
+def project_for(call: HookCall, session: SessionState) -> Project:
     """In the folder where the session started: the agent's own may have wandered since."""
-    return Workspace(
+    return Project(
         Path(session.folder or call.field("cwd")),
         warn=partial(log_warning, call.agent, call.event),
         caller=find_transcript(call.key, call.field("transcript_path")),

@@ -3,10 +3,10 @@
 import traceback
 from contextlib import suppress
 
-from earmark.capture.redact import redact
 from earmark.model.errors import EarmarkError
 from earmark.model.text import one_line
-from earmark.store import hook_log
+from earmark.redact import redact
+from earmark.system import hook_log
 
 
 def log_failure(agent: str, event: str, error: BaseException) -> None:

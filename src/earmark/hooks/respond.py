@@ -7,23 +7,23 @@ from hashlib import blake2b
 from pathlib import Path
 
 from earmark.agents import hooking
-from earmark.disk import locked
 from earmark.hooks import background, idle
-from earmark.store import presence
-from earmark.store.presence import Presence
-from earmark.workflows.inside.switches import Switches
+from earmark.hooks.settings import HookSettings
+from earmark.sessions import state
+from earmark.sessions.state import SessionState
+from earmark.system.files import locked
 
 _ANSWERED = (hooking.START, hooking.PROMPT, hooking.COMPACTED, hooking.FAILURE)
 
 
-def respond(call: hooking.HookCall, switches: Switches, now: float) -> None:
+def respond(call: hooking.HookCall, switches: HookSettings, now: float) -> None:
     if call.moment == hooking.FAILURE and not call.hooks.shows_failure_message:
         # Before all else: a headless agent exits now, and takes its hooks with it.
         background.start(call)
         return
     digest = blake2b(json.dumps([call.event, call.payload]).encode(), digest_size=8).hexdigest()
-    with locked(Path(presence.lock_path(call.key))):
-        session = presence.read(call.key)
+    with locked(Path(state.lock_path(call.key))):
+        session = state.read(call.key)
         # With both a plugin and `install`, each event comes twice at once.
         if session.answered == digest and now <= session.answered_at:
             return
@@ -33,33 +33,35 @@ def respond(call: hooking.HookCall, switches: Switches, now: float) -> None:
             if switches["checkpoints"]:
                 background.start(call)
         # If the answer fails or takes too long, what is owed is still known at the next prompt.
-        presence.write(session)
+        state.write(session)
         if call.moment in _ANSWERED or (call.moment == hooking.STEP and session.owed):
             from earmark.hooks.answer import answer
 
             answer(call, session, switches)
         session.answered, session.answered_at = digest, time.time()
-        presence.write(session)
+        state.write(session)
 
 
-def _note(call: hooking.HookCall, session: Presence, now: float) -> None:
+def _note(call: hooking.HookCall, session: SessionState, now: float) -> None:
     if call.moment == hooking.START or not session.folder:
         session.folder = call.field("cwd") or os.getcwd()
     session.seen = now
     session.ended = (call.field("reason") or "exit") if call.moment == hooking.END else ""
     session.succeeded = session.succeeded and call.moment == hooking.END
     if call.moment == hooking.COMPACTED:
-        session.owed |= {presence.RECALL: "", presence.INTRODUCTION: ""}
+        session.owed |= {state.RECALL: "", state.INTRODUCTION: ""}
     # At a start, Gemini CLI may name a file that it then leaves unused.
     path = call.field("transcript_path")
     if path and call.moment != hooking.START:
         size = os.path.getsize(path) if os.path.isfile(path) else 0
         if session.transcript == path and idle.may_have_compacted(call, session):
-            session.owed[presence.RECALL] = ""
+            session.owed[state.RECALL] = ""
         session.transcript, session.scanned = path, size
 
 
-def _wants_checkpoint(call: hooking.HookCall, session: Presence, switches: Switches, now: float) -> bool:
+def _wants_checkpoint(
+    call: hooking.HookCall, session: SessionState, switches: HookSettings, now: float
+) -> bool:
     if call.moment in (hooking.STOP, hooking.STEP):
         return idle.is_checkpoint_due(session, switches, now)
     return call.moment in (hooking.COMPACTING, hooking.END)

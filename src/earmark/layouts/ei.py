@@ -86,7 +86,7 @@ def draft(view: View, folder: Folder) -> list[Document]:
         if (new := _messages(view, old)) != old or not old:
             history = jsonfile.with_members(history, {"messages": new})
     except ValueError as error:
-        raise EarmarkError(f"Cannot update {folder.shown(home)}: {error}", way_out="Mend its JSON") from error
+        raise EarmarkError(f"Cannot update {folder.shown(home)}: {error}", way_out="Fix its JSON") from error
     return [Document(home / _HISTORY, history), Document(home / _SYSTEM, system)]
 
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from earmark import disk
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.limits import FILE_BYTES, refuse_above
+from earmark.system import files as disk
 
 _PRIVATE = {".git", ".earmark"}
 
@@ -72,7 +72,7 @@ class Folder:
             if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
                 return
             mode = 0o444 if read_only else path.stat().st_mode & 0o777 if path.exists() else 0o666
-            disk.write_whole(path.resolve(), data, mode=mode)
+            disk.write_atomic(path.resolve(), data, mode=mode)
             if read_only and path.stat().st_mode & 0o222:
                 self.warn(f"{self.shown(path)} could not be made read-only")
 
@@ -97,7 +97,7 @@ class Folder:
             yield
         except OSError as error:
             way_out = (
-                "Mend that, or choose another place with --path" if unsaved else "Mend that and run it again"
+                "Fix that, or choose another place with --path" if unsaved else "Fix that and run it again"
             )
             raise EarmarkError(f"{cannot}: {error.strerror}", way_out=way_out, unsaved=unsaved) from error
 

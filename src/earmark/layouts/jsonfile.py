@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from earmark.jsonc import JsonText
+from earmark.system.jsonc import JsonText
 
 
 def load_object(text: str) -> dict[str, Any]:

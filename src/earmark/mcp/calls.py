@@ -7,14 +7,14 @@ import msgspec
 
 from earmark import agents
 from earmark.agents.hooking import hooks_of
-from earmark.capture.redact import redact
+from earmark.hooks.watching import transcript_of
 from earmark.mcp.tools import ARGUMENTS
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.sessions import Transcript
-from earmark.model.text import harmless, one_line
-from earmark.workflows.inside.watching import transcript_of
-from earmark.workflows.workspace import Workspace
+from earmark.model.text import one_line, strip_control_chars
+from earmark.project import Project
+from earmark.redact import redact
 
 
 def call_tool(name: str, arguments: dict[str, Any], meta: dict[str, object]) -> tuple[str, bool]:
@@ -25,16 +25,14 @@ def call_tool(name: str, arguments: dict[str, Any], meta: dict[str, object]) -> 
         caller = _caller(meta, given.pop("session", ""))
         tool = _parsed(name, given)
         started = Path(caller.cwd) if caller and caller.cwd else Path.cwd()
-        workspace = Workspace(
-            started if started.is_dir() else Path.cwd(), warn=warnings.append, caller=caller
-        )
-        workspace.voice = "agent"
-        text, failed = tool.run(workspace), False
+        project = Project(started if started.is_dir() else Path.cwd(), warn=warnings.append, caller=caller)
+        project.note_source = "agent"
+        text, failed = tool.run(project), False
     except EarmarkError as error:
         text, failed = redact(f"{error.unsaved}\n{error}").strip(), True
     except OSError as error:
         text, failed = str(error), True
-    return harmless("\n".join([text, *(f"Warning: {warning}" for warning in warnings)])), failed
+    return strip_control_chars("\n".join([text, *(f"Warning: {warning}" for warning in warnings)])), failed
 
 
 def _parsed(name: str, arguments: dict[str, Any]) -> Any:
@@ -45,9 +43,7 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Any:
         return msgspec.convert(arguments, ARGUMENTS[name])
     except (ValueError, RecursionError) as error:
         fault = one_line(str(error), 200).replace("`$.", "`")
-        raise EarmarkError(
-            f"Bad arguments for {name}: {fault}", way_out="Mend them and call again"
-        ) from error
+        raise EarmarkError(f"Bad arguments for {name}: {fault}", way_out="Fix them and call again") from error
 
 
 def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:

@@ -10,7 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from earmark.mcp.calls import call_tool
-from earmark.workflows.inside.tools import TOOLS
+from earmark.mcp.schemas import TOOLS
 
 
 def serve() -> None:

@@ -5,23 +5,23 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark.holds import deliver
+from earmark.holds.options import Wish, is_indefinite, pause_and_hold
+from earmark.layouts import auto_export
+from earmark.layouts.in_hand import thread_in_hand
+from earmark.layouts.wrapup import wrapup
 from earmark.model.errors import EarmarkError
 from earmark.model.notes import Notes, notes_from
 from earmark.model.text import counted
 from earmark.model.times import is_duration
-from earmark.workflows import listing, looking
-from earmark.workflows.confirmation import describe_pause
-from earmark.workflows.describe import describe_session, describe_thread, short_id
-from earmark.workflows.display import shown_text
-from earmark.workflows.holding import delivery
-from earmark.workflows.holding.hold_terms import Wish, is_indefinite, pause_and_hold
-from earmark.workflows.layouts import keeping
-from earmark.workflows.layouts.in_hand import thread_in_hand
-from earmark.workflows.layouts.wrapup import wrapup
-from earmark.workflows.pause import Request, note, pause
-from earmark.workflows.resume import resume
-from earmark.workflows.search import wording
-from earmark.workflows.workspace import Workspace
+from earmark.notes.confirmation import describe_pause
+from earmark.pause import Request, note, pause
+from earmark.project import Project
+from earmark.resume import resume
+from earmark.search import results
+from earmark.threads import listing, show
+from earmark.threads.describe import describe_session, describe_thread, short_id
+from earmark.threads.display import shown_text
 
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
@@ -31,7 +31,7 @@ _EXCHANGE_CHARACTERS = 12_000
 
 
 class Tool(Struct, forbid_unknown_fields=True):
-    def run(self, workspace: Workspace) -> str:
+    def run(self, project: Project) -> str:
         raise NotImplementedError
 
 
@@ -40,19 +40,19 @@ class Pause(Tool):
     notes: dict[str, Any] = {}
     hold: str | None = None
 
-    def run(self, workspace: Workspace) -> str:
+    def run(self, project: Project) -> str:
         notes = notes_from(self.notes)
         given = notes if notes != Notes() else None
-        if not workspace.caller and not given:
+        if not project.caller and not given:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `notes`, or have the user run `earmark pause`")
         request = Request(thread=self.thread, notes=given, guess_session=False)
         if wish := self._wish():
-            paused, about_hold = pause_and_hold(workspace, request, wish)
+            paused, about_hold = pause_and_hold(project, request, wish)
         else:
-            paused, about_hold = pause(workspace, request), ""
-        lines = [describe_pause(paused), about_hold, "" if workspace.caller else _NO_SESSION]
+            paused, about_hold = pause(project, request), ""
+        lines = [describe_pause(paused), about_hold, "" if project.caller else _NO_SESSION]
         if paused.thread:
-            lines += [file.describe(counts=False) for file in keeping.after_pause(workspace, paused.thread)]
+            lines += [file.describe(counts=False) for file in auto_export.after_pause(project, paused.thread)]
         return "\n".join(filter(None, lines))
 
     def _wish(self) -> Wish | None:
@@ -67,26 +67,26 @@ class Note(Tool):
     notes: dict[str, Any]
     thread: str | None = None
 
-    def run(self, workspace: Workspace) -> str:
+    def run(self, project: Project) -> str:
         notes = notes_from(self.notes)
         if notes == Notes():
             return "Nothing was saved: the notes are empty."
-        if workspace.caller or self.thread or workspace.active:
-            noted = note(workspace, notes, self.thread)
+        if project.caller or self.thread or project.active:
+            noted = note(project, notes, self.thread)
         else:
             # `note` would take the newest session for this one.
-            noted = pause(workspace, Request(notes=notes, guess_session=False))
-        return "\n".join([describe_pause(noted), *([] if workspace.caller or self.thread else [_NO_SESSION])])
+            noted = pause(project, Request(notes=notes, guess_session=False))
+        return "\n".join([describe_pause(noted), *([] if project.caller or self.thread else [_NO_SESSION])])
 
 
 class Resume(Tool):
     thread: str | None = None
 
-    def run(self, workspace: Workspace) -> str:
-        resumed = resume(workspace, self.thread)
-        with delivery.with_queue(workspace, resumed) as delivered:
+    def run(self, project: Project) -> str:
+        resumed = resume(project, self.thread)
+        with deliver.with_queue(project, resumed) as delivered:
             lines = [f"Resumed {resumed.thread.name}: {resumed.why}.", delivered.brief.text]
-        if not workspace.caller:
+        if not project.caller:
             lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={resumed.thread.name}.")
         return "\n\n".join(map(str.strip, lines))
 
@@ -95,10 +95,10 @@ class Wrapup(Tool):
     close: bool
     thread: str | None = None
 
-    def run(self, workspace: Workspace) -> str:
-        if not workspace.caller and not self.thread:
+    def run(self, project: Project) -> str:
+        if not project.caller and not self.thread:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `thread`")
-        done = wrapup(workspace, thread_in_hand(workspace, self.thread), close=self.close)
+        done = wrapup(project, thread_in_hand(project, self.thread), close=self.close)
         merged = f"{counted(done.snapshots, 'snapshot')} from {done.first} to {done.last}"
         log = (
             f"The log is in {done.path}."
@@ -109,10 +109,10 @@ class Wrapup(Tool):
 
 
 class List(Tool):
-    def run(self, workspace: Workspace) -> str:
-        now, caller = workspace.now(), workspace.caller
-        threads = listing.named_threads(workspace)
-        own = workspace.threads.of_session(caller.key).id if caller else ""
+    def run(self, project: Project) -> str:
+        now, caller = project.now(), project.caller
+        threads = listing.named_threads(project)
+        own = project.threads.of_session(caller.key).id if caller else ""
         lines = [
             f"{thread.name}{' (this session)' if thread.id == own else ''}: {describe_thread(thread, now)}"
             for thread in threads[:_THREADS_SHOWN]
@@ -121,7 +121,7 @@ class List(Tool):
             lines.append(f"{counted(len(older), 'older thread')}: `earmark list`")
         lines += [
             f"{short_id(session)} (never paused): {describe_session(session, now)}"
-            for session in listing.unnamed_sessions(workspace).newest
+            for session in listing.unnamed_sessions(project).newest
             if not caller or session.key != caller.key
         ]
         return "\n".join(lines) or "There is no work to resume here."
@@ -130,8 +130,8 @@ class List(Tool):
 class Show(Tool):
     what: str | None = None
 
-    def run(self, workspace: Workspace) -> str:
-        shown = looking.show(workspace, self.what)
+    def run(self, project: Project) -> str:
+        shown = show.show(project, self.what)
         # Rules and documents are the last to be left out.
         ranked = sorted(shown.items, key=lambda item: item.kind in ("rule", "document"))
         text = shown_text(replace(shown, items=ranked[-_ITEMS_SHOWN:]))
@@ -145,8 +145,8 @@ class Show(Tool):
 class Search(Tool):
     words: str
 
-    def run(self, workspace: Workspace) -> str:
-        return wording.answer(workspace, self.words)
+    def run(self, project: Project) -> str:
+        return results.answer(project, self.words)
 
 
 ARGUMENTS: dict[str, type[Tool]] = {

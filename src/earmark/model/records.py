@@ -109,7 +109,7 @@ class Archive(_Record, frozen=True, kw_only=True):
     snapshots: tuple[str, ...]
 
 
-class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class PurgedSpan(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A span of one string, in a record or else in an event of a session."""
 
     record: str = ""
@@ -120,14 +120,14 @@ class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Purge(_Record, frozen=True, kw_only=True):
-    locations: tuple[Location, ...]
+    locations: tuple[PurgedSpan, ...]
 
 
 PROJECT = "project"
 """The `thread` of a record that concerns every thread."""
 
-Mark = Name | State | Merge | Join | Refile | Retraction | Archive | Purge
-Record = Snapshot | Mark
+ThreadRecord = Name | State | Merge | Join | Refile | Retraction | Archive | Purge
+Record = Snapshot | ThreadRecord
 
 
 def record_id(at: datetime) -> str:

@@ -8,7 +8,7 @@ _ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
 
 
-def harmless(text: str) -> str:
+def strip_control_chars(text: str) -> str:
     """The text without anything that a terminal would act on."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
@@ -16,7 +16,7 @@ def harmless(text: str) -> str:
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    line = harmless(" ".join(text.split()))
+    line = strip_control_chars(" ".join(text.split()))
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 

@@ -18,7 +18,7 @@ IDLE = timedelta(days=14)
 _DURATION = r"(?i)(\d+(\.\d+)?(s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?))+|indefinite"
 
 
-class Head(Struct, frozen=True, array_like=True, gc=False):
+class SnapshotInfo(Struct, frozen=True, array_like=True, gc=False):
     """A snapshot without its contents: enough to list and choose threads."""
 
     id: str
@@ -48,7 +48,7 @@ class Thread(Struct, frozen=True, kw_only=True):
     """Every name that it has had."""
     status: Status = "active"
     phase: Phase | None = None
-    heads: tuple[Head, ...] = ()
+    heads: tuple[SnapshotInfo, ...] = ()
     """Oldest first."""
     archived: frozenset[str] = frozenset()
     joined: frozenset[str] = frozenset()
@@ -68,7 +68,7 @@ class Thread(Struct, frozen=True, kw_only=True):
         return next(reversed(self.sessions), None)
 
     @property
-    def last(self) -> Head | None:
+    def last(self) -> SnapshotInfo | None:
         """The snapshot with the latest work."""
         return max(self.heads, key=_worked, default=None)
 
@@ -77,16 +77,16 @@ class Thread(Struct, frozen=True, kw_only=True):
         return next((h.branch for h in sorted(self.heads, key=_worked, reverse=True) if h.branch), "")
 
 
-def _worked(head: Head) -> tuple[datetime, str]:
+def _worked(head: SnapshotInfo) -> tuple[datetime, str]:
     return head.worked, head.id
 
 
-def head_of(snapshot: Snapshot) -> Head:
+def info_of(snapshot: Snapshot) -> SnapshotInfo:
     session = snapshot.session
     times = [item.at for item in snapshot.items if item.noted]
     if session and session.updated:
         times.append(session.updated)
-    return Head(
+    return SnapshotInfo(
         id=snapshot.id,
         thread=snapshot.thread,
         author=snapshot.author,

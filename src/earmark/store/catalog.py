@@ -8,11 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.model.limits import FILE_BYTES
-from earmark.model.records import Mark, Record, Snapshot
-from earmark.model.threads import Head, head_of
-from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError, unseal
+from earmark.model.records import Record, Snapshot, ThreadRecord
+from earmark.model.threads import SnapshotInfo, info_of
+from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError, decode_record
 
-Entry = Head | Mark
+Entry = SnapshotInfo | ThreadRecord
 
 _LATEST = 10
 
@@ -26,26 +26,26 @@ class Problem(Struct, frozen=True):
 
 
 class Catalog(Struct):
-    marks: list[Mark] = []
-    heads: list[Head] = []
+    marks: list[ThreadRecord] = []
+    heads: list[SnapshotInfo] = []
     problems: list[Problem] = []
 
     def add(self, entry: Entry) -> None:
-        if isinstance(entry, Head):
+        if isinstance(entry, SnapshotInfo):
             self.heads.append(entry)
         else:
             self.marks.append(entry)
 
 
-class Shelf(Struct):
+class ThreadCache(Struct):
     """The cache of one thread's folder."""
 
     files: dict[str, int] = {}
     """The inode of each record's file, by the record's id. A rewrite changes it."""
     stamps: dict[str, int] = {}
     """The size and time of the latest files."""
-    marks: list[Mark] = []
-    heads: list[Head] = []
+    marks: list[ThreadRecord] = []
+    heads: list[SnapshotInfo] = []
 
 
 def read_record(path: Path) -> Record:
@@ -54,21 +54,23 @@ def read_record(path: Path) -> Record:
             data = file.read(min(os.fstat(file.fileno()).st_size, FILE_BYTES) + 1)
     except OSError as error:
         raise UnreadableError(f"cannot be read ({error.strerror})") from error
-    return unseal(data, thread=path.parent.name, record_id=path.name.removesuffix(RECORD_SUFFIX))
+    return decode_record(data, thread=path.parent.name, record_id=path.name.removesuffix(RECORD_SUFFIX))
 
 
 def entry_of(record: Record) -> Entry:
-    return head_of(record) if isinstance(record, Snapshot) else record
+    return info_of(record) if isinstance(record, Snapshot) else record
 
 
-def refresh(shelf: Shelf, folder: Path, problems: list[Problem], written: Mapping[str, Entry]) -> Shelf:
+def refresh(
+    shelf: ThreadCache, folder: Path, problems: list[Problem], written: Mapping[str, Entry]
+) -> ThreadCache:
     """The same shelf if the folder is unchanged. Else new files are read, but for those just `written`."""
     files, stamps = _listing(folder)
     if (files, stamps) == (shelf.files, shelf.stamps):
         return shelf
     altered = any(shelf.stamps.get(record_id, stamp) != stamp for record_id, stamp in stamps.items())
     if altered or not shelf.files.items() <= files.items():
-        shelf = Shelf()
+        shelf = ThreadCache()
     found = Catalog(list(shelf.marks), list(shelf.heads))
     for record_id in files.keys() - shelf.files.keys():
         path = folder / f"{record_id}{RECORD_SUFFIX}"
@@ -83,7 +85,7 @@ def refresh(shelf: Shelf, folder: Path, problems: list[Problem], written: Mappin
     heads = [
         replace(h, session=None) if h.session and last[h.session_key] != h.id else h for h in found.heads
     ]
-    return Shelf(files, stamps, found.marks, heads)
+    return ThreadCache(files, stamps, found.marks, heads)
 
 
 def _listing(folder: Path) -> tuple[dict[str, int], dict[str, int]]:

@@ -34,13 +34,13 @@ class _Format(msgspec.Struct):
     format: int = 0
 
 
-def seal(record: Record | dict[str, Any]) -> bytes:
+def encode_record(record: Record | dict[str, Any]) -> bytes:
     """One JSON object whose first key is the SHA-256 of the bytes that follow that key."""
     body = msgspec.json.encode(record)[1:]
     return b'%b%b",%b\n' % (_OPENING, sha256(body).hexdigest().encode(), body)
 
 
-def unseal(data: bytes, *, thread: str, record_id: str, foreign: bool = False) -> Record:
+def decode_record(data: bytes, *, thread: str, record_id: str, foreign: bool = False) -> Record:
     """The record that a file of this thread and id holds. A `foreign` file gets the costlier checks too."""
     if len(data) > FILE_BYTES:
         raise UnreadableError(f"is over the limit of {FILE_BYTES // MIB} MiB")

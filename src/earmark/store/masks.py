@@ -9,7 +9,7 @@ import msgspec
 
 from earmark.model.events import Event
 from earmark.model.items import Span
-from earmark.model.records import Location
+from earmark.model.records import PurgedSpan
 
 MASK = "█"
 JsonPath = tuple[str | int, ...]
@@ -63,7 +63,7 @@ def is_structure(path: JsonPath) -> bool:
     return path[-1:] == ("session",) or not _STRUCTURE.isdisjoint(path)
 
 
-def mask_events(events: Iterable[Event], locations: list[Location]) -> Iterator[Event]:
+def mask_events(events: Iterable[Event], locations: list[PurgedSpan]) -> Iterator[Event]:
     """For a transcript that is read again."""
     named = {location.event for location in locations}
     for event in events:
@@ -73,7 +73,7 @@ def mask_events(events: Iterable[Event], locations: list[Location]) -> Iterator[
             yield event
 
 
-def mask_event_lines(lines: bytes, locations: list[Location]) -> bytes:
+def mask_event_lines(lines: bytes, locations: list[PurgedSpan]) -> bytes:
     events = msgspec.json.Decoder().decode_lines(lines)
     by_id = {event["id"]: event for event in events}
     changed = [

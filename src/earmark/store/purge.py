@@ -8,14 +8,15 @@ from typing import Any
 
 import msgspec
 
-from earmark import disk
 from earmark.model.items import Span
-from earmark.model.records import Location, Mark, Purge
+from earmark.model.records import Purge, PurgedSpan, ThreadRecord
 from earmark.model.threads import slug
-from earmark.store import codec, hook_log
+from earmark.store import codec
 from earmark.store.masks import MASK, JsonPath, is_structure, mask, mask_event_lines, string_at
-from earmark.store.mirror import remove_tree
 from earmark.store.store import Store
+from earmark.sync.mirror import remove_tree
+from earmark.system import files as disk
+from earmark.system import hook_log
 
 _SHORTEST_PART = 6
 _APPLIED = "purges"
@@ -52,15 +53,17 @@ class Needle:
         return self._pattern.sub(lambda match: MASK * len(match[0]), text)
 
 
-def locations_of(store: Store, needle: Needle) -> list[Location]:
+def locations_of(store: Store, needle: Needle) -> list[PurgedSpan]:
     catalog, found = store.catalog(), []
     for record in (*catalog.marks, *catalog.heads):
         document = msgspec.json.decode(store.path_of(record).read_bytes())
-        found += [Location(record=record.id, path=path, span=span) for path, span in _find(document, needle)]
+        found += [
+            PurgedSpan(record=record.id, path=path, span=span) for path, span in _find(document, needle)
+        ]
     for head in catalog.heads:
         for event in msgspec.json.decode(msgspec.json.encode(store.events(head))):
             found += [
-                Location(session=head.session_key, event=event["id"], path=path, span=span)
+                PurgedSpan(session=head.session_key, event=event["id"], path=path, span=span)
                 for path, span in _find(event, needle)
             ]
     return list(dict.fromkeys(found))
@@ -84,7 +87,7 @@ def apply_purges(store: Store) -> None:
 
 
 def pending_purges(store: Store) -> list[Purge]:
-    applied = set(store.recall(_APPLIED, list[str]) or ())
+    applied = set(store.read_local_or_none(_APPLIED, list[str]) or ())
     return [mark for mark in store.catalog().marks if isinstance(mark, Purge) and mark.id not in applied]
 
 
@@ -135,9 +138,9 @@ def _is_own_field(path: JsonPath) -> bool:
 class Purged:
     """The locations of all purges, ready to be applied to a file."""
 
-    def __init__(self, marks: Iterable[Mark]) -> None:
-        self.records: defaultdict[str, list[Location]] = defaultdict(list)
-        self.sessions: defaultdict[str, list[Location]] = defaultdict(list)
+    def __init__(self, marks: Iterable[ThreadRecord]) -> None:
+        self.records: defaultdict[str, list[PurgedSpan]] = defaultdict(list)
+        self.sessions: defaultdict[str, list[PurgedSpan]] = defaultdict(list)
         for purge in marks:
             for location in purge.locations if isinstance(purge, Purge) else ():
                 (
@@ -154,7 +157,7 @@ class Purged:
         if not any(changed):
             return data
         del document["checksum"]
-        return codec.seal(document)
+        return codec.encode_record(document)
 
     def events(self, packed: bytes, session_key: str) -> bytes:
         lines = codec.unpack(packed)
@@ -191,7 +194,7 @@ def _find(value: Any, needle: Needle, path: JsonPath = ()) -> Iterator[tuple[Jso
 
 def _rewrite(path: Path, data: bytes) -> bool:
     if differs := data != path.read_bytes():
-        disk.write_whole(path, data)
+        disk.write_atomic(path, data)
     return differs
 
 

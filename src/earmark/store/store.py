@@ -9,14 +9,14 @@ from typing import TypeVar
 
 import msgspec
 
-from earmark import disk
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Event
 from earmark.model.records import PROJECT, Record, Snapshot
-from earmark.model.threads import Head
+from earmark.model.threads import SnapshotInfo
 from earmark.store import codec
-from earmark.store.catalog import Catalog, Entry, Problem, Shelf, entry_of, read_record, refresh
-from earmark.store.place import FOLDER
+from earmark.store.catalog import Catalog, Entry, Problem, ThreadCache, entry_of, read_record, refresh
+from earmark.store.location import FOLDER
+from earmark.system import files
 
 T = TypeVar("T")
 _COARSEST_TICK = 2 * 10**9  # nanoseconds, of any file system's clock
@@ -29,7 +29,7 @@ class Store:
         self.path = path
         self.warn = warn
         self._catalog: Catalog | None = None
-        self._shelves: dict[str, Shelf] = {}
+        self._shelves: dict[str, ThreadCache] = {}
         self._stale_shelves: set[str] = set()
         self._folder_times: dict[str, int] = {}
         self._holding = False
@@ -51,7 +51,7 @@ class Store:
         """Can be deleted at any time."""
         return self.path / "cache"
 
-    def path_of(self, record: Record | Head, suffix: str = codec.RECORD_SUFFIX) -> Path:
+    def path_of(self, record: Record | SnapshotInfo, suffix: str = codec.RECORD_SUFFIX) -> Path:
         return self.records / record.thread / f"{record.id}{suffix}"
 
     @contextmanager
@@ -60,9 +60,9 @@ class Store:
         if self._holding:
             yield
             return
-        with disk.locked(self.local / "lock"):
+        with files.locked(self.local / "lock"):
             if self.path.name == FOLDER and not (self.path / ".gitignore").exists():
-                disk.write_whole(self.path / ".gitignore", b"*\n")
+                files.write_atomic(self.path / ".gitignore", b"*\n")
             self._holding = True
             if not self._is_current():
                 self._catalog = None
@@ -98,7 +98,7 @@ class Store:
         """Read every record and its events afresh, trusting no cache."""
         problems: list[Problem] = []
         for thread in self.thread_folders():
-            for head in refresh(Shelf(), self.records / thread, problems, {}).heads:
+            for head in refresh(ThreadCache(), self.records / thread, problems, {}).heads:
                 if (path := self.path_of(head, codec.EVENTS_SUFFIX)).is_file():
                     try:
                         codec.events_in(codec.unpack(path.read_bytes()))
@@ -113,21 +113,21 @@ class Store:
         self._shelves.clear()
         self._folder_times.clear()
         if not trust_cache:
-            self._shelves = {thread: Shelf() for thread in self.thread_folders()}
+            self._shelves = {thread: ThreadCache() for thread in self.thread_folders()}
 
     def add(self, record: Record, packed_events: bytes = b"") -> None:
         catalog = self.catalog()
         # The record comes last: until it is there, nothing refers to the events.
         if packed_events:
-            disk.write_whole(self.path_of(record, codec.EVENTS_SUFFIX), packed_events)
-        disk.write_whole(self.path_of(record), codec.seal(record))
+            files.write_atomic(self.path_of(record, codec.EVENTS_SUFFIX), packed_events)
+        files.write_atomic(self.path_of(record), codec.encode_record(record))
         entry = self._written[record.id] = entry_of(record)
         catalog.add(entry)
         if isinstance(record, Snapshot):
             self._last_snapshot = record
         self._stale_shelves.add(record.thread)
 
-    def snapshots(self, heads: Iterable[Head]) -> Iterator[Snapshot]:
+    def snapshots(self, heads: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
         for head in heads:
             if self._last_snapshot and self._last_snapshot.id == head.id:
                 yield self._last_snapshot
@@ -138,12 +138,12 @@ class Store:
             except codec.UnreadableError as error:
                 self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
                 # So that the next catalog knows, and a sync can mend it.
-                self._shelves[head.thread] = Shelf()
+                self._shelves[head.thread] = ThreadCache()
                 self._folder_times.pop(head.thread, None)
                 with suppress(OSError):
                     (self.cache / "threads" / f"{head.thread}.json").unlink()
 
-    def events(self, head: Head) -> list[Event]:
+    def events(self, head: SnapshotInfo) -> list[Event]:
         """Empty for a note, and for a snapshot that was synced without its events."""
         path = self.path_of(head, codec.EVENTS_SUFFIX)
         try:
@@ -159,9 +159,9 @@ class Store:
         except FileNotFoundError:
             return None
         except ValueError as error:
-            raise EarmarkError(f"{path} is damaged ({error})", way_out="Mend or delete it") from error
+            raise EarmarkError(f"{path} is damaged ({error})", way_out="Fix or delete it") from error
 
-    def recall(self, name: str, shape: type[T]) -> T | None:
+    def read_local_or_none(self, name: str, shape: type[T]) -> T | None:
         """`read_local` for state that work can go on without."""
         try:
             return self.read_local(name, shape)
@@ -170,7 +170,7 @@ class Store:
             return None
 
     def write_local(self, name: str, value: object) -> None:
-        disk.write_whole(self.local / f"{name}.json", msgspec.json.encode(value))
+        files.write_atomic(self.local / f"{name}.json", msgspec.json.encode(value))
 
     def read_cache(self, name: str, shape: type[T]) -> T | None:
         try:
@@ -180,7 +180,7 @@ class Store:
 
     def write_cache(self, name: str, value: object) -> None:
         with suppress(OSError):
-            disk.write_whole(self.cache / f"{name}.json", msgspec.json.encode(value), durable=False)
+            files.write_atomic(self.cache / f"{name}.json", msgspec.json.encode(value), durable=False)
 
     def _is_current(self) -> bool:
         """Whether no other process has written since the catalog was made."""
@@ -188,13 +188,15 @@ class Store:
             return False
         return all(shelf is self._shelf(thread, []) for thread, shelf in list(self._shelves.items()))
 
-    def _shelf(self, thread: str, problems: list[Problem]) -> Shelf:
+    def _shelf(self, thread: str, problems: list[Problem]) -> ThreadCache:
         # Every write renames a file into the folder, so a second look at a quiet one needs only its time.
         changed, found = (self.records / thread).stat().st_mtime_ns, len(problems)
         if self._folder_times.get(thread) == changed:
             return self._shelves[thread]
         is_quiet = time.time_ns() - changed > _COARSEST_TICK
-        known = self._shelves.get(thread) or self.read_cache(f"threads/{thread}", Shelf) or Shelf()
+        known = (
+            self._shelves.get(thread) or self.read_cache(f"threads/{thread}", ThreadCache) or ThreadCache()
+        )
         shelf = self._shelves[thread] = refresh(known, self.records / thread, problems, self._written)
         if (shelf.files, shelf.stamps) != (known.files, known.stamps):
             self._stale_shelves.add(thread)
@@ -209,7 +211,7 @@ class Store:
             self._stale_shelves.discard(thread)
 
 
-class Rehearsal(Store):
+class MemoryStore(Store):
     """A store whose writes stay in memory: for dry runs, for looking, and for a read-only disk."""
 
     def __init__(self, path: Path, warn: Warn) -> None:
@@ -217,15 +219,15 @@ class Rehearsal(Store):
         self.added: dict[str, Record] = {}
 
     @classmethod
-    def of(cls, store: Store) -> "Rehearsal":
+    def of(cls, store: Store) -> "MemoryStore":
         rehearsal = cls(store.path, store.warn)
         rehearsal._shelves = dict(store._shelves)
-        for record in store.added.values() if isinstance(store, Rehearsal) else ():
+        for record in store.added.values() if isinstance(store, MemoryStore) else ():
             rehearsal.add(record)
         return rehearsal
 
     @classmethod
-    def empty(cls, store: Store) -> "Rehearsal":
+    def empty(cls, store: Store) -> "MemoryStore":
         """One with no thread, in which text that was purged from `store` stays purged."""
         rehearsal = cls(store.path, store.warn)
         purges = rehearsal._shelf(PROJECT, []).marks if (store.records / PROJECT).is_dir() else []
@@ -240,7 +242,7 @@ class Rehearsal(Store):
         self.catalog().add(entry_of(record))
         self.added[record.id] = record
 
-    def snapshots(self, heads: Iterable[Head]) -> Iterator[Snapshot]:
+    def snapshots(self, heads: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
         for head in heads:
             record = self.added.get(head.id)
             yield from [record] if isinstance(record, Snapshot) else super().snapshots([head])

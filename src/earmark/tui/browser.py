@@ -10,20 +10,20 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
 
 from earmark.agents import AGENTS, launching
+from earmark.holds.resume_in import Request
 from earmark.model.errors import Warn
-from earmark.model.text import harmless, one_line
+from earmark.model.text import one_line, strip_control_chars
+from earmark.notes.forget import forget
+from earmark.project import Project
+from earmark.resume import preview
+from earmark.search.finding import QUERY_LENGTH
+from earmark.search.results import NOTHING
+from earmark.threads import show
+from earmark.threads.display import shown_text
 from earmark.tui import lines, rows
 from earmark.tui.dialogs import Question, Reader
 from earmark.tui.picker import Picker, Row
-from earmark.tui.project import Project
-from earmark.workflows import looking
-from earmark.workflows.display import shown_text
-from earmark.workflows.forget import forget
-from earmark.workflows.holding.resume_in import Request
-from earmark.workflows.resume import preview
-from earmark.workflows.search.finding import QUERY_LENGTH
-from earmark.workflows.search.wording import NOTHING
-from earmark.workflows.workspace import Workspace
+from earmark.tui.worker import Worker
 
 _LOOK_AGAIN = 30  # seconds
 _NO_WORK = "No threads or sessions here yet.\n\nWork with an agent in this project, then run `earmark pause`."
@@ -50,9 +50,9 @@ class Browser(App[Request]):
         Binding("q", "quit", "Quit"),
     ]
 
-    def __init__(self, open_workspace: Callable[[Warn], Workspace]) -> None:
+    def __init__(self, open_project: Callable[[Warn], Project]) -> None:
         super().__init__()
-        self._project = Project(open_workspace, self._tell)
+        self._worker = Worker(open_project, self._tell)
         self._threads, self._snapshots = Picker(id="threads"), Picker(id="snapshots")
         self._items, self._hits = Picker(id="items"), Picker(id="hits")
         self._brief, self._bars, self._tokens = Static(id="text"), Static(id="bars"), Static(id="tokens")
@@ -79,12 +79,12 @@ class Browser(App[Request]):
         self.set_interval(_LOOK_AGAIN, self.look_again)
 
     def on_unmount(self) -> None:
-        self._project.close()
+        self._worker.close()
 
     def look_again(self) -> None:
         """Holds run out, and agents go on working, while the browser is open."""
         if not self._searching:
-            self._project.look_again()
+            self._worker.look_again()
             self._list_threads()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -99,7 +99,7 @@ class Browser(App[Request]):
         }.get(action, True)
 
     def action_search(self) -> None:
-        self._project.look_again()
+        self._worker.look_again()
         self.screen.add_class("searching")
         self.screen.set_focus(self._words)
         self._find()
@@ -132,9 +132,9 @@ class Browser(App[Request]):
             return
         asked = f"Forget this item? It leaves the brief and search for good.\n\n{one_line(row.item, 300)}"
         if await self.push_screen_wait(Question(asked, {"": "Keep it", "forget": "Forget it"})):
-            if await self._project.ask(lambda ws: forget(ws, item=row.wanted, thread=row.thread)):
+            if await self._worker.ask(lambda ws: forget(ws, item=row.wanted, thread=row.thread)):
                 self.notify("Forgotten.")
-            self._project.look_again()
+            self._worker.look_again()
             self._fill_tab()
             self._find(keep_place=True)
 
@@ -160,7 +160,7 @@ class Browser(App[Request]):
 
     @work(exclusive=True, group="threads")
     async def _list_threads(self) -> None:
-        if (found := await self._project.ask(rows.of_threads)) is not None:
+        if (found := await self._worker.ask(rows.of_threads)) is not None:
             self._threads.fill(found)
             self._fill_tab()
             if not found:
@@ -171,7 +171,7 @@ class Browser(App[Request]):
         if not (chosen := self._threads.row):
             return
         if self._tabs.active == "brief":
-            resumed = await self._project.ask(lambda ws: preview(ws, chosen.wanted))
+            resumed = await self._worker.ask(lambda ws: preview(ws, chosen.wanted))
             if self._briefed != chosen.wanted:
                 self._briefed = chosen.wanted
                 self._page.scroll_home(animate=False)
@@ -181,20 +181,20 @@ class Browser(App[Request]):
             return
         is_timeline = self._tabs.active == "timeline"
         picker, read = (self._snapshots, rows.of_snapshots) if is_timeline else (self._items, rows.of_items)
-        found = await self._project.ask(lambda ws: read(ws, chosen.wanted)) or []
+        found = await self._worker.ask(lambda ws: read(ws, chosen.wanted)) or []
         same_thread = bool(found and picker.row and picker.row.thread == found[0].thread)
         picker.fill(found, if_none="Nothing is saved yet.", keep_place=same_thread)
 
     @work(exclusive=True, group="search")
     async def _find(self, *, keep_place: bool = False) -> None:
         words = one_line(self._words.value).strip() if self._searching else ""
-        found = await self._project.search(words) if words else None
-        listed = await self._project.ask(lambda ws: rows.of_hits(ws, found.hits)) if found else None
+        found = await self._worker.search(words) if words else None
+        listed = await self._worker.ask(lambda ws: rows.of_hits(ws, found.hits)) if found else None
         self._hits.fill(listed or [], if_none=NOTHING if found else "", keep_place=keep_place)
 
     @work(exclusive=True, group="read")
     async def _read(self, row: Row) -> None:
-        if text := await self._project.ask(lambda ws: shown_text(looking.show(ws, row.wanted))):
+        if text := await self._worker.ask(lambda ws: shown_text(show.show(ws, row.wanted))):
             await self.push_screen(Reader(row.wanted, text))
 
     @property
@@ -208,4 +208,4 @@ class Browser(App[Request]):
         return self._threads.row.wanted if self._threads.row else None
 
     def _tell(self, message: str) -> None:
-        self.notify(harmless(message), severity="warning", markup=False)
+        self.notify(strip_control_chars(message), severity="warning", markup=False)

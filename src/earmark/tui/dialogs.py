@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from earmark.model.text import harmless
+from earmark.model.text import strip_control_chars
 
 _LONGEST = 100_000
 
@@ -21,7 +21,7 @@ class Reader(ModalScreen[None]):
     def __init__(self, wanted: str, text: str) -> None:
         super().__init__()
         rest = f"…\n\nThe rest: earmark show {wanted}" if len(text) > _LONGEST else ""
-        self._text = Content(harmless(text[:_LONGEST] + rest).expandtabs())
+        self._text = Content(strip_control_chars(text[:_LONGEST] + rest).expandtabs())
 
     def compose(self) -> ComposeResult:
         with VerticalScroll():
@@ -40,7 +40,7 @@ class Question(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical():
-            yield Static(Content(harmless(self._question)))
+            yield Static(Content(strip_control_chars(self._question)))
             yield OptionList(*(Option(Content(text), id=key) for key, text in self._answers.items()))
         yield Footer()
 

@@ -7,9 +7,9 @@ from earmark.model.briefs import DEFAULT_BUDGET, Brief
 from earmark.model.hits import HitReport
 from earmark.model.items import Item
 from earmark.model.reports import SnapshotReport
-from earmark.model.text import harmless, one_line
-from earmark.workflows.browsing import Work
-from earmark.workflows.describe import tally
+from earmark.model.text import one_line, strip_control_chars
+from earmark.threads.describe import tally
+from earmark.tui.work_list import Work
 
 _BAR = 10
 _HEADING = 21
@@ -31,7 +31,7 @@ def work_lines(work: Work) -> Content:
 def brief_text(brief: Brief) -> Content:
     return Content("\n").join(
         Content.styled(line.lstrip("# "), "bold $text-primary") if line.startswith("#") else Content(line)
-        for line in harmless(brief.text).expandtabs().splitlines()
+        for line in strip_control_chars(brief.text).expandtabs().splitlines()
     )
 
 

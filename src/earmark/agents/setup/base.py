@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from earmark import programs
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup.files import GuestFiles
 from earmark.agents.setup.pieces import HookTable, OwnFile, Piece
+from earmark.system import programs
 
 SKILLS = Path(__file__).parent.parent / "plugin" / "skills"
 HOOK_SECONDS = 15

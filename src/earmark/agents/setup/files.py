@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from earmark.agents.setup.toml import TomlText
-from earmark.disk import write_whole
-from earmark.jsonc import JsonText, Keys
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import RECORD_BYTES, refuse_above
+from earmark.system.files import write_atomic
+from earmark.system.jsonc import JsonText, Keys
 
 # OpenCode adds `$schema` to any config that it reads.
 _NOTHING = r'|\{\s*("\$schema":\s*"[^"]*",?\s*)?\}'
@@ -95,7 +95,7 @@ class GuestFile:
             return
         target = Path(os.path.realpath(self.path))
         mode = new_mode if self.before is None else stat.S_IMODE(target.stat().st_mode)
-        write_whole(target, self.after.encode(), mode=mode)
+        write_atomic(target, self.after.encode(), mode=mode)
         if self.before is not None:
             target.chmod(mode)  # Creating a file passes its mode through the umask.
 
@@ -108,7 +108,7 @@ class GuestFile:
         return "#".join(map(str, (self.path, *keys)))
 
     def _refusal(self, cause: str) -> EarmarkError:
-        return EarmarkError(f"Left {self.path} untouched, as {cause}", way_out="Mend it, then run this again")
+        return EarmarkError(f"Left {self.path} untouched, as {cause}", way_out="Fix it, then run this again")
 
 
 class GuestFiles:

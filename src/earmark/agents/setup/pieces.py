@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from earmark.agents.setup.files import GuestFile
-from earmark.jsonc import Keys
 from earmark.model.errors import EarmarkError
+from earmark.system.jsonc import Keys
 
 
 class Piece(Protocol):

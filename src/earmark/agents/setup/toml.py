@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from earmark.jsonc import Keys
+from earmark.system.jsonc import Keys
 
 
 class TomlText:

@@ -1,1 +1,0 @@
-"""Finding secrets: by their own shape, and by what they are called."""

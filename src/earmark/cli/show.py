@@ -1,0 +1,97 @@
+"""`earmark show`, `earmark log` and `earmark diff`."""
+
+import click
+import msgspec
+
+from earmark.agents import AGENTS
+from earmark.cli.context import asking, complete_thread, open_project, thread_argument
+from earmark.cli.output import json_option, say, say_json, say_table
+from earmark.model.text import ago
+from earmark.threads import show as looking
+from earmark.threads.describe import shortened, tally
+from earmark.threads.display import exchange_lines, item_line, shown_text
+
+
+@click.command()
+@click.argument("what", metavar="[THREAD|SNAPSHOT|ITEM]", required=False, shell_complete=complete_thread)
+@click.option(
+    "--all", "everything", is_flag=True, help="Also items that were replaced, lifted or have expired."
+)
+@json_option
+def show(what: str | None, everything: bool, as_json: bool) -> None:
+    """Show the items of a thread or a snapshot, or one item.
+
+    One item is shown whole, with the exchange that it came from.
+
+    \b
+    Examples:
+      earmark show checkout-vat
+      earmark show DEC-002
+    """
+    project = open_project()
+    shown = asking(lambda wanted: looking.show(project, wanted, everything=everything), what)
+    if not as_json:
+        say(shown_text(shown))
+    elif shown.exchange is None:
+        say_json(shown.report())
+    else:
+        say_json(
+            msgspec.structs.asdict(shown.report()) | {"exchange": "\n".join(exchange_lines(shown.exchange))}
+        )
+
+
+@click.command()
+@thread_argument
+@json_option
+def log(thread: str | None, as_json: bool) -> None:
+    """List a thread's snapshots, newest first.
+
+    \b
+    Example:
+      earmark log checkout-vat
+    """
+    project = open_project()
+    _, snapshots = asking(lambda wanted: looking.log(project, wanted), thread)
+    if as_json:
+        say_json(snapshots)
+        return
+    say_table(
+        [
+            entry.snapshot,
+            ago(project.now() - entry.at),
+            entry.trigger,
+            f"{AGENTS.get(entry.agent, entry.agent)} {shortened(entry.session)}"
+            if entry.agent and entry.session
+            else "",
+            "" if entry.author in project.own_authors else f"by {entry.author}",
+            "archived" if entry.archived else "",
+            tally(entry.counts),
+        ]
+        for entry in snapshots
+    )
+
+
+@click.command()
+@click.argument("first", metavar="[FROM]", required=False, shell_complete=complete_thread)
+@click.argument("second", metavar="[TO]", required=False, shell_complete=complete_thread)
+@json_option
+def diff(first: str | None, second: str | None, as_json: bool) -> None:
+    """Show which items were added, changed or removed.
+
+    FROM and TO are snapshots or threads. One snapshot is compared with its thread as it is now; one
+    thread, or none, shows what the last snapshot changed.
+
+    \b
+    Examples:
+      earmark diff
+      earmark diff 20260301-101502 20260302-170044
+    """
+    project = open_project()
+    difference = asking(lambda wanted: looking.diff(project, wanted, second), first)
+    if as_json:
+        say_json(difference.report())
+        return
+    say(f"{difference.thread.name}: {difference.before or 'the start'} → {difference.after}")
+    changes = {"+": difference.added, "~": difference.changed, "-": difference.removed}
+    lines = [f"{sign} {item.kind:11} {item_line(item)}" for sign, items in changes.items() for item in items]
+    say("\n".join(lines) or "No item differs.")

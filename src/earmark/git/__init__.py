@@ -1,0 +1,1 @@
+"""Running git, and reading the project's repository."""

@@ -1,0 +1,1 @@
+"""Setting earmark up in each agent, and checking that it works."""

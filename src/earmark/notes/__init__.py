@@ -1,0 +1,1 @@
+"""What a model or a person writes down about a thread."""

@@ -1,0 +1,198 @@
+"""One project as a workflow sees it: its place, its store, the clock, and who is asking."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from earmark import agents
+from earmark.config import settings_or_defaults
+from earmark.git.run import ask_git
+from earmark.model.errors import Warn
+from earmark.model.items import Item, Source
+from earmark.model.records import FORMAT, Record, Retraction, record_id
+from earmark.model.sessions import Transcript
+from earmark.model.threads import SnapshotInfo, Thread
+from earmark.store import known_projects
+from earmark.store.fold import fold
+from earmark.store.location import Location, locate, real
+from earmark.store.store import MemoryStore, Store
+from earmark.store.threads import Threads
+
+R = TypeVar("R", bound=Record)
+_RECENT_ITEMS = 1000
+TICK = timedelta(microseconds=1)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Project:
+    """Made afresh for each command, tool call or hook.
+
+    `caller` is the session that is asking, if one is. A hook is not `explicit`, and so never
+    creates `.earmark/`.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        warn: Warn = lambda _: None,
+        now: Callable[[], datetime] = _now,
+        caller: Transcript | None = None,
+        explicit: bool = True,
+    ) -> None:
+        self.warn = _once_each(warn)
+        self.now = now
+        self.caller = caller
+        self.note_source: Source = "agent" if caller else "user"
+        """Who is taken to have written a note."""
+        self.on_progress: Callable[[int, int], None] = lambda done, total: None
+        self.location: Location = locate(folder, self.warn)
+        if (
+            caller
+            and caller.cwd
+            and not self.location.git_folder
+            and self.location.root.is_relative_to(real(Path(caller.cwd)))
+        ):
+            self.location = locate(Path(caller.cwd), self.warn)
+        self._explicit = explicit
+        waiting = self.location.waiting
+        unadopted = waiting and not self.location.store.is_dir() and (waiting.is_dir() or not explicit)
+        self.store = Store(waiting if waiting and unadopted else self.location.store, self.warn)
+        self._folded: tuple[object, int, Threads] | None = None
+
+    def dry_run(self) -> "Project":
+        """A twin whose writes stay in memory."""
+        twin = copy.copy(self)
+        twin.store = MemoryStore.of(self.store)
+        return twin
+
+    @property
+    def is_dry_run(self) -> bool:
+        return isinstance(self.store, MemoryStore)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the store's lock. Threads that were looked up before it may be out of date."""
+        waiting = self.location.waiting
+        if self._explicit and not self.is_dry_run and waiting and waiting.is_dir():
+            from earmark.store.adoption import adopt
+
+            adopt(waiting, self.location.store)
+            self.store = Store(self.location.store, self.warn)
+        with self.store.locked():
+            yield
+            if not self.is_dry_run:
+                known_projects.remember(known_projects.entry_of(self.location, self.store.path))
+
+    @property
+    def threads(self) -> Threads:
+        catalog = self.store.catalog()
+        size = len(catalog.marks) + len(catalog.heads)
+        if not self._folded or self._folded[0] is not catalog or self._folded[1] != size:
+            self._folded = catalog, size, Threads(catalog.marks, catalog.heads)
+        return self._folded[2]
+
+    def items(self, thread: Thread, *, until: str = "") -> list[Item]:
+        """The thread's folded items, up to the snapshot with the id `until` if one is given."""
+        heads = [head for head in thread.heads if not until or head.id <= until]
+        return fold(self.store.snapshots(heads), self.retractions)
+
+    def recent_items(self, heads: Sequence[SnapshotInfo]) -> list[Item]:
+        """Folded from the last of these snapshots, so that the cost does not grow with the session."""
+        recent, size = [], 0
+        for snapshot in self.store.snapshots(reversed(heads)):
+            recent.append(snapshot)
+            if (size := size + len(snapshot.items)) > _RECENT_ITEMS:
+                break
+        return fold(recent, self.retractions)
+
+    @property
+    def retractions(self) -> list[Retraction]:
+        return [mark for mark in self.store.catalog().marks if isinstance(mark, Retraction)]
+
+    def after(self, *times: datetime | None) -> datetime:
+        """Now, or just after the latest of these times if the clock says otherwise."""
+        return max([self.now(), *(time + TICK for time in times if time)])
+
+    def record(self, kind: type[R], thread_id: str, /, **fields: Any) -> R:
+        """Make and write one record. Call it while `writing`."""
+        record = self.make(kind, thread_id, **fields)
+        self.add(record)
+        return record
+
+    def make(self, kind: type[R], thread_id: str, /, *, at: datetime | None = None, **fields: Any) -> R:
+        """A record that is later than all that its thread has seen."""
+        at = at or self.after(self.threads.by_id(thread_id).latest)
+        return kind(format=FORMAT, id=record_id(at), thread=thread_id, author=self.author, at=at, **fields)
+
+    def add(self, record: Record, packed_events: bytes = b"") -> None:
+        if self.author not in (written_here := self._authors_here()):
+            self.store.write_local("authors", [*written_here, self.author])
+        self.store.add(record, packed_events)
+
+    @cached_property
+    def author(self) -> str:
+        email = ask_git(self.location.root, "config", "user.email")
+        return (email or os.environ.get("USER") or os.environ.get("USERNAME") or "user").lower()
+
+    @cached_property
+    def own_authors(self) -> frozenset[str]:
+        """With those that have written on this machine, so that a new e-mail address hides no thread."""
+        listed = map(str.lower, settings_or_defaults(self.warn).emails)
+        return frozenset([self.author, *listed, *self._authors_here()])
+
+    def is_own(self, thread: Thread) -> bool:
+        return not thread.authors.isdisjoint(self.own_authors)
+
+    @property
+    def active(self) -> Thread | None:
+        """The thread last paused or resumed by hand in this worktree."""
+        thread_id = self._active_ids().get(self.location.worktree)
+        return self.threads.by_id(thread_id) if thread_id else None
+
+    @property
+    def current_thread(self) -> Thread | None:
+        """The calling session's thread, else the active one."""
+        return self.threads.of_session(self.caller.key) if self.caller else self.active
+
+    def activate(self, thread: Thread) -> None:
+        if (active := self._active_ids()).get(self.location.worktree) != thread.id:
+            self.store.write_local("active", active | {self.location.worktree: thread.id})
+
+    def _active_ids(self) -> dict[str, str]:
+        return self.store.read_local_or_none("active", dict[str, str]) or {}
+
+    def _authors_here(self) -> list[str]:
+        return self.store.read_local_or_none("authors", list[str]) or []
+
+
+def calling_session(warn: Warn) -> Transcript | None:
+    """The session in whose shell this process runs. Of nested agents, the one that wrote last."""
+    found = []
+    for agent in agents.AGENTS:
+        finder = agents.finder(agent)
+        if session_id := finder.calling_session(os.environ):
+            if transcript := finder.session_by_id(session_id):
+                found.append(transcript)
+            else:
+                warn(f"The transcript of the calling {agents.AGENTS[agent]} session was not found")
+    return max(found, key=lambda transcript: transcript.modified, default=None)
+
+
+def _once_each(warn: Warn) -> Warn:
+    said = set()
+
+    def warn_once(message: str) -> None:
+        if message not in said:
+            said.add(message)
+            warn(message)
+
+    return warn_once

@@ -1,0 +1,1 @@
+"""Finding notes and saved conversation by their words."""

@@ -1,0 +1,177 @@
+"""Finding sessions and reading them into clean events."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from earmark import agents
+from earmark.capture.foresight import Batch
+from earmark.model.errors import EarmarkError, Warn
+from earmark.model.events import Context, Event, Rewind
+from earmark.model.limits import MIB, SHORTEST_PREFIX
+from earmark.model.records import Purge
+from earmark.model.sessions import Cursor, Transcript
+from earmark.project import Project
+from earmark.sessions.clean import clean_events
+from earmark.store.masks import mask_events
+
+_BATCH = 200
+_HELD_BACK = 500
+_LONG_READ = 8 * MIB
+
+
+class FarRewindError(Exception):
+    """A rewind undid events that have been handed on already, so the session must be replayed."""
+
+
+def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:
+    """By its file, its id or both; None if neither is given."""
+    if path:
+        return transcript_in(path, session_id)
+    return transcript_called(project, session_id) if session_id else None
+
+
+def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
+    """Recognised by its content. Of the sessions in a database, the one named or else the newest."""
+    if not path.is_file():
+        raise EarmarkError(
+            f"There is no file {path}", way_out="Run `earmark sessions` to see the transcripts here"
+        )
+    path = Path(os.path.abspath(path))
+    found = next(filter(None, (agents.finder(agent).sessions_in_file(path) for agent in agents.AGENTS)), [])
+    if not found:
+        fault = "is not a transcript" if path.stat().st_size else "is empty, so it is not a transcript"
+        raise EarmarkError(
+            f"{path} {fault}", way_out=f"earmark reads those of {', '.join(agents.AGENTS.values())}"
+        )
+    named = [transcript for transcript in found if transcript.id.startswith(session_id or "")]
+    if not named:
+        raise EarmarkError(
+            f"{path} holds no session {session_id!r}", way_out="Leave out --session for its newest"
+        )
+    return max(named, key=lambda transcript: transcript.modified)
+
+
+def transcripts_here(project: Project) -> list[Transcript]:
+    """This worktree's sessions, newest first."""
+    place = project.location
+    found: list[Transcript] = []
+    for agent, title in agents.AGENTS.items():
+        try:
+            found += agents.finder(agent).sessions_under([place.root])
+        except (EarmarkError, OSError) as error:
+            project.warn(f"The sessions of {title} were not read: {error}")
+    owned = {cwd for cwd in {transcript.cwd for transcript in found} if place.owns(cwd)}
+    return sorted((t for t in found if t.cwd in owned), key=lambda t: t.modified, reverse=True)
+
+
+def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
+    """By its id; or, for a session of this project, by the start or end of its id."""
+    stored = {
+        head.session_key: head.session.transcript for head in project.store.catalog().heads if head.session
+    }
+    for agent in agents.AGENTS:
+        if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):
+            return [transcript]
+    known = stored | {transcript.key: transcript for transcript in transcripts_here(project)}
+    partly = len(session_id) >= SHORTEST_PREFIX
+    return [
+        t
+        for t in known.values()
+        if session_id in (t.id, t.key)
+        or (partly and (t.id.startswith(session_id) or t.id.endswith(session_id)))
+    ]
+
+
+def transcript_called(project: Project, session_id: str) -> Transcript:
+    found = transcripts_called(project, session_id)
+    if len(found) > 1:
+        ids = ", ".join(transcript.id for transcript in found)
+        raise EarmarkError(f"Several sessions match {session_id!r}", way_out=f"Name one of {ids}")
+    if not found:
+        raise EarmarkError(
+            f"There is no session {session_id!r}", way_out="Run `earmark sessions` to see them"
+        )
+    return refreshed(found[0]) or found[0]
+
+
+def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
+    """A session as it lies on disk now; with `search`, wherever its agent has moved it."""
+    if known.agent not in agents.AGENTS:
+        return None
+    finder, path = agents.finder(known.agent), Path(known.path)
+    # An agent may also carry a session on in a new file, and leave the old one as it was.
+    found = finder.session_by_id(known.id) if search else None
+    if not path.is_file():
+        return found
+    if found and (found.path == known.path or found.modified > path.stat().st_mtime):
+        return found
+    if (path.stat().st_size, path.stat().st_mtime) == (known.size, known.modified):
+        return known
+    return next(
+        (transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id), found
+    )
+
+
+def read_batches(
+    project: Project, transcript: Transcript, cursor: Cursor, *, replay: bool = False
+) -> Iterator[Batch]:
+    """The events after the cursor as they are stored: none undone, all redacted, purged text masked.
+
+    A `replay` reads twice, first to learn what the rewinds undo.
+    """
+    purges = [mark for mark in project.store.catalog().marks if isinstance(mark, Purge)]
+    purged = [place for purge in purges for place in purge.locations if place.session == transcript.key]
+    reader = agents.reader(transcript.agent)
+
+    def read(warn: Warn) -> Iterator[Batch]:
+        events = reader.read_events(transcript, cursor, warn)
+        if replay:
+            undone = _undone_positions(reader.read_events(transcript, Cursor(), lambda _: None))
+            events = (event for position, event in enumerate(events) if position not in undone)
+        events = mask_events(clean_events(without_near_rewinds(events)), purged)
+        while batch := list(islice(events, _BATCH)):
+            yield Batch(batch)
+
+    batches = read(project.warn)
+    if transcript.size - cursor.offset >= _LONG_READ:
+        from earmark.sessions.read_ahead import can_read_ahead, read_ahead
+
+        batches = read_ahead(read, cursor, project.warn) if can_read_ahead() else batches
+    project.on_progress(cursor.offset, transcript.size)
+    for batch in batches:
+        project.on_progress(min(cursor.offset, transcript.size - 1), transcript.size)
+        yield batch
+    project.on_progress(transcript.size, transcript.size)
+
+
+def _undone_positions(events: Iterable[Event]) -> set[int]:
+    """With those of the rewinds themselves."""
+    standing: dict[str, int] = {}
+    undone = set()
+    for position, event in enumerate(events):
+        if isinstance(event, Rewind):
+            undone.add(position)
+            while event.to in standing:
+                undone.add(standing.popitem()[1])
+        elif not isinstance(event, Context):
+            standing.setdefault(event.id, position)
+    return undone
+
+
+def without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
+    """Holds the latest events back, since most rewinds undo only a turn or two."""
+    held: list[Event] = []
+    for event in events:
+        if isinstance(event, Rewind):
+            start = next((index for index, earlier in enumerate(held) if earlier.id == event.to), None)
+            if start is None:
+                raise FarRewindError
+            held[start:] = [kept for kept in held[start:] if isinstance(kept, Context)]
+            continue
+        held.append(event)
+        if len(held) >= _HELD_BACK + _BATCH:
+            yield from held[:_BATCH]
+            del held[:_BATCH]
+    yield from held

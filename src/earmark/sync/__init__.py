@@ -1,0 +1,1 @@
+"""Carrying threads between machines through a git remote."""

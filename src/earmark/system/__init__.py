@@ -1,0 +1,1 @@
+"""What any program needs from the operating system: files, paths, processes and notices."""

@@ -1,0 +1,1 @@
+"""Choosing, naming, listing and showing threads."""

@@ -1,0 +1,237 @@
+"""Which work somebody means. The right brief of the wrong work is worse than none."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice, zip_longest
+
+from msgspec import Struct
+
+from earmark.brief.standing import standing
+from earmark.git import repository
+from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.limits import SHORTEST_PREFIX
+from earmark.model.sessions import Session, Transcript
+from earmark.model.threads import SnapshotInfo, Thread
+from earmark.project import Project
+from earmark.sessions.find import transcripts_called, transcripts_here
+from earmark.sessions.save import session_status
+from earmark.threads.describe import describe_session, describe_thread, short_id
+from earmark.threads.names import find_named, unknown_thread
+
+_AT_ONCE = timedelta(hours=1)
+_SESSIONS_SEARCHED = 20
+
+
+class Choice(Struct, frozen=True):
+    thread: Thread
+    why: str
+    unsaved: Transcript | None = None
+    """A session that has worked on the thread since its last snapshot."""
+    until: str = ""
+    """The snapshot that was asked for, if one was."""
+
+
+class _Work(Struct, frozen=True):
+    thread: Thread
+    at: datetime
+    session: Session | None
+    unsaved: bool = False
+
+    @property
+    def standing(self) -> tuple[bool, bool]:
+        """Work that a script started, or that was put away, is passed over while there is any other."""
+        scripted = self.session is not None and self.session.transcript.headless and not self.thread.name
+        return not scripted, self.thread.status == "active"
+
+    def chosen(self, why: str) -> Choice:
+        return Choice(self.thread, why, self.session.transcript if self.session and self.unsaved else None)
+
+
+def choose(project: Project, wanted: str | None) -> Choice:
+    """For reading: by name, prefix, snapshot, session, branch or words; else what is at hand."""
+    if wanted is not None:
+        return _called(project, wanted)
+    if caller := project.caller:
+        thread, session = project.threads.of_session(caller.key), session_status(project, caller)
+        if (
+            thread.name
+            or session.calls
+            or session.prompts > 1
+            or (session.did_work and session.ending != "cut-off")
+        ):
+            return Choice(thread, "this session's thread", caller)
+    return _newest(project)
+
+
+def latest_transcript(project: Project) -> Transcript | None:
+    """Of this worktree. Empty sessions never count, and headless ones only if there is no other."""
+    best: tuple[bool, datetime, Transcript] | None = None
+    found = transcripts_here(project)
+    for transcript, older in zip_longest(found, found[1:]):
+        if best and _cannot_beat(transcript, best[0], best[1]):
+            continue
+        rival = max(older.modified if older else 0, best[1].timestamp() if best else 0)
+        session = session_status(project, transcript, enough=partial(_worked_since, rival))
+        if (
+            session.did_work
+            and session.updated
+            and (not best or (not transcript.headless, session.updated) > best[:2])
+        ):
+            best = not transcript.headless, session.updated, transcript
+    return best[2] if best else None
+
+
+def snapshot_called(project: Project, wanted: str) -> tuple[Thread, SnapshotInfo] | None:
+    """By its id, or by the start or end of it."""
+    found = [
+        (thread, head)
+        for thread in project.threads
+        for head in thread.heads
+        if len(wanted) >= SHORTEST_PREFIX and (head.id.startswith(wanted) or head.id.endswith(wanted))
+    ]
+    if len(found) > 1:
+        raise AmbiguityError(f"Several snapshots match {wanted!r}", {head.id: t.name for t, head in found})
+    return found[0] if found else None
+
+
+def _worked_since(rival: float, so_far: Session) -> bool:
+    """Saves reading a long session to its end: no other can be later."""
+    return bool(so_far.calls and so_far.updated and so_far.updated.timestamp() > rival)
+
+
+def _cannot_beat(transcript: Transcript, best_is_interactive: bool, best_time: datetime) -> bool:
+    """Saves reading it: no event is later than its file."""
+    if transcript.headless == best_is_interactive:
+        return transcript.headless
+    return transcript.modified < best_time.timestamp()
+
+
+def _newest(project: Project) -> Choice:
+    found = _work_here(project)
+    if not found:
+        return _elsewhere(project)
+    best = max(work.standing for work in found)
+    found = sorted((work for work in found if work.standing == best), key=lambda work: work.at, reverse=True)
+    recent = [work for work in found if project.now() - work.at < _AT_ONCE]
+    if len(recent) < 2:
+        return found[0].chosen("the newest work in this worktree")
+    stopped = [work for work in recent if work.session and work.session.ending == "limit"]
+    if len(stopped) == 1:
+        return stopped[0].chosen(
+            "of the threads that worked here within the hour, it stopped at a usage limit"
+        )
+    recent, active = stopped or recent, project.active
+
+    def last_by_hand(work: _Work) -> tuple[bool, str]:
+        pauses = [head.id for head in work.thread.heads if head.trigger == "pause"]
+        return bool(active and active.id == work.thread.id), max(pauses, default="")
+
+    if any(last_by_hand(favoured := max(recent, key=last_by_hand))):
+        return favoured.chosen(
+            "of the threads that worked here within the hour, it was last paused or resumed"
+        )
+    raise _ambiguity(project, "Several threads worked here within the hour", recent)
+
+
+def _work_here(project: Project) -> list[_Work]:
+    found = {}
+    for thread in filter(project.is_own, project.threads):
+        if heads := [head for head in thread.heads if head.worktree == project.location.worktree]:
+            found[thread.id] = _Work(thread, max(head.worked for head in heads), thread.last_session)
+    for transcript in transcripts_here(project):
+        best = max(found.values(), key=lambda work: (work.standing, work.at), default=None)
+        joined = project.threads.of_session(transcript.key).name
+        horizon = min(best.at, project.now() - _AT_ONCE) if best else None
+        if (
+            best
+            and horizon
+            and best.standing[1]
+            and _cannot_beat(transcript, best.standing[0], horizon)
+            and not joined
+        ):
+            continue
+        if joined and horizon and transcript.modified < horizon.timestamp():
+            continue
+        work = _unsaved_work(project, transcript)
+        if work and (work.thread.id not in found or found[work.thread.id].at < work.at):
+            found[work.thread.id] = work
+    return list(found.values())
+
+
+def _elsewhere(project: Project) -> Choice:
+    branch = repository.current_branch(project.location.root) if project.location.git_folder else ""
+    found = sorted(_saved_work(project), key=lambda work: (work.standing, work.at), reverse=True)
+    for work in found:
+        if branch and work.thread.branch == branch and project.is_own(work.thread):
+            return work.chosen(f"the newest work on branch {branch}")
+    if found:
+        raise _ambiguity(project, "Nothing of yours was done in this worktree or on this branch", found)
+    raise EarmarkError(
+        f"There is no thread or session in {project.location.root}",
+        way_out="Work with an agent here first, or give a file to `earmark pause --transcript`",
+    )
+
+
+def _called(project: Project, wanted: str) -> Choice:
+    if thread := find_named(project, wanted):
+        return Choice(thread, "by its name" if thread.name == wanted else f"it was once called {wanted}")
+    if snapshot := snapshot_called(project, wanted):
+        return Choice(snapshot[0], f"as of snapshot {snapshot[1].id}", until=snapshot[1].id)
+    for why, found in _matches(project, wanted) if wanted.strip() else ():
+        distinct = list({work.thread.id: work for work in reversed(found)}.values())
+        if len(distinct) == 1:
+            return distinct[0].chosen(why)
+        if distinct:
+            raise _ambiguity(project, f"Several threads match {wanted!r}", distinct)
+    raise unknown_thread(project, wanted)
+
+
+def _matches(project: Project, wanted: str) -> Iterator[tuple[str, list[_Work]]]:
+    """From the surest way to the loosest, and from the cheapest to the costliest."""
+    folded, saved = wanted.casefold(), _saved_work(project)
+    yield "by its name", [work for work in saved if work.thread.name.casefold() == folded]
+    yield f"its name starts with {wanted}", [w for w in saved if w.thread.name.casefold().startswith(folded)]
+    yield (
+        f"it is on branch {wanted}",
+        [work for work in saved if work.thread.branch == wanted and work.thread.name],
+    )
+    if len(wanted) >= SHORTEST_PREFIX and wanted.replace("-", "").replace("_", "").replace(":", "").isalnum():
+        sessions = [_unsaved_work(project, transcript) for transcript in transcripts_called(project, wanted)]
+        yield f"session {wanted} is on it", [work for work in sessions if work]
+    newest = islice(transcripts_here(project), _SESSIONS_SEARCHED)
+    every = [work for transcript in newest if (work := _unsaved_work(project, transcript))] + saved
+    on_branch = [w for w in every if wanted in (w.thread.branch, w.session.branch if w.session else None)]
+    yield f"it is on branch {wanted}", on_branch
+    fitting = [work for work in every if all(word in _about(project, work) for word in folded.split())]
+    yield "its goal has those words", [work for work in fitting if work.thread.name] or fitting
+
+
+def _about(project: Project, work: _Work) -> str:
+    goals = [item.text for item in standing(project.items(work.thread)) if item.kind == "goal"]
+    opening = [work.session.title, work.session.first_prompt] if work.session else []
+    return " ".join([work.thread.name, *goals, *opening]).casefold()
+
+
+def _saved_work(project: Project) -> list[_Work]:
+    return [
+        _Work(thread, thread.last.worked, thread.last_session) for thread in project.threads if thread.last
+    ]
+
+
+def _unsaved_work(project: Project, transcript: Transcript) -> _Work | None:
+    session = session_status(project, transcript)
+    is_caller = project.caller is not None and project.caller.key == transcript.key
+    if is_caller or not session.did_work or not session.updated:
+        return None
+    return _Work(project.threads.of_session(transcript.key), session.updated, session, unsaved=True)
+
+
+def _ambiguity(project: Project, cause: str, found: list[_Work]) -> AmbiguityError:
+    now, choices = project.now(), {}
+    for work in sorted(found, key=lambda work: work.at, reverse=True):
+        if work.session:
+            choices[work.thread.name or short_id(work.session)] = describe_session(work.session, now)
+        else:
+            choices[work.thread.name or work.thread.heads[-1].id] = describe_thread(work.thread, now)
+    return AmbiguityError(cause, choices)

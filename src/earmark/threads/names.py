@@ -1,0 +1,146 @@
+"""Giving threads their names and statuses, and moving sessions between them."""
+
+import re
+from itertools import count
+from typing import get_args
+
+from earmark.brief.standing import standing
+from earmark.git import repository
+from earmark.language.words import terms
+from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.items import random_id
+from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
+from earmark.model.threads import Thread, automatic_id, check_name, slug
+from earmark.project import Project
+from earmark.redact import redact
+from earmark.sessions.find import transcript_called
+from earmark.sessions.save import save_session
+from earmark.threads.describe import describe_thread
+
+_HESITATION = r"(?i)(h+m+|u+[hm]+|e+r+m*)\W*$"
+
+
+def find_named(project: Project, name: str) -> Thread | None:
+    """By its exact name, now or in the past: whatever writes never guesses."""
+    found = project.threads.called(name)
+    if len(found) > 1:
+        found = [thread for thread in found if project.is_own(thread)] or found
+    if len(found) > 1:
+        choices = {thread.name: describe_thread(thread, project.now()) for thread in found}
+        raise AmbiguityError(f"Several threads are called {name!r}", choices)
+    return found[0] if found else None
+
+
+def named(project: Project, name: str) -> Thread:
+    if thread := find_named(project, name):
+        return thread
+    raise unknown_thread(project, name)
+
+
+def unknown_thread(project: Project, name: str) -> EarmarkError:
+    known = sorted((t for t in project.threads if t.name), key=lambda t: (t.latest, t.name), reverse=True)
+    listed = ", ".join(thread.name for thread in known[:12]) + (", …" if known[12:] else "")
+    way_out = (
+        f"The threads here are {listed}" if known else "There are none here yet: `earmark pause` makes one"
+    )
+    return EarmarkError(f"No thread is named {redact(name)[:80]!r}", way_out=way_out)
+
+
+def create(project: Project, name: str, thread_id: str = "") -> Thread:
+    """Give a name by hand, to a new thread unless one is given."""
+    check_new_name(name)
+    record = project.record(Name, thread_id or random_id(), name=name, by_hand=True)
+    return project.threads.by_id(record.thread)
+
+
+def check_new_name(name: str) -> None:
+    if redact(name) != name:
+        raise EarmarkError("That name looks like a secret", way_out="Choose another")
+    check_name(name)
+
+
+def ensure_name(project: Project, thread: Thread) -> Thread:
+    thread = project.threads.by_id(thread.id)
+    if not thread.name:
+        project.record(Name, thread.id, name=proposed_name(project, thread))
+    return project.threads.by_id(thread.id)
+
+
+def proposed_name(project: Project, thread: Thread) -> str:
+    """From the session's title, else a branch other than the default, else the goal's telling words."""
+    session = thread.last_session
+    base = slug(session.title) if session else ""
+    if not base and thread.branch not in ("", "main", "master", "HEAD"):
+        base = (
+            ""
+            if thread.branch == repository.default_branch(project.location.root)
+            else slug(thread.branch, words=8)
+        )
+    if not base:
+        texts = {item.kind: item.text for item in reversed(standing(project.recent_items(thread.heads)))}
+        opening = texts.get("goal") or (session.first_prompt if session else texts.get("stopped", ""))
+        telling = [word for word in opening[:400].split() if terms(word) and not re.match(_HESITATION, word)]
+        base = slug(" ".join(telling) or opening, words=4) or "notes"
+    taken = {name for other in project.threads for name in (other.name, *other.names)}
+    return next(
+        name for number in count(1) if (name := f"{base}-{number}" if number > 1 else base) not in taken
+    )
+
+
+def is_automatic(thread: Thread, session_key: str) -> bool:
+    """Whether this is still the session's own thread, which nobody has named by hand or joined."""
+    return automatic_id(session_key) in thread.ids and not thread.by_hand and thread.joined <= {session_key}
+
+
+def join(project: Project, session_key: str, thread: Thread, *, merge: bool) -> None:
+    current = project.threads.of_session(session_key)
+    if thread.id not in current.ids:
+        if merge and current.heads:
+            project.record(Merge, current.id, into=thread.id)
+        latest = project.after(current.latest, project.threads.by_id(thread.id).latest)
+        project.record(Join, thread.id, at=latest, session=session_key)
+
+
+def set_status(project: Project, thread: Thread, status: Status | Phase) -> None:
+    """A phase is a kind of being active."""
+    phase = status if status in get_args(Phase) else None
+    wanted = "active" if phase else status
+    if thread.status != wanted or (phase and thread.phase != phase):
+        project.record(State, thread.id, status=wanted, phase=phase)
+
+
+def move(
+    project: Project, source: str, target: str, *, merge: bool = False, session: str | None = None
+) -> Thread:
+    """Rename a thread, merge it into another, or refile one of its sessions."""
+    # A rehearsal first, so that a refusal leaves the store as it is.
+    _move(project.dry_run(), source, target, merge, session)
+    with project.writing():
+        thread_id = _move(project, source, target, merge, session)
+    return project.threads.by_id(thread_id)
+
+
+def _move(project: Project, source: str, target: str, merge: bool, session: str | None) -> str:
+    old, new = named(project, source), find_named(project, target)
+    if session:
+        return _refile(project, old, new, target, session)
+    if merge:
+        new = new or named(project, target)
+        if new.id != old.id:
+            project.record(Merge, old.id, into=new.id)
+        return new.id
+    if new and new.id != old.id:
+        raise EarmarkError(f"A thread is, or was, named {target!r}", way_out="Add --merge to merge the two")
+    return create(project, target, old.id).id
+
+
+def _refile(project: Project, old: Thread, new: Thread | None, target: str, session: str) -> str:
+    transcript = transcript_called(project, session)
+    if transcript.key not in old.joined and all(head.session_key != transcript.key for head in old.heads):
+        raise EarmarkError(f"Session {session} is not on {old.name}", way_out=f"See `earmark log {old.name}`")
+    if transcript.key in old.joined:
+        save_session(project, transcript, "catch-up")
+    old, new = project.threads.by_id(old.id), new or create(project, target)
+    snapshots = tuple(head.id for head in old.heads if head.session_key == transcript.key)
+    at = project.after(old.latest, new.latest)
+    return project.record(Refile, new.id, at=at, session=transcript.key, snapshots=snapshots).thread

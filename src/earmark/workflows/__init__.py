@@ -1,1 +1,0 @@
-"""What earmark does: the only code that joins agents, capture, store, brief and layouts."""

@@ -1,1 +1,0 @@
-"""Holds, queues and wakes, and starting an agent on a thread."""

@@ -1,1 +1,0 @@
-"""What a session is told and offered, through hooks and MCP tools."""

@@ -1,1 +1,0 @@
-"""Importing, exporting and keeping current other systems' files; wrapping up and archiving."""

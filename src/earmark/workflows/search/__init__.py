@@ -1,1 +1,0 @@
-"""Finding items and saved dialogue by their words."""

@@ -1,1 +1,0 @@
-"""Adding earmark to the agents, and checking that it works."""

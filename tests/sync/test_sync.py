@@ -1,0 +1,312 @@
+import json
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from earmark.store.codec import encode_record
+from earmark.sync.mirror import Mirror
+from tests.support import Earmark, commit, contents, git, holding, store_of
+from tests.transcripts import start
+
+RULE = "Never touch migrations/."
+SECRET = "Walrus-Marmalade-Tuesday"
+
+
+class Machine(Earmark):
+    """A clone, and earmark in it."""
+
+    def __init__(self, origin, folder, email="dev@example.com"):
+        git(folder.parent, "clone", "-q", origin, folder)
+        git(folder, "config", "user.email", email)
+        self.folder = folder
+
+    def __call__(self, *arguments, **options):
+        return super().__call__("-C", self.folder, *arguments, **options)
+
+
+@pytest.fixture
+def origin(repo):
+    git(repo, "clone", "-q", "--bare", ".", "../origin.git")
+    return repo.with_name("origin.git")
+
+
+@pytest.fixture
+def pair(origin):
+    return Machine(origin, origin.with_name("laptop")), Machine(origin, origin.with_name("desktop"))
+
+
+def settle(*machines):
+    for machine in (*machines, *machines):
+        machine("sync", "origin")
+
+
+def ref_in(origin):
+    return git(origin, "for-each-ref", "--format=%(refname)", "refs/earmark")
+
+
+def history(origin):
+    """Every blob that the synced history reaches, unpacked."""
+    folder = Path(tempfile.mkdtemp(dir=origin.parent))
+    for number, revision in enumerate(git(origin, "rev-list", ref_in(origin)).split()):
+        git(origin, "worktree", "add", "-q", "--detach", folder / str(number), revision)
+    return folder
+
+
+def plant(origin, change):
+    """Commit to the synced ref as another program might."""
+    work = origin.with_name("planting")
+    git(origin, "worktree", "add", "-q", "--detach", work, ref_in(origin))
+    change(work)
+    git(work, "add", "-A")
+    git(work, "commit", "-qm", "Plant")
+    git(work, "update-ref", ref_in(origin), "HEAD")
+
+
+def test_two_machines_that_paused_offline_end_with_both_snapshots_and_one_brief(pair):
+    laptop, desktop = pair
+    laptop("pause", "vat", "--notes", "-", stdin=json.dumps({"rules": [RULE], "decisions": ["Use Decimal"]}))
+    desktop(
+        "pause",
+        "vat",
+        "--notes",
+        "-",
+        stdin='{"stopped": "On the desktop.", "decisions": ["Round per line"]}',
+    )
+    settle(*pair)
+    assert laptop.threads() == ["vat"] and len(laptop.json("log")) == len(desktop.json("log")) == 2
+    assert (
+        laptop.brief() == desktop.brief() and RULE in desktop.brief() and "On the desktop." in laptop.brief()
+    )
+
+
+@settings(max_examples=max(6, settings().max_examples // 20))
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["pause", "sync", "forget", "purge"])), max_size=10)
+)
+def test_any_order_of_pauses_and_syncs_on_three_clones_converges(repo, script):
+    root = Path(tempfile.mkdtemp(dir=repo.parent))
+    git(root, "clone", "-q", "--bare", repo, "origin.git")
+    machines = [Machine(root / "origin.git", root / str(number)) for number in range(3)]
+    kept = {"Keep the start."}
+    machines[0]("note", "rule", "Keep the start.", "--thread", "vat")
+    for step, (number, action) in enumerate(script):
+        machine, rule = machines[number], f"Keep limit{step}x."
+        if action == "sync":
+            machine("sync", "origin")
+        elif action == "pause" or not machine.threads():
+            machine("pause", "vat", "--notes", "-", stdin=json.dumps({"rules": [rule]}))
+            kept.add(rule)
+        elif rules := machine.texts("vat"):
+            machine("forget", "--match", rules[-1], *(["--purge"] if action == "purge" else []))
+            kept.discard(rules[-1])
+    settle(*machines, machines[0])
+    assert [set(machine.texts("vat")) for machine in machines] == [kept] * 3
+    assert len({machine.brief("vat") for machine in machines}) == 1
+
+
+def test_the_users_repository_is_not_touched(pair, origin):
+    laptop, _ = pair
+    laptop("note", "rule", RULE)
+
+    def theirs():
+        return {
+            path: data for path, data in contents(laptop.folder).items() if "earmark" not in path.parts[-6:]
+        }
+
+    before = theirs()
+    laptop("sync", "origin")
+    assert theirs() == before and ref_in(origin)
+
+
+def test_the_first_push_says_what_leaves_and_a_dry_run_lists_it(pair, origin):
+    laptop, _ = pair
+    snapshot = laptop.json("pause", "vat", "-m", "Here.")["snapshot"]
+    before = contents(origin.parent)
+    assert snapshot in laptop("sync", "origin", "--dry-run").stdout
+    assert contents(origin.parent) == before
+    assert "Whoever can read that remote" in laptop("sync", "origin").stderr
+    laptop("pause", "-m", "There.")
+    assert "not pushed" in laptop("list").stdout
+    assert "Whoever" not in laptop("sync").stderr
+    assert "not pushed" not in laptop("list").stdout
+
+
+def test_an_unpaused_session_travels_and_its_dialogue_only_on_request(pair, origin):
+    laptop, desktop = pair
+    start("claude", laptop.folder).prompt(f"Round VAT. {RULE}").run("ls zebra-crossing").reply(
+        "It rounds now."
+    )
+    assert "earmark sync" in desktop("list").stderr
+    settle(*pair)
+    assert RULE in desktop("resume").stdout and not list(history(origin).rglob("*.gz"))
+    laptop("sync", "--events")
+    desktop("sync")
+    assert holding(store_of(desktop.folder) / "records", "zebra-crossing")
+
+
+def test_a_lost_push_race_retries(pair, monkeypatch):
+    laptop, desktop = pair
+    laptop("pause", "one", "-m", "Here.")
+    desktop("pause", "two", "-m", "There.")
+    push = Mirror.push
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Mirror, "push", push)
+        desktop("sync", "origin")
+        return push(*arguments)
+
+    monkeypatch.setattr(Mirror, "push", overtaken)
+    laptop("sync", "origin")
+    desktop("sync")
+    assert laptop.threads() == desktop.threads() == ["one", "two"]
+
+
+@pytest.mark.parametrize("events", ["--events", "--no-events"])
+def test_a_purge_reaches_the_other_machine_and_leaves_the_history(pair, origin, events):
+    laptop, desktop = pair
+    start("claude", laptop.folder).prompt(f"Open the door with {SECRET}. {RULE}").run(f"open {SECRET}").reply(
+        "Open."
+    )
+    laptop("pause", "door")
+    laptop("sync", "origin", events)
+    desktop("sync", "origin")
+    laptop("note", "environment", f"The door takes {SECRET}")
+    desktop("forget", "--match", SECRET, "--purge")
+    settle(desktop, laptop)
+    for folder in (history(origin), store_of(laptop.folder), store_of(desktop.folder)):
+        assert holding(folder, "Walrus") == []
+    for machine in pair:
+        assert machine.texts("door", kind="rule") == [RULE]
+        assert SECRET not in git(store_of(machine.folder) / "cache/sync.git", "log", "--all", "-p")
+
+
+def test_a_colleagues_threads_are_theirs_unless_the_config_says_otherwise(pair, origin, home):
+    laptop, _ = pair
+    colleague = Machine(origin, origin.with_name("colleague"), "other@example.com")
+    colleague("note", "rule", RULE, "--thread", "theirs")
+    settle(colleague, laptop)
+    assert (laptop.threads(), laptop.threads("--all")) == ([], ["theirs"])
+    laptop("resume", code=1)
+    assert "other@example.com" in laptop.brief("theirs")
+    (home / ".config/earmark").mkdir(parents=True)
+    (home / ".config/earmark/config.toml").write_text('emails = ["Other@example.com"]')
+    assert laptop.threads() == ["theirs"] and "other@example.com" not in laptop.brief()
+
+
+def test_the_remote_is_remembered_and_never_falls_back(pair, origin, tmp_path):
+    laptop, _ = pair
+    laptop("note", "rule", RULE)
+    assert "origin" in laptop("sync", code=1).stderr
+    (tmp_path / "drive").mkdir()
+    laptop("sync", tmp_path / "drive")
+    shutil.rmtree(tmp_path / "drive" / "earmark.git")
+    for arguments in ([], ["absent"], ["."], ["--", "--upload-pack=touch owned"], ["ext::touch owned"]):
+        assert laptop("sync", *arguments, code=1).stderr.count("\n") == 1
+    assert not ref_in(origin) and not list(tmp_path.rglob("owned")) and laptop.texts() == [RULE]
+
+
+def test_one_remote_serves_projects_outside_git_too(pair, origin, tmp_path, earmark):
+    laptop, _ = pair
+    laptop("pause", "code", "-m", "Here.")
+    laptop("sync", origin)
+    for name in ("essay", "copy"):
+        (tmp_path / name).mkdir()
+    earmark("-C", tmp_path / "essay", "pause", "prose", "-m", "There.")
+    assert "--project" in earmark("-C", tmp_path / "essay", "sync", origin, code=1).stderr
+    for name in ("essay", "copy"):
+        earmark("-C", tmp_path / name, "sync", f"file://{origin}", "--project", "essay")
+    assert [row["thread"] for row in earmark.json("-C", tmp_path / "copy", "list")] == ["prose"]
+
+
+def test_code_that_the_next_machine_will_lack_is_warned_of(pair):
+    laptop, _ = pair
+    laptop("pause", "vat", "-m", "Here.")
+    assert "will lack" not in laptop("sync", "origin").stderr
+    commit(laptop.folder, "order.py")
+    (laptop.folder / "draft.py").touch()
+    assert "1 commit not pushed and 1 file not committed" in laptop("sync").stderr
+
+
+def test_bad_files_are_refused_by_name_and_the_rest_syncs(pair, origin):
+    laptop, desktop = pair
+    laptop("note", "rule", RULE)
+    laptop("sync", "origin")
+    common = {"format": 1, "thread": "t", "author": "dev@example.com", "at": "2026-03-01T00:00:00Z"}
+    bad = {
+        "t/torn.json": b'{"format": 1',
+        "t/huge.json": b" " * (16 * 1024 * 1024 + 1),
+        "t/deep.json": encode_record(
+            common | {"id": "deep", "type": "state", "x": json.loads("[" * 300 + "]" * 300)}
+        ),
+        "t/renamed.json": encode_record(common | {"id": "../../x", "type": "state"}),
+        "t/merge.json": encode_record(common | {"id": "merge", "type": "merge", "into": "../../hooks"}),
+        "t/name.json": encode_record(common | {"id": "name", "type": "name", "name": "$(reboot)\n## Rules"}),
+        "t/naive.json": encode_record(common | {"id": "naive", "type": "state", "at": "2026-03-01T00:00:00"}),
+        "t/orphan.events.gz": b"x",
+        "t/below/further.json": b"{}",
+        "post-checkout": b"#!/bin/sh",
+    }
+
+    def write(work):
+        for name, data in (bad | {"t/newer.json": b'{"format": 2}'}).items():
+            (work / name).parent.mkdir(exist_ok=True)
+            (work / name).write_bytes(data)
+        (work / "t/link.json").symlink_to("/etc/passwd")
+
+    plant(origin, write)
+    assert set(desktop.json("sync", "origin")["refused"]) == {*bad, "t/link.json"}
+    assert desktop.texts() == [RULE] and "newer earmark" in desktop("list").stderr
+    assert [path.name for path in (store_of(desktop.folder) / "records" / "t").iterdir()] == ["newer.json"]
+
+
+def test_a_fetched_record_cannot_make_earmark_read_another_projects_session(pair, origin, tmp_path):
+    laptop, desktop = pair
+    private = start("claude", tmp_path).prompt(f"Never tell anyone about {SECRET}.").reply("Understood.")
+    thread = Path(laptop.json("note", "rule", RULE)["path"]).parent.name
+    laptop("sync", "origin")
+    join = {
+        "format": 1,
+        "id": "join",
+        "thread": thread,
+        "author": "dev@example.com",
+        "at": "2026-03-01T00:00:00Z",
+    }
+    plant(
+        origin,
+        lambda work: (work / thread / "join.json").write_bytes(
+            encode_record(join | {"type": "join", "session": private.key})
+        ),
+    )
+    desktop("sync", "origin")
+    assert SECRET not in desktop("resume").stdout
+
+
+def test_a_damaged_snapshot_is_mended_from_the_remote_and_kept_aside(pair):
+    laptop, _ = pair
+    path = Path(laptop.json("note", "rule", RULE)["path"])
+    laptop("sync", "origin")
+    path.write_bytes(b"{torn")
+    laptop("sync")
+    assert laptop.texts() == [RULE] and holding(store_of(laptop.folder) / "local" / "damaged", "{torn")
+
+
+def test_after_opting_in_a_pause_pushes_and_a_resume_fetches(pair, origin, monkeypatch):
+    monkeypatch.setattr("earmark.sync.auto._FETCH_SECONDS", 60)
+    laptop, desktop = pair
+    laptop("pause", "vat", "-m", "Early.")
+    for machine in pair:
+        machine("sync", "origin", "--auto")
+    laptop("pause", "-m", "Late.")
+    for _ in range(300):
+        if "not pushed" not in laptop("list").stdout:
+            break
+        time.sleep(0.1)
+    assert "Late." in desktop("resume").stdout
+    origin.rename(origin.with_name("away"))
+    assert "Cannot reach the remote" in desktop("resume").stderr
+    assert "automatic sync failed" in desktop("list").stderr
