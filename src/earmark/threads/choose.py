@@ -1,5 +1,6 @@
 """Which work somebody means. The right brief of the wrong work is worse than none."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import partial
@@ -139,9 +140,12 @@ def _work_here(project: Project) -> list[_Work]:
     for thread in filter(project.is_own, project.threads):
         if heads := [head for head in thread.heads if head.worktree == project.location.worktree]:
             found[thread.id] = _Work(thread, max(head.worked for head in heads), thread.last_session)
+    unnamed_by_headless: Counter[bool] = Counter()
     for transcript in transcripts_here(project):
-        best = max(found.values(), key=lambda work: (work.standing, work.at), default=None)
         joined = project.threads.of_session(transcript.key).name
+        if not joined and unnamed_by_headless[transcript.headless] >= _SESSIONS_SEARCHED:
+            continue  # No more than this are ever offered as choices.
+        best = max(found.values(), key=lambda work: (work.standing, work.at), default=None)
         horizon = min(best.at, project.now() - _AT_ONCE) if best else None
         if (
             best
@@ -154,6 +158,8 @@ def _work_here(project: Project) -> list[_Work]:
         if joined and horizon and transcript.modified < horizon.timestamp():
             continue
         work = _unsaved_work(project, transcript)
+        if work and not joined:
+            unnamed_by_headless[transcript.headless] += 1
         if work and (work.thread.id not in found or found[work.thread.id].at < work.at):
             found[work.thread.id] = work
     return list(found.values())
