@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from earmark import agents
-from earmark.agents.folders import Within
+from earmark.agents.folders import FolderSet
 from tests.transcripts import start
 
 VARIABLES = {
@@ -92,5 +92,5 @@ def test_only_the_calling_agent_knows_its_session(agent, environ, caller):
 
 @pytest.mark.parametrize("recorded", [r"c:\x", r"C:\X\sub", r"\\?\C:\x", "C:/x/"])
 def test_windows_spellings_are_one_folder(recorded):
-    assert recorded in Within([Path(r"C:\x")])
-    assert recorded not in Within([Path(r"C:\xy"), Path(r"D:\x")])
+    assert recorded in FolderSet([Path(r"C:\x")])
+    assert recorded not in FolderSet([Path(r"C:\xy"), Path(r"D:\x")])

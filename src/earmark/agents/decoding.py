@@ -5,6 +5,7 @@ from codecs import iterdecode
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -17,13 +18,14 @@ T = TypeVar("T")
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 NULL = Raw(b"null")
-UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
-_END = 8192
+_DECODED_AT_EACH_END = 8192
+# An escaped backslash, a whole surrogate pair, or (captured) half of one.
 _SURROGATES = rb"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})"
 
 
-class Part(Struct, gc=False):
+class _Part(Struct, gc=False):
     type: str = ""
     text: str = ""
 
@@ -36,63 +38,70 @@ decoder: Callable[[Any], "msgspec.json.Decoder[Any]"] = cache(msgspec.json.Decod
 
 
 def decode(data: bytes | Raw, shape: type[T]) -> T | None:
-    """None if the data is no JSON of that shape. A character that was cut in half becomes U+FFFD."""
+    """Decode JSON of this shape, or return None. A character that was cut in half becomes U+FFFD."""
     decoded: T
     try:
         decoded = decoder(shape).decode(data)
     except msgspec.ValidationError:
         return None
-    except UNDECODABLE:
+    except DECODE_ERRORS:
         try:
-            decoded = decoder(shape).decode(_mended(data))
-        except UNDECODABLE:
+            decoded = decoder(shape).decode(_repair_unicode(data))
+        except DECODE_ERRORS:
             return None
     return decoded
 
 
-def _mended(data: bytes | Raw) -> bytearray:
-    """JavaScript agents shorten text between the halves of an emoji, which msgspec refuses."""
-    # In pieces, so that a long record is copied only once.
-    whole, mended = memoryview(data), bytearray()
-    for text in iterdecode(
-        (whole[n : n + MIB].tobytes() for n in range(0, len(whole), MIB)), "utf-8-sig", "replace"
-    ):
-        mended += text.encode()
-    for place in [found.start() for found in re.finditer(_SURROGATES, mended) if found[1]]:
-        mended[place : place + 6] = rb"\ufffd"
-    return mended
+def _repair_unicode(data: bytes | Raw) -> bytearray:
+    """Replace broken characters. JavaScript agents cut text between the halves of an emoji."""
+    # In chunks, so that a long record is copied only once.
+    view = memoryview(data)
+    chunks = (view[start : start + MIB].tobytes() for start in range(0, len(view), MIB))
+    repaired = bytearray()
+    for text in iterdecode(chunks, "utf-8-sig", "replace"):
+        repaired += text.encode()
+    lone_halves = [match.start() for match in re.finditer(_SURROGATES, repaired) if match[1]]
+    for start in lone_halves:
+        repaired[start : start + 6] = rb"\ufffd"
+    return repaired
 
 
-def is_text(content: Raw) -> bool:
+def read_document(path: str | Path, shape: type[T]) -> T | None:
+    """Decode a file that is one JSON document, or return None."""
+    return decode(Path(path).read_bytes(), shape)
+
+
+def is_string(content: Raw) -> bool:
     return memoryview(content)[0] == ord('"')
 
 
-def texts_in(content: Raw) -> list[str]:
-    """The texts of a content that is a string or a list of parts. Images are never decoded."""
-    if is_text(content):
+def decode_texts(content: Raw) -> list[str]:
+    """Return the texts of a content that is a string or a list of parts. Images are never decoded."""
+    if is_string(content):
         return [decode(content, str) or ""]
-    return [part.text for part in decode(content, list[Part]) or () if part.text]
+    return [part.text for part in decode(content, list[_Part]) or () if part.text]
 
 
-def text_in(content: Raw) -> str:
-    return "\n".join(texts_in(content))
+def decode_text(content: Raw) -> str:
+    return "\n".join(decode_texts(content))
 
 
-def output_in(content: Raw) -> str:
-    """As `text_in`, but the middle of a very long text is never decoded."""
-    if len(content) <= 2 * _END:
-        return text_in(content)
-    if not is_text(content):
-        return "\n".join(
-            filter(None, (output_in(part.text) for part in decode(content, list[_RawPart]) or ()))
-        )
-    # A space is never inside an escape or a character.
-    whole = memoryview(content)
-    head, tail = whole[1:_END].tobytes().rpartition(b" ")[0], whole[-_END:-1].tobytes().partition(b" ")[2]
+def decode_output(content: Raw) -> str:
+    """Return a tool's output like `decode_text`, but without the middle of a very long text."""
+    if len(content) <= 2 * _DECODED_AT_EACH_END:
+        return decode_text(content)
+    if not is_string(content):
+        outputs = [decode_output(part.text) for part in decode(content, list[_RawPart]) or ()]
+        return "\n".join(output for output in outputs if output)
+    # Cut at spaces, which are never inside an escape or a character.
+    view = memoryview(content)
+    head, _, _ = view[1:_DECODED_AT_EACH_END].tobytes().rpartition(b" ")
+    _, _, tail = view[-_DECODED_AT_EACH_END:-1].tobytes().partition(b" ")
     return decode(b'"%b\\n%b"' % (head, tail), str) or ""
 
 
-def read_time(stamp: str) -> datetime | None:
+def parse_time(stamp: str) -> datetime | None:
+    """Return an ISO 8601 time in UTC, or None if it is not one."""
     try:
         time = datetime.fromisoformat(stamp)
         if time.tzinfo is UTC:
@@ -103,6 +112,7 @@ def read_time(stamp: str) -> datetime | None:
 
 
 def epoch_time(seconds: float | None) -> datetime | None:
+    """Return the time for seconds since the epoch, or None if they are missing or out of range."""
     try:
         return datetime.fromtimestamp(seconds, UTC) if seconds else None
     except (ValueError, OverflowError, OSError):
@@ -110,5 +120,5 @@ def epoch_time(seconds: float | None) -> datetime | None:
 
 
 def digest(text: str) -> str:
-    """Stands for a text in a cursor, which may hold no secret."""
+    """Return a checksum to keep in place of a text, since a cursor may hold no secret."""
     return str(crc32(text.encode(errors="replace")))

@@ -10,11 +10,12 @@ from earmark.model.sessions import Transcript
 
 
 def agent_folder(variable: str, default: str) -> Path:
-    """The folder that an environment variable names, or else the default one below home."""
+    """Return the folder that an environment variable names, or else the default one below home."""
     return Path(os.environ.get(variable) or Path("~", default)).expanduser()
 
 
-def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+def list_folder(folder: str | Path) -> list[os.DirEntry[str]]:
+    """Return the entries of a folder; none if it cannot be read."""
     try:
         with os.scandir(folder) as found:
             return list(found)
@@ -22,31 +23,47 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
         return []
 
 
-def comparable(path: str) -> str:
-    r"""One spelling for a folder, ending in a slash. On Windows `c:\x`, `C:\x` and `\\?\C:\x` are one."""
-    if re.match(r"[A-Za-z]:[\\/]|\\\\", path):
-        path = re.sub(
-            r"^//\?/(unc/)?", lambda found: "//" if found[1] else "", path.replace("\\", "/").lower()
-        )
-    return path.rstrip("/") + "/"
+def read_start(path: str | Path, size: int = 4096) -> bytes:
+    """Return the first bytes of a file; none if it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(size)
+    except OSError:
+        return b""
 
 
-def spellings(folders: Sequence[Path]) -> list[str]:
-    """An agent may have recorded a folder with or without its symbolic links resolved."""
-    return list(dict.fromkeys(name for folder in folders for name in (str(folder), os.path.realpath(folder))))
+def _normalize(folder: str) -> str:
+    r"""Return one spelling for a folder, ending in a slash. `c:\x`, `C:\x` and `\\?\C:\x` are the same."""
+    is_windows_path = not folder.startswith("/") and re.match(r"[A-Za-z]:[\\/]|\\\\", folder)
+    if is_windows_path:
+        folder = folder.replace("\\", "/").lower()
+        if folder.startswith("//?/unc/"):
+            folder = "//" + folder.removeprefix("//?/unc/")
+        else:
+            folder = folder.removeprefix("//?/")
+    return folder.rstrip("/") + "/"
 
 
-class Within:
-    """Tells whether a folder is in or below any of these."""
+def path_spellings(folders: Sequence[Path]) -> list[str]:
+    """Return each folder with and without its symbolic links resolved. An agent may record either."""
+    spellings = []
+    for folder in folders:
+        spellings += [str(folder), os.path.realpath(folder)]
+    return list(dict.fromkeys(spellings))
+
+
+class FolderSet:
+    """Some folders, and all that is below them."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._prefixes = tuple(map(comparable, spellings(folders)))
+        self._prefixes = tuple(map(_normalize, path_spellings(folders)))
 
     def __contains__(self, folder: str) -> bool:
-        return bool(folder) and comparable(folder).startswith(self._prefixes)
+        return bool(folder) and _normalize(folder).startswith(self._prefixes)
 
 
 def file_transcript(agent: str, session_id: str, path: str, cwd: str, *, headless: bool) -> Transcript | None:
+    """Return the transcript for a session in one file, or None if the file is gone."""
     try:
         status = os.stat(path)
     except OSError:
@@ -65,5 +82,7 @@ def file_transcript(agent: str, session_id: str, path: str, cwd: str, *, headles
 def one_per_session(
     copies: Iterable[Transcript | None], rank: Callable[[Transcript], Any] = lambda copy: copy.modified
 ) -> list[Transcript]:
-    """Where several files hold one session, the one that ranks highest."""
-    return list({copy.id: copy for copy in sorted(filter(None, copies), key=rank)}.values())
+    """Return one transcript for each session. Of several copies, the one that ranks highest wins."""
+    ranked = sorted(filter(None, copies), key=rank)
+    best_by_id = {copy.id: copy for copy in ranked}
+    return list(best_by_id.values())

@@ -14,7 +14,7 @@ from earmark.system import programs
 
 
 class Launcher(Protocol):
-    """Commands are without the program, and grant no permission: `arguments` are the user's."""
+    """Builds an agent's arguments, without the program. Only the user's `arguments` grant permissions."""
 
     HOME_VARIABLES: tuple[str, ...]
     """Where its settings and sessions are."""
@@ -24,12 +24,12 @@ class Launcher(Protocol):
     """Whether `interactive` works when given both a session and a prompt."""
 
     def headless(self, session_id: str | None, arguments: Sequence[str]) -> list[str]:
-        """Reads its prompt from standard input."""
+        """Return the arguments for a run that reads its prompt from standard input."""
 
     def interactive(self, session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]: ...
 
     def mentions(self, transcript: Transcript, mark: str) -> bool:
-        """Whether the session's record has this word of letters and digits."""
+        """Return whether the transcript contains this word of letters and digits."""
 
 
 def launcher(agent: str) -> Launcher:
@@ -37,6 +37,7 @@ def launcher(agent: str) -> Launcher:
 
 
 def program(agent: str) -> list[str]:
+    """Return the command that starts an agent."""
     if not (path := programs.find(agent)):
         raise EarmarkError(f"{AGENTS[agent]} is not installed", way_out=f"Put `{agent}` on the PATH")
     return behind_shim(Path(path)) if path.endswith((".cmd", ".bat")) else [path]
@@ -47,7 +48,7 @@ def installed() -> list[str]:
 
 
 def behind_shim(shim: Path) -> list[str]:
-    """What npm's batch file would run. cmd.exe would cut a prompt at its first line, and run parts of it."""
+    """Return what npm's batch file would run. cmd.exe would cut a prompt short, and run parts of it."""
     targets = re.findall(r'"%~?dp0%?\\([^"%]+)"\s+%\*', shim.read_text(encoding="utf-8", errors="replace"))
     if not targets:
         raise EarmarkError(
@@ -58,18 +59,20 @@ def behind_shim(shim: Path) -> list[str]:
     if target.suffix == ".exe":
         return [str(target)]
     beside = shim.with_name("node.exe")
-    if not (node := str(beside) if beside.exists() else programs.find("node")):
+    node = str(beside) if beside.exists() else programs.find("node")
+    if not node:
         raise EarmarkError(f"{shim} needs Node", way_out="Put `node` on the PATH")
     return [node, str(target)]
 
 
 def outside_any_session(environ: Mapping[str, str]) -> dict[str, str]:
+    """Return the environment without the variables that agents set for their own children."""
     inherited = {name for agent in AGENTS for name in launcher(agent).SESSION_VARIABLES}
     return {name: value for name, value in environ.items() if name not in inherited}
 
 
 def runs_in(agent: str, folder: Path) -> bool:
-    """Whether the user has this agent running there."""
+    """Return whether the user has this agent running in that folder."""
     import psutil
 
     for process in psutil.process_iter(["cmdline", "cwd"]):
@@ -82,6 +85,7 @@ def runs_in(agent: str, folder: Path) -> bool:
 
 
 def file_mentions(transcript: Transcript, mark: str) -> bool:
+    """Return whether the transcript's file contains `mark`."""
     with open(transcript.path, "rb") as file:
         overlap = b""
         while block := file.read(MIB):

@@ -25,15 +25,17 @@ _AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|[dhms])[a-z]{0,6}"
 
 
 def usage_limit(text: str, *, id: str, at: datetime) -> Limit | None:
-    """The limit that a message written `at` tells of; None for a throttle or any other error."""
+    """Return the limit that a message written `at` reports; None for a throttle or any other error."""
     message = text[:_LONGEST_MESSAGE]
     if not re.search(_LIMIT, message, re.IGNORECASE):
         return None
-    wait = _wait(message)
+    wait = _wait_in(message)
     if wait is not None and wait <= THROTTLE and "exhausted your capacity" in message:
         return None
     try:
-        resets = _epoch(message) or (at + wait if wait is not None else _named_time(message, at))
+        resets = _timestamp_in(message)
+        if resets is None:
+            resets = _clock_time_in(message, at) if wait is None else at + wait
     except (ValueError, OverflowError, LookupError, OSError):  # no such day, hour or zone
         resets = None
     if resets and abs(resets - at) > LONGEST_WAIT:
@@ -41,12 +43,12 @@ def usage_limit(text: str, *, id: str, at: datetime) -> Limit | None:
     return Limit(id=id, at=at, text=message, resets=resets.astimezone(UTC) if resets else None)
 
 
-def _epoch(message: str) -> datetime | None:
+def _timestamp_in(message: str) -> datetime | None:
     found = re.search(r"(?:reached\||resets_at\W{1,5})(\d{10})\b", message)
     return datetime.fromtimestamp(int(found[1]), UTC) if found else None
 
 
-def _wait(message: str) -> timedelta | None:
+def _wait_in(message: str) -> timedelta | None:
     if found := re.search(r"resets_in_seconds\W{1,5}(\d{1,9})\b", message):
         return timedelta(seconds=int(found[1]))
     if found := re.search(
@@ -57,19 +59,19 @@ def _wait(message: str) -> timedelta | None:
     return None
 
 
-def _named_time(message: str, at: datetime) -> datetime | None:
-    """The first moment after the message that fits the clock time, and the day if one is given."""
+def _clock_time_in(message: str, at: datetime) -> datetime | None:
+    """Return the first moment after the message that fits its clock time, and its day if it gives one."""
     found = re.search(r"(?:resets?|again at)\b(.{1,100})", message, re.IGNORECASE)
     clock = found and re.search(CLOCK, found[1], re.IGNORECASE)
     if not found or not clock:
         return None
-    zone = _zone(found[1][clock.end() :])
+    zone = _zone_in(found[1][clock.end() :])
     days = days_meant(found[1][: clock.start()].lower(), at.astimezone(zone).date())
     # Messages leave out the seconds, so this very minute still counts.
     return first_after(at - timedelta(minutes=1), days, clock_time(clock), zone)
 
 
-def _zone(text: str) -> tzinfo | None:
+def _zone_in(text: str) -> tzinfo | None:
     if found := re.match(r"\.? ?\(?(?:GMT|UTC)(?:([+-])(\d\d?)(?::?(\d\d))?)?\b", text):
         offset = timedelta(hours=int(found[2] or 0), minutes=int(found[3] or 0))
         return timezone(-offset if found[1] == "-" else offset)

@@ -13,22 +13,22 @@ class Finder(Protocol):
     """An agent's `sessions` module. Cheap to import and to call: it reads no transcript through."""
 
     def sessions_under(self, folders: Sequence[Path]) -> Iterator[Transcript]:
-        """The sessions that started in or below any of the folders, without subagents' sessions."""
+        """Yield the sessions that started in or below any of the folders, but no subagent's."""
 
     def session_by_id(self, session_id: str) -> Transcript | None: ...
 
     def sessions_in_file(self, path: Path) -> list[Transcript]:
-        """Going by content alone: none if the file is not this agent's, several for a database."""
+        """Return the sessions in a file, going by its content. Another agent's file has none."""
 
     def calling_session(self, environ: Mapping[str, str]) -> str | None:
-        """The id of the session whose shell has this environment."""
+        """Return the id of the session whose shell has this environment."""
 
 
 class Reader(Protocol):
     """An agent's `reader` module."""
 
     def continues(self, transcript: Transcript, cursor: Cursor) -> bool:
-        """Whether all that was read up to the cursor is still there, unchanged."""
+        """Return whether all that was read up to the cursor is still there, unchanged."""
 
     def read_events(self, transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
-        """The events after the cursor, which stands after the last of them once they are used up."""
+        """Yield the events after the cursor, and move it. It is valid only once all have been taken."""

@@ -8,22 +8,22 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from earmark.agents.decoding import EPOCH, NULL, decode, digest, read_time
+from earmark.agents.decoding import EPOCH, NULL, decode, digest, parse_time
 from earmark.model.events import Action, Answer, Call, Context, Event, Interrupt, Plan, Step, StepStatus
 from earmark.model.sessions import Cursor
 
 S = TypeVar("S", bound="State")
 V = TypeVar("V")
 
-REMEMBERED = 200
+MAX_REMEMBERED = 200
 """How many open calls, recent prompts or files a cursor keeps track of."""
 
 USER_SHELL = "user.shell"
 """The tool of a command that the user ran, not the agent."""
 
-_HEAD, _TAIL = 1000, 2000
-_PROSE_START = 2000
-_PROSE = (".md", ".mdx", ".txt", ".rst", ".adoc")
+_HEAD_LENGTH, _TAIL_LENGTH = 1000, 2000
+_PROSE_LENGTH = 2000
+_PROSE_SUFFIXES = (".md", ".mdx", ".txt", ".rst", ".adoc")
 _OWN_TOOL = r"(?:mcp_+)?(?:plugin_earmark_)?earmark_+(\w+)"
 _STATUSES: dict[str, StepStatus] = {
     "in_progress": "in-progress",
@@ -37,25 +37,31 @@ class State(Struct, omit_defaults=True):
     """What a reader carries from one read to the next. Texts are kept as digests or offsets."""
 
     at: datetime = EPOCH
+    """The time of the latest record."""
     context: dict[str, str] = {}
+    """The digests of the latest folder, branch and title."""
     files: dict[str, bool] = {}
+    """The digests of the files that recent calls named."""
 
     @classmethod
-    def at_cursor(cls: type[S], cursor: Cursor) -> S:
+    def load(cls: type[S], cursor: Cursor) -> S:
         return msgspec.convert(cursor.state, cls)
 
-    def keep_in(self, cursor: Cursor) -> None:
+    def save(self, cursor: Cursor) -> None:
         cursor.state = msgspec.to_builtins(self)
 
-    def advance(self, stamp: str) -> datetime:
-        """A record with no time of its own has that of the one before."""
-        self.at = read_time(stamp) or self.at
-        return self.at
+    def set_time(self, stamp: str) -> None:
+        """Move on to a record's time. One without a time keeps that of the record before."""
+        self.at = parse_time(stamp) or self.at
 
-    def changed_context(self, id: str, **facts: str) -> list[Context]:
-        new = {name: fact for name, fact in facts.items() if fact and self.context.get(name) != digest(fact)}
-        self.context.update({name: digest(fact) for name, fact in new.items()})
-        return [Context(f"{id}/context", self.at, **new)] if new else []
+    def context_changes(self, id: str, **facts: str) -> list[Context]:
+        """Return an event with those of the facts that have changed, if any has."""
+        changed = {}
+        for name, fact in facts.items():
+            if fact and self.context.get(name) != digest(fact):
+                self.context[name] = digest(fact)
+                changed[name] = fact
+        return [Context(f"{id}/context", self.at, **changed)] if changed else []
 
 
 class Option(Struct):
@@ -104,39 +110,44 @@ class Arguments(Struct, gc=False):
 
 
 def remember(recent: dict[str, V], key: str, value: V) -> None:
+    """Add an entry, and drop the oldest if there are too many."""
     recent[key] = value
-    if len(recent) > REMEMBERED:
+    if len(recent) > MAX_REMEMBERED:
         del recent[next(iter(recent))]
 
 
-def call_of(state: State, id: str, tool: str, action: Action, given: Arguments) -> Call:
+def make_call(state: State, id: str, tool: str, action: Action, arguments: Arguments) -> Call:
     text = ""
     if action == "run":
-        target, text = command_line(given.cmd or given.command), given.description
+        target = command_line(arguments.cmd or arguments.command)
+        text = arguments.description
     elif action in ("read", "edit", "create", "delete"):
-        target, text = given.file, given.instruction
+        target = arguments.file
+        text = arguments.instruction
+        file_key = digest(target)
         if action == "create":
-            text = prose_start(target, given.content)
+            text = prose_start(target, arguments.content)
             # One tool both creates and overwrites, but an agent reads a file before it overwrites it.
-            action = "edit" if digest(target) in state.files else "create"
-        remember(state.files, digest(target), True)
+            if file_key in state.files:
+                action = "edit"
+        remember(state.files, file_key, True)
     elif action == "ask":
-        target = "\n".join(question.question for question in given.questions)
+        target = "\n".join(question.question for question in arguments.questions)
     else:
-        target = (
-            given.pattern or given.query or given.url or given.description or given.dir_path or given.file
-        )
-    background = given.run_in_background is True or given.is_background is True
+        searched_for = arguments.pattern or arguments.query or arguments.url
+        target = searched_for or arguments.description or arguments.dir_path or arguments.file
+    background = arguments.run_in_background is True or arguments.is_background is True
     return Call(id, state.at, action, tool_name(tool), target, text, background)
 
 
 def tool_name(tool: str) -> str:
-    """Each agent spells the tools of an MCP server in its own way; earmark's become `earmark.TOOL`."""
+    """Return `earmark.TOOL` for one of earmark's tools, which each agent spells in its own way."""
     own = re.fullmatch(_OWN_TOOL, tool) if "earmark" in tool else None
     return f"earmark.{own[1]}" if own else tool
 
 
 def command_line(command: str | list[str]) -> str:
+    """Return a command as one line, without a shell that only wraps it."""
     if isinstance(command, str):
         return command
     through_shell = len(command) >= 3 and command[-2] in ("-c", "-lc", "-Command")
@@ -144,28 +155,32 @@ def command_line(command: str | list[str]) -> str:
 
 
 def prose_start(path: str, content: Raw | str) -> str:
-    if not path.lower().endswith(_PROSE):
+    """Return the first lines of a prose file that a call writes; nothing for other files."""
+    if not path.lower().endswith(_PROSE_SUFFIXES):
         return ""
     text = content if isinstance(content, str) else decode(content, str) or ""
-    return text if len(text) <= _PROSE_START else _whole_lines(text[:_PROSE_START])
+    return text if len(text) <= _PROSE_LENGTH else _without_cut_end(text[:_PROSE_LENGTH])
 
 
 def patch_calls(id: str, at: datetime, tool: str, patch: str) -> list[Call]:
-    """One call for each file of a patch in the `*** Begin Patch` format."""
+    """Return one call for each file of a patch in the `*** Begin Patch` format."""
     actions: dict[str, Action] = {"Add": "create", "Update": "edit", "Delete": "delete"}
     _, *pieces = re.split(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?", patch)
-    calls: list[Call] = []
-    for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+    calls = []
+    for number, start in enumerate(range(0, len(pieces), 3)):
+        verb, path, body = pieces[start : start + 3]
         moved = re.match(r"\*\*\* Move to: (.+)", body)
         path = (moved[1] if moved else path).strip()
         added = "\n".join(re.findall(r"(?m)^\+(.*)", body)) if verb == "Add" else ""
-        calls.append(Call(f"{id}/{len(calls)}", at, actions[verb], tool, path, prose_start(path, added)))
+        calls.append(Call(f"{id}/{number}", at, actions[verb], tool, path, prose_start(path, added)))
     return calls
 
 
-def plan_of(id: str, at: datetime, todos: Sequence[Todo]) -> Plan:
-    texts = [todo.content or todo.description or todo.step for todo in todos]
-    steps = (Step(str(n), texts[n - 1], step_status(todo.status)) for n, todo in enumerate(todos, 1))
+def make_plan(id: str, at: datetime, todos: Sequence[Todo]) -> Plan:
+    steps = [
+        Step(str(number), todo.content or todo.description or todo.step, step_status(todo.status))
+        for number, todo in enumerate(todos, 1)
+    ]
     return Plan(id, at, tuple(steps))
 
 
@@ -173,34 +188,44 @@ def step_status(status: str) -> StepStatus:
     return _STATUSES.get(status, "not-started")
 
 
-def answers_to(
-    id: str, at: datetime, questions: Sequence[Question], given: Mapping[int, Sequence[str]]
+def make_answers(
+    id: str, at: datetime, questions: Sequence[Question], answers: Mapping[int, Sequence[str]]
 ) -> Iterator[Answer]:
-    """`given` has what was picked or typed, by the number of the question."""
+    """Yield an event for each answer. `answers` has what was picked or typed, by the question's number."""
     for number, question in enumerate(questions):
         meanings = {option.label: option.description for option in question.options or ()}
-        for place, text in enumerate(filter(None, given.get(number, ()))):
-            picked = [text] if text in meanings else text.split(", ")
-            typed = not all(label in meanings for label in picked)
-            meaning = "" if typed else " ".join(meanings[label] for label in picked).strip()
-            yield Answer(f"{id}/{number}/{place}", at, question.question, text, meaning, typed)
+        texts = [text for text in answers.get(number, ()) if text]
+        for position, text in enumerate(texts):
+            labels = [text] if text in meanings else text.split(", ")
+            typed = any(label not in meanings for label in labels)
+            meaning = "" if typed else " ".join(meanings[label] for label in labels).strip()
+            yield Answer(f"{id}/{number}/{position}", at, question.question, text, meaning, typed)
 
 
 def head_and_tail(output: str) -> str:
-    """Cut between lines, so that no secret is left as a half that redaction would not know."""
-    if len(output) <= _HEAD + _TAIL:
+    """Return the two ends of a long output.
+
+    The cuts fall between lines, or else words: redaction would not recognise half of a secret.
+    """
+    if len(output) <= _HEAD_LENGTH + _TAIL_LENGTH:
         return output
-    tail = output[-_TAIL:]
-    start = tail.find("\n", 0, -1) + 1 or tail.find(" ") + 1 or len(tail)
-    return f"{_whole_lines(output[:_HEAD])}\n…\n{tail[start:]}"
+    head = _without_cut_end(output[:_HEAD_LENGTH])
+    tail = _without_cut_start(output[-_TAIL_LENGTH:])
+    return f"{head}\n…\n{tail}"
 
 
-def _whole_lines(start: str) -> str:
-    return start.rpartition("\n")[0] or start.rpartition(" ")[0]
+def _without_cut_end(text: str) -> str:
+    """Drop the last line or, if that is all there is, the last word."""
+    return text.rpartition("\n")[0] or text.rpartition(" ")[0]
 
 
-def stop_at_error(id: str, at: datetime, text: str, resets: datetime | None = None) -> Event:
-    """A `Limit` if the error is one. The agent's own reset time outranks the one in its words."""
+def _without_cut_start(text: str) -> str:
+    """Drop the first line or, if that is all there is, the first word."""
+    return text.partition("\n")[2] or text.partition(" ")[2]
+
+
+def error_event(id: str, at: datetime, text: str, resets: datetime | None = None) -> Event:
+    """Return a `Limit` or an `Interrupt` for an error. `resets` outranks a time in the error's words."""
     from earmark.agents.limits import usage_limit
 
     text = head_and_tail(text)

@@ -3,10 +3,11 @@
 import re
 from functools import cache
 
-from earmark.model.items import Span
+Span = tuple[int, int]
+"""The start and end of a secret in a text."""
 
 # Tried only around long words, so their number costs next to nothing.
-_ISSUED = (
+_ISSUER_PATTERNS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, Langfuse
     r"sk[-_][A-Za-z0-9]{20,}",
     r"[sr]k_(?:live|test|prod)_\w{10,}|whsec_[\w+/]{20,}",  # Stripe
@@ -30,64 +31,72 @@ _ISSUED = (
     r"dapi[0-9a-f]{32}\b|AKC[A-Za-z0-9]{20,}|AP[\dA-F](?=[A-Z]{0,20}[a-z])(?=[A-Za-z]{0,24}\d)[A-Za-z0-9]{22,}",
 )
 _LONG_WORD = b"x" * 20
+# Turns each small letter into "a", each capital into "A" and each digit into "0".
 _CLASSES = bytes.maketrans(
     b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", b"a" * 26 + b"A" * 26 + b"0" * 10
 )
-_WORDS, _RUNS = (
-    bytes([ord("x" if kind in signs else " ") for kind in _CLASSES]) for signs in (b"aA0_-+", b"aA0_-+/.")
-)
-_PUBLIC = r"(?i)(?:sha-?\d+|md5|h1|hash|digest|checksum|integrity|ssh-\w+|nistp\d+|base64)\W{0,4}$"
+# These turn each character into "x" or a space. A run is one or more words joined by slashes or dots.
+_WORD_MASK = bytes(ord("x" if kind in b"aA0_-+" else " ") for kind in _CLASSES)
+_RUN_MASK = bytes(ord("x" if kind in b"aA0_-+/." else " ") for kind in _CLASSES)
+_PUBLIC_LABEL = r"(?i)(?:sha-?\d+|md5|h1|hash|digest|checksum|integrity|ssh-\w+|nistp\d+|base64)\W{0,4}$"
 
 
-def tokens(text: str, plain: bytes) -> list[Span]:
+def find_tokens(text: str, ascii_text: bytes) -> list[Span]:
+    """Return the spans of the tokens in a text. `ascii_text` has one byte for each of its characters."""
     spans: list[Span] = []
-    words, runs = plain.translate(_WORDS) + b" ", b""
+    word_mask = ascii_text.translate(_WORD_MASK) + b" "
+    run_mask = b""
     end = 0
-    while (start := words.find(_LONG_WORD, end)) >= 0:
-        end = words.find(b" ", start)
-        if _may_be_token(plain[start:end]):
-            runs = runs or plain.translate(_RUNS) + b" "
-            whole, end = runs.rfind(b" ", 0, start) + 1, runs.find(b" ", end)
-            while plain[end : end + 1] == b"=" and runs[end + 1 : end + 2] != b"x":
-                end += 1
-            issued = [found.span() for found in _issued().finditer(text, whole, end)]
-            spans += issued or _random_runs(text, whole, end)
+    while (start := word_mask.find(_LONG_WORD, end)) >= 0:
+        end = word_mask.find(b" ", start)
+        if not _may_be_token(ascii_text[start:end]):
+            continue
+        run_mask = run_mask or ascii_text.translate(_RUN_MASK) + b" "
+        start = run_mask.rfind(b" ", 0, start) + 1
+        end = run_mask.find(b" ", end)
+        # Take in Base64's padding, but not the "=" before a value.
+        while ascii_text[end : end + 1] == b"=" and run_mask[end + 1 : end + 2] != b"x":
+            end += 1
+        issued = [match.span() for match in _issuer_pattern().finditer(text, start, end)]
+        spans += issued or _random_run(text, start, end)
     return spans
 
 
 def looks_random(word: str) -> bool:
-    """Whether it switches between small letters, capitals and digits as often as chance does."""
+    """Return whether a word switches between small letters, capitals and digits as often as chance does."""
     classes = word.encode("ascii", "replace").translate(_CLASSES, b"_-+/=.")
     switches = sum(map(classes.count, (b"aA", b"Aa", b"a0", b"0a", b"A0", b"0A")))
-    return switches > 0.42 * len(classes) and min(classes.count(b"a"), classes.count(b"A")) > len(word) / 6
+    has_both_cases = min(classes.count(b"a"), classes.count(b"A")) > len(word) / 6
+    return has_both_cases and switches > 0.42 * len(classes)
 
 
 def _may_be_token(word: bytes) -> bool:
-    """Most long words are names, UUIDs and commit hashes, and need no closer look."""
+    """Return False for most long words, which are names, UUIDs and commit hashes."""
     if len(word) in {36, 40, 64} and not word.strip(b"0123456789abcdef-"):
         return False
     classes = word.translate(_CLASSES).decode()
     return "0" in classes or "aAA" in classes or "A" * 16 in classes or "a" * 20 in classes
 
 
-def _random_runs(text: str, start: int, end: int) -> list[Span]:
-    """A run that stands alone. One that is part of a path or an address names something."""
+def _random_run(text: str, start: int, end: int) -> list[Span]:
+    """Return the span of a run if it is random and stands alone. In a path or an address, it is a name."""
     run = text[start:end].rstrip(".")
-    if (
-        (32 <= len(run) <= 512 or re.match(r"\s+-----END [A-Z ]*PRIVATE", text[end : end + 40]))
-        and "." not in run
-        and not run.startswith(("//", "sha1-", "sha256-", "sha384-", "sha512-"))
-        and looks_random(run)
-        and not re.search(r"(?:^|/)[a-z]{3,}/|^[a-z]+_(?:01)?\w{24}$", run)  # a folder; a call's id
-        and not re.search(_PUBLIC, text[max(0, start - 16) : start])
-    ):
-        return [(start, start + len(run))]
-    return []
+    if "." in run or run.startswith(("//", "sha1-", "sha256-", "sha384-", "sha512-")):
+        return []
+    if not looks_random(run):
+        return []
+    ends_private_key = re.match(r"\s+-----END [A-Z ]*PRIVATE", text[end : end + 40])
+    if not (32 <= len(run) <= 512 or ends_private_key):
+        return []
+    is_folder_or_call_id = re.search(r"(?:^|/)[a-z]{3,}/|^[a-z]+_(?:01)?\w{24}$", run)
+    if is_folder_or_call_id or re.search(_PUBLIC_LABEL, text[max(0, start - 16) : start]):
+        return []
+    return [(start, start + len(run))]
 
 
 @cache
-def _issued() -> re.Pattern[str]:
+def _issuer_pattern() -> re.Pattern[str]:
     # In logs and addresses a token may follow `\n` or `%3D` with nothing between.
     return re.compile(
-        rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))(?:{'|'.join(_ISSUED)})", re.ASCII
+        rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))(?:{'|'.join(_ISSUER_PATTERNS)})", re.ASCII
     )

@@ -1,6 +1,7 @@
 """Reading how a command went from its output."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ _LINES = 12
 _TOTAL = r"\b\d+ (?:passed|failed|passing|failing|pass|fail|errors?|failures?|skipped|examples?|tests?)\b"
 _FAILED_TEST = r"^\s*(?:FAILED|--- FAIL:|FAIL|\(fail\)|✕|×) +(\S+)"
 _COMMIT = r"^\[(\S+|detached HEAD)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.+)"
+_END_OF_HASH = r"\] (?<=[0-9a-f]{7}\] )"  # The literal comes first, since `re` skips to that quickly.
 _PULL_REQUEST = r"^https?://\S+/(?:pull|merge_requests)/\d+$"
 _SWITCH = r"^(?:Switched to (?:a new )?branch|Already on) '(\S+)'"
 _NO_TESTS = r"(?i:\bno tests? (?:found|ran|files found|to run)|\bRan 0 tests|collected 0 items)"
@@ -38,24 +40,35 @@ class Commit(Struct, frozen=True):
 
 
 def summary_lines(output: str, *, failed: bool) -> str:
-    """Test totals, commits and the like, and for a failure its first error and last line."""
-    found: dict[int, str] = {}
+    """Return the lines with test totals, commits and the like, and a failure's first error and last line."""
+    line_by_offset: dict[int, str] = {}
     for sign, pattern in _SIGNS.items():
-        at = output.find(sign)
-        while at >= 0:
-            start = output.rfind("\n", 0, at) + 1
-            end = output.find("\n", at)
-            end = len(output) if end < 0 else end
-            line = output[start : min(end, start + _WIDTH)].strip()
+        if sign not in output:
+            continue
+        if pattern is _COMMIT and not _compiled(_END_OF_HASH).search(output):
+            continue  # Logs have "] " on every line.
+        for offset, line in _lines_with(sign, output):
             if _compiled(pattern).search(line):
-                found[start] = line
-            at = output.find(sign, end)
-    kept = [found[start] for start in sorted(found)][-_LINES:]
+                line_by_offset[offset] = line
+    if not line_by_offset and not failed:
+        return ""
+    kept = [line_by_offset[offset] for offset in sorted(line_by_offset)[-_LINES:]]
     if failed and (lines := [line[:_WIDTH].strip() for line in output.split("\n") if line.strip()]):
-        first = next(filter(_compiled(_ERROR).search, lines), lines[-1])
-        chosen = {*kept, first, lines[-1]}
+        first_error_line = next(filter(_compiled(_ERROR).search, lines), lines[-1])
+        chosen = {*kept, first_error_line, lines[-1]}
         kept = [line for line in lines if line in chosen]
     return "\n".join(dict.fromkeys(kept))
+
+
+def _lines_with(sign: str, output: str) -> Iterator[tuple[int, str]]:
+    """Yield the offset and the start of each line that contains `sign`."""
+    end = 0
+    while (found := output.find(sign, end)) >= 0:
+        start = output.rfind("\n", 0, found) + 1
+        end = output.find("\n", found)
+        if end < 0:
+            end = len(output)
+        yield start, output[start : min(end, start + _WIDTH)].strip()
 
 
 def commit_in(outcome: str) -> Commit | None:

@@ -194,7 +194,7 @@ def test_a_session_reads_on_after_it_is_archived_and_compressed(session, tmp_pat
     assert events + read(transcript, cursor) == whole
 
 
-def test_after_an_undo_the_new_rollout_is_read_on_top_of_what_stands(session):
+def test_after_an_undo_the_new_rollout_is_read_on_top_of_what_is_kept(session):
     kept = session.prompt("One.").reply("<proposed_plan>Cents.</proposed_plan>").events()
     base = {"thread_id": session.id, "end_byte_offset": session.path.stat().st_size}
     old = session.prompt("Undone.").path

@@ -8,21 +8,21 @@ from earmark.agents.claude.sessions import home
 from earmark.model.limits import MIB
 
 _TRANSCRIPTS_SEARCHED = 50
-_TAIL = 4 * MIB
+_TAIL_BYTES = 4 * MIB
 _WAITS = (0, 0.2, 0.5, 1)  # Claude Code writes its records in batches.
 
 
 def session_that_called(call_id: str) -> str | None:
-    """For a subagent's call, the session that started the subagent."""
+    """Return the id of the session that made a call. A subagent's call counts as its parent's."""
     # As the id of a call, not quoted inside another session's tool output.
-    marks = [f'"id":{space}"{call_id}"'.encode(errors="replace") for space in ("", " ")]
+    needles = [f'"id":{space}"{call_id}"'.encode(errors="replace") for space in ("", " ")]
     projects = home() / "projects"
     for wait in _WAITS:
         time.sleep(wait)
         files = [*projects.glob("*/*.jsonl"), *projects.glob("*/*/subagents/**/*.jsonl")]
         for file in sorted(files, key=_modified, reverse=True)[:_TRANSCRIPTS_SEARCHED]:
-            tail = _tail(file)
-            if any(mark in tail for mark in marks):
+            tail = _read_tail(file)
+            if any(needle in tail for needle in needles):
                 return file.relative_to(projects).parts[1].removesuffix(".jsonl")
     return None
 
@@ -34,10 +34,10 @@ def _modified(file: Path) -> float:
         return 0
 
 
-def _tail(file: Path) -> bytes:
+def _read_tail(file: Path) -> bytes:
     try:
         with file.open("rb") as opened:
-            opened.seek(max(0, os.fstat(opened.fileno()).st_size - _TAIL))
+            opened.seek(max(0, os.fstat(opened.fileno()).st_size - _TAIL_BYTES))
             return opened.read()
     except OSError:
         return b""

@@ -1,6 +1,6 @@
 """A session's records, across rollouts.
 
-After an undo or a fork, Codex starts a new rollout that only points to the part of the old one that stands.
+After an undo or a fork, Codex starts a new rollout that only points to the kept part of the old one.
 """
 
 from collections.abc import Container, Iterator
@@ -9,28 +9,28 @@ from typing import NamedTuple, TypeVar
 from msgspec import Struct
 
 from earmark.agents.codex.records import Record
-from earmark.agents.codex.sessions import rollout_near
-from earmark.agents.lines import first_records, read_records, record_at
+from earmark.agents.codex.sessions import find_rollout
+from earmark.agents.jsonl import read_first_records, read_record_at, read_records
 from earmark.model.errors import Warn
 from earmark.model.sessions import Cursor
 
 T = TypeVar("T")
 
 
-class _Base(Struct):
+class _HistoryBase(Struct):
     thread_id: str
     end_byte_offset: int
 
 
 class _Meta(Struct):
-    history_base: _Base | None = None
+    history_base: _HistoryBase | None = None
 
 
-class _Head(Struct):
+class _Header(Struct):
     payload: _Meta
 
 
-class _Earlier(NamedTuple):
+class _EarlierRollout(NamedTuple):
     path: str
     end: int
 
@@ -40,30 +40,36 @@ class History:
 
     def __init__(self, path: str, warn: Warn) -> None:
         self._path, self._warn = path, warn
-        self._earlier: list[_Earlier] = []
-        while (head := next(first_records(path, _Head, 1), None)) and (base := head.payload.history_base):
-            path = rollout_near(path, base.thread_id)
-            if not path or path in (self._path, *(part.path for part in self._earlier)):
+        self._earlier: list[_EarlierRollout] = []
+        visited = {path}
+        while base := _history_base(path):
+            path = find_rollout(base.thread_id, near=path)
+            if not path or path in visited:
                 warn(f"The start of {self._path} is in rollout {base.thread_id}, which was not found")
                 break
-            self._earlier.insert(0, _Earlier(path, base.end_byte_offset))
+            visited.add(path)
+            self._earlier.insert(0, _EarlierRollout(path, base.end_byte_offset))
 
-    def records(self, cursor: Cursor, known: Container[str]) -> Iterator[tuple[int, Record]]:
+    def records(self, cursor: Cursor, known_types: Container[str]) -> Iterator[tuple[int, Record]]:
         start = 0
         for path, end in self._earlier:
-            for offset, record in (
-                () if cursor.offset else read_records(path, Cursor(), Record, self._warn, known)
-            ):
-                if offset >= end:
-                    break
-                yield start + offset, record
+            if cursor.offset == 0:  # Otherwise the first read has been through them.
+                for offset, record in read_records(path, Cursor(), Record, self._warn, known_types):
+                    if offset >= end:
+                        break
+                    yield start + offset, record
             start += end
-        for offset, record in read_records(self._path, cursor, Record, self._warn, known):
+        for offset, record in read_records(self._path, cursor, Record, self._warn, known_types):
             yield start + offset, record
 
-    def record_at(self, offset: int, shape: type[T]) -> T | None:
+    def read_record_at(self, offset: int, shape: type[T]) -> T | None:
         for path, end in self._earlier:
             if offset < end:
-                return record_at(path, offset, shape)
+                return read_record_at(path, offset, shape)
             offset -= end
-        return record_at(self._path, offset, shape)
+        return read_record_at(self._path, offset, shape)
+
+
+def _history_base(path: str) -> _HistoryBase | None:
+    header = next(read_first_records(path, _Header, 1), None)
+    return header.payload.history_base if header else None

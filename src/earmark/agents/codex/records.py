@@ -14,7 +14,7 @@ class Record(Struct, gc=False):
     metadata: Raw = NULL
 
 
-class Kind(Struct, gc=False):
+class PayloadType(Struct, gc=False):
     type: str = ""
 
 
@@ -36,14 +36,14 @@ class Change(Struct):
     move_path: str | None = None
 
 
-class Window(Struct):
+class LimitWindow(Struct):
     used_percent: float = 0
     resets_at: Any = None
 
 
 class RateLimits(Struct):
-    primary: Window | None = None
-    secondary: Window | None = None
+    primary: LimitWindow | None = None
+    secondary: LimitWindow | None = None
 
 
 class Failure(Struct):
@@ -51,7 +51,7 @@ class Failure(Struct):
     codex_error_info: Any = None
 
 
-class Answered(Struct):
+class AnsweredQuestion(Struct):
     question: str = ""
     answer: str = ""
 
@@ -83,7 +83,7 @@ class Payload(Struct, gc=False):
     item: "Payload | None" = None
     status: str | None = None
     source: Any = None
-    questions: list[Answered] = []
+    questions: list[AnsweredQuestion] = []
     success: bool = True
     command: str | list[str] = ""
     aggregated_output: str | None = None

@@ -9,13 +9,19 @@ from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
-from earmark.agents.decoding import NULL, decode, text_in
-from earmark.agents.documents import start_of
-from earmark.agents.folders import Within, agent_folder, entries, file_transcript, one_per_session
-from earmark.agents.lines import first_records
+from earmark.agents.decoding import NULL, decode, decode_text
+from earmark.agents.folders import (
+    FolderSet,
+    agent_folder,
+    file_transcript,
+    list_folder,
+    one_per_session,
+    read_start,
+)
+from earmark.agents.jsonl import read_first_records
 from earmark.model.sessions import Transcript
 
-_FOLDERS = ("sessions", "archived_sessions")
+_ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 _ID_LENGTH = 36
 _CWD = rb'"cwd": ?("(?:[^"\\]|\\.)*")'
 _OLD_CWD = r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)"
@@ -27,7 +33,7 @@ class _Meta(Struct):
     source: Any = ""
 
 
-class _Head(Struct):
+class _Header(Struct):
     type: str = ""
     payload: _Meta | None = None
     # The first rollouts had no envelope: a header, and then bare items.
@@ -41,23 +47,25 @@ def home() -> Path:
 
 
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
-    within, paths = Within(folders), list(_rollouts(home()))
+    wanted = FolderSet(folders)
+    paths = list(_list_rollouts(home()))
+    # A compressed rollout is ten times as slow to open, so Codex's index is asked first.
     indexed = _indexed_folders() if any(path.endswith(".zst") for path in paths) else {}
-    near = []
+    candidates = []
     for path in paths:
-        folder = indexed.get(_rollout_id(path)) or _folder_of(path)
-        if not folder or folder in within:
-            near.append(_session(path, subagents=False))
-    return (session for session in _latest(near) if session.cwd in within)
+        folder = indexed.get(_rollout_id(path)) or _peek_at_folder(path)
+        if not folder or folder in wanted:
+            candidates.append(_read_header(path, subagents=False))
+    return (session for session in _latest_rollouts(candidates) if session.cwd in wanted)
 
 
 def session_by_id(session_id: str) -> Transcript | None:
-    named = (_session(path) for path in _rollouts(home()) if session_id in os.path.basename(path))
-    return next((session for session in _latest(named) if session.id == session_id), None)
+    named = (_read_header(path) for path in _list_rollouts(home()) if session_id in os.path.basename(path))
+    return next((session for session in _latest_rollouts(named) if session.id == session_id), None)
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
-    return _latest([_session(str(path))])
+    return _latest_rollouts([_read_header(str(path))])
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
@@ -65,43 +73,45 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
 
 
 def home_of(path: str) -> Path | None:
-    return next((folder.parent for folder in Path(path).parents if folder.name in _FOLDERS), None)
+    """Return the Codex home that a rollout is in, if it is in one."""
+    return next((folder.parent for folder in Path(path).parents if folder.name in _ROLLOUT_FOLDERS), None)
 
 
-def rollout_near(path: str, rollout_id: str) -> str:
-    """Another rollout in the same home or, for a file that was copied out of one, beside it."""
-    root = home_of(path)
-    near = _rollouts(root) if root else (entry.path for entry in entries(os.path.dirname(path)))
-    return next((other for other in near if _rollout_id(other) == rollout_id), "")
+def find_rollout(rollout_id: str, *, near: str) -> str:
+    """Return the path of a rollout in the same home as `near`, or else its folder. Empty if missing."""
+    root = home_of(near)
+    paths = _list_rollouts(root) if root else (entry.path for entry in list_folder(os.path.dirname(near)))
+    return next((path for path in paths if _rollout_id(path) == rollout_id), "")
 
 
 def _rollout_id(path: str) -> str:
-    """The session's id, or after an undo a later one. They sort by time."""
+    """Return the id in a rollout's name: the session's, or after an undo a later one. They sort by time."""
     return path.removesuffix(".zst").removesuffix(".jsonl")[-_ID_LENGTH:]
 
 
-def _latest(rollouts: Iterable[Transcript | None]) -> list[Transcript]:
+def _latest_rollouts(rollouts: Iterable[Transcript | None]) -> list[Transcript]:
     return one_per_session(rollouts, lambda rollout: (_rollout_id(rollout.path), rollout.modified))
 
 
-def _rollouts(root: Path) -> Iterator[str]:
-    folders = [str(root / name) for name in _FOLDERS]
+def _list_rollouts(root: Path) -> Iterator[str]:
+    folders = [str(root / name) for name in _ROLLOUT_FOLDERS]
     while folders:
-        for entry in entries(folders.pop()):
+        for entry in list_folder(folders.pop()):
             if entry.name.endswith((".jsonl", ".jsonl.zst")):
                 yield entry.path
             elif entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)
 
 
-def _folder_of(path: str) -> str:
-    """It comes early in the first record, long before the pages of instructions. Empty if it does not."""
-    found = re.search(_CWD, start_of(path, 1024))
-    return (found and decode(found[1], str)) or ""
+def _peek_at_folder(path: str) -> str:
+    """Return the session's folder if it is early in the first record, before the pages of instructions."""
+    match = re.search(_CWD, read_start(path, 1024))
+    folder = decode(match[1], str) if match else None
+    return folder or ""
 
 
 def _indexed_folders() -> dict[str, str]:
-    """By session id. A compressed rollout is ten times as slow to open, so Codex's index is asked first."""
+    """Return each session's folder by its id, from Codex's own index."""
     import sqlite3
 
     folders: dict[str, str] = {}
@@ -114,20 +124,19 @@ def _indexed_folders() -> dict[str, str]:
     return folders
 
 
-def _session(path: str, *, subagents: bool = True) -> Transcript | None:
+def _read_header(path: str, *, subagents: bool = True) -> Transcript | None:
+    """Return the session that a file's first records describe, or None if they are not Codex's."""
     old_id = cwd = ""
-    for record in first_records(path, _Head, 5):
+    for record in read_first_records(path, _Header, 5):
         if record.type == "session_meta" and (meta := record.payload) and meta.id:
-            spawned = isinstance(meta.source, dict) and not meta.source.keys().isdisjoint(
-                {"subagent", "internal"}
-            )
-            if spawned and not subagents:
+            source = meta.source
+            is_subagent = isinstance(source, dict) and ("subagent" in source or "internal" in source)
+            if is_subagent and not subagents:
                 return None
-            return file_transcript(
-                "codex", meta.id, path, meta.cwd, headless=spawned or meta.source in ("exec", "mcp")
-            )
+            headless = is_subagent or source in ("exec", "mcp")
+            return file_transcript("codex", meta.id, path, meta.cwd, headless=headless)
         if record.id and record.instructions is not UNSET:
             old_id = record.id
-        elif not cwd and (found := re.search(_OLD_CWD, text_in(record.content))):
+        elif not cwd and (found := re.search(_OLD_CWD, decode_text(record.content))):
             cwd = found[1] or found[2]
     return file_transcript("codex", old_id, path, cwd, headless=False) if old_id else None

@@ -5,8 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from earmark.agents.documents import start_of
-from earmark.agents.folders import Within, agent_folder, entries, file_transcript, one_per_session, spellings
+from earmark.agents.folders import (
+    FolderSet,
+    agent_folder,
+    file_transcript,
+    list_folder,
+    one_per_session,
+    path_spellings,
+    read_start,
+)
 from earmark.model.sessions import Transcript
 
 
@@ -15,63 +22,65 @@ def home() -> Path:
 
 
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
-    within = Within(folders)
+    wanted = FolderSet(folders)
     found = []
-    for project in entries(home() / "tmp"):
-        root = _root(project.path) or _hashed_root(project.name, folders)
-        if root in within:
-            found += [_session(path, root, subagents=False) for path in _chats(project.path)]
-    return iter(_fullest(found))
+    for project in list_folder(home() / "tmp"):
+        root = _project_root(project.path) or _hashed_root(project.name, folders)
+        if root in wanted:
+            found += [_read_header(path, root, subagents=False) for path in _list_chats(project.path)]
+    return iter(_fullest_copies(found))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
     named = (
-        _session(path, _root(project.path))
-        for project in entries(home() / "tmp")
-        for path in _chats(project.path)
+        _read_header(path, _project_root(project.path))
+        for project in list_folder(home() / "tmp")
+        for path in _list_chats(project.path)
         if session_id[:8] in os.path.basename(path)
     )
-    return next((session for session in _fullest(named) if session.id == session_id), None)
+    return next((session for session in _fullest_copies(named) if session.id == session_id), None)
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
-    return _fullest([_session(str(path), _root(str(path.absolute().parent.parent)))])
+    return _fullest_copies([_read_header(str(path), _project_root(str(path.absolute().parent.parent)))])
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    """Hooks get this variable; the agent's shell does not."""
+    """Return the session's id. Hooks get this variable; the agent's shell does not."""
     return environ.get("GEMINI_SESSION_ID") or None
 
 
-def _fullest(copies: Iterable[Transcript | None]) -> list[Transcript]:
-    """Resuming a session leaves a stub with the same id, and converts an old `.json` file to lines."""
+def _fullest_copies(copies: Iterable[Transcript | None]) -> list[Transcript]:
+    """Return one file a session. Resuming leaves a stub with its id, and converts `.json` to `.jsonl`."""
     return one_per_session(copies, lambda copy: (copy.path.endswith(".jsonl"), copy.size))
 
 
-def _chats(project: str) -> list[str]:
-    files = entries(os.path.join(project, "chats"))
+def _list_chats(project: str) -> list[str]:
+    files = list_folder(os.path.join(project, "chats"))
     return [file.path for file in files if file.name.endswith((".json", ".jsonl"))]
 
 
-def _root(project: str) -> str:
-    return start_of(os.path.join(project, ".project_root")).decode(errors="replace").strip()
+def _project_root(project: str) -> str:
+    return read_start(os.path.join(project, ".project_root")).decode(errors="replace").strip()
 
 
 def _hashed_root(name: str, folders: Sequence[Path]) -> str:
-    """Older versions name a project by the hash of its folder, and record the folder nowhere."""
+    """Return the folder that a project is named after. Older versions record only its SHA-256 hash."""
     if len(name) != 64:
         return ""
     from hashlib import sha256
 
-    return next(
-        (folder for folder in spellings(folders) if sha256(os.fsencode(folder)).hexdigest() == name), ""
-    )
+    for folder in path_spellings(folders):
+        if sha256(os.fsencode(folder)).hexdigest() == name:
+            return folder
+    return ""
 
 
-def _session(path: str, root: str, *, subagents: bool = True) -> Transcript | None:
-    header = start_of(path).partition(b'"messages"')[0].partition(b"}")[0]
+def _read_header(path: str, root: str, *, subagents: bool = True) -> Transcript | None:
+    """Return the session that a file's header describes, or None if it is not Gemini CLI's."""
+    header = read_start(path).partition(b'"messages"')[0].partition(b"}")[0]
     session_id = re.search(rb'"sessionId":\s*"([\w.-]+)"', header)
-    spawned = re.search(rb'"kind":\s*"subagent"', header) is not None
-    if not session_id or b'"projectHash"' not in header or (spawned and not subagents):
+    is_subagent = re.search(rb'"kind":\s*"subagent"', header) is not None
+    if not session_id or b'"projectHash"' not in header or (is_subagent and not subagents):
         return None
-    return file_transcript("gemini", session_id[1].decode(), path, root, headless=spawned)
+    return file_transcript("gemini", session_id[1].decode(), path, root, headless=is_subagent)

@@ -7,9 +7,17 @@ from msgspec import Struct, field
 
 from earmark.agents.decoding import decode
 from earmark.agents.gemini.records import Record, ToolCall
-from earmark.agents.plans import PlanFile, plan_text
+from earmark.agents.plan_files import PlanFile, rebuild_plan
 from earmark.agents.prompts import prompts_in, without_blocks
-from earmark.agents.reading import Arguments, State, answers_to, call_of, head_and_tail, plan_of, remember
+from earmark.agents.reading import (
+    Arguments,
+    State,
+    head_and_tail,
+    make_answers,
+    make_call,
+    make_plan,
+    remember,
+)
 from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
 _ACTIONS: dict[str, Action] = {
@@ -31,8 +39,8 @@ _ACTIONS: dict[str, Action] = {
 _FINISHED = ("success", "error", "cancelled")
 _SHELL_FIELD = r"(?m)^(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*)$\n?"
 
-Earlier = Callable[[int], Record | None]
-"""Reads the message at a place in the transcript again."""
+ReadMessage = Callable[[int], Record | None]
+"""Reads the message at a position in the transcript again."""
 
 
 class ToolState(State, Struct):
@@ -54,7 +62,7 @@ class _Part(Struct, rename="camel"):
     function_response: _FunctionResponse | None = None
 
 
-class _Given(Struct):
+class _TaskArguments(Struct):
     prompt: str = ""
     objective: str = ""
 
@@ -63,61 +71,69 @@ class _Answers(Struct):
     answers: dict[int, str] = {}
 
 
-def tool_events(state: ToolState, message: Record, place: int, earlier: Earlier) -> Iterator[Event]:
+def tool_events(
+    state: ToolState, message: Record, position: int, read_message: ReadMessage
+) -> Iterator[Event]:
     for number, call in enumerate(message.tool_calls or ()):
         id = f"{message.id}/{number}"
         key = call.id or id
-        finished = state.calls.get(key)
-        if finished:
-            continue
-        given = decode(call.args, Arguments) or Arguments()
+        if state.calls.get(key):
+            continue  # It had finished in an earlier copy of the message.
+        is_new = key not in state.calls
+        arguments = decode(call.args, Arguments) or Arguments()
         action = _ACTIONS.get(call.name, "other")
         remember(state.calls, key, call.status in _FINISHED)
         if call.name == "write_todos":
-            if finished is None and given.todos:
-                yield plan_of(id, state.at, given.todos)
+            if is_new and arguments.todos:
+                yield make_plan(id, state.at, arguments.todos)
             continue
-        if call.name == "exit_plan_mode" and (plan := _plan(state, earlier)):
-            if finished is None:
+        if call.name == "exit_plan_mode" and (plan := _current_plan(state, read_message)):
+            if is_new:
                 yield Proposal(id, state.at, plan)
-            yield from _verdict(state, id, plan, _response(call))
+            yield from _verdict_events(state, id, plan, _response_text(call))
             continue
-        if call.status == "success" and action in ("create", "edit") and given.file.endswith(".md"):
+        if call.status == "success" and action in ("create", "edit") and arguments.file.endswith(".md"):
             # In plan mode a bare name means the plans folder, which only the response tells.
-            written = re.search(r"file: (.+?\.md)\b", _response(call)[:1000])
-            state.plan.note(action, written[1] if written else given.file, str(place), number)
-        if finished is None:
+            written = re.search(r"file: (.+?\.md)\b", _response_text(call)[:1000])
+            state.plan.track(action, written[1] if written else arguments.file, str(position), number)
+        if is_new:
             if action in ("delegate", "fetch"):
-                task = decode(call.args, _Given) or _Given()
-                given.description = (task.objective or task.prompt).partition("\n")[0]
-            yield call_of(state, id, call.name, action, given)
+                task = decode(call.args, _TaskArguments) or _TaskArguments()
+                arguments.description = (task.objective or task.prompt).partition("\n")[0]
+            yield make_call(state, id, call.name, action, arguments)
         if call.status in _FINISHED:
-            yield from _results(state, id, call, action, given)
+            yield from _result_events(state, id, call, action, arguments)
 
 
-def _results(state: ToolState, id: str, call: ToolCall, action: Action, given: Arguments) -> Iterator[Event]:
+def _result_events(
+    state: ToolState, id: str, call: ToolCall, action: Action, arguments: Arguments
+) -> Iterator[Event]:
     if call.status == "success" and action not in ("run", "delegate", "ask"):
         yield Result(f"{id}/result", state.at, id, "ok")
         return
-    text = _response(call)
+    text = _response_text(call)
     outcome: Outcome = "failed" if call.status == "error" else "ok"
     code = None
     if call.status == "cancelled":
-        outcome, text = "rejected" if re.search("denied|did not allow", text) else "interrupted", ""
+        outcome = "rejected" if re.search("denied|did not allow", text) else "interrupted"
+        text = ""
     elif action == "run":
         # The tool succeeds whenever the command could be started.
         codes = re.findall(r"(?m)^Exit Code: (-?\d{1,10})$", text[-300:])
         code = int(codes[-1]) if codes else None
         outcome = "failed" if code else outcome
-        text = re.sub(
-            _SHELL_FIELD, "", head_and_tail(re.split(r"(?m)^Output: ", text, maxsplit=1)[-1])
-        ).strip()
-    picks = (decode(text.encode(), _Answers) or _Answers()).answers if action == "ask" else {}
-    yield Result(f"{id}/result", state.at, id, outcome, "" if action == "ask" else head_and_tail(text), code)
-    yield from answers_to(id, state.at, given.questions, {number: [pick] for number, pick in picks.items()})
+        output = re.split(r"(?m)^Output: ", text, maxsplit=1)[-1]
+        text = re.sub(_SHELL_FIELD, "", head_and_tail(output)).strip()
+    if action == "ask":
+        yield Result(f"{id}/result", state.at, id, outcome)
+        response = decode(text.encode(), _Answers) or _Answers()
+        answers = {number: [answer] for number, answer in response.answers.items()}
+        yield from make_answers(id, state.at, arguments.questions, answers)
+    else:
+        yield Result(f"{id}/result", state.at, id, outcome, head_and_tail(text), code)
 
 
-def _response(call: ToolCall) -> str:
+def _response_text(call: ToolCall) -> str:
     parts = decode(call.result, list[_Part]) or []
     response = next(
         (part.function_response.response for part in parts if part.function_response), _Response()
@@ -126,12 +142,16 @@ def _response(call: ToolCall) -> str:
     return text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
 
 
-def _plan(state: ToolState, earlier: Earlier) -> str:
-    messages = ((earlier(int(place)), number) for place, number in state.plan.calls)
-    return plan_text(message.tool_calls[n].args for message, n in messages if message and message.tool_calls)
+def _current_plan(state: ToolState, read_message: ReadMessage) -> str:
+    call_arguments = []
+    for position, number in state.plan.calls:
+        message = read_message(int(position))
+        if message and message.tool_calls:
+            call_arguments.append(message.tool_calls[number].args)
+    return rebuild_plan(call_arguments)
 
 
-def _verdict(state: ToolState, id: str, plan: str, response: str) -> Iterator[Event]:
+def _verdict_events(state: ToolState, id: str, plan: str, response: str) -> Iterator[Event]:
     if response.startswith(("Plan approved", "Plan rejected")):
         approved = response.startswith("Plan approved")
         yield Proposal(f"{id}/verdict", state.at, plan, "approved" if approved else "rejected")

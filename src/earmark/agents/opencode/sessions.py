@@ -4,28 +4,32 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from earmark.agents.folders import Within, agent_folder, entries, one_per_session
-from earmark.agents.opencode.storage import Permission, open_storage
+from earmark.agents.folders import FolderSet, agent_folder, list_folder, one_per_session
+from earmark.agents.opencode.storage import Permission, Session, Storage, open_storage
 from earmark.model.sessions import Transcript
 
 
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
-    within = Within(folders)
-    found = (_sessions(path, lambda _, folder: folder in within, subagents=False) for path in _databases())
-    return iter(one_per_session(session for sessions in found for session in sessions))
+    wanted = FolderSet(folders)
+    found = []
+    for path in _databases():
+        found += _read_sessions(path, lambda _, folder: folder in wanted, subagents=False)
+    return iter(one_per_session(found))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
-    found = (_sessions(path, lambda id, _: id == session_id, subagents=True) for path in _databases())
-    return next((sessions[0] for sessions in found if sessions), None)
+    for path in _databases():
+        if found := _read_sessions(path, lambda id, _: id == session_id, subagents=True):
+            return found[0]
+    return None
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
-    return _sessions(str(path), lambda *_: True, subagents=False)
+    return _read_sessions(str(path), lambda *_: True, subagents=False)
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    """earmark's plugin sets this; OpenCode itself tells its shell nothing."""
+    """Return the id that earmark's plugin sets. OpenCode itself tells its shell nothing."""
     agent, _, session_id = environ.get("EARMARK_SESSION", "").partition(":")
     return session_id if agent == "opencode" and session_id else None
 
@@ -37,32 +41,35 @@ def _databases() -> list[str]:
     # Each release channel has its own.
     return [
         file.path
-        for file in entries(folder)
+        for file in list_folder(folder)
         if file.name.startswith("opencode") and file.name.endswith(".db")
     ]
 
 
-def _sessions(path: str, wanted: Callable[[str, str], bool], *, subagents: bool) -> list[Transcript]:
+def _read_sessions(path: str, is_wanted: Callable[[str, str], bool], *, subagents: bool) -> list[Transcript]:
+    """Return the sessions in a database or an export that `is_wanted` accepts by their id and folder."""
     with open_storage(path) as storage:
         if storage is None:
             return []
         found = []
         for id, folder in storage.folders().items():
-            session = storage.session(id) if wanted(id, folder or "") else None
-            if session is None or (session.parent and not subagents):
-                continue
-            messages = storage.message_ids(id)
-            # `opencode run` has nobody to ask.
-            headless = bool(session.parent) or Permission("question", "deny") in (session.permission or ())
-            found.append(
-                Transcript(
-                    agent="opencode",
-                    id=id,
-                    path=os.path.abspath(path),
-                    cwd=session.directory,
-                    modified=max([session.time.updated, *map(storage.changed, messages[-2:])]) / 1000,
-                    size=len(messages),
-                    headless=headless,
-                )
-            )
+            session = storage.session(id) if is_wanted(id, folder or "") else None
+            if session and (subagents or not session.parent):
+                found.append(_transcript(path, storage, session))
         return found
+
+
+def _transcript(path: str, storage: Storage, session: Session) -> Transcript:
+    messages = storage.message_ids(session.id)
+    milliseconds = max([session.time.updated, *map(storage.last_changed, messages[-2:])])
+    # `opencode run` has nobody to ask.
+    cannot_ask = Permission("question", "deny") in (session.permission or ())
+    return Transcript(
+        agent="opencode",
+        id=session.id,
+        path=os.path.abspath(path),
+        cwd=session.directory,
+        modified=milliseconds / 1000,
+        size=len(messages),
+        headless=bool(session.parent) or cannot_ask,
+    )

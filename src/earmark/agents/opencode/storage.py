@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Raw, Struct, field
 
-from earmark.agents.decoding import NULL, decode
-from earmark.agents.documents import read_document, start_of
+from earmark.agents.decoding import NULL, decode, read_document
+from earmark.agents.folders import read_start
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import RECORD_BYTES
 
@@ -44,7 +44,7 @@ class Session(Struct):
     permission: list[Permission] | None = None
 
 
-class Stored(NamedTuple):
+class EncodedMessage(NamedTuple):
     """A message and its parts, still encoded. One over the size limit is empty."""
 
     id: str
@@ -56,14 +56,14 @@ class _Id(Struct):
     id: str = ""
 
 
-class _Exported(Struct):
+class _ExportedMessage(Struct):
     info: Raw = NULL
     parts: list[Raw] = []
 
 
 class _Document(Struct):
     info: Session
-    messages: list[_Exported]
+    messages: list[_ExportedMessage]
 
 
 class Export:
@@ -80,10 +80,10 @@ class Export:
     def message_ids(self, session_id: str) -> list[str]:
         return list(self._messages)
 
-    def message(self, message_id: str) -> Stored:
-        return Stored(message_id, self._messages[message_id].info, self._messages[message_id].parts)
+    def message(self, message_id: str) -> EncodedMessage:
+        return EncodedMessage(message_id, self._messages[message_id].info, self._messages[message_id].parts)
 
-    def changed(self, message_id: str) -> float:
+    def last_changed(self, message_id: str) -> float:
         return 0
 
 
@@ -92,7 +92,7 @@ class Database:
         self._query = connection.execute
 
     def folders(self) -> dict[str, str]:
-        """The folder of each session, by id."""
+        """Return the folder of each session, by id."""
         if not self._query("SELECT 1 FROM sqlite_master WHERE name = 'part'").fetchone():
             return {}
         return dict(self._query("SELECT CAST(id AS TEXT), CAST(directory AS TEXT) FROM session"))
@@ -113,14 +113,14 @@ class Database:
         )
         return [id for (id,) in rows if id]
 
-    def message(self, message_id: str) -> Stored:
+    def message(self, message_id: str) -> EncodedMessage:
         data = f"CASE WHEN length(data) <= {RECORD_BYTES} THEN CAST(data AS BLOB) ELSE x'' END"
         info = self._query(f"SELECT {data} FROM message WHERE id = ?", [message_id]).fetchone()
         parts = self._query(f"SELECT {data} FROM part WHERE message_id = ? ORDER BY id", [message_id])
-        return Stored(message_id, info[0] if info else b"", [part for (part,) in parts])
+        return EncodedMessage(message_id, info[0] if info else b"", [part for (part,) in parts])
 
-    def changed(self, message_id: str) -> float:
-        """In milliseconds. A session's own time stands still while a turn runs."""
+    def last_changed(self, message_id: str) -> float:
+        """Return the time in milliseconds. A session's own time stands still while a turn runs."""
         rows = self._query(
             "SELECT time_updated FROM message WHERE id = ?1"
             " UNION SELECT time_updated FROM part WHERE message_id = ?1",
@@ -134,12 +134,11 @@ Storage = Database | Export
 
 @contextmanager
 def open_storage(path: str | Path) -> Iterator[Storage | None]:
-    """None if the file is neither a database nor an export."""
-    start = start_of(path)
+    """Open a database or an export. Yield None if the file is neither."""
+    start = read_start(path)
     if not start.startswith(b"SQLite format 3\0"):
-        document = (
-            read_document(path, _Document) if re.search(rb'"info":\s*\{\s*"id":\s*"ses', start) else None
-        )
+        is_export = re.search(rb'"info":\s*\{\s*"id":\s*"ses', start)
+        document = read_document(path, _Document) if is_export else None
         yield Export(document) if document else None
         return
     import sqlite3

@@ -3,7 +3,7 @@
 import pytest
 
 from earmark import agents
-from earmark.agents import lines
+from earmark.agents import jsonl
 from earmark.model.events import Prompt
 from earmark.model.limits import MIB
 from earmark.model.sessions import Cursor
@@ -25,7 +25,7 @@ def test_a_record_of_many_megabytes_is_read_and_so_are_later_ones(session):
 
 
 def test_a_record_over_the_limit_is_skipped_with_a_warning(session, monkeypatch):
-    monkeypatch.setattr(lines, "RECORD_BYTES", 2 * MIB)
+    monkeypatch.setattr(jsonl, "RECORD_BYTES", 2 * MIB)
     events = session.prompt("x" * 3 * MIB).prompt("After.").events(warnings=(warnings := []))
     assert prompts(events) == ["Before.", "After."]
     assert warnings == [f"Skipped a record over the limit of 2 MiB in {session.path}"]

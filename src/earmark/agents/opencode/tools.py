@@ -7,17 +7,17 @@ from msgspec import Raw, Struct, field
 
 from earmark.agents.decoding import NULL, decode, epoch_time
 from earmark.agents.opencode.storage import Storage, Times
-from earmark.agents.plans import PlanFile, plan_text
+from earmark.agents.plan_files import PlanFile, rebuild_plan
 from earmark.agents.prompts import inside
 from earmark.agents.reading import (
     USER_SHELL,
     Arguments,
     State,
-    answers_to,
-    call_of,
     head_and_tail,
+    make_answers,
+    make_call,
+    make_plan,
     patch_calls,
-    plan_of,
 )
 from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
@@ -37,7 +37,7 @@ _ACTIONS: dict[str, Action] = {
 }
 
 
-class Progress(Struct):
+class CallState(Struct):
     status: str = ""
     input: Raw = NULL
     output: Raw = NULL
@@ -53,10 +53,10 @@ class Part(Struct):
     ignored: bool = False
     time: Times | None = None
     tool: str = ""
-    state: Progress = field(default_factory=Progress)
+    state: CallState = field(default_factory=CallState)
 
     @property
-    def under_way(self) -> bool:
+    def is_unfinished(self) -> bool:
         if self.type == "tool":
             return self.state.status not in ("completed", "error")
         return self.type == "text" and self.time is not None and self.time.end is None
@@ -75,57 +75,63 @@ class _Patch(Struct, rename="camel"):
 class ToolState(State, Struct):
     plan: PlanFile = field(default_factory=PlanFile)
     users_call: bool = False
+    """The user ran the next call with `!`."""
 
 
 def tool_events(state: ToolState, storage: Storage, message: str, number: int, part: Part) -> Iterator[Event]:
-    id, progress = f"{message}/{number}", part.state
-    if progress.status == "pending":  # Its arguments are still arriving.
+    id, call_state = f"{message}/{number}", part.state
+    if call_state.status == "pending":  # Its arguments are still arriving.
         return
-    state.at = epoch_time((progress.time.start or 0) / 1000) or state.at
-    given = decode(progress.input, Arguments) or Arguments()
+    state.at = epoch_time((call_state.time.start or 0) / 1000) or state.at
+    arguments = decode(call_state.input, Arguments) or Arguments()
     if part.tool == "todowrite":
-        yield plan_of(id, state.at, given.todos)
+        yield make_plan(id, state.at, arguments.todos)
         return
-    if part.tool == "plan_exit" and (plan := _plan(state, storage)):
+    if part.tool == "plan_exit" and (plan := _current_plan(state, storage)):
         yield Proposal(id, state.at, plan)
-        if not part.under_way:
-            yield Proposal(f"{id}/verdict", state.at, plan, "rejected" if progress.error else "approved")
+        if not part.is_unfinished:
+            yield Proposal(f"{id}/verdict", state.at, plan, "rejected" if call_state.error else "approved")
         return
     action = _ACTIONS.get(part.tool, "other")
-    if progress.status == "completed":
-        state.plan.note(action, given.file, message, number)
-    patch = (decode(progress.input, _Patch) or _Patch()).patch_text
-    calls = patch_calls(id, state.at, part.tool, patch) or [
-        call_of(state, id, USER_SHELL if state.users_call else part.tool, action, given)
-    ]
+    if call_state.status == "completed":
+        state.plan.track(action, arguments.file, message, number)
+    patch = (decode(call_state.input, _Patch) or _Patch()).patch_text
+    calls = patch_calls(id, state.at, part.tool, patch)
+    if not calls:
+        tool = USER_SHELL if state.users_call else part.tool
+        calls = [make_call(state, id, tool, action, arguments)]
     yield from calls
-    if part.under_way:
+    if part.is_unfinished:
         return
-    state.at = epoch_time((progress.time.end or 0) / 1000) or state.at
-    metadata = decode(progress.metadata, _Metadata) or _Metadata()
+    state.at = epoch_time((call_state.time.end or 0) / 1000) or state.at
+    metadata = decode(call_state.metadata, _Metadata) or _Metadata()
     code = metadata.exit if isinstance(metadata.exit, int) else None
-    outcome, text = _outcome(progress, metadata, action, code)
+    outcome, text = _outcome(call_state, metadata, action, code)
     for call in calls:
         yield Result(f"{call.id}/result", state.at, call.id, outcome, text, code)
-    yield from answers_to(id, state.at, given.questions, dict(enumerate(metadata.answers)))
+    yield from make_answers(id, state.at, arguments.questions, dict(enumerate(metadata.answers)))
 
 
-def _plan(state: ToolState, storage: Storage) -> str:
-    stored = (part for message, n in state.plan.calls for part in storage.message(message).parts[n : n + 1])
-    return plan_text(part.state.input for data in stored if (part := decode(data, Part)))
+def _current_plan(state: ToolState, storage: Storage) -> str:
+    call_arguments = []
+    for message, number in state.plan.calls:
+        parts = storage.message(message).parts
+        if number < len(parts) and (part := decode(parts[number], Part)):
+            call_arguments.append(part.state.input)
+    return rebuild_plan(call_arguments)
 
 
 def _outcome(
-    progress: Progress, metadata: _Metadata, action: Action, code: int | None
+    call_state: CallState, metadata: _Metadata, action: Action, code: int | None
 ) -> tuple[Outcome, str]:
-    error = progress.error.removeprefix("Error: ")
+    error = call_state.error.removeprefix("Error: ")
     if error.startswith(("The user rejected", "The user dismissed")):
         return "rejected", error.partition("with the following feedback: ")[2]
     if metadata.interrupted or error == "Tool execution aborted":
         return "interrupted", ""
-    if progress.status == "error":
+    if call_state.status == "error":
         return "failed", head_and_tail(error)
-    output = decode(progress.output, str) or "" if action in ("run", "delegate") else ""
+    output = (decode(call_state.output, str) or "") if action in ("run", "delegate") else ""
     if action == "delegate":
         output = inside(output, "task_result") or output
     return "failed" if code else "ok", head_and_tail(output)
