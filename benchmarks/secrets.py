@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _recall() -> None:
-    """detect-secrets only has to flag the text. earmark has to leave no eight characters of the secret."""
+    """Print the recall. detect-secrets only has to flag a text; earmark must leave no eight characters."""
     cases = [
         (s, setting.format(s.text)) for seed in SEEDS for s in generate(seed) for setting in SETTINGS.values()
     ]
@@ -47,7 +47,7 @@ def _recall() -> None:
 
 
 def _false_hits() -> None:
-    """Every hit counts as false, though some are real test credentials. Repeated texts count once."""
+    """Print the hits in real transcripts, each counted as false. Repeated texts count once."""
     texts = list({text: None for path in sorted(TRANSCRIPTS.iterdir()) for text in _texts(path)})
     lines = sum(text.count("\n") + 1 for text in texts)
     start = time.process_time()
@@ -96,14 +96,14 @@ def _detect(texts: list[str]) -> Iterator[int]:
 
 
 def _texts(path: Path) -> Iterator[str]:
-    """What was said, run and printed, without the ids, signatures and images of the format itself."""
+    """Yield what was said, run and printed, without the format's own ids, signatures and images."""
     content = path.read_text(encoding="utf-8")
     for record in [content] if path.suffix == ".json" else filter(None, content.split("\n")):
         yield from _strings(json.loads(record), "")
 
 
 def _strings(value: object, key: str) -> Iterator[str]:
-    said = {
+    text_keys = {
         "text",
         "content",
         "message",
@@ -114,7 +114,7 @@ def _strings(value: object, key: str) -> Iterator[str]:
         "new_string",
         "old_string",
     }
-    if isinstance(value, str) and key in said:
+    if isinstance(value, str) and key in text_keys:
         yield value
     elif isinstance(value, list):
         for part in value:

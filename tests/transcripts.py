@@ -27,12 +27,12 @@ IDS = ("id", "at", "call", "to")
 
 
 def start(agent, cwd, *, at=None, id=None, branch="main", headless=False):
-    """A new session, by default begun five minutes ago. Gemini CLI records neither branch nor headless."""
+    """Start a session, by default five minutes ago. Gemini CLI records neither branch nor headless."""
     return BUILDERS[agent](cwd, at or datetime.now(UTC) - timedelta(minutes=5), id, branch, headless)
 
 
 def read(transcript, cursor=None, warnings=None):
-    """The events after the cursor. Without a list for them, a warning fails the test."""
+    """Return the events after the cursor. Without a list for them, a warning fails the test."""
 
     def warn(warning):
         assert warnings is not None, warning
@@ -42,7 +42,7 @@ def read(transcript, cursor=None, warnings=None):
 
 
 def recognised(path):
-    """The one session in a file."""
+    """Return the one session in a file."""
     (transcript,) = [
         found for agent in agents.AGENTS for found in agents.finder(agent).sessions_in_file(path)
     ]
@@ -50,7 +50,7 @@ def recognised(path):
 
 
 def told(events):
-    """Each event but the context as its type and the fields that are set, without ids and times."""
+    """Return each event but the context as its type and the fields that are set, without ids and times."""
     return [
         (
             type(event).__name__,
@@ -315,9 +315,11 @@ class OpenCode(Builder):
     agent = "opencode"
     SCHEMA = """
         CREATE TABLE IF NOT EXISTS session
-            (id, parent_id, directory, title, revert, permission, time_created, time_updated);
+            (id PRIMARY KEY, parent_id, directory, title, revert, permission, time_created, time_updated);
         CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
         CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_updated, data);
+        CREATE INDEX IF NOT EXISTS message_by_session ON message (session_id, time_created, id);
+        CREATE INDEX IF NOT EXISTS part_by_message ON part (message_id, id);
     """
 
     def _open(self):
