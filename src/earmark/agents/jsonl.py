@@ -108,7 +108,7 @@ def _read_lines(
                 if not has_line_end and decode(line, _AnyRecord) is None:
                     return  # The agent is still writing it.
             cursor.offset = offset + size
-            if not skip or skip not in line[:_LINE_START]:
+            if not skip or line.find(skip, 0, _LINE_START) < 0:
                 yield offset, line
 
 
