@@ -52,6 +52,8 @@ class Model:
     def __init__(self, listener):
         self.turns = []
         """The requests that the script answered, oldest first."""
+        self.tools_mark_turns = True
+        """Set it to False, and the script also answers requests that offer no tools."""
         self.aside = Say("Work on the shop")
         """The answer to any other request: for a title, or for a summary in Gemini CLI and OpenCode."""
         self.closing = threading.Event()
@@ -69,7 +71,7 @@ class Model:
             self._script = deque(script)
 
     def answer(self, request):
-        if not request.is_turn:
+        if self.tools_mark_turns and not request.is_turn:
             return self.aside
         with self._lock:
             self.turns.append(request)

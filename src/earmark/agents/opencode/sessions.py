@@ -11,12 +11,12 @@ from earmark.model.sessions import Transcript
 
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
     within = Within(folders)
-    found = (_sessions(path, lambda _, folder: folder in within, subagents=False) for path in _databases())
+    found = (_sessions(path, lambda _, folder: folder in within, subagents=False) for path in databases())
     return iter(one_per_session(session for sessions in found for session in sessions))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
-    found = (_sessions(path, lambda id, _: id == session_id, subagents=True) for path in _databases())
+    found = (_sessions(path, lambda id, _: id == session_id, subagents=True) for path in databases())
     return next((sessions[0] for sessions in found if sessions), None)
 
 
@@ -30,7 +30,7 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
     return session_id if agent == "opencode" and session_id else None
 
 
-def _databases() -> list[str]:
+def databases() -> list[str]:
     folder = agent_folder("XDG_DATA_HOME", ".local/share") / "opencode"
     if chosen := os.environ.get("OPENCODE_DB"):
         return [str(folder / chosen)]
