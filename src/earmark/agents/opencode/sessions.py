@@ -12,13 +12,13 @@ from earmark.model.sessions import Transcript
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
     found = []
-    for path in _databases():
+    for path in databases():
         found += _read_sessions(path, lambda _, folder: folder in wanted, subagents=False)
     return iter(one_per_session(found))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
-    for path in _databases():
+    for path in databases():
         if found := _read_sessions(path, lambda id, _: id == session_id, subagents=True):
             return found[0]
     return None
@@ -34,7 +34,7 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
     return session_id if agent == "opencode" and session_id else None
 
 
-def _databases() -> list[str]:
+def databases() -> list[str]:
     folder = agent_folder("XDG_DATA_HOME", ".local/share") / "opencode"
     if chosen := os.environ.get("OPENCODE_DB"):
         return [str(folder / chosen)]
