@@ -1,4 +1,4 @@
-"""Views, folders and readings for tests of the translation alone."""
+"""Helpers that render and parse a layout's text, without a store."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from earmark.brief.tokens import estimate
-from earmark.layouts import layout
-from earmark.layouts.exchange import View
+from earmark.layouts import load_layout
 from earmark.layouts.folder import Folder
-from earmark.layouts.sources import read_text
+from earmark.layouts.model import ExportData
+from earmark.layouts.parse import parse_file
 from earmark.model.items import Item
 from earmark.model.records import GitState
 
@@ -22,13 +22,13 @@ def item(kind, text, **fields):
     return Item(id="", kind=kind, text=text, source="user", at=NOW, noted=True, **fields)
 
 
-def view(items, **fields):
+def export_data(items, **fields):
     numbered = [
         replace(one, id=f"{at:012x}", at=NOW - timedelta(seconds=len(items) - at))
         for at, one in enumerate(items)
     ]
     usual = {"name": "labels", "now": NOW, "token": "s1234567", "git": GitState(branch="main")}
-    return View(items=numbered, count_tokens=estimate, redact=str, **(usual | fields))
+    return ExportData(items=numbered, count_tokens=estimate, redact=str, **(usual | fields))
 
 
 def folder(root, warnings=None):
@@ -36,12 +36,12 @@ def folder(root, warnings=None):
     return Folder(root, NOW, (warnings if warnings is not None else []).append)
 
 
-def drafted(name, root, items, **fields):
-    return layout(name).draft(view(items, **fields), folder(root))[0]
+def rendered(name, root, items, **fields):
+    return load_layout(name).render(export_data(items, **fields), folder(root))[0]
 
 
-def reading(name, text, path="notes.md"):
-    return read_text(name, Path(path), text, NOW)
+def parse(name, text, path="notes.md"):
+    return parse_file(load_layout(name), Path(path), text, NOW)
 
 
 def said(items, *kinds):

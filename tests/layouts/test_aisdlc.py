@@ -225,10 +225,10 @@ def test_the_report_counts_what_the_snapshot_holds(project):
     ("count", "days_old", "config", "left", "said"),
     [
         (3, 1, "", 4, ""),
-        (3, 40, "", 4, "would put away 3"),
+        (3, 40, "", 4, "would move 3"),
         (3, 40, "context_snapshots:\n  retention_days: 60\nlogs:\n  retention_days: 1", 4, ""),
         (3, 40, "auto_archive: true", 1, "Moved 3"),
-        (55, 1, "", 56, "would put away 6"),
+        (55, 1, "", 56, "would move 6"),
         (100, 1, "", 50, "Moved 51"),
     ],
 )
@@ -240,7 +240,7 @@ def test_archiving_is_suggested_and_then_done(workspace, count, days_old, config
         len(workspace.files(f"{HISTORY}/*.md")) == left
         and len(workspace.files(f"{HISTORY}/**/*.md")) == count + 1
     )
-    assert said in result.stderr if said else "put away" not in result.stderr
+    assert said in result.stderr if said else "would move" not in result.stderr
 
 
 def test_archive_flags_in_the_store_and_moves_files_and_both_still_resume(project):

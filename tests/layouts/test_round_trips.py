@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.layouts import LAYOUTS
-from earmark.layouts.lines import says_nothing
+from earmark.layouts.formats.lines import is_placeholder
 from earmark.model.text import one_line
 from earmark.redact import redact
-from tests.layouts.support import drafted, item, reading
+from tests.layouts.support import item, parse, rendered
 
 AWKWARD = [
     *(
@@ -95,7 +95,7 @@ LISTED = st.one_of(
     of("discovery", details=facts(evidence=maybe, impact=maybe)),
     of(
         "decision",
-        why=maybe.filter(lambda why: not says_nothing(one_line(why)) or not why),
+        why=maybe.filter(lambda why: not is_placeholder(one_line(why)) or not why),
         rejected=st.lists(texts, max_size=2).map(tuple),
         details=facts(
             confidence=st.sampled_from(["", "high"]), reversibility=st.sampled_from(["", "irreversible"])
@@ -134,9 +134,9 @@ def held(items, *names):
 
 
 def through(name, root, items):
-    document = drafted(name, root, items)
+    document = rendered(name, root, items)
     assert document.left_out == 0
-    back = reading(name, document.text, document.path)
+    back = parse(name, document.text, document.path)
     assert not back.unplaced and not back.problems, document.text
     return back.items
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from earmark.layouts import load_layout
 from earmark.layouts.export import export
 from earmark.project import Project
 from tests.support import git
@@ -58,8 +59,8 @@ def test_saves_of_one_second_get_a_number_and_name_the_one_before(project):
     names = []
     for text in ("One", "Two", "Three"):
         project.pause("photos", stopped=text)
-        project = Project(project.root, now=lambda: datetime(2090, 1, 1, 12, tzinfo=UTC))
-        names.append(export(project, project.thread("photos"), "supercodex").path.stem)
+        later = Project(project.root, now=lambda: datetime(2090, 1, 1, 12, tzinfo=UTC))
+        names.append(export(later, project.thread("photos"), load_layout("supercodex")).path.stem)
     assert names[1:] == [f"{names[0]}-1", f"{names[0]}-2"]
     assert f"Continues {names[1]}.md." in project.read(f"{HOME}/*-2.md")
 

@@ -233,6 +233,7 @@ def test_a_project_with_no_layout_loads_none(project):
         "import sys; from earmark.cli.main import earmark\n"
         "for command in ('pause x -m Here', 'resume x', 'list'):\n"
         "    earmark(command.split(), standalone_mode=False)\n"
-        "print([name for name in sys.modules if name.startswith(('earmark.layouts.', 'ruamel', 'tomlkit'))])"
+        "print(*sorted(n for n in sys.modules if n.startswith(('earmark.layouts.', 'ruamel', 'tomlkit'))))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
+    assert loaded == "earmark.layouts.auto_export earmark.layouts.settings"

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earmark.cli.output import can_ask, complain, say
-from earmark.layouts import LAYOUTS, PARTS
-from earmark.layouts.export_options import Shape
-from earmark.layouts.settings import Confirm
+from earmark.layouts import LAYOUTS, PARTS, load_layout
+from earmark.layouts.settings import Confirm, ExportOptions
 
 if TYPE_CHECKING:
-    from earmark.layouts.outcome import Exported
+    from earmark.layouts.results import ExportResult
 
 layout_option = click.option(
     "--layout",
@@ -38,10 +37,10 @@ _OPTIONS = (
 
 
 def layout_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the command one argument, `shape`."""
+    """Add the export flags to a command, which gets them as one argument, `export_options`."""
 
     @functools.wraps(command)
-    def with_shape(
+    def with_options(
         layouts: tuple[str, ...],
         path: Path | None,
         form: str | None,
@@ -49,35 +48,40 @@ def layout_options(command: Callable[..., None]) -> Callable[..., None]:
         exclude: tuple[str, ...],
         **rest: Any,
     ) -> None:
-        omitted = _parts("--exclude", exclude) | (
-            PARTS.keys() - _parts("--include", include) if include else set()
-        )
-        own_form = set(layouts) <= {"supercodex"}
-        as_json = form == "json" or (not form and own_form and path is not None and path.suffix == ".json")
-        shape = Shape(
+        omitted = _parts("--exclude", exclude)
+        if include:
+            omitted |= PARTS.keys() - _parts("--include", include)
+        chosen = [load_layout(name) for name in dict.fromkeys(layouts)]
+        without_json = [layout.name for layout in chosen if not layout.has_json_format]
+        if form == "json" and without_json:
+            raise click.UsageError(f"The {without_json[0]} layout has no JSON format.")
+        if not form and not without_json and path and path.suffix == ".json":
+            form = "json"
+        options = ExportOptions(
             layouts=tuple(dict.fromkeys(layouts)),
             path=path and path.expanduser(),
             omitted=frozenset(omitted),
-            as_json=as_json,
+            as_json=form == "json",
         )
-        if as_json and not own_form:
-            raise click.UsageError("Only the supercodex layout has a JSON format.")
-        if shape.file and (len(shape.layouts) > 1 or "ei" in layouts):
+        if options.file and (len(chosen) > 1 or not all(layout.is_single_file for layout in chosen)):
             raise click.UsageError("That takes more than one file: give --path a folder.")
-        command(shape=shape, **rest)
+        command(export_options=options, **rest)
 
     for option in reversed(_OPTIONS):
-        with_shape = option(with_shape)
-    return with_shape
+        with_options = option(with_options)
+    return with_options
 
 
 def confirmer(yes: bool) -> Confirm:
-    return lambda question: (
-        True if yes else click.confirm(question, default=False, err=True) if can_ask() else None
-    )
+    def confirm(question: str) -> bool | None:
+        if yes:
+            return True
+        return click.confirm(question, default=False, err=True) if can_ask() else None
+
+    return confirm
 
 
-def show_exported(exported: "list[Exported]", dry_run: bool = False) -> None:
+def show_exported(exported: "list[ExportResult]", dry_run: bool = False) -> None:
     for one in exported:
         if dry_run and one.path:
             complain(f"Would write {one.path}:")
@@ -86,15 +90,14 @@ def show_exported(exported: "list[Exported]", dry_run: bool = False) -> None:
             say(one.describe(counts=one is exported[0]))
 
 
-def exported_json(exported: "list[Exported]") -> list[dict[str, object]]:
+def exported_json(exported: "list[ExportResult]") -> list[dict[str, object]]:
     return [one.report() for one in exported]
 
 
 def _parts(flag: str, lists: tuple[str, ...]) -> set[str]:
     spellings = {part: part for part in PARTS} | {"questions": "open questions"}
-    names = {
-        " ".join(re.findall(r"[^\s_-]+", name.lower())) for names in lists for name in names.split(",")
-    } - {""}
+    typed = ",".join(lists).lower().split(",")
+    names = {" ".join(re.findall(r"[^\s_-]+", name)) for name in typed} - {""}
     if unknown := sorted(names - spellings.keys()):
         raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(PARTS)}.", param_hint=flag)
     return {spellings[name] for name in names}

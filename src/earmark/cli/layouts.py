@@ -7,8 +7,8 @@ import click
 from earmark.cli.context import open_project, thread_argument
 from earmark.cli.layout_options import confirmer, exported_json, layout_option, layout_options, show_exported
 from earmark.cli.output import can_ask, complain, json_option, say, say_json, warn
-from earmark.layouts import auto_export
-from earmark.layouts.export_options import Shape
+from earmark.layouts import auto_export, load_layout
+from earmark.layouts.settings import ExportOptions, offer_to_keep
 from earmark.model.errors import EarmarkError
 from earmark.model.text import counted
 
@@ -30,19 +30,19 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
       earmark import
       earmark import ~/vault/07-logs
     """
-    from earmark.layouts.import_ import import_files
+    from earmark.layouts.import_ import import_path
 
     project = open_project()
-    imported = import_files(project, path)
-    for line in imported.remarks():
+    imported = import_path(project, path)
+    for line in imported.warnings():
         warn(line)
     if as_json:
         say_json(imported.report())
     else:
         say(imported.describe())
     if yes or any(file.counts for file in imported.files):
-        auto_export.offer_to_keep(project, imported.layouts, confirmer(yes))
-    imported.raise_for_refused()
+        offer_to_keep(project, imported.layouts, confirmer(yes))
+    imported.raise_last_error()
 
 
 @click.command()
@@ -51,7 +51,9 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
 @click.option("--yes", is_flag=True, help="Overwrite the file at --path; switch OneBrain's active thread.")
 @_dry_run_option
 @json_option
-def export(thread: str | None, shape: Shape, yes: bool, dry_run: bool, as_json: bool) -> None:
+def export(
+    thread: str | None, export_options: ExportOptions, yes: bool, dry_run: bool, as_json: bool
+) -> None:
     """Write a thread as another system's files.
 
     Without THREAD: the calling session's, else the active one. If its file is current, nothing is written.
@@ -61,21 +63,21 @@ def export(thread: str | None, shape: Shape, yes: bool, dry_run: bool, as_json: 
       earmark export checkout-vat --layout context
       earmark export --layout supercodex --path handoff.md --exclude context
     """
-    from earmark.layouts.in_hand import thread_in_hand
+    from earmark.layouts.export import thread_in_hand
 
     project = open_project()
     project = project.dry_run() if dry_run else project
-    if not any(auto_export.layouts_for(project, shape)):
+    plan = auto_export.plan_exports(project, export_options, always_kept=False)
+    if not plan:
         raise click.UsageError("Missing option '--layout'.")
-    exported = auto_export.write_layouts(
-        project, thread_in_hand(project, thread), shape, confirmer(yes), kept=False
-    )
+    found = thread_in_hand(project, thread)
+    for planned in plan:
+        load_layout(planned.layout).refresh_tasks(project, found)
+    results = auto_export.export_all(project, found, plan, confirmer(yes))
     if as_json:
-        say_json(
-            {**exported[0].report(), "layouts": exported_json(exported)} if exported else {"layouts": []}
-        )
+        say_json(results[0].report() | {"layouts": exported_json(results)})
     else:
-        show_exported(exported, dry_run)
+        show_exported(results, dry_run)
 
 
 @click.command()
@@ -95,14 +97,15 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
       earmark wrapup
       earmark wrapup checkout-vat --yes > checkout-vat.md
     """
-    from earmark.layouts import wrapup as wrapping
-    from earmark.layouts.in_hand import thread_in_hand
+    from earmark.layouts.export import thread_in_hand
+    from earmark.layouts.wrapup import date_range
+    from earmark.layouts.wrapup import wrapup as wrap_up
 
     project = open_project()
     found = thread_in_hand(project, thread)
     close = not keep_open
     if not (yes or keep_open):
-        first, _ = wrapping.span_of(project, found)
+        first, _ = date_range(project, found)
         since = f"{found.name} has {counted(len(found.heads), 'snapshot')} since {first}"
         if can_ask():
             complain(
@@ -113,7 +116,7 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
             raise EarmarkError(
                 since, way_out="Add --yes to close it, or --keep-open to log only its latest session"
             )
-    wrapped = wrapping.wrapup(project, found, close=close, layouts=layouts)
+    wrapped = wrap_up(project, found, close=close, layouts=layouts)
     if as_json:
         say_json(wrapped)
     else:
@@ -136,11 +139,11 @@ def archive(days: int | None, dry_run: bool, as_json: bool) -> None:
     Example:
       earmark archive --days 90
     """
-    from earmark.layouts import archive as archiving
+    from earmark.layouts.archive import archive as archive_snapshots
 
     project = open_project()
-    archived = archiving.archive(project.dry_run() if dry_run else project, days)
+    archived = archive_snapshots(project.dry_run() if dry_run else project, days)
     if as_json:
-        say_json(archived)
+        say_json(archived.report())
     else:
         say(archived.describe(dry_run=dry_run))

@@ -12,7 +12,7 @@ from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.layouts import auto_export
-from earmark.layouts.export_options import Shape
+from earmark.layouts.settings import ExportOptions
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes
 from earmark.model.records import Phase, Status
@@ -47,7 +47,7 @@ def pause(
     status: Any,
     dry_run: bool,
     wish: "Wish | None",
-    shape: Shape,
+    export_options: ExportOptions,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -89,7 +89,7 @@ def pause(
     exported = []
     try:
         if paused.thread:
-            exported = auto_export.after_pause(project, paused.thread, shape, confirmer(yes))
+            exported = auto_export.after_pause(project, paused.thread, export_options, confirmer(yes))
     finally:
         # The pause is saved even if a layout's file could not be written.
         if as_json:

@@ -1,16 +1,23 @@
-"""Other systems' files for the same job. A layout translates; workflows decide what to read and write."""
+"""Import and export the files of other pause and snapshot systems. Each system's format is a layout.
+
+A layout is a folder or module here, with a subclass of `base.Layout` and a line in `LAYOUTS`. The other
+modules are the engine, which knows no layout by name:
+
+    import_ -> parse -> merge -> thread_import     from files into the store
+    export -> export_data                          from the store into files
+    tracked                                        what each file held when it was last read or written
+    auto_export                                    what a pause, a resume or a hook triggers
+"""
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING
 
 from earmark.model.items import Kind
 
 if TYPE_CHECKING:
-    from earmark.layouts.exchange import Document, Reading, Source, View
-    from earmark.layouts.folder import Folder
+    from earmark.layouts.base import Layout
 
-# Each layout's module, with the patterns at a project's root that show it is in use.
 LAYOUTS = {
     "onebrain": ("07-logs", "onebrain.yml", "vault.yml"),
     "ei": ("personas", "data/personas"),
@@ -18,6 +25,14 @@ LAYOUTS = {
     "aisdlc": (".ai-workspace",),
     "supercodex": (".codex/supercodex/sessions",),
 }
+"""Each layout's module, with the glob patterns at a project's root that show it is in use."""
+SUGGESTED_BY = {"onebrain": ".obsidian"}
+"""The first pause in a project that has this folder offers the layout."""
+DEFAULT_LAYOUT = "supercodex"
+"""Written when the flags ask for a file and name no layout."""
+LOG_LAYOUT = "onebrain"
+"""Makes the log that `wrapup` prints."""
+
 PARTS: dict[str, tuple[Kind, ...]] = {
     "decisions": ("decision",),
     "progress": ("task", "next", "blocker", "report", "command"),
@@ -28,34 +43,19 @@ PARTS: dict[str, tuple[Kind, ...]] = {
 """What `--include` and `--exclude` choose from. Goal, rules and the stopping point are always written."""
 
 
-class Layout(Protocol):
-    """What earmark needs from a layout."""
-
-    def find(self, folder: "Folder") -> list[Path]:
-        """Its files in their usual places."""
-
-    def names(self, path: Path) -> bool:
-        """Whether the file is named as this layout names its own."""
-
-    def recognises(self, text: str) -> bool:
-        """Whether a file that was given another name holds this layout."""
-
-    def read(self, source: "Source") -> "Reading": ...
-
-    def draft(self, view: "View", folder: "Folder") -> "list[Document]":
-        """The files that would hold the thread, the main one first. Writes nothing."""
-
-    def arrange(self, view: "View", folder: "Folder", path: Path) -> Path:
-        """Bring pointers and indexes in line with the main file, and say where it is now. Can run twice."""
-
-    def review(self, folder: "Folder") -> list[str]:
-        """What is amiss among its files."""
+def load_layout(name: str) -> "Layout":
+    layout: Layout = import_module(f"earmark.layouts.{name}").LAYOUT
+    return layout
 
 
-def layout(name: str) -> Layout:
-    return cast(Layout, import_module(f"earmark.layouts.{name}"))
+def all_layouts() -> "list[Layout]":
+    return [load_layout(name) for name in LAYOUTS]
 
 
-def present(root: Path) -> list[str]:
-    """The layouts that a project shows signs of, found without loading any."""
-    return [name for name, signs in LAYOUTS.items() if any(any(root.glob(sign)) for sign in signs)]
+def layouts_in(root: Path) -> "list[Layout]":
+    """Return the layouts that a project shows signs of. No other is loaded."""
+    return [
+        load_layout(name)
+        for name, patterns in LAYOUTS.items()
+        if any(any(root.glob(pattern)) for pattern in patterns)
+    ]

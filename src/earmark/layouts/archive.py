@@ -1,57 +1,69 @@
-"""Putting old snapshots away. They can still be resumed and searched."""
+"""Archive old snapshots. They can still be resumed and searched."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.layouts.aisdlc import history
-from earmark.layouts.settings import settings_of
-from earmark.layouts.sources import folder_at
-from earmark.layouts.tracked import Ledger
+from earmark.layouts import layouts_in
+from earmark.layouts.base import Layout
+from earmark.layouts.folder import folder_at
+from earmark.layouts.settings import load_settings
+from earmark.layouts.tracked import TrackedFiles
 from earmark.model.records import Archive
 from earmark.model.text import counted
 from earmark.project import Project
 
-_PER_RECORD = 10_000
+_DEFAULT_DAYS = 30
+_SNAPSHOTS_PER_RECORD = 10_000
 
 
-class Archived(Struct, frozen=True):
+class ArchiveResult(Struct, frozen=True):
     days: int
     snapshots: int
     """How many were flagged in the store."""
-    moved: list[Path]
-    """AI SDLC's files, where they were."""
+    moved: dict[Layout, list[Path]]
+    """Where the moved files were before."""
+
+    def report(self) -> dict[str, object]:
+        moved = [path for paths in self.moved.values() for path in paths]
+        return {"days": self.days, "snapshots": self.snapshots, "moved": moved}
 
     def describe(self, *, dry_run: bool) -> str:
-        flagged = f"{counted(self.snapshots, 'snapshot')} older than {counted(self.days, 'day')}"
-        moved = f"{counted(len(self.moved), 'AI SDLC file')} to {history.HISTORY}/archive"
-        if dry_run:
-            return f"Would archive {flagged}{f', and move {moved}' * bool(self.moved)}."
-        return f"Archived {flagged}{f', and moved {moved}' * bool(self.moved)}."
+        archived, moved = ("Would archive", "move") if dry_run else ("Archived", "moved")
+        text = f"{archived} {counted(self.snapshots, 'snapshot')} older than {counted(self.days, 'day')}"
+        for layout, paths in self.moved.items():
+            if paths:
+                text += (
+                    f", and {moved} {counted(len(paths), f'{layout.title} file')} to {layout.archive_folder}"
+                )
+        return f"{text}."
 
 
-def archive(project: Project, days: int | None = None) -> Archived:
-    """For a dry run, give it a rehearsal."""
+def archive(project: Project, days: int | None = None) -> ArchiveResult:
+    """Flag old snapshots in the store, and move the old files of each layout that has an archive."""
     folder = folder_at(project)
-    chosen = (days, settings_of(project).retention_days, history.settings(folder).retention_days)
-    days = next(number for number in chosen if number is not None)
-    if not project.store.path.is_dir() and not history.find(folder):
-        return Archived(days, 0, [])
+    layouts = [layout for layout in layouts_in(folder.root) if layout.archive_folder]
+    choices = [days, load_settings(project).retention_days]
+    choices += [layout.retention_days(folder) for layout in layouts]
+    days = next((choice for choice in choices if choice is not None), _DEFAULT_DAYS)
+    if not project.store.path.is_dir() and not any(layout.find(folder) for layout in layouts):
+        return ArchiveResult(days, 0, {})
     with project.writing():
-        before, flagged = project.now() - timedelta(days=days), 0
-        for thread in list(project.threads):
-            old = [
-                head.id for head in thread.heads if head.worked < before and head.id not in thread.archived
-            ]
-            for start in range(0, len(old), _PER_RECORD):
-                at = project.after(thread.latest)
-                project.record(Archive, thread.id, at=at, snapshots=tuple(old[start : start + _PER_RECORD]))
-            flagged += len(old)
-        due = history.due(folder, days)
-        if not project.is_dry_run and (moved := history.put_away(folder, due)):
-            ledger = Ledger(project)
-            for path, target in moved.items():
-                ledger.moved(path, target)
-            ledger.save()
-    return Archived(days, flagged, due)
+        flagged = _flag_snapshots(project, before=project.now() - timedelta(days=days))
+        old_files = {layout: layout.old_files(folder, days) for layout in layouts}
+        for layout, paths in old_files.items():
+            if not project.is_dry_run and (moves := layout.move_to_archive(folder, paths)):
+                TrackedFiles(project).save_moves(moves)
+    return ArchiveResult(days, flagged, old_files)
+
+
+def _flag_snapshots(project: Project, before: datetime) -> int:
+    count = 0
+    for thread in list(project.threads):
+        old = [head.id for head in thread.heads if head.worked < before and head.id not in thread.archived]
+        for start in range(0, len(old), _SNAPSHOTS_PER_RECORD):
+            ids = tuple(old[start : start + _SNAPSHOTS_PER_RECORD])
+            project.record(Archive, thread.id, at=project.after(thread.latest), snapshots=ids)
+        count += len(old)
+    return count

@@ -1,4 +1,4 @@
-"""Writing a thread in a layout."""
+"""Write a thread as a layout's files."""
 
 import os
 from collections import Counter
@@ -7,206 +7,250 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from earmark.layouts import layout
-from earmark.layouts.absorbing import File, absorb
-from earmark.layouts.exchange import Document, Form, View
-from earmark.layouts.export_data import state_of, view_of
-from earmark.layouts.export_options import Shape
-from earmark.layouts.folder import Folder
-from earmark.layouts.merge import key_of
-from earmark.layouts.outcome import Absorbed, Exported
-from earmark.layouts.settings import Confirm, nobody
-from earmark.layouts.sources import folder_at, home_of, read_text
-from earmark.layouts.tracked import Known, Ledger, Version, digest, fingerprint, origin_of, other_lines
+from earmark.layouts.auto_export import import_kept
+from earmark.layouts.base import Layout
+from earmark.layouts.export_data import build_export_data, data_digest
+from earmark.layouts.folder import folder_at
+from earmark.layouts.import_ import LayoutFile, home_folder, import_files, warn_about_import
+from earmark.layouts.merge import match_key
+from earmark.layouts.model import ExportData, Form, OutputFile
+from earmark.layouts.parse import parse_file
+from earmark.layouts.results import ExportResult
+from earmark.layouts.settings import NO_OPTIONS, Confirm, ExportOptions, cannot_ask
+from earmark.layouts.tracked import (
+    TrackedFile,
+    TrackedFiles,
+    Version,
+    digest,
+    fingerprint,
+    relative_path,
+    state_lines,
+)
 from earmark.model.errors import EarmarkError
-from earmark.model.text import counted
 from earmark.model.threads import Thread
 from earmark.project import Project
+from earmark.sessions.save import catch_up, save_session
+from earmark.threads import names
+
+Adjust = Callable[[ExportData], ExportData]
+
+
+def thread_in_hand(project: Project, name: str | None) -> Thread:
+    """Return the thread to export or wrap up: the named one, the calling session's, or the active one.
+
+    It is first brought up to date and given a name.
+    """
+    import_kept(project)
+    if project.caller and name is None:
+        save_session(project, project.caller, "catch-up")
+    thread = project.current_thread if name is None else names.named(project, name)
+    if not thread or not (thread.heads or thread.name):
+        raise EarmarkError(
+            "No thread is active here", way_out="Name one of those in `earmark list`, or pause first"
+        )
+    with project.writing():
+        catch_up(project, thread)
+        return names.ensure_name(project, thread)
 
 
 def export(
     project: Project,
     thread: Thread,
-    name: str,
-    shape: Shape = Shape(),  # noqa: B008
+    layout: Layout,
+    options: ExportOptions = NO_OPTIONS,
     *,
-    confirm: Confirm = nobody,
+    confirm: Confirm = cannot_ask,
     asked: bool = True,
     form: Form = "pause",
-    adjust: Callable[[View], View] = lambda view: view,
-) -> Exported:
-    """Not `asked` means that the project's settings want it. For a dry run, give it a rehearsal."""
-    file = shape.file and Path(os.path.realpath(shape.file.parent), shape.file.name)
-    root = shape.file.parent if shape.file else shape.path
-    target = folder_at(project, root) if root else home_of(project, name, asked=asked)
-    # A single file borrows the project's numbering and template, and leaves its pointers alone.
-    home = folder_at(project) if file else target
-
-    def look() -> tuple[View, list[tuple[Path, Known]]]:
-        current = project.threads.by_id(thread.id)
-        files = [pair for pair in Ledger(project).files(name, current) if _lies_in(pair[0], target, file)]
-        view = view_of(project, current, name, [] if file else files, form=form, omitted=shape.omitted)
-        return adjust(replace(view, as_json=shape.as_json, elsewhere=bool(root))), files
-
-    # Asked before the store is locked: an answer may take long.
-    if project.is_dry_run:
-        agreed = True
-    elif file:
-        agreed = not os.path.lexists(file) or bool(_current(*look(), target)) or _may_replace(file, confirm)
-    else:
-        agreed = (name, form) != ("onebrain", "pause") or _may_point(thread.name, target, confirm)
-    if not agreed:
-        return Exported(layout=name, thread=thread.name, declined=True)
-
+    adjust: Adjust = lambda data: data,
+) -> ExportResult:
+    """Export a thread. `asked` is false when only the project's settings want it."""
+    job = _Export(project, thread, layout, options, asked, form, adjust)
+    # Ask before locking the store: an answer may take long.
+    if not project.is_dry_run and not job.is_confirmed(confirm):
+        return ExportResult(layout=layout.name, thread=thread.name, declined=True)
     with project.writing():
-        paths = ([file] if file.exists() else []) if file else layout(name).find(home)
-        tell(project, absorb(project, (File(name, target, path) for path in paths), strangers=not asked))
-        view, files = look()
-        if not (view.items or view.hold or view.queue or name == "ei"):
-            return Exported(layout=name, thread=view.name)
-        if current := _current(view, files, target):
-            path, known = current
-            view, document = replace(view, now=known.at.astimezone()), Document(path, target.read(path) or "")
-            return _finish(
-                project, name, view, target, document, files=len(files), arrange=not file, written=False
+        return job.run()
+
+
+class _Export:
+    def __init__(
+        self,
+        project: Project,
+        thread: Thread,
+        layout: Layout,
+        options: ExportOptions,
+        asked: bool,
+        form: Form,
+        adjust: Adjust,
+    ) -> None:
+        self.project, self.thread, self.layout = project, thread, layout
+        self.options, self.asked, self.form, self.adjust = options, asked, form, adjust
+        self.single_file: Path | None = None
+        if file := options.file:
+            self.single_file = Path(os.path.realpath(file.parent), file.name)
+            self.target = folder_at(project, file.parent)
+        elif options.path:
+            self.target = folder_at(project, options.path)
+        else:
+            self.target = home_folder(project, layout, asked=asked)
+
+    def is_confirmed(self, confirm: Confirm) -> bool:
+        file = self.single_file
+        if not file:
+            return self.form != "pause" or self.layout.confirm_export(self.thread, self.target, confirm)
+        if not os.path.lexists(file) or self._up_to_date_file(*self._load()):
+            return True
+        answer = confirm(f"Overwrite {file}?")
+        if answer is None:
+            raise EarmarkError(
+                f"{file} exists", way_out="Add --yes to overwrite it, or choose another --path"
             )
-        documents = layout(name).draft(view, home)
-        if file:
-            documents = [replace(documents[0], path=file)]
-        elif replaced := [File(name, target, one.path) for one in documents if os.path.lexists(one.path)]:
-            _absorb_before_replacing(project, thread, replaced, documents[0].text)
-            view, files = look()
-            documents = layout(name).draft(view, home)
-        if not project.is_dry_run:
-            _write(project, thread, name, view, target, documents)
-        count = len({documents[0].path, *(path for path, _ in files)})
-        return _finish(project, name, view, target, documents[0], files=count, arrange=not file, written=True)
+        return answer
+
+    def run(self) -> ExportResult:
+        self._import_edits()
+        data, tracked = self._load()
+        if not (data.items or data.hold or data.queue or self.layout.exports_empty_threads):
+            return ExportResult(layout=self.layout.name, thread=data.name)
+        if path := self._up_to_date_file(data, tracked):
+            data = replace(data, now=tracked[path].at.astimezone())
+            existing = OutputFile(path, self.target.read(path) or "")
+            return self._finish(data, existing, file_count=len(tracked), written=False)
+
+        if self.single_file:
+            # A single file uses the project's numbering and template.
+            outputs = [replace(self.layout.render(data, folder_at(self.project))[0], path=self.single_file)]
+        else:
+            outputs = self.layout.render(data, self.target)
+            if self._import_before_overwriting(outputs):
+                data, tracked = self._load()
+                outputs = self.layout.render(data, self.target)
+        if not self.project.is_dry_run:
+            # Track first: an untracked file would be imported as somebody else's.
+            self._track(data, outputs)
+            for output in outputs:
+                self.target.write(output.path, output.text, read_only=output.read_only)
+        file_count = len({outputs[0].path, *tracked})
+        return self._finish(data, outputs[0], file_count=file_count, written=not self.project.is_dry_run)
+
+    def _load(self) -> tuple[ExportData, dict[Path, TrackedFile]]:
+        """Return the thread's data, and the files at the target that already hold the thread."""
+        project, options = self.project, self.options
+        thread = project.threads.by_id(self.thread.id)
+        everywhere = TrackedFiles(project).select(self.layout.name, thread)
+        tracked = {path: entry for path, entry in everywhere.items() if self._is_at_target(path)}
+        earlier = {} if self.single_file else tracked
+        data = build_export_data(project, thread, earlier, form=self.form, omitted=options.omitted)
+        data = replace(data, as_json=options.as_json, has_custom_path=bool(options.path))
+        return self.adjust(self.layout.extend_data(project, thread, data)), tracked
+
+    def _is_at_target(self, path: Path) -> bool:
+        matches = path == self.single_file if self.single_file else path.is_relative_to(self.target.root)
+        return matches and path.exists()
+
+    def _up_to_date_file(self, data: ExportData, tracked: dict[Path, TrackedFile]) -> Path | None:
+        """Return the main file of the last export, if that had the same data and its files are unchanged."""
+        same_form = [
+            path for path, entry in tracked.items() if _base_form(entry.form) == _base_form(data.form)
+        ]
+        if not same_form:
+            return None
+        last = tracked[same_form[-1]]
+        if last.data_digest != data_digest(data):
+            return None
+        paths = [path for path in same_form if tracked[path].at == last.at]
+        is_unchanged = all(digest(self.target.read(path)) == tracked[path].latest.digest for path in paths)
+        return paths[0] if is_unchanged and len(paths) == tracked[paths[0]].file_count else None
+
+    def _import_edits(self) -> None:
+        if self.single_file:
+            paths = [self.single_file] if self.single_file.exists() else []
+        else:
+            paths = self.layout.find(self.target)
+        files = [LayoutFile(self.layout, self.target, path) for path in paths]
+        warn_about_import(self.project, import_files(self.project, files, only_tracked=self.asked))
+
+    def _import_before_overwriting(self, outputs: list[OutputFile]) -> bool:
+        """Import the files that are in the way, and return whether there were any."""
+        files = [
+            LayoutFile(self.layout, self.target, one.path) for one in outputs if os.path.lexists(one.path)
+        ]
+        if not files:
+            return False
+        results = import_files(self.project, files, into=self.thread)
+        if error := next((result.exception() for result in results if result.error), None):
+            cause = f"Not replacing what cannot be read. {error.cause}"
+            raise EarmarkError(cause, way_out=error.way_out, unsaved=outputs[0].text)
+        warn_about_import(self.project, results)
+        return True
+
+    def _track(self, data: ExportData, outputs: list[OutputFile]) -> None:
+        """Record each file, as its layout parses it, as the base of its next merge."""
+        tracked, heads = TrackedFiles(self.project), self.project.threads.by_id(self.thread.id).heads
+        id_by_key = {match_key(item): item.id for item in data.superseded + data.items}
+        for output in outputs:
+            parsed = parse_file(self.layout, output.path, output.text, data.now)
+            lines = {fingerprint(item): id_by_key.get(match_key(item), "") for item in parsed.items}
+            versions = [
+                Version(digest(output.text), digest(parsed.saved_at_text), lines | state_lines(parsed))
+            ]
+            if old := tracked.get(output.path):
+                on_disk = digest(self.target.read_optional(output.path))
+                versions += [version for version in old.versions if version.digest == on_disk][:1]
+            entry = TrackedFile(
+                layout=self.layout.name,
+                thread=self.thread.id,
+                at=data.now,
+                versions=versions,
+                form=data.form,
+                key=parsed.key,
+                parent_key=parsed.parent_key,
+                snapshot=heads[-1].id if heads else "",
+                data_digest=data_digest(data),
+                file_count=len(outputs),
+            )
+            tracked.put(output.path, entry)
+        try:
+            tracked.save()
+        except OSError as error:
+            cause = f"Cannot write to {self.project.store.path}: {error.strerror}"
+            raise EarmarkError(cause, way_out="Fix that and run it again", unsaved=outputs[0].text) from error
+
+    def _finish(self, data: ExportData, main: OutputFile, *, file_count: int, written: bool) -> ExportResult:
+        """Update the layout's index, and return the result."""
+        project, path = self.project, main.path
+        if not self.single_file and not project.is_dry_run:
+            path = self.layout.update_index(data, self.target, path)
+            if path != main.path:
+                TrackedFiles(project).save_moves({main.path: path})
+                project.warn(
+                    f"{data.name} is {data.status}, so its file is now {relative_path(project, path)}"
+                )
+            for warning in self.layout.check(self.target):
+                project.warn(warning)
+        return ExportResult(
+            layout=self.layout.name,
+            thread=data.name,
+            path=path,
+            text=main.text,
+            written=written,
+            counts=_count_items(data),
+            left_out=main.left_out,
+            file_count=file_count,
+        )
 
 
-def tell(project: Project, results: list[Absorbed]) -> None:
-    """Of files that were absorbed without the user's asking."""
-    for one in results:
-        for line in [one.error] if one.error else one.remarks():
-            project.warn(line)
-    if changed := [one for one in results if one.counts]:
-        items, more = sum(sum(one.counts.values()) for one in changed), len(changed) - 1
-        rest = f" and {counted(more, 'other file')}" if more else ""
-        project.warn(f"Took in {counted(items, 'new or changed item')} from {changed[0].path}{rest}")
-
-
-def _lies_in(path: Path, folder: Folder, file: Path | None) -> bool:
-    return (path == file if file else path.is_relative_to(folder.root)) and path.exists()
-
-
-def _current(view: View, files: list[tuple[Path, Known]], folder: Folder) -> tuple[Path, Known] | None:
-    """The file that an export of this very state wrote, unless a later one says otherwise."""
-    alike = [(path, known) for path, known in files if _series(known.form) == _series(view.form)]
-    if not alike or alike[-1][1].state != state_of(view):
-        return None
-    last = [(path, known) for path, known in alike if known.at == alike[-1][1].at]
-    whole = all(digest(folder.read(path)) == known.versions[0].digest for path, known in last)
-    return last[0] if whole and len(last) == last[0][1].files else None
-
-
-def _series(form: Form) -> Form:
+def _base_form(form: Form) -> Form:
     return "pause" if form == "auto-finalize" else form
 
 
-def _absorb_before_replacing(project: Project, thread: Thread, files: list[File], unsaved: str) -> None:
-    results = absorb(project, files, into=thread)
-    if error := next((one.failure() for one in results if one.error), None):
-        cause = f"Not replacing what cannot be read. {error.cause}"
-        raise EarmarkError(cause, way_out=error.way_out, unsaved=unsaved)
-    tell(project, results)
-
-
-def _may_replace(file: Path, confirm: Confirm) -> bool:
-    if (answer := confirm(f"Overwrite {file}?")) is None:
-        raise EarmarkError(f"{file} exists", way_out="Add --yes to overwrite it, or choose another --path")
-    return answer
-
-
-def _may_point(name: str, folder: Folder, confirm: Confirm) -> bool:
-    """Off a terminal, naming the thread is the answer."""
-    from earmark.layouts.onebrain import vault
-
-    if (active := vault.pointed_at(folder)) in ("", vault.slug_of(name)):
-        return True
-    unmerged = counted(len(vault.notes(folder, "pause", active)), "unmerged pause")
-    answer = confirm(f"OneBrain's active thread is {active}, with {unmerged}. Switch it to {name}?")
-    if answer is None:
-        folder.warn(f"Switching OneBrain's active thread from {active}, with {unmerged}, to {name}")
-    return answer is not False
-
-
-def _write(
-    project: Project, thread: Thread, name: str, view: View, folder: Folder, documents: list[Document]
-) -> None:
-    """The ledger comes first: a file that it did not know would be imported as somebody else's."""
-    ledger, heads = Ledger(project), project.threads.by_id(thread.id).heads
-    ids = {key_of(item): item.id for item in view.replaced + view.items}
-    for document in documents:
-        reading, old = read_text(name, document.path, document.text, view.now), ledger.get(document.path)
-        lines = {fingerprint(item): ids.get(key_of(item), "") for item in reading.items}
-        version = Version(digest(document.text), digest(reading.stamp), lines | other_lines(reading))
-        there = digest(folder.read_optional(document.path)) if old else ""
-        known = Known(
-            layout=name,
-            thread=thread.id,
-            at=view.now,
-            versions=[version, *(one for one in (old.versions if old else []) if one.digest == there)][:2],
-            form=view.form,
-            known_as=reading.known_as,
-            follows=reading.follows,
-            snapshot=heads[-1].id if heads else "",
-            state=state_of(view),
-            files=len(documents),
-        )
-        ledger.put(document.path, known)
-    try:
-        ledger.save()
-    except OSError as error:
-        cause = f"Cannot write to {project.store.path}: {error.strerror}"
-        raise EarmarkError(cause, way_out="Fix that and run it again", unsaved=documents[0].text) from error
-    for document in documents:
-        folder.write(document.path, document.text, read_only=document.read_only)
-
-
-def _finish(
-    project: Project,
-    name: str,
-    view: View,
-    folder: Folder,
-    document: Document,
-    *,
-    files: int,
-    arrange: bool,
-    written: bool,
-) -> Exported:
-    path = document.path
-    if arrange and not project.is_dry_run:
-        if (path := layout(name).arrange(view, folder, path)) != document.path:
-            ledger = Ledger(project)
-            ledger.moved(document.path, path)
-            ledger.save()
-            project.warn(f"{view.name} is {view.status}, so its file is now {origin_of(project, path)}")
-        for problem in layout(name).review(folder):
-            project.warn(problem)
-    counts = Counter(str(item.kind) for item in view.replaced + view.items)
-    counts.update(f"task {item.status}" for item in view.items if item.kind == "task")
-    counts.update(
-        f"decision {how}" for item in view.replaced + view.items if (how := item.details.get("confidence"))
-    )
-    counts.update(
-        {"modified file": len(view.git.modified), "staged file": len(view.git.staged)} if view.git else {}
-    )
-    return Exported(
-        layout=name,
-        thread=view.name,
-        path=path,
-        text=document.text,
-        written=written and not project.is_dry_run,
-        counts=dict(+counts),
-        left_out=document.left_out,
-        files=files,
-    )
+def _count_items(data: ExportData) -> dict[str, int]:
+    items = data.superseded + data.items
+    counts = Counter(str(item.kind) for item in items)
+    counts.update(f"task {item.status}" for item in data.items if item.kind == "task")
+    counts.update(f"decision {level}" for item in items if (level := item.details.get("confidence")))
+    if data.git:
+        counts["modified file"] = len(data.git.modified)
+        counts["staged file"] = len(data.git.staged)
+    return {name: count for name, count in counts.items() if count}

@@ -1,22 +1,15 @@
-"""A thread as a layout is to write it."""
+"""Gather what a layout needs to write a thread."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from earmark.brief.standing import standing
 from earmark.brief.tokens import estimate
-from earmark.holds import hold
-from earmark.holds import queue as queues
-from earmark.layouts import PARTS
-from earmark.layouts.exchange import Form, Hold, View
-from earmark.layouts.merge import key_of
-from earmark.layouts.settings import settings_of
-from earmark.layouts.tracked import Known, digest
-from earmark.layouts.wording import plain
-from earmark.model import traits
-from earmark.model.events import Call
+from earmark.layouts import PARTS, thread_items
+from earmark.layouts.merge import match_key
+from earmark.layouts.model import ExportData, Form
+from earmark.layouts.settings import load_settings
+from earmark.layouts.tracked import TrackedFile, digest
 from earmark.model.items import Item
 from earmark.model.records import GitState
 from earmark.model.threads import Thread
@@ -24,122 +17,109 @@ from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.save import git_state
 
-_SNAPSHOTS_SEARCHED = 5
+RECENT_SNAPSHOTS = 5
+"""How far back to look for git's state and the session's commands."""
+_HISTORY_PREFIXES = {"stopped": "Stopped then", "next": "Planned then", "goal": "Goal then"}
 
 
-def session_of(project: Project, thread: Thread) -> str:
-    """The key of the session in hand: the caller if it is on the thread, else the thread's latest."""
+def current_session_key(project: Project, thread: Thread) -> str:
+    """Return the calling session's key if it is on the thread, else that of the thread's latest session."""
     if project.caller and project.caller.key in thread.joined:
         return project.caller.key
     return session.key if (session := thread.last_session) else ""
 
 
-def token_of(session_key: str) -> str:
-    """It starts with a letter, or YAML might read a number."""
+def session_token(session_key: str) -> str:
+    """Return a short id. It starts with a letter, or YAML might read it as a number."""
     return f"s{digest(session_key)[:7]}"
 
 
-def view_of(
+def build_export_data(
     project: Project,
     thread: Thread,
-    layout: str,
-    files: Iterable[tuple[Path, Known]],
+    earlier_files: dict[Path, TrackedFile],
     *,
     form: Form,
     omitted: frozenset[str],
-) -> View:
-    """`files` are those that already hold the thread in that place."""
-    folded = project.items(thread)
-    labels = {item.id: item.label for item in folded}
-    held = standing(folded)
+) -> ExportData:
+    all_items = thread_items.all_items(project, thread)
+    current = thread_items.current_items(all_items)
     if form == "log":
-        held = _with_earlier_notes(held, folded)
-    left_out = {kind for part in omitted for kind in PARTS[part]}
-    said = [item for item in plain(held) if item.kind not in left_out]
-    items = [replace(item, supersedes=labels.get(item.supersedes, "")) for item in _distinct(said)]
-    # A checkpoint is scratch: the next pause must say its news again.
-    earlier = [(path, known) for path, known in files if form == "checkpoint" or known.form != "checkpoint"]
-    written = {item_id: known.at for _, known in earlier for item_id in known.versions[0].lines.values()}
-    git, commits = _git(project, thread)
-    view = View(
+        current = _with_history(current, all_items)
+    omitted_kinds = {kind for part in omitted for kind in PARTS[part]}
+    items = [item for item in thread_items.worded_for_export(current) if item.kind not in omitted_kinds]
+    labels = {item.id: item.label for item in all_items}
+    items = [replace(item, supersedes=labels.get(item.supersedes, "")) for item in _without_duplicates(items)]
+
+    if form != "checkpoint":  # Checkpoints are temporary, so a pause repeats what they hold.
+        earlier_files = {path: entry for path, entry in earlier_files.items() if entry.form != "checkpoint"}
+    exported_at = {
+        item_id: entry.at for entry in earlier_files.values() for item_id in entry.latest.lines.values()
+    }
+    exported = [item for item in items if item.id in exported_at and item.at <= exported_at[item.id]]
+    git, commits = _git_at_last_pause(project, thread)
+    return ExportData(
         name=thread.name,
         now=project.after(thread.latest).astimezone(),
         items=[item for item in items if item.status != "superseded"],
-        replaced=[item for item in items if item.status == "superseded"],
-        written=frozenset(item.id for item in items if item.id in written and item.at <= written[item.id]),
-        previous=earlier[-1][0] if earlier else None,
-        token=token_of(session_of(project, thread) or thread.id),
+        superseded=[item for item in items if item.status == "superseded"],
+        exported_ids=frozenset(item.id for item in exported),
+        previous_file=next(reversed(earlier_files), None),
+        token=session_token(current_session_key(project, thread) or thread.id),
         form=form,
         status=thread.status,
         phase=thread.phase,
         git=git,
         session=thread.last_session,
-        tests=next((item.text for item in reversed(held) if traits.CHECKED in item.tags), ""),
+        tests=thread_items.last_test_result(current),
         commits=commits,
         omitted=omitted,
-        move_finished=settings_of(project).move_finished,
+        move_finished=load_settings(project).move_finished,
         count_tokens=estimate,
         redact=redact,
     )
-    # Only one layout has a place for each of these, and they cost more reading.
-    if layout == "ei":
-        return _with_hold(project, thread, view)
-    wanted = layout == "aisdlc" and "progress" not in omitted
-    return replace(view, commands=_commands(project, thread)) if wanted else view
 
 
-def state_of(view: View) -> str:
-    """Equal for two views that would make the same file, but for its time and number."""
-    said = [
+def data_digest(data: ExportData) -> str:
+    """Return a digest that is equal for data that would make the same file, but for its time and number."""
+    items = [
         (item.id, item.kind, item.text, item.status, item.why, item.details)
-        for item in view.items + view.replaced
+        for item in data.items + data.superseded
     ]
-    shape = view.name, view.form, sorted(view.omitted), view.as_json
-    if view.form == "log":
-        return digest((said, shape))
-    return digest((said, shape, view.status, view.phase, view.hold, view.queue, view.commands))
+    options = data.name, data.form, sorted(data.omitted), data.as_json
+    if data.form == "log":
+        return digest((items, options))
+    return digest((items, options, data.status, data.phase, data.hold, data.queue, data.commands))
 
 
-def _distinct(items: list[Item]) -> list[Item]:
-    """Of the same thing said twice, the last."""
-    last = {(key_of(item), item.why): item for item in items}
-    return [item for item in items if last[key_of(item), item.why] is item]
+def _without_duplicates(items: list[Item]) -> list[Item]:
+    last = {(match_key(item), item.why): item for item in items}
+    return [item for item in items if last[match_key(item), item.why] is item]
 
 
-def _with_earlier_notes(held: list[Item], folded: list[Item]) -> list[Item]:
-    """A log keeps where each pause stopped, as history."""
-    ids = {item.id for item in held}
-    leads = {"stopped": "Stopped then", "next": "Planned then", "goal": "Goal then"}
-    earlier = [
-        replace(item, kind="report", text=f"{leads[item.kind]}: {item.text}")
-        for item in folded
-        if item.noted and item.id not in ids and item.kind in leads
+def _with_history(current: list[Item], all_items: list[Item]) -> list[Item]:
+    """Add the goals, stopping points and next steps of earlier pauses, as reports."""
+    current_ids = {item.id for item in current}
+    history = [
+        replace(item, kind="report", text=f"{_HISTORY_PREFIXES[item.kind]}: {item.text}")
+        for item in all_items
+        if item.noted and item.id not in current_ids and item.kind in _HISTORY_PREFIXES
     ]
-    return sorted(held + earlier, key=lambda item: item.at)
+    return sorted(current + history, key=lambda item: item.at)
 
 
-def _git(project: Project, thread: Thread) -> tuple[GitState | None, int]:
-    """As of the last pause, with the number of commits since the one before."""
+def _git_at_last_pause(project: Project, thread: Thread) -> tuple[GitState | None, int]:
+    """Return git's state, and the number of commits since the pause before."""
     heads = [head for head in reversed(thread.heads) if head.trigger not in ("note", "import")]
-    states = [s.git for s in project.store.snapshots(heads[:_SNAPSHOTS_SEARCHED]) if s.git]
+    states = [snapshot.git for snapshot in project.store.snapshots(heads[:RECENT_SNAPSHOTS]) if snapshot.git]
     if not states:
         git = git_state(project.location)
-        return (replace(git, branch=thread.branch) if git and thread.branch else git), 0
-    hashes = [commit.hash for commit in states[0].commits]
-    before = states[1].head if states[1:] else states[0].head
-    return states[0], next((at for at, one in enumerate(hashes) if before.startswith(one)), len(hashes))
-
-
-def _commands(project: Project, thread: Thread) -> tuple[str, ...]:
-    key = session_of(project, thread)
-    heads = [head for head in thread.heads if key and head.session_key == key][-_SNAPSHOTS_SEARCHED:]
-    events = (event for head in heads for event in project.store.events(head))
-    return tuple(
-        event.target for event in events if isinstance(event, Call) and event.action == "run" and event.target
-    )
-
-
-def _with_hold(project: Project, thread: Thread, view: View) -> View:
-    waiting = hold.waiting(project, thread)
-    queue = tuple((message.text, message.at) for message in queues.messages(project, thread))
-    return replace(view, hold=Hold(waiting.until) if waiting.held else None, queue=queue)
+        if git and thread.branch:
+            git = replace(git, branch=thread.branch)
+        return git, 0
+    latest = states[0]
+    previous_head = states[1].head if len(states) > 1 else latest.head
+    for count, commit in enumerate(latest.commits):
+        if previous_head.startswith(commit.hash):
+            return latest, count
+    return latest, len(latest.commits)

@@ -1,4 +1,4 @@
-"""A layout's files, which anybody may have prepared. No name or link in them leads out of the root."""
+"""Safe access to a layout's files, which anybody may have prepared: no name or link leads out of the root."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.limits import FILE_BYTES, refuse_above
+from earmark.project import Project
 from earmark.system import files as disk
 
 _PRIVATE = {".git", ".earmark"}
@@ -20,44 +21,45 @@ class Folder:
         self.now = now
         self.warn = warn
 
-    def shown(self, path: Path) -> str:
+    def relative(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
-    def holds(self, path: Path) -> bool:
+    def contains(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
         parts = real.parts[len(self.root.parts) :]
         return real.is_relative_to(self.root) and _PRIVATE.isdisjoint(map(str.casefold, parts))
 
     def files(self, folder: Path, name: re.Pattern[str], *, depth: int = 0) -> list[Path]:
-        """The files so named in a folder, and down to `depth` folders below it."""
-        if not os.path.isdir(folder) or not self.holds(folder):
+        """List the files that match `name`, in a folder and down to `depth` folders below it."""
+        if not os.path.isdir(folder) or not self.contains(folder):
             return []
-        with self._explained("list", folder), os.scandir(folder) as listing:
+        with self._checked("list", folder), os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         paths = []
         for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
-                paths += [Path(entry.path)] if name.fullmatch(entry.name) else []
-            elif depth:
-                paths += self.files(Path(entry.path), name, depth=depth - 1)
+            if entry.is_dir(follow_symlinks=False):
+                if depth:
+                    paths += self.files(Path(entry.path), name, depth=depth - 1)
+            elif name.fullmatch(entry.name):
+                paths.append(Path(entry.path))
         return paths
 
     def read(self, path: Path) -> str | None:
-        """None if there is no such file."""
+        """Return a file's text, or None if there is no such file."""
         if not os.path.lexists(path):
             return None
-        with self._explained("read", path):
+        with self._checked("read", path):
             if not path.is_file():  # A pipe would never end.
-                raise EarmarkError(f"{self.shown(path)} is not a plain file", way_out="Move it away")
-            refuse_above(FILE_BYTES, path.stat().st_size, self.shown(path))
+                raise EarmarkError(f"{self.relative(path)} is not a plain file", way_out="Move it away")
+            refuse_above(FILE_BYTES, path.stat().st_size, self.relative(path))
             try:
                 return path.read_text(encoding="utf-8-sig")
             except UnicodeDecodeError as error:
-                cause = f"{self.shown(path)} is not UTF-8 text (at byte {error.start:,})"
+                cause = f"{self.relative(path)} is not UTF-8 text (at byte {error.start:,})"
                 raise EarmarkError(cause, way_out="Save it as UTF-8") from error
 
     def read_optional(self, path: Path) -> str:
-        """For a file that the work can do without."""
+        """Return a file's text. If it cannot be read, warn and return an empty string."""
         try:
             return self.read(path) or ""
         except EarmarkError as error:
@@ -66,31 +68,32 @@ class Folder:
 
     def write(self, path: Path, text: str, *, read_only: bool = False) -> None:
         data = text.encode(errors="replace")
-        with self._explained("write", path, unsaved=text):
-            for stray in path.parent.glob(f".*{disk.TEMPORARY}"):  # Left by a run that was killed.
-                stray.unlink(missing_ok=True)
+        with self._checked("write", path, unsaved=text):
+            for leftover in path.parent.glob(f".*{disk.TEMPORARY}"):  # Left by a run that was killed.
+                leftover.unlink(missing_ok=True)
             if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
                 return
-            mode = 0o444 if read_only else path.stat().st_mode & 0o777 if path.exists() else 0o666
-            disk.write_atomic(path.resolve(), data, mode=mode)
+            mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
+            disk.write_atomic(path.resolve(), data, mode=0o444 if read_only else mode)
             if read_only and path.stat().st_mode & 0o222:
-                self.warn(f"{self.shown(path)} could not be made read-only")
+                self.warn(f"{self.relative(path)} could not be made read-only")
 
     def move(self, path: Path, target: Path) -> None:
-        """The target must be free."""
-        with self._explained("move", path), self._explained("write", target):
+        """Move a file to a path that is free."""
+        with self._checked("move", path), self._checked("write", target):
             disk.make_folder(target.parent, private=False)
             os.rename(path, target)
             disk.sync_folder(target.parent)
 
     def remove(self, path: Path) -> None:
-        with self._explained("remove", path):
+        with self._checked("remove", path):
             path.unlink(missing_ok=True)
 
     @contextmanager
-    def _explained(self, verb: str, path: Path, *, unsaved: str = "") -> Iterator[None]:
-        cannot = f"Cannot {verb} {self.shown(path)}"
-        if not self.holds(path) or not (path == self.root or self.holds(path.parent)):
+    def _checked(self, verb: str, path: Path, *, unsaved: str = "") -> Iterator[None]:
+        """Refuse a path outside the root, and turn an OSError into an EarmarkError."""
+        cannot = f"Cannot {verb} {self.relative(path)}"
+        if not self.contains(path) or not (path == self.root or self.contains(path.parent)):
             cause = f"{cannot}: it leads outside the files of {self.root}"
             raise EarmarkError(cause, way_out="Remove the link, or name the real place", unsaved=unsaved)
         try:
@@ -102,8 +105,18 @@ class Folder:
             raise EarmarkError(f"{cannot}: {error.strerror}", way_out=way_out, unsaved=unsaved) from error
 
 
+def folder_at(project: Project, root: Path | None = None) -> Folder:
+    """Return the project's folder, or one that the user named. A link inside the project may not lead out."""
+    folder = Folder(project.location.root, project.now().astimezone(), project.warn)
+    if root is None:
+        return folder
+    if Path(os.path.abspath(root)).is_relative_to(folder.root) and not folder.contains(root):
+        raise EarmarkError(f"{root} leads outside the project's files", way_out="Name the real place")
+    return Folder(root, folder.now, project.warn)
+
+
 def free_name(pattern: str, path: Path, *, first: int) -> Path:
-    """`path` if nothing is there, else the first free name that `pattern` makes from a number."""
+    """Return `path` if nothing is there, else the first free name that `pattern` makes from a number."""
     number = first
     while os.path.lexists(path):
         path = path.with_name(pattern.format(number))

@@ -1,4 +1,13 @@
-"""What a file says that its thread does not know yet."""
+"""A three-way merge of a layout file into a thread.
+
+    base     the file as it was last read or written (`tracked.Version`); a new file has none
+    theirs   the file as it is now
+    ours     the thread's items
+
+A line that is in both the base and theirs changes nothing, whatever became of its item. A line that is
+only in theirs adds an item or updates one. A line that is only in the base removes its item, if the file
+was edited by hand. A "line" is the fingerprint of one item of a file.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -8,222 +17,275 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.layouts.exchange import UNSTAMPED
+from earmark.layouts.model import NO_TIME
 from earmark.layouts.tracked import Version, fingerprint
 from earmark.model.items import Item, Kind, random_id
 from earmark.project import TICK
 
-Key = tuple[str, str]
-_REPLACED: tuple[Kind, ...] = ("goal", "stopped", "next")
-"""A new one of these replaces the old, so a file's are stamped together."""
-_NUMBERED = re.compile(r"task #\d+(?=:)")
-_PLACE = ("from", "layout")
-_MOST_PAIRS = 10_000
+_LATEST_WINS: tuple[Kind, ...] = ("goal", "stopped", "next")
+"""A newer group of one of these kinds replaces the older group."""
+_TASK_NUMBER = re.compile(r"task #\d+(?=:)")
+_ORIGIN_DETAILS = ("from", "layout")
+_MAX_COMPARISONS = 10_000
+_MIN_SIMILARITY = 0.5
 
 
-def key_of(item: Item) -> Key:
-    """Equal for the same thing said twice."""
+def match_key(item: Item) -> tuple[str, str]:
+    """Return a key that is equal for two items that say the same thing."""
     text = " ".join(item.text.casefold().split()).rstrip(".")
-    numbered = _NUMBERED.match(text) if item.kind == "task" else None
-    return f"{item.kind} {item.details.get('section', '')}", numbered[0] if numbered else text
+    if item.kind == "task" and (number := _TASK_NUMBER.match(text)):
+        text = number[0]
+    return f"{item.kind} {item.details.get('section', '')}", text
 
 
-class Saying(Struct, frozen=True, kw_only=True):
-    """A file's items, and how the file came to be as it is."""
+class MergeInput(Struct, frozen=True, kw_only=True):
+    """Theirs and the base."""
 
     items: list[Item]
     at: datetime
     origin: str
     layout: str
     base: Version | None = None
-    """The file as it was last seen."""
-    by_hand: bool = False
-    """A line that is gone was then deleted on purpose, rather than trimmed by a new save."""
+    edited_by_hand: bool = False
+    """If so, a missing line was deleted on purpose, rather than trimmed by the other system's next save."""
+
+    @property
+    def base_lines(self) -> dict[str, str]:
+        return self.base.lines if self.base else {}
 
 
-class Difference(Struct):
-    items: dict[str, Item] = {}
-    """New items and new versions."""
-    restamped: set[str] = set()
-    """Those of them whose words are as they were."""
-    gone: list[Item] = []
-    rewritten: set[str] = set()
-    """Those that are gone only because a new item took their place."""
+class MergeResult(Struct):
+    changed: dict[str, Item] = {}
+    """New items and new versions of items, by id."""
+    redated_ids: set[str] = set()
+    """The changed items that have only a new time."""
+    removed: list[Item] = []
+    replaced_ids: set[str] = set()
+    """The removed items whose place a new item took."""
     lines: dict[str, str] = {}
+    """The base for the file's next merge."""
 
 
-class Memory:
-    """All that a thread has heard, which each file's difference adds to."""
+class MergeState:
+    """Ours: a thread's items, kept up to date as one file after another is merged in."""
 
-    def __init__(self, heard: Iterable[Item], current: Iterable[Item], versions: Iterable[Version]) -> None:
-        """`heard` has every version of every item, oldest first; `current`, those not retracted."""
-        self.current = {item.id: item for item in current}
-        self._ids = {key_of(item): item.id for item in heard}
-        self._seen: dict[str, str] = {}
-        self._holders: Counter[str] = Counter()
-        for version in versions:
-            self._seen |= version.lines
-            self._holders.update(set(version.lines.values()))
-        self._of_kind: defaultdict[Kind, list[Item]] = defaultdict(list)
-        for item in self.current.values():
-            self._of_kind[item.kind].append(item)
+    def __init__(self, history: Iterable[Item], items: Iterable[Item], bases: Iterable[Version]) -> None:
+        """`history` has every version of every item, oldest first; `items`, those not retracted."""
+        self.items = {item.id: item for item in items}
+        self._id_by_key = {match_key(item): item.id for item in history}
+        self._id_by_line: dict[str, str] = {}
+        self._file_counts: Counter[str] = Counter()
+        for base in bases:
+            self._id_by_line |= base.lines
+            self._file_counts.update(set(base.lines.values()))
+        self._by_kind: defaultdict[Kind, list[Item]] = defaultdict(list)
+        for item in self.items.values():
+            self._by_kind[item.kind].append(item)
 
-    def take(self, saying: Saying) -> Difference:
-        found, base = Difference(), saying.base.lines if saying.base else {}
-        said = {fingerprint(item): item for item in saying.items}
-        ids = {line: self._id_of(line, item, base) for line, item in said.items()}
-        missing = set(base.values()) - set(ids.values()) if saying.by_hand and said else set()
-        lost = {item_id: self.current[item_id] for item_id in sorted(missing) if item_id in self.current}
-        reworded = _reworded({line: said[line] for line in said if ids[line] is None}, lost)
-        event = random_id()
-        for place, (line, item) in enumerate(said.items()):
-            at = (saying.at if item.at == UNSTAMPED else item.at) + TICK * place
-            details = (
-                item.details
-                | {"from": saying.origin}
-                | ({"layout": saying.layout} if item.kind == "extra" else {})
-            )
-            item = replace(item, id=random_id(), at=at, event=event, details=details)
-            known = reworded.get(line) or (self._ids.get(key_of(item)) if ids[line] is None else ids[line])
-            found.lines[line] = known or ""
-            if line not in base and (new := self._news(item, known, saying, found)):
-                self._remember(new, found)
-                found.lines[line] = new.id
-        for kind in _REPLACED:
-            self._stamp_together(kind, saying, event, found)
-        self._link_decisions(said, found)
-        kept = set(found.lines.values())
-        settled = kept | {item.id for item in found.gone}
-        found.gone += [item for item in lost.values() if item.id not in settled and self._may_go(item)]
-        for item in found.gone:
-            self.current.pop(item.id, None)
-        self._seen |= found.lines
-        self._holders.update(kept - set(base.values()))
-        return found
+    def merge(self, file: MergeInput) -> MergeResult:
+        base = file.base_lines
+        theirs = {fingerprint(item): item for item in file.items}
+        result, event = MergeResult(), random_id()
 
-    def _id_of(self, line: str, item: Item, base: dict[str, str]) -> str | None:
-        """Empty for a line that is known but stands for no one item, as when it was shortened."""
-        return base[line] if line in base else self._ids.get(key_of(item), self._seen.get(line))
+        # Match their lines to our items. A deleted line and a similar new one are one item, reworded.
+        ids = {line: self._match(line, item, base) for line, item in theirs.items()}
+        deleted = self._deleted_by_hand(file, ids.values())
+        unmatched = {line: item for line, item in theirs.items() if ids[line] is None}
+        ids |= _match_reworded(unmatched, deleted)
 
-    def _news(self, item: Item, known: str | None, saying: Saying, found: Difference) -> Item | None:
-        old, edited = self.current.get(known or ""), saying.base is not None
-        if not old:
-            # It was forgotten or deleted, and comes back only if somebody types it in again.
-            return item if known is None or saying.by_hand else None
-        if not edited and (item.at < old.at or key_of(item) != key_of(old)):
+        # Apply what they added or changed.
+        for position, (line, item) in enumerate(theirs.items()):
+            item_id = ids[line]
+            if item_id is None:  # An earlier line of this file may just have added it.
+                item_id = self._id_by_key.get(match_key(item))
+            result.lines[line] = item_id or ""
+            if line in base:
+                continue
+            if merged := self._merge_item(_with_origin(item, file, event, position), item_id, file, result):
+                self._put(merged, result)
+                result.lines[line] = merged.id
+        for kind in _LATEST_WINS:
+            self._make_latest(kind, file, event, result)
+        self._resolve_supersedes(theirs, result)
+
+        # Apply what they deleted.
+        ids_in_file = set(result.lines.values())
+        handled = ids_in_file | result.replaced_ids
+        result.removed += [item for item in deleted if item.id not in handled and self._may_remove(item)]
+        for item in result.removed:
+            self.items.pop(item.id, None)
+
+        self._id_by_line |= result.lines
+        self._file_counts.update(ids_in_file - set(base.values()))
+        return result
+
+    def _match(self, line: str, item: Item, base: dict[str, str]) -> str | None:
+        """Return the id of a line's item: None if the line is new, empty if it stands for no single item."""
+        if line in base:
+            return base[line]
+        return self._id_by_key.get(match_key(item), self._id_by_line.get(line))
+
+    def _deleted_by_hand(self, file: MergeInput, ids_in_file: Iterable[str | None]) -> list[Item]:
+        if not file.edited_by_hand or not file.items:  # An emptied file deletes nothing.
+            return []
+        missing = set(file.base_lines.values()).difference(ids_in_file)
+        return [self.items[item_id] for item_id in sorted(missing) if item_id in self.items]
+
+    def _merge_item(
+        self, theirs: Item, item_id: str | None, file: MergeInput, result: MergeResult
+    ) -> Item | None:
+        """Return the item to store for a line that is not in the base, or None if it changes nothing."""
+        if item_id is None:
+            return theirs
+        ours = self.items.get(item_id)
+        if not ours:  # It was forgotten or deleted, and comes back only if somebody types it in again.
+            return theirs if file.edited_by_hand else None
+        if not file.base and (theirs.at < ours.at or match_key(theirs) != match_key(ours)):
             return None
-        new = _overlaid(old, item, edited=edited)
-        if _facts(new) == _facts(old):
+        merged = _merge_fields(ours, theirs, has_base=file.base is not None)
+        if _comparable(merged) == _comparable(ours):
             return None
-        if old.noted:
-            return new
-        found.gone.append(old)  # Capture would write its own version over ours.
-        found.rewritten.add(old.id)
-        return replace(new, id=item.id, noted=True, session="", event=item.event, span=(0, 0), tags=item.tags)
+        if ours.noted:
+            return merged
+        # A derived item would be derived again, undoing the edit. So a note takes its place.
+        result.removed.append(ours)
+        result.replaced_ids.add(ours.id)
+        return replace(_as_note(merged), event=theirs.event, tags=theirs.tags)
 
-    def _remember(self, item: Item, found: Difference) -> None:
-        found.items[item.id] = self.current[item.id] = item
-        self._ids[key_of(item)] = item.id
-        self._of_kind[item.kind].append(item)
+    def _put(self, item: Item, result: MergeResult) -> None:
+        result.changed[item.id] = self.items[item.id] = item
+        self._id_by_key[match_key(item)] = item.id
+        self._by_kind[item.kind].append(item)
 
-    def _stamp_together(self, kind: Kind, saying: Saying, event: str, found: Difference) -> None:
-        lines = [line for line in found.lines if line.startswith(f"{kind}:")]
-        members = [self.current[item_id] for line in lines if (item_id := found.lines[line]) in self.current]
-        if not any(item.id in found.items for item in members):
-            before = (
-                [line for line in saying.base.lines if line.startswith(f"{kind}:")] if saying.base else None
-            )
-            if (
-                not members
-                or lines == before
-                or self._stands(kind, members, saying.at, exactly=before is not None)
-            ):
+    def _make_latest(self, kind: Kind, file: MergeInput, event: str, result: MergeResult) -> None:
+        """Give the file's items of one kind a new time together, so that they replace the older group."""
+        lines = _lines_of_kind(result.lines, kind)
+        group = [self.items[result.lines[line]] for line in lines if result.lines[line] in self.items]
+        if not group:
+            return
+        if not any(item.id in result.changed for item in group):
+            if lines == _lines_of_kind(file.base_lines, kind):
                 return
-        renamed = {}
-        for place, item in enumerate(members):
-            if not item.noted:
-                renamed[item.id] = random_id()
-                item = replace(item, id=renamed[item.id], noted=True, session="", span=(0, 0), tags=())
-            if item.id not in found.items:
-                found.restamped.add(item.id)
-            at = saying.at + TICK * (len(found.lines) + place)
-            self._remember(replace(item, kind=kind, event=event, at=at), found)
-        found.lines.update(
-            {line: renamed[found.lines[line]] for line in lines if found.lines[line] in renamed}
-        )
+            times = [item.at for item in group]
+            is_reordered = file.base is not None and times != sorted(times)
+            if not is_reordered and self._was_latest(kind, group, file.at):
+                return
+        new_ids = {}
+        for position, original in enumerate(group):
+            item = original if original.noted else _as_note(original)
+            new_ids[original.id] = item.id
+            if item.id not in result.changed:
+                result.redated_ids.add(item.id)
+            at = file.at + TICK * (len(result.lines) + position)
+            self._put(replace(item, kind=kind, event=event, at=at), result)
+        for line in lines:
+            result.lines[line] = new_ids.get(result.lines[line], result.lines[line])
 
-    def _stands(self, kind: Kind, members: Sequence[Item], at: datetime, *, exactly: bool) -> bool:
-        """Whether these were still the latest of their kind at that time."""
-        since, ids = min(item.at for item in members), {item.id for item in members}
-        if exactly and [item.at for item in members] != sorted(item.at for item in members):
-            return False
-        for other in reversed(self._of_kind[kind]):
-            if other.id not in ids and other.id in self.current:
-                if other.at < since:
-                    break
-                if other.at <= at and other.event != members[0].event:
-                    return False
+    def _was_latest(self, kind: Kind, group: Sequence[Item], at: datetime) -> bool:
+        """Return whether no other group of this kind had replaced `group` by that time."""
+        since, ids = min(item.at for item in group), {item.id for item in group}
+        for other in reversed(self._by_kind[kind]):
+            if other.id in ids or other.id not in self.items:
+                continue
+            if other.at < since:
+                break
+            if other.at <= at and other.event != group[0].event:
+                return False
         return True
 
-    def _link_decisions(self, said: dict[str, Item], found: Difference) -> None:
-        """A file's labels are its own, and may differ from the thread's."""
-        labelled = {item.label: found.lines[line] for line, item in said.items() if item.label}
-        for line, item in said.items():
-            if new := found.items.get(found.lines[line]):
-                if item.supersedes and new.supersedes == item.supersedes:
-                    replaced = labelled.get(item.supersedes, "")
-                    details = new.details | ({} if replaced else {"supersedes": item.supersedes})
-                    new = replace(new, supersedes="" if replaced == new.id else replaced, details=details)
-                found.items[new.id] = self.current[new.id] = new
+    def _resolve_supersedes(self, theirs: dict[str, Item], result: MergeResult) -> None:
+        """Turn labels in `supersedes` into ids. A file's labels may differ from the thread's."""
+        id_by_label = {item.label: result.lines[line] for line, item in theirs.items() if item.label}
+        for line, their_item in theirs.items():
+            item, label = result.changed.get(result.lines[line]), their_item.supersedes
+            if not item:
+                continue
+            if label and item.supersedes == label:
+                if target := id_by_label.get(label):
+                    item = replace(item, supersedes="" if target == item.id else target)
+                else:
+                    item = replace(item, supersedes="", details=item.details | {"supersedes": label})
+            result.changed[item.id] = self.items[item.id] = item
 
-    def _may_go(self, item: Item) -> bool:
-        """Not if another file still says it. Only the user takes back the user's rule."""
+    def _may_remove(self, item: Item) -> bool:
+        is_in_another_file = self._file_counts[item.id] > 1
         is_users_rule = item.kind == "rule" and item.source == "user"
-        return self._holders[item.id] < 2 and not is_users_rule
+        return not is_in_another_file and not is_users_rule
 
 
-def _reworded(new: dict[str, Item], lost: dict[str, Item]) -> dict[str, str]:
-    """Which new line is which lost item in other words, so that it keeps its id and label."""
-    if len(new) * len(lost) > _MOST_PAIRS:
+def _with_origin(item: Item, file: MergeInput, event: str, position: int) -> Item:
+    """Give a parsed item an id, its file's name, and a time that keeps the file's order."""
+    at = file.at if item.at == NO_TIME else item.at
+    details = item.details | {"from": file.origin}
+    if item.kind == "extra":
+        details["layout"] = file.layout
+    return replace(item, id=random_id(), at=at + TICK * position, event=event, details=details)
+
+
+def _as_note(derived: Item) -> Item:
+    return replace(derived, id=random_id(), noted=True, session="", span=(0, 0), tags=())
+
+
+def _lines_of_kind(lines: Iterable[str], kind: Kind) -> list[str]:
+    return [line for line in lines if line.startswith(f"{kind}:")]
+
+
+def _match_reworded(new_lines: dict[str, Item], deleted: list[Item]) -> dict[str, str]:
+    """Pair new lines with the deleted items that they reword, so that those keep their ids and labels."""
+    if not deleted or len(new_lines) * len(deleted) > _MAX_COMPARISONS:
         return {}
-    words = {name: set(key_of(item)[1].split()) for name, item in (*new.items(), *lost.items())}
-    likeness = [
-        (len(words[line] & words[item_id]) / (len(words[line] | words[item_id]) or 1), line, item_id)
-        for line in new
-        for item_id in lost
-        if new[line].kind == lost[item_id].kind
-    ]
+    old_words = {old.id: _words(old) for old in deleted}
+    candidates = []
+    for line, new in new_lines.items():
+        words = _words(new)
+        for old in deleted:
+            if new.kind == old.kind:
+                similarity = len(words & old_words[old.id]) / max(len(words | old_words[old.id]), 1)
+                candidates.append((similarity, line, old.id))
     pairs: dict[str, str] = {}
-    for share, line, item_id in sorted(likeness, reverse=True):
-        if share >= 0.5 and line not in pairs and item_id not in pairs.values():
+    for similarity, line, item_id in sorted(candidates, reverse=True):
+        if similarity >= _MIN_SIMILARITY and line not in pairs and item_id not in pairs.values():
             pairs[line] = item_id
     return pairs
 
 
-def _overlaid(old: Item, said: Item, *, edited: bool) -> Item:
-    """A file leaves out what its layout has no place for, so silence changes nothing."""
-    details = {
-        name: text for name, text in old.details.items() if name != "blocked_by" or said.status == "blocked"
-    }
-    unchecked = said.status == "not-started" and old.status == "in-progress"
-    respelled = " ".join(said.text.split()) != " ".join(old.text.split())
+def _words(item: Item) -> set[str]:
+    return set(match_key(item)[1].split())
+
+
+def _merge_fields(ours: Item, theirs: Item, *, has_base: bool) -> Item:
+    """Lay their fields over ours. An empty one changes nothing: the layout may have no place for it."""
+    text, why, at, status = ours.text, ours.why, ours.at, ours.status
+    if theirs.text.split() != text.split() and (has_base or _TASK_NUMBER.match(theirs.text.casefold())):
+        text = theirs.text
+    if theirs.why and theirs.why.split() != why.split():
+        why = theirs.why
+    if ours.kind == "task":
+        at = max(at, theirs.at)
+        # An empty checkbox is also how a task in progress is written.
+        if (status, theirs.status) != ("in-progress", "not-started"):
+            status = theirs.status
+    details = dict(ours.details)
+    if theirs.status != "blocked":
+        details.pop("blocked_by", None)
     return replace(
-        old,
-        text=said.text if respelled and (edited or _NUMBERED.match(said.text.casefold())) else old.text,
+        ours,
+        text=text,
         source="import",
-        at=max(old.at, said.at) if old.kind == "task" else old.at,
-        status=said.status if old.kind == "task" and not unchecked else old.status,
-        why=said.why if said.why and said.why.split() != old.why.split() else old.why,
-        rejected=said.rejected or old.rejected,
-        supersedes=old.supersedes or said.supersedes,
-        tags=said.tags or old.tags,
-        files=said.files or old.files,
-        details=details | said.details,
+        at=at,
+        status=status,
+        why=why,
+        rejected=theirs.rejected or ours.rejected,
+        supersedes=ours.supersedes or theirs.supersedes,
+        tags=theirs.tags or ours.tags,
+        files=theirs.files or ours.files,
+        details=details | theirs.details,
         author="",
     )
 
 
-def _facts(item: Item) -> tuple[object, ...]:
-    details = {name: text.split() for name, text in item.details.items() if name not in _PLACE}
+def _comparable(item: Item) -> tuple[object, ...]:
+    """Return an item's content, without its origin or its white space."""
+    details = {name: text.split() for name, text in item.details.items() if name not in _ORIGIN_DETAILS}
     rejected = [option.split() for option in item.rejected]
     return item.text, item.status, item.why, rejected, item.supersedes, item.tags, item.files, details

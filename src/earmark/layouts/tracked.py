@@ -1,7 +1,7 @@
-"""What this machine knows of each layout file, so that only the difference is ever absorbed.
+"""What each layout file held when this machine last read or wrote it: the base of the three-way merge.
 
-It holds short digests rather than copies: a purge then leaves no text here, and a purged line that is
-still in a file is not taken in again.
+Only short digests are stored. A purge therefore leaves no text here, and a purged line that is still
+in a file is not imported again.
 """
 
 import os
@@ -11,112 +11,123 @@ from hashlib import blake2b
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from earmark.layouts.exchange import Form, Message, Reading
+from earmark.layouts.model import Form, Message, ParsedFile
 from earmark.model.items import Item
 from earmark.model.threads import Thread
 from earmark.project import Project
 
-_LEDGER = "layouts"
-_KEPT_WHOLE = timedelta(days=30)
+_LOCAL_NAME = "layouts"
+_KEEP_DELETED_FOR = timedelta(days=30)
 
 
 class Version(Struct, frozen=True, omit_defaults=True):
     digest: str
-    stamp: str = ""
+    saved_at_digest: str = field(default="", name="stamp")
     lines: dict[str, str] = {}
-    """The id of the item behind each fingerprint, in the file's order; empty where there is none."""
+    """Each line's fingerprint, in the file's order, with the id of its item or else an empty string."""
 
 
-class Known(Struct, kw_only=True, omit_defaults=True):
+class TrackedFile(Struct, kw_only=True, omit_defaults=True):
     layout: str
     thread: str
     at: datetime
     versions: list[Version]
-    """Newest first. An export notes a version before writing it, so the file may still be the other."""
+    """Newest first. An export records a version before writing it, so the file may still be the older."""
     form: Form = "pause"
-    known_as: str = ""
-    follows: str = ""
+    key: str = field(default="", name="known_as")
+    parent_key: str = field(default="", name="follows")
     snapshot: str = ""
-    state: str = ""
-    """A digest of what it was exported from."""
-    files: int = 1
+    data_digest: str = field(default="", name="state")
+    """A digest of the data that it was exported from. Empty if it was last imported."""
+    file_count: int = field(default=1, name="files")
     """How many files that export wrote."""
 
+    @property
+    def latest(self) -> Version:
+        return self.versions[0]
 
-class Ledger:
+
+class TrackedFiles:
+    """The tracked files of every worktree. A key is the worktree, a newline, and the file's path."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._place = project.location
-        self.entries = project.store.read_local(_LEDGER, dict[str, Known]) or {}
+        self._location = project.location
+        self.entries = project.store.read_local(_LOCAL_NAME, dict[str, TrackedFile]) or {}
 
-    def get(self, path: Path) -> Known | None:
+    def get(self, path: Path) -> TrackedFile | None:
         return self.entries.get(self._key(path))
 
-    def put(self, path: Path, known: Known) -> None:
-        self.entries[self._key(path)] = known
-
-    def moved(self, path: Path, target: Path) -> None:
-        if known := self.entries.pop(self._key(path), None):
-            self.put(target, known)
+    def put(self, path: Path, entry: TrackedFile) -> None:
+        self.entries[self._key(path)] = entry
 
     def save(self) -> None:
         self._prune()
-        self._project.store.write_local(_LEDGER, self.entries)
+        self._project.store.write_local(_LOCAL_NAME, self.entries)
 
-    def files(self, layout: str | None = None, thread: Thread | None = None) -> list[tuple[Path, Known]]:
-        """This worktree's, oldest first. Some may be gone."""
-        prefix = f"{self._place.worktree}\n"
-        found = [
-            (self.path_of(key), known)
-            for key, known in self.entries.items()
+    def save_moves(self, moves: dict[Path, Path]) -> None:
+        for path, target in moves.items():
+            if entry := self.entries.pop(self._key(path), None):
+                self.put(target, entry)
+        self.save()
+
+    def select(self, layout: str | None = None, thread: Thread | None = None) -> dict[Path, TrackedFile]:
+        """Return this worktree's files, oldest first. Some may no longer exist."""
+        prefix = f"{self._location.worktree}\n"
+        return {
+            self.path_of(key): entry
+            for key, entry in sorted(self.entries.items(), key=lambda pair: pair[1].at)
             if key.startswith(prefix)
-            and layout in (None, known.layout)
-            and (not thread or known.thread in thread.ids)
-        ]
-        return sorted(found, key=lambda pair: pair[1].at)
+            and layout in (None, entry.layout)
+            and (not thread or entry.thread in thread.ids)
+        }
 
     def path_of(self, key: str) -> Path:
-        return self._place.root / key.partition("\n")[2]
+        return self._location.root / key.partition("\n")[2]
 
     def _prune(self) -> None:
-        """Of an old file that is gone, keep only the lines that no other entry has.
+        """Reduce each old, deleted file to the lines that no other entry has.
 
-        Those may be all that keeps purged text out, should the file come back.
+        Those lines may be all that keeps purged text out, should the file come back.
         """
-        horizon = self._project.now() - _KEPT_WHOLE
-        gone = [key for key, known in self.entries.items() if known.at < horizon and self._is_gone(key)]
-        if not gone:
+        cutoff = self._project.now() - _KEEP_DELETED_FOR
+        keys = [key for key, entry in self.entries.items() if entry.at < cutoff and self._is_deleted(key)]
+        if not keys:
             return
-        old = {key: self.entries.pop(key) for key in gone}
-        seen: defaultdict[str, set[str]] = defaultdict(set)
-        for known in self.entries.values():
-            seen[known.thread].update(known.versions[0].lines)
-        for key, known in reversed(old.items()):
-            last, others = known.versions[0], seen[known.thread]
-            if own := {line: item for line, item in last.lines.items() if line not in others}:
-                # Without its stamp, a change to it does not count as made by hand, and revives nothing.
-                known.versions = [last if own == last.lines else Version(last.digest, "", own)]
-                self.entries[key] = known
-                others.update(own)
+        deleted = {key: self.entries.pop(key) for key in keys}
+        lines_by_thread: defaultdict[str, set[str]] = defaultdict(set)
+        for entry in self.entries.values():
+            lines_by_thread[entry.thread].update(entry.latest.lines)
+        for key, entry in reversed(deleted.items()):
+            latest, known_lines = entry.latest, lines_by_thread[entry.thread]
+            unique = {line: item_id for line, item_id in latest.lines.items() if line not in known_lines}
+            if not unique:
+                continue
+            if unique != latest.lines:
+                # Without its time of saving, no change counts as made by hand, so none restores an item.
+                latest = Version(latest.digest, "", unique)
+            entry.versions = [latest]
+            self.entries[key] = entry
+            known_lines.update(unique)
 
-    def _is_gone(self, key: str) -> bool:
-        worktree, git_folder = key.partition("\n")[0], self._place.git_folder
-        if worktree == self._place.worktree:
+    def _is_deleted(self, key: str) -> bool:
+        worktree = key.partition("\n")[0]
+        if worktree == self._location.worktree:
             return not os.path.lexists(self.path_of(key))
         # A worktree is known by its name in the git folder, or else by its full path.
-        return bool(worktree) and not Path(git_folder or "", "worktrees", worktree).is_dir()
+        return bool(worktree) and not Path(self._location.git_folder or "", "worktrees", worktree).is_dir()
 
     def _key(self, path: Path) -> str:
-        return f"{self._place.worktree}\n{origin_of(self._project, path)}"
+        return f"{self._location.worktree}\n{relative_path(self._project, path)}"
 
 
-def origin_of(project: Project, path: Path) -> str:
-    """Relative inside the project, so that it survives a move of the folder."""
-    root = project.location.root
-    name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-    return name.encode(errors="replace").decode()
+def relative_path(project: Project, path: Path) -> str:
+    """Return the path from the project's root if it lies inside, so that it survives a move of the folder."""
+    if path.is_relative_to(project.location.root):
+        path = path.relative_to(project.location.root)
+    return path.as_posix().encode(errors="replace").decode()
 
 
 def digest(value: object) -> str:
@@ -124,28 +135,24 @@ def digest(value: object) -> str:
 
 
 def fingerprint(item: Item) -> str:
-    """Of an item as a file has it."""
-    facts = (
-        item.text,
-        item.status,
-        item.why,
-        item.rejected,
-        item.supersedes,
-        item.tags,
-        item.files,
-        item.details,
-    )
-    return f"{item.kind}:{digest(facts)}"
+    """Return a digest of an item as a file has it, prefixed with its kind."""
+    wording = item.text, item.status, item.why, item.rejected
+    links = item.supersedes, item.tags, item.files, item.details
+    return f"{item.kind}:{digest(wording + links)}"
 
 
-def other_lines(reading: Reading) -> dict[str, str]:
-    """The fingerprints of what a file says besides items."""
-    lines = [f"status:{reading.status}:{reading.phase}"] * bool(reading.status)
-    lines += [f"hold:{digest(reading.hold)}"] * bool(reading.hold)
-    return dict.fromkeys([*lines, *map(queued_line, reading.queue)], "")
-
-
-def queued_line(message: Message) -> str:
-    """To the millisecond, which is all that a file keeps."""
+def message_fingerprint(message: Message) -> str:
+    """Return a digest of a queued message. A file keeps its time only to the millisecond."""
     text, at = message
     return f"queue:{digest((text, int(at.timestamp()), at.microsecond // 1000))}"
+
+
+def state_lines(parsed: ParsedFile) -> dict[str, str]:
+    """Return the fingerprints of a file's status, hold and queue, as `Version.lines` has them."""
+    lines = []
+    if parsed.status:
+        lines.append(f"status:{parsed.status}:{parsed.phase}")
+    if parsed.hold:
+        lines.append(f"hold:{digest(parsed.hold)}")
+    lines += map(message_fingerprint, parsed.queue)
+    return dict.fromkeys(lines, "")

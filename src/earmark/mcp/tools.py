@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from earmark.holds import deliver
 from earmark.holds.options import Wish, is_indefinite, pause_and_hold
 from earmark.layouts import auto_export
-from earmark.layouts.in_hand import thread_in_hand
+from earmark.layouts.export import thread_in_hand
 from earmark.layouts.wrapup import wrapup
 from earmark.model.errors import EarmarkError
 from earmark.model.notes import Notes, notes_from

@@ -9,16 +9,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from earmark.layouts import yamlfile
-from earmark.layouts.exchange import View
 from earmark.layouts.folder import Folder, free_name
+from earmark.layouts.formats import yamlfile
+from earmark.layouts.model import ExportData
 from earmark.model.text import counted, one_line
 
 WORKSPACE = ".ai-workspace"
 HISTORY = f"{WORKSPACE}/context_history"
+INDEX = ".snapshot_index.yml"
 RETENTION_DAYS = 30
 NAME = re.compile(r"(\d{8})_(\d{4})_(.+)\.md", re.ASCII)
-_MANY, _TOO_MANY = 50, 100
+_KEEP_LATEST, _AUTO_ARCHIVE_ABOVE = 50, 100
 
 
 class Settings(Struct, frozen=True):
@@ -32,7 +33,7 @@ def settings(folder: Folder) -> Settings:
     try:
         top = yamlfile.load(text) if (text := folder.read_optional(path)) else {}
     except ValueError as error:
-        folder.warn(f"Ignoring {folder.shown(path)}: {error}")
+        folder.warn(f"Ignoring {folder.relative(path)}: {error}")
         return Settings()
     if not isinstance(top, dict):
         return Settings()
@@ -47,14 +48,14 @@ def settings(folder: Folder) -> Settings:
     days = value("retention_days", tables) or str(RETENTION_DAYS)
     if not re.fullmatch("[0-9]{1,5}", days):
         folder.warn(
-            f"Ignoring retention_days in {folder.shown(path)}: {one_line(days, 40)!r} is no number of days"
+            f"Ignoring retention_days in {folder.relative(path)}: {one_line(days, 40)!r} is no number of days"
         )
         days = str(RETENTION_DAYS)
     return Settings(one_line(name, 200), int(days), value("auto_archive", tables).lower() in ("true", "yes"))
 
 
 def snapshots(folder: Folder) -> list[Path]:
-    """Those not yet archived, oldest first. Some versions look for them one folder down."""
+    """Return the snapshots that are not archived, oldest first. Some versions keep them one folder down."""
     places = (folder.root / HISTORY, folder.root / HISTORY / "snapshots")
     return sorted(
         (path for place in places for path in folder.files(place, NAME)), key=lambda path: path.name
@@ -69,17 +70,19 @@ def find(folder: Folder) -> list[Path]:
     return archived(folder) + snapshots(folder)
 
 
-def names(path: Path) -> bool:
-    """Finished tasks are named in the same way, so the folder has to tell."""
+def matches_name(path: Path) -> bool:
+    """Check the folder as well as the name: finished tasks are named in the same way."""
     return bool(NAME.fullmatch(path.name)) and "context_history" in path.parts[-4:]
 
 
-def arrange(view: View, folder: Folder, path: Path) -> Path:
+def update_index(data: ExportData, folder: Folder, path: Path) -> Path:
+    """Add the snapshot to the index, and archive old ones if the settings or their number call for it."""
+
     def append(entries: list[Any]) -> None:
-        timestamp = view.now.isoformat(timespec="milliseconds")
+        timestamp = data.now.isoformat(timespec="milliseconds")
         if any(entry.get("timestamp") == timestamp for entry in entries):
             return
-        name = f"snapshot-{view.now:%Y-%m-%d-%H-%M-%S}"
+        name = f"snapshot-{data.now:%Y-%m-%d-%H-%M-%S}"
         if clashes := sum(
             isinstance(entry.get("id"), str) and entry["id"].startswith(name) for entry in entries
         ):
@@ -87,38 +90,40 @@ def arrange(view: View, folder: Folder, path: Path) -> Path:
         previous = entries[-1].get("id") if entries else None
         if entries:
             entries[-1]["next"] = name
-        git = view.git
+        git = data.git
         counts = {
-            "tasks_count": sum(item.kind == "task" and item.status != "done" for item in view.items),
+            "tasks_count": sum(item.kind == "task" and item.status != "done" for item in data.items),
             "files_changed": len({*git.modified, *git.staged, *git.untracked}) if git else 0,
         }
         entries.append({"id": name, "timestamp": timestamp, **counts, "prev": previous, "archived": False})
 
     _edit_index(folder, append)
-    chosen = settings(folder)
-    crowded = len(snapshots(folder)) > _TOO_MANY
-    if (crowded or chosen.auto_archive) and (moved := put_away(folder, due(folder, chosen.retention_days))):
+    config = settings(folder)
+    crowded = len(snapshots(folder)) > _AUTO_ARCHIVE_ABOVE
+    if (crowded or config.auto_archive) and (
+        moved := move_to_archive(folder, old_snapshots(folder, config.retention_days))
+    ):
         folder.warn(f"Moved {counted(len(moved), 'old snapshot')} to {HISTORY}/archive")
     tally = f"{len(snapshots(folder)):,} active and {len(archived(folder)):,} archived snapshots"
     folder.warn(f"AI SDLC has {tally}; `earmark resume {path.stem}` restores this one")
     return path
 
 
-def review(folder: Folder) -> list[str]:
+def check(folder: Folder) -> list[str]:
     days = settings(folder).retention_days
-    if old := due(folder, days):
-        why = f"older than {counted(days, 'day')} or not among the latest {_MANY}"
-        return [f"`earmark archive` would put away {counted(len(old), 'AI SDLC snapshot')}, {why}"]
+    if old := old_snapshots(folder, days):
+        why = f"older than {counted(days, 'day')} or not among the latest {_KEEP_LATEST}"
+        return [f"`earmark archive` would move {counted(len(old), 'AI SDLC snapshot')}, {why}"]
     return []
 
 
-def due(folder: Folder, days: int) -> list[Path]:
+def old_snapshots(folder: Folder, days: int) -> list[Path]:
     every, oldest = snapshots(folder), f"{folder.now - timedelta(days=days):%Y%m%d_%H%M}"
-    return [path for at, path in enumerate(every) if path.name < oldest or at < len(every) - _MANY]
+    return [path for at, path in enumerate(every) if path.name < oldest or at < len(every) - _KEEP_LATEST]
 
 
-def put_away(folder: Folder, paths: list[Path]) -> dict[Path, Path]:
-    """Returns where each went."""
+def move_to_archive(folder: Folder, paths: list[Path]) -> dict[Path, Path]:
+    """Move snapshots to the archive, flag them in the index, and return where each went."""
     moved = {}
     for path in paths:
         target = folder.root / HISTORY / "archive" / f"{path.name[:4]}-{path.name[4:6]}" / path.name
@@ -142,8 +147,8 @@ def _minute(name: str) -> str:
 
 
 def _edit_index(folder: Folder, edit: Callable[[list[Any]], None]) -> None:
-    """The index is optional. Its comments and other keys stay."""
-    path = folder.root / HISTORY / ".snapshot_index.yml"
+    """Apply `edit` to the index's entries, if there is an index. Its comments and other keys stay."""
+    path = folder.root / HISTORY / INDEX
     if (text := folder.read(path)) is None:
         return
     before, after = io.StringIO(), io.StringIO()
@@ -161,7 +166,7 @@ def _edit_index(folder: Folder, edit: Callable[[list[Any]], None]) -> None:
             edit(entries)
             yaml.dump(index, after)
     except ValueError as error:
-        folder.warn(f"Leaving {folder.shown(path)} as it is: {error}")
+        folder.warn(f"Leaving {folder.relative(path)} as it is: {error}")
         return
     if after.getvalue() != before.getvalue():
         folder.write(path, comments + after.getvalue())

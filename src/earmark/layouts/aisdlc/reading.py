@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from earmark.layouts.aisdlc.history import NAME
 from earmark.layouts.aisdlc.tasks import REQUIREMENT
-from earmark.layouts.dates import time_or
-from earmark.layouts.exchange import Reading, Source
-from earmark.layouts.lines import read_line, says_nothing, split
-from earmark.layouts.outline import Section, Vocabulary, fields, outline
-from earmark.layouts.sections import content, read_fields, read_section
+from earmark.layouts.formats.dates import parse_time_or
+from earmark.layouts.formats.lines import is_placeholder, read_line, split
+from earmark.layouts.formats.outline import Headings, Section, fields, outline
+from earmark.layouts.formats.sections import content_entries, read_fields, read_section
+from earmark.layouts.model import ParsedFile, SourceFile
 from earmark.model.items import Item, Kind
 from earmark.model.records import GitState
 from earmark.model.threads import slug
 
-_VOCABULARY = Vocabulary(
+_HEADINGS = Headings(
     "context snapshot",
     {
         "frame": "active tasks, active tasks summary, current work context, conversation state, file changes,"
@@ -44,48 +44,48 @@ _DERIVED |= {"previous", "next", "snapshot"}
 _FILLER = re.compile(r"0|unknown|\(clean working tree\)|.{0,40}`earmark (?:resume|show) .*", re.IGNORECASE)
 
 
-def recognises(text: str) -> bool:
-    return _VOCABULARY.heads(text)
+def matches_text(text: str) -> bool:
+    return _HEADINGS.has_title(text)
 
 
-def read(source: Source) -> Reading:
-    reading, name = Reading(at=source.modified), NAME.fullmatch(source.path.name)
+def parse(source: SourceFile) -> ParsedFile:
+    parsed, name = ParsedFile(at=source.modified), NAME.fullmatch(source.path.name)
     times, branch = [f"{name[1]}T{name[2]}" if name else ""], ""
-    for section in outline(source.redact(source.text), _VOCABULARY):
+    for section in outline(source.redact(source.text), _HEADINGS):
         if section.name == "head":
-            keys = dict(read_fields(section, reading, {"created", "project", "branch", *_DERIVED}))
+            keys = dict(read_fields(section, parsed, {"created", "project", "branch", *_DERIVED}))
             branch = keys.get("branch", branch).strip("`")
             times += [keys.get("created", ""), re.sub(r"(?i)^\W*context snapshot\W*", "", section.heading)]
         elif section.name == "frame":
             if section.heading.lower() == "source":
                 section.entries[:1] = []
-            dict(read_fields(section, reading, _DERIVED))
+            dict(read_fields(section, parsed, _DERIVED))
         elif section.name == "aside":
-            _keep_aside(section, reading)
+            _add_as_one_extra(section, parsed)
         elif section.kind == "command":
-            lines = (line.strip() for entry in content(section, reading) for line in entry.lines)
-            reading.items += filter(None, (read_line(line, "command") for line in lines))
+            lines = (line.strip() for entry in content_entries(section, parsed) for line in entry.lines)
+            parsed.items += filter(None, (read_line(line, "command") for line in lines))
         else:
-            read_section(section, section.kind, reading, partial(_read_line, section.name.partition(" ")[2]))
+            read_section(section, section.kind, parsed, partial(_read_line, section.name.partition(" ")[2]))
     unread: list[str] = []
     for text in times:  # From the least exact to the most.
-        reading.at = time_or(reading.at, text, unread)
-    reading.problems += unread if not name and len(unread) == len(list(filter(None, times))) else []
-    branch = "" if says_nothing(branch) else branch
-    reading.git = GitState(branch=branch) if branch else None
-    reading.thread = slug(name[3] if name else source.path.stem, words=50, length=50)
-    return reading
+        parsed.at = parse_time_or(parsed.at, text, unread)
+    parsed.problems += unread if not name and len(unread) == len(list(filter(None, times))) else []
+    branch = "" if is_placeholder(branch) else branch
+    parsed.git = GitState(branch=branch) if branch else None
+    parsed.thread = slug(name[3] if name else source.path.stem, words=50, length=50)
+    return parsed
 
 
-def _keep_aside(section: Section, reading: Reading) -> None:
+def _add_as_one_extra(section: Section, parsed: ParsedFile) -> None:
     """Advice and figures, kept in one piece."""
     lines = [
         f"{name}: {value}" if name else value
-        for name, value in fields(content(section, reading))
-        if not (says_nothing(value.strip()) or _FILLER.fullmatch(value.strip()))
+        for name, value in fields(content_entries(section, parsed))
+        if not (is_placeholder(value.strip()) or _FILLER.fullmatch(value.strip()))
     ]
     if lines:
-        reading.keep(section.heading, "\n".join(lines), expected=True)
+        parsed.add_extra(section.heading, "\n".join(lines), expected=True)
 
 
 def _read_line(status: str, line: str, kind: Kind) -> Item | None:

@@ -2,18 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from earmark.layouts.aisdlc.history import WORKSPACE
-from earmark.layouts.exchange import found
 from earmark.layouts.folder import Folder
-from earmark.layouts.lines import says_nothing
-from earmark.layouts.outline import Section, Vocabulary, fields, key_words, outline
+from earmark.layouts.formats.lines import is_placeholder
+from earmark.layouts.formats.outline import Headings, Section, fields, key_words, outline
+from earmark.layouts.merge import MergeInput, match_key
+from earmark.layouts.model import NO_TIME, new_item
+from earmark.layouts.thread_import import ImportBatch
+from earmark.layouts.tracked import TrackedFiles, relative_path
 from earmark.model.items import Item
+from earmark.model.text import strip_control_chars
+from earmark.project import TICK, Project
+from earmark.redact import redact
 
 TASK_FILE = "ACTIVE_TASKS.md"
 REQUIREMENT = re.compile(r"\bREQ-[A-Za-z0-9]++(?:[-.][A-Za-z0-9]++)*+")
-_NO_SECTIONS = Vocabulary("(?!)", {})
+_NO_SECTIONS = Headings("(?!)", {})
 _HEADING = re.compile(r"\W{0,8}task ?#(\d{1,9})\W{0,4}?[:.–—-] ?", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _STATUSES = {
@@ -31,8 +40,43 @@ def task_files(folder: Folder) -> list[Path]:
     ]
 
 
+def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread_name: str) -> list[Item]:
+    """Merge task files into a thread, and return the new and changed tasks. A newer note wins over a file."""
+    texts = {path: text for path in paths if (text := folder.read_optional(path))}
+    if not texts:
+        return []
+    with project.writing():
+        batch = ImportBatch(project, TrackedFiles(project))
+        target = batch.by_name(thread_name, by_hand=True)
+        changed: list[Item] = []
+        listed: set[tuple[str, str]] = set()
+        for path, text in texts.items():
+            origin = redact(relative_path(project, path))
+            at = min(datetime.fromtimestamp(max(0, path.stat().st_mtime), UTC), project.now())
+            if target.thread.last:
+                # A checkout gives the file a new time, which must not make the thread look newly worked on.
+                at = min(at, target.thread.last.worked + TICK)
+            known = {match_key(item): item for item in target.state.items.values() if item.kind == "task"}
+            # Each agent's file counts from one, so a repeated number gets the name of the agent's folder.
+            tasks = [
+                replace(task, text=f"{path.parts[-4]}: {task.text}") if match_key(task) in listed else task
+                for task in read_tasks(redact(strip_control_chars(text)))
+            ]
+            listed.update(map(match_key, tasks))
+            tasks = [task for task in tasks if task.status != "done" or match_key(task) in known]
+            # A task leaves the file when it is finished.
+            tasks += [
+                replace(item, at=NO_TIME, status="done", details={})
+                for key, item in known.items()
+                if key not in listed and item.details.get("from") == origin and item.status != "done"
+            ]
+            changed += target.add_untracked(MergeInput(items=tasks, at=at, origin=origin, layout="aisdlc"))
+        batch.write()
+    return changed
+
+
 def read_tasks(text: str) -> list[Item]:
-    """With the completed ones, so that a task which earmark knows can be closed."""
+    """Return a file's tasks, including the completed ones, so that a known task can be closed."""
     sections = outline(_COMMENT.sub("", text), _NO_SECTIONS)
     blocks: list[tuple[re.Match[str], list[Section]]] = []
     level = 0
@@ -70,8 +114,8 @@ def _from_rows(sections: list[Section]) -> Iterator[tuple[str, Item | None]]:
 
 
 def _task(number: str, title: str, facts: dict[frozenset[str], str], text: str) -> Item | None:
-    said = facts.get(key_words("status"), "")
-    words = " ".join(re.findall("[a-z]+", said[:100].lower()))
+    status_text = facts.get(key_words("status"), "")
+    words = " ".join(re.findall("[a-z]+", status_text[:100].lower()))
     status = next((status for name, status in _STATUSES.items() if words.startswith(name)), "")
     if not status:
         return None
@@ -79,9 +123,9 @@ def _task(number: str, title: str, facts: dict[frozenset[str], str], text: str) 
     if status == "blocked":
         reasons = [facts.get(key_words(name), "") for name in ("blocker", "blocked by", "blocked reason")]
         reasons.append(
-            re.sub(r"(?i)^\W{0,8}blocked\W{0,8}(?:(?:by|on)\b\W{0,4})?", "", said).removesuffix(")")
+            re.sub(r"(?i)^\W{0,8}blocked\W{0,8}(?:(?:by|on)\b\W{0,4})?", "", status_text).removesuffix(")")
         )
-        if reason := next((reason for reason in reasons if not says_nothing(reason)), ""):
+        if reason := next((reason for reason in reasons if not is_placeholder(reason)), ""):
             details["blocked_by"] = reason
     tags = tuple(dict.fromkeys(REQUIREMENT.findall(text)))
-    return found("task", f"Task #{number}: {title.strip('* ')}", status=status, tags=tags, details=details)
+    return new_item("task", f"Task #{number}: {title.strip('* ')}", status=status, tags=tags, details=details)

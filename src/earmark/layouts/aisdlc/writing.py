@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from earmark.layouts.aisdlc.history import HISTORY, WORKSPACE, settings, snapshots
 from earmark.layouts.aisdlc.tasks import REQUIREMENT, task_files
-from earmark.layouts.exchange import Document, View, found
-from earmark.layouts.fitting import of_kind, shortened
 from earmark.layouts.folder import Folder, free_name
-from earmark.layouts.lines import join, write_line
-from earmark.layouts.sections import blocks, bullets, footer, listed, paragraphs
+from earmark.layouts.formats.fitting import condense, of_kind
+from earmark.layouts.formats.lines import join, write_line
+from earmark.layouts.formats.sections import bullet_list, bullets, footer, join_blocks, paragraphs
+from earmark.layouts.model import ExportData, OutputFile, new_item
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item
 from earmark.model.limits import FILE_BYTES, refuse_above
@@ -50,68 +50,73 @@ _FALLBACKS = {
 }
 
 
-def draft(view: View, folder: Folder) -> list[Document]:
-    if not (view.elsewhere or (folder.root / WORKSPACE).is_dir()):
+def render(data: ExportData, folder: Folder) -> list[OutputFile]:
+    if not (data.has_custom_path or (folder.root / WORKSPACE).is_dir()):
         raise EarmarkError(
             f"There is no AI SDLC workspace in {folder.root}",
             way_out=f"Run /aisdlc-init, or make {WORKSPACE}/",
         )
     own = folder.read_optional(folder.root / _TEMPLATE)
-    wanting = {"template": own.strip(), "task file": task_files(folder), "git repository": view.git}
-    if lacking := [name for name, there in wanting.items() if not there]:
-        folder.warn(f"Writing the AI SDLC snapshot with no {', no '.join(lacking)} from this project")
+    inputs = {"template": own.strip(), "task file": task_files(folder), "git repository": data.git}
+    if missing := [name for name, there in inputs.items() if not there]:
+        folder.warn(f"Writing the AI SDLC snapshot with no {', no '.join(missing)} from this project")
     template = own if own.strip() else Path(__file__).with_name("template.md").read_text(encoding="utf-8")
 
-    label = slug(view.name, words=50, length=46).replace("-", "_") or "context_snapshot"
-    stem = f"{view.now:%Y%m%d_%H%M}_{label}"
+    label = slug(data.name, words=50, length=46).replace("-", "_") or "context_snapshot"
+    stem = f"{data.now:%Y%m%d_%H%M}_{label}"
     path = free_name(stem + "_{}.md", folder.root / HISTORY / f"{stem}.md", first=2)
-    activities = [item for item in of_kind(view.items, "task") if item.status == "done"]
-    activities += of_kind(view.items, "file", "remark", "report")
+    activities = [item for item in of_kind(data.items, "task") if item.status == "done"]
+    activities += of_kind(data.items, "file", "remark", "report")
     left_out = max(0, len(activities) - _ACTIVITIES)
     given = {"SNAPSHOT_ID": path.stem, "TEMPLATE": f"`{_TEMPLATE}`" if template == own else "built in"}
     given |= (
-        _of_work(view, activities[left_out:]) | _of_tasks(view) | _of_git(view) | _of_project(view, folder)
+        _work_values(data, activities[left_out:])
+        | _task_values(data)
+        | _git_values(data)
+        | _project_values(data, folder)
     )
     values = _FALLBACKS | {name: value for name, value in given.items() if value}
     size = sum(len(values.get(name, "")) for name in _VARIABLE.findall(template))
     refuse_above(FILE_BYTES, size, "The filled-in template")
     text = _VARIABLE.sub(lambda variable: values.get(variable[1], variable[0]), template).rstrip()
 
-    marks = footer(view, left_out, named=path.stem[14:].replace("_", "-") == view.name)
-    text = blocks(text.removesuffix(_END).rstrip(), marks, _END if text.endswith(_END) else "")
-    return [Document(path, text + "\n", read_only=True, left_out=left_out)]
+    marks = footer(data, left_out, named=path.stem[14:].replace("_", "-") == data.name)
+    text = join_blocks(text.removesuffix(_END).rstrip(), marks, _END if text.endswith(_END) else "")
+    return [OutputFile(path, text + "\n", read_only=True, left_out=left_out)]
 
 
-def _of_work(view: View, activities: list[Item]) -> dict[str, str]:
-    items, session = view.items, view.session
-    commands = of_kind(items, "command") + [found("command", one_line(line, 300)) for line in view.commands]
-    focus = shortened(items, "goal", 1) or shortened(items, "stopped", 1)
+def _work_values(data: ExportData, activities: list[Item]) -> dict[str, str]:
+    items, session = data.items, data.session
+    commands = of_kind(items, "command") + [
+        new_item("command", one_line(line, 300)) for line in data.commands
+    ]
+    focus = condense(items, "goal", 1) or condense(items, "stopped", 1)
     values = {
         "CURRENT_WORK_DESCRIPTION": paragraphs(of_kind(items, "stopped", "goal", "summary"), "stopped"),
-        "RECENT_ACTIVITIES_LIST": listed(
+        "RECENT_ACTIVITIES_LIST": bullet_list(
             activities + of_kind(items, "discovery", "dead_end", "environment"), "report"
         ),
-        "NEXT_STEPS_LIST": listed(of_kind(items, "next"), "next"),
-        "DECISIONS_LIST": listed(of_kind(items, "decision", "rule"), "decision"),
-        "QUESTIONS_LIST": listed(of_kind(items, "question"), "question"),
-        "BLOCKERS_LIST": listed(of_kind(items, "blocker"), "blocker"),
+        "NEXT_STEPS_LIST": bullet_list(of_kind(items, "next"), "next"),
+        "DECISIONS_LIST": bullet_list(of_kind(items, "decision", "rule"), "decision"),
+        "QUESTIONS_LIST": bullet_list(of_kind(items, "question"), "question"),
+        "BLOCKERS_LIST": bullet_list(of_kind(items, "blocker"), "blocker"),
         "COMMAND_HISTORY": "\n".join(write_line(item, "command") for item in commands[-_COMMANDS:]),
         "WORK_SUMMARY": paragraphs(focus, focus[0].kind) if focus else "",
-        "OPEN_QUESTIONS_SUMMARY": paragraphs(shortened(items, "question", 3), "question"),
-        "TESTS_RUN_SUMMARY": one_line(view.tests),
+        "OPEN_QUESTIONS_SUMMARY": paragraphs(condense(items, "question", 3), "question"),
+        "TESTS_RUN_SUMMARY": one_line(data.tests),
     }
     if session:
         values |= {
             "MESSAGE_COUNT": str(session.prompts + session.replies),
-            "COMMAND_COUNT": str(len(view.commands)),
+            "COMMAND_COUNT": str(len(data.commands)),
         }
         if session.started and session.updated:
             values["SESSION_DURATION"] = time_left(session.updated - session.started)
     return values
 
 
-def _of_tasks(view: View) -> dict[str, str]:
-    tasks = [item for item in of_kind(view.items, "task") if item.status != "done"]
+def _task_values(data: ExportData) -> dict[str, str]:
+    tasks = [item for item in of_kind(data.items, "task") if item.status != "done"]
     values = {"TOTAL_ACTIVE_COUNT": str(len(tasks))}
     groups: dict[str, list[Item]] = {"IN_PROGRESS": [], "PENDING": [], "BLOCKED": []}
     for task in tasks:
@@ -128,37 +133,37 @@ def _task_line(task: Item) -> str:
     return join(filter(None, [title, ", ".join(requirements), blocker and f"Blocker: {blocker}"]), " | ")
 
 
-def _of_git(view: View) -> dict[str, str]:
-    git = view.git or GitState()
+def _git_values(data: ExportData) -> dict[str, str]:
+    git = data.git or GitState()
     lists = {"MODIFIED": git.modified, "STAGED": git.staged, "UNTRACKED": git.untracked}
     values = {f"{name}_FILES_LIST": _paths(paths) for name, paths in lists.items()}
     status = [f"{name.lower()}: {one_line(path)}" for name, paths in lists.items() for path in paths]
     log = [f"{commit.hash[:7]} {one_line(commit.subject)}" for commit in git.commits[:5]]
-    if view.git:
-        values["GIT_STATUS_OUTPUT"] = blocks("\n".join(status) or "(clean working tree)", "\n".join(log))
+    if data.git:
+        values["GIT_STATUS_OUTPUT"] = join_blocks("\n".join(status) or "(clean working tree)", "\n".join(log))
         values["GIT_BRANCH"] = one_line(git.branch) or "(no branch)"
-    return values | {"FILES_MODIFIED_COUNT": str(len(git.modified)), "COMMIT_COUNT": str(view.commits)}
+    return values | {"FILES_MODIFIED_COUNT": str(len(git.modified)), "COMMIT_COUNT": str(data.commits)}
 
 
-def _of_project(view: View, folder: Folder) -> dict[str, str]:
-    chosen, now = settings(folder), view.now
+def _project_values(data: ExportData, folder: Folder) -> dict[str, str]:
+    chosen, now = settings(folder), data.now
     finished = folder.files(folder.root / WORKSPACE / "tasks/finished", re.compile(r".+\.md"))
-    designs = sorted(path.name for path in folder.root.glob("docs/design/*/") if folder.holds(path))
+    designs = sorted(path.name for path in folder.root.glob("docs/design/*/") if folder.contains(path))
     return {
         "TIMESTAMP": f"{now:%Y-%m-%d %H:%M:%S}",
         "YYYY-MM-DD": f"{now:%Y-%m-%d}",
         "HH:MM:SS": f"{now:%H:%M:%S}",
         "HH:MM": f"{now:%H:%M}",
         "HH-MM-SS": f"{now:%H-%M-%S}",
-        "THREAD": view.name,
+        "THREAD": data.name,
         "PROJECT_NAME": chosen.project or one_line(folder.root.name),
         "RETENTION_DAYS": str(chosen.retention_days),
         "SOLUTION_NAME": one_line(designs[0]) if designs else "",
         "PREVIOUS_SNAPSHOT_ID": "".join(one_line(path.stem) for path in snapshots(folder)[-1:]),
-        "ESSENTIAL_READING": _paths(map(folder.shown, task_files(folder))),
+        "ESSENTIAL_READING": _paths(map(folder.relative, task_files(folder))),
         "RECENT_FINISHED_TASKS_LIST": _paths(path.name for path in finished[:-4:-1]),
     }
 
 
 def _paths(paths: Iterable[str]) -> str:
-    return listed((found("file", path) for path in paths), "file")
+    return bullet_list((new_item("file", path) for path in paths), "file")

@@ -5,15 +5,15 @@ import re
 from msgspec.structs import replace
 
 from earmark.layouts.context.streams import stream_at
-from earmark.layouts.dates import time_or
-from earmark.layouts.exchange import Reading, Source
-from earmark.layouts.lines import read_line, says_nothing, split_pair
-from earmark.layouts.outline import Section, Vocabulary, outline
-from earmark.layouts.sections import HEAD, content, read_fields, read_section
+from earmark.layouts.formats.dates import parse_time_or
+from earmark.layouts.formats.lines import is_placeholder, read_line, split_pair
+from earmark.layouts.formats.outline import Headings, Section, outline
+from earmark.layouts.formats.sections import HEAD, content_entries, read_fields, read_section
+from earmark.layouts.model import ParsedFile, SourceFile
 from earmark.model.items import Item, Kind
 from earmark.model.records import Phase, Status
 
-VOCABULARY = Vocabulary(
+HEADINGS = Headings(
     "session context",
     {
         "project": "project",
@@ -44,56 +44,56 @@ _MARK = re.compile(r"\[(P[12]|\d\d-\d\d|constraint)\] ")
 _COUNTS = re.compile(r"\{((?:(?:done|active|pending|in_progress|blocked|total): \d{1,6},? ?){1,6})\}")
 
 
-def recognises(text: str) -> bool:
-    return VOCABULARY.heads(text)
+def matches_text(text: str) -> bool:
+    return HEADINGS.has_title(text)
 
 
-def read(source: Source) -> Reading:
-    reading = Reading(at=source.modified, thread=stream_at(source.path))
+def parse(source: SourceFile) -> ParsedFile:
+    parsed = ParsedFile(at=source.modified, thread=stream_at(source.path))
     title = ""
-    for section in outline(source.redact(source.text), VOCABULARY, unfenced=("yaml", "yml")):
+    for section in outline(source.redact(source.text), HEADINGS, unfenced=("yaml", "yml")):
         if section.name == "head":
             title = section.heading.partition(":")[2].strip() or title
-            _read_head(section, reading)
+            _read_head(section, parsed)
         elif section.name == "project":
-            for name, value in read_fields(section, reading, ("type", "ref")):
+            for name, value in read_fields(section, parsed, ("type", "ref")):
                 if name == "type":
-                    reading.items += filter(None, [read_line(value, "environment")])
-                elif not says_nothing(value):
-                    reading.keep("ref", value, expected=True)
+                    parsed.items += filter(None, [read_line(value, "environment")])
+                elif not is_placeholder(value):
+                    parsed.add_extra("ref", value, expected=True)
         elif section.name[:1].isupper():
-            for entry in content(section, reading):
-                if not says_nothing(entry.text):
-                    reading.keep(section.name, entry.text, form=entry.form, expected=True)
+            for entry in content_entries(section, parsed):
+                if not is_placeholder(entry.text):
+                    parsed.add_extra(section.name, entry.text, form=entry.form, expected=True)
         else:
-            first = len(reading.items)
-            read_section(section, section.kind, reading, _read_line)
+            first = len(parsed.items)
+            read_section(section, section.kind, parsed, _read_line)
             if part := section.name.partition(" ")[2]:
-                reading.items[first:] = [
-                    _with(item, {"part": part} if item.kind == "discovery" else {})
-                    for item in reading.items[first:]
+                parsed.items[first:] = [
+                    _with_details(item, {"part": part} if item.kind == "discovery" else {})
+                    for item in parsed.items[first:]
                 ]
-    if title and title not in (reading.thread, reading.marked):
-        reading.keep(TITLE, title, expected=True)
-    if not reading.status and source.path.parent.name == "done":
-        reading.status = "done"
-    return reading
+    if title and title not in (parsed.thread, parsed.marked_thread):
+        parsed.add_extra(TITLE, title, expected=True)
+    if not parsed.status and source.path.parent.name == "done":
+        parsed.status = "done"
+    return parsed
 
 
-def _read_head(section: Section, reading: Reading) -> None:
+def _read_head(section: Section, parsed: ParsedFile) -> None:
     for name, value in read_fields(
-        section, reading, ("saved", "stream", "status", "predecessor", "focus", "goal")
+        section, parsed, ("saved", "stream", "status", "predecessor", "focus", "goal")
     ):
         if name == "saved":
-            reading.at, reading.stamp = time_or(reading.at, value, reading.problems), value
+            parsed.at, parsed.saved_at_text = parse_time_or(parsed.at, value, parsed.problems), value
         elif name == "stream":
-            reading.thread = value.strip("`\"'") or reading.thread
+            parsed.thread = value.strip("`\"'") or parsed.thread
         elif name in ("focus", "goal"):
-            reading.items += filter(None, [read_line(value, "goal" if name == "goal" else "stopped")])
+            parsed.items += filter(None, [read_line(value, "goal" if name == "goal" else "stopped")])
         elif name == "status" and (state := _state_in(value)):
-            reading.status, reading.phase = state
-        elif not says_nothing(value) and value != "unknown":
-            reading.keep(HEAD, f"{name}: {value}", expected=name == "predecessor")
+            parsed.status, parsed.phase = state
+        elif not is_placeholder(value) and value != "unknown":
+            parsed.add_extra(HEAD, f"{name}: {value}", expected=name == "predecessor")
 
 
 def _state_in(text: str) -> tuple[Status, Phase | None] | None:
@@ -110,16 +110,18 @@ def _read_line(line: str, kind: Kind) -> Item | None:
                 details["priority" if mark[1][0] == "P" else "date"] = mark[1]
     if kind == "rule" and line.startswith("[assumption]"):
         kind = "discovery"
-    item = read_line(_COUNTS.sub(_spelled_counts, line), kind)
+    item = read_line(_COUNTS.sub(_counts_in_words, line), kind)
     if item and item.kind in ("decision", "file"):
         item = split_pair(item)
-    return item and replace(_with(item, details), weight=1.0 if details.get("priority") == "P1" else 0.0)
+    return item and replace(
+        _with_details(item, details), weight=1.0 if details.get("priority") == "P1" else 0.0
+    )
 
 
-def _spelled_counts(counts: re.Match[str]) -> str:
+def _counts_in_words(counts: re.Match[str]) -> str:
     pairs = re.findall(r"([a-z_]+): (\d+)", counts[1])
     return ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in pairs)
 
 
-def _with(item: Item, details: dict[str, str]) -> Item:
+def _with_details(item: Item, details: dict[str, str]) -> Item:
     return replace(item, details=item.details | details)

@@ -4,10 +4,10 @@ import re
 from hashlib import blake2b
 from pathlib import Path
 
-from earmark.layouts.exchange import View
-from earmark.layouts.fitting import shortened
 from earmark.layouts.folder import Folder, free_name
-from earmark.layouts.outline import Vocabulary, cells, key_words, outline, table_row
+from earmark.layouts.formats.fitting import condense
+from earmark.layouts.formats.outline import Headings, cells, key_words, outline, table_row
+from earmark.layouts.model import ExportData
 from earmark.model.errors import EarmarkError
 from earmark.model.text import one_line
 
@@ -21,7 +21,7 @@ _TABLES = {
     "Done": _COLUMNS,
     "Archived": ("Area", "Folder", "Contents", "Why Archived"),
 }
-_INDEX = Vocabulary(
+_INDEX = Headings(
     "context index", {"active": "active", "parked": "parked", "done": "done", "old": "archived"}
 )
 
@@ -32,7 +32,7 @@ def stream_at(path: Path) -> str:
 
 
 def stream_of(thread: str) -> str:
-    """Threads whose names are no stream's must still get a file each."""
+    """Return a thread's stream name. A name that is not valid as one gets a hash, to stay unique."""
     if thread.casefold() == "baseline":
         raise EarmarkError("The stream name baseline is reserved", way_out="Rename it with `earmark move`")
     if _STREAM.fullmatch(thread):
@@ -41,17 +41,17 @@ def stream_of(thread: str) -> str:
     return f"{plain}-{blake2b(thread.encode(), digest_size=3).hexdigest()}"
 
 
-def status_of(view: View) -> str:
-    if view.status != "active":
-        return view.status
-    return view.phase or (
-        "building" if any(item.kind in ("file", "task") for item in view.items) else "exploring"
+def status_of(data: ExportData) -> str:
+    if data.status != "active":
+        return data.status
+    return data.phase or (
+        "building" if any(item.kind in ("file", "task") for item in data.items) else "exploring"
     )
 
 
-def path_of(view: View, folder: Folder) -> Path:
-    """A file that was put in `done/` is written where it lies, and moved afterwards."""
-    path, last = _active_path(view, folder), view.previous
+def path_of(data: ExportData, folder: Folder) -> Path:
+    """Return where to write. A file that is in `done/` is written there, and moved afterwards."""
+    path, last = _active_path(data, folder), data.previous_file
     return last if last and last.parent == path.parent / "done" and not path.exists() else path
 
 
@@ -60,31 +60,38 @@ def find(folder: Folder) -> list[Path]:
     return [path for home in homes for place in (home / "done", home) for path in folder.files(place, _NAME)]
 
 
-def names(path: Path) -> bool:
+def matches_name(path: Path) -> bool:
     return bool(stream_at(path))
 
 
-def arrange(view: View, folder: Folder, path: Path) -> Path:
+def index_file(path: Path) -> Path:
+    home = path.parent.parent if path.parent.name == "done" else path.parent
+    return home / "INDEX.md"
+
+
+def update_index(data: ExportData, folder: Folder, path: Path) -> Path:
+    """Update the stream's row, and move its file into or out of `done/`."""
     index = folder.root / _HOME / "INDEX.md"
-    focus = next(iter(shortened(view.items, "stopped", 2) or shortened(view.items, "summary", 2)), None)
-    key = [folder.root.parent.name, folder.root.name, stream_of(view.name)]
-    row = [*key, status_of(view), one_line(focus.text if focus else "", 80), f"{view.now:%Y-%m-%d}"]
+    focus = next(iter(condense(data.items, "stopped", 2) or condense(data.items, "summary", 2)), None)
+    key = [folder.root.parent.name, folder.root.name, stream_of(data.name)]
+    row = [*key, status_of(data), one_line(focus.text if focus else "", 80), f"{data.now:%Y-%m-%d}"]
     old = folder.read(index) or ""
-    if (new := _upserted(old if old.strip() else _empty_index(), row)) != old:
+    if (new := _upsert_row(old if old.strip() else _empty_index(), row)) != old:
         folder.write(index, new)
 
-    active = _active_path(view, folder)
-    finished = view.status != "active" and view.move_finished and view.name != "default"
-    if finished == (path != active):
+    active = _active_path(data, folder)
+    finished = data.status != "active" and data.move_finished and data.name != "default"
+    is_in_done = path != active
+    if finished == is_in_done:
         return path
     target = active.parent / "done" / active.name if finished else active
-    target = free_name(f"CONTEXT-{key[2]}-{{}}-llm.md", target, first=2)
+    target = free_name(f"CONTEXT-{stream_of(data.name)}-{{}}-llm.md", target, first=2)
     folder.move(path, target)
     return target
 
 
-def review(folder: Folder) -> list[str]:
-    """The index also lists other projects, whose files are not expected here."""
+def check(folder: Folder) -> list[str]:
+    """Warn of this project's streams that the index lists and that have no file."""
     streams = {stream_at(path) for path in find(folder)}
     sections = outline(folder.read_optional(folder.root / _HOME / "INDEX.md"), _INDEX)
     rows = [
@@ -100,8 +107,8 @@ def review(folder: Folder) -> list[str]:
     )
 
 
-def _active_path(view: View, folder: Folder) -> Path:
-    stream = stream_of(view.name)
+def _active_path(data: ExportData, folder: Folder) -> Path:
+    stream = stream_of(data.name)
     return folder.root / _HOME / ("CONTEXT-llm.md" if stream == "default" else f"CONTEXT-{stream}-llm.md")
 
 
@@ -113,8 +120,8 @@ def _empty_index() -> str:
     return "\n\n".join(["# Context Index", *(f"## {name}\n\n{_table(name)}" for name in _TABLES)]) + "\n"
 
 
-def _upserted(index: str, row: list[str]) -> str:
-    """Every other line stays as it is."""
+def _upsert_row(index: str, row: list[str]) -> str:
+    """Add or update a stream's row in the table of active contexts. Every other line stays."""
     lines = index.rstrip("\n").split("\n")
     headings = [at for at, line in enumerate(lines) if line.lstrip().startswith("#")]
     start = next((at for at in headings if "active" in key_words(lines[at])), None)

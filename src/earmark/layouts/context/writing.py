@@ -4,47 +4,47 @@ from collections.abc import Iterable
 from datetime import UTC
 from textwrap import indent
 
-from earmark.layouts.context.reading import TITLE, VOCABULARY
+from earmark.layouts.context.reading import HEADINGS, TITLE
 from earmark.layouts.context.streams import path_of, status_of, stream_of
-from earmark.layouts.exchange import Document, View
-from earmark.layouts.fitting import fit, of_kind, shortened
 from earmark.layouts.folder import Folder
-from earmark.layouts.lines import LABELS, join, write_line, write_task
-from earmark.layouts.sections import HEAD, blocks, bullets, extras_by_section, footer, paragraphs
+from earmark.layouts.formats.fitting import condense, fit, of_kind
+from earmark.layouts.formats.lines import LABELS, join, write_line, write_task
+from earmark.layouts.formats.sections import HEAD, bullets, extras_by_section, footer, join_blocks, paragraphs
+from earmark.layouts.model import ExportData, OutputFile
 from earmark.model.items import Item, Kind
 
 _TOKENS, _SESSION_TOKENS, _FILES, _STEPS = 1500, 780, 10, 3
 _IN_SESSION: tuple[Kind, ...] = ("summary", "report", "command", "decision", "question", "blocker", "remark")
 
 
-def draft(view: View, folder: Folder) -> list[Document]:
-    focus = shortened(view.items, "stopped", 2) or shortened(view.items, "summary", 2)
-    head = [*focus, *shortened(view.items, "goal", 1)]
-    told = {item.id for item in head}
+def render(data: ExportData, folder: Folder) -> list[OutputFile]:
+    focus = condense(data.items, "stopped", 2) or condense(data.items, "summary", 2)
+    head = [*focus, *condense(data.items, "goal", 1)]
+    headline = {item.id for item in head}
     items = [
         item
-        for item in view.items
-        if item.id not in told
+        for item in data.items
+        if item.id not in headline
         and item.kind not in ("stopped", "goal", "document")
         and (item.kind != "extra" or item.details.get("layout") == "context")
     ]
     session = fit(
-        view,
+        data,
         list(filter(_in_session, items)),
         lambda kept, _: f"## Session\n\n{_session(kept)}\n\n",
-        view.count_tokens,
+        data.count_tokens,
         _SESSION_TOKENS,
     )
     files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, item.weight, item.at))[-_FILES:]
     fitting = {item.id for item in (*session, *files)}
     short = [item for item in items if item.id in fitting or not (_in_session(item) or item.kind == "file")]
 
-    def render(kept: list[Item], _: int) -> str:
-        end = footer(view, len(items) - len(kept), named=stream_of(view.name) == view.name)
-        return blocks(*_parts(view, head, kept), end) + "\n"
+    def to_text(kept: list[Item], _: int) -> str:
+        end = footer(data, len(items) - len(kept), named=stream_of(data.name) == data.name)
+        return join_blocks(*_parts(data, head, kept), end) + "\n"
 
-    kept = fit(view, short, render, view.count_tokens, _TOKENS)
-    return [Document(path_of(view, folder), render(kept, 0), left_out=len(items) - len(kept))]
+    kept = fit(data, short, to_text, data.count_tokens, _TOKENS)
+    return [OutputFile(path_of(data, folder), to_text(kept, 0), left_out=len(items) - len(kept))]
 
 
 def _in_session(item: Item) -> bool:
@@ -64,14 +64,14 @@ def _session(items: list[Item]) -> str:
     return "\n".join(f"{name}:\n{indent(body, '  ')}".strip() for name, body in parts.items())
 
 
-def _parts(view: View, head: list[Item], items: list[Item]) -> list[str]:
+def _parts(data: ExportData, head: list[Item], items: list[Item]) -> list[str]:
     """A heading in brackets is left out when there is nothing under it."""
     extras, steps = extras_by_section(items, "context"), of_kind(items, "next")
     title, ref = (extras.pop(name, "").rpartition("\n")[2].removeprefix("- ") for name in (TITLE, "ref"))
     keys = [
-        f"saved: {view.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
-        f"stream: {stream_of(view.name)}",
-        f"status: {status_of(view)}",
+        f"saved: {data.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        f"stream: {stream_of(data.name)}",
+        f"status: {status_of(data)}",
         f"focus: {paragraphs(of_kind(head, 'stopped', 'summary'), 'stopped')}".strip(),
         f"goal: {paragraphs(of_kind(head, 'goal'), 'goal')}".strip(),
     ]
@@ -87,14 +87,14 @@ def _parts(view: View, head: list[Item], items: list[Item]) -> list[str]:
         "(Dead Ends)": _listed(of_kind(items, "dead_end"), "dead_end"),
         "Refs": "",
     }
-    opening = [f"# Session Context: {title or view.name}", "\n".join(keys), extras.pop(HEAD, ""), "---"]
-    headings = {VOCABULARY.loosely(heading): heading for heading in sections}
+    opening = [f"# Session Context: {title or data.name}", "\n".join(keys), extras.pop(HEAD, ""), "---"]
+    headings = {HEADINGS.match_loosely(heading): heading for heading in sections}
     for heading, text in extras.items():
-        heading = headings.get(VOCABULARY.loosely(heading), heading)
-        sections[heading] = blocks(sections.get(heading, ""), text)
+        heading = headings.get(HEADINGS.match_loosely(heading), heading)
+        sections[heading] = join_blocks(sections.get(heading, ""), text)
     optional = {heading for heading in headings.values() if heading[0] == "("}
     return opening + [
-        blocks(f"## {heading.strip('()') if heading in optional else heading}", body)
+        join_blocks(f"## {heading.strip('()') if heading in optional else heading}", body)
         for heading, body in sections.items()
         if body or heading not in optional
     ]

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.layouts import yamlfile
-from earmark.layouts.exchange import Form, View
 from earmark.layouts.folder import Folder
+from earmark.layouts.formats import yamlfile
+from earmark.layouts.model import ExportData, Form
 from earmark.model.text import counted, one_line
 from earmark.model.threads import NAME_LENGTH, slug
 
 _NAME = re.compile(
     r"(\d{4}-\d\d-\d\d)-(?:(.+)-(pause|checkpoint)|session)-(\d{1,6})\.md", re.IGNORECASE | re.ASCII
 )
+POINTER = "_active.md"
 _SETTINGS = ("onebrain.yml", "vault.yml")
+_FORM_BY_NAME: dict[str, Form] = {"pause": "pause", "checkpoint": "checkpoint", "": "log"}
 _IDLE = timedelta(days=14)
 
 
@@ -34,8 +36,8 @@ class Note(Struct, frozen=True, order=True):
 def note_at(path: Path) -> Note | None:
     if not (name := _NAME.fullmatch(path.name)):
         return None
-    form: Form = "log" if not name[3] else "pause" if name[3].lower() == "pause" else "checkpoint"
-    return Note(name[1], int(name[4]), form, name[2] or "", path)
+    day, owner, form, number = name.groups(default="")
+    return Note(day, int(number), _FORM_BY_NAME[form.lower()], owner, path)
 
 
 def slug_of(name: str) -> str:
@@ -55,33 +57,38 @@ def logs_folder(folder: Folder) -> Path:
 
 
 def notes(folder: Folder, form: Form, owner: str | None = None) -> list[Note]:
-    """By date, then number."""
+    """Return the notes of one form, by date and then by number."""
     place = logs_folder(folder) / ("session" if form == "log" else form)
     every = filter(None, map(note_at, folder.files(place, _NAME, depth=2 if form == "log" else 0)))
     return sorted(note for note in every if note.form == form and owner in (None, note.owner))
 
 
-def next_note(view: View, folder: Folder) -> Note:
-    day, logs = f"{view.now:%Y-%m-%d}", logs_folder(folder)
-    if view.form == "log":
+def last_pause(folder: Folder, thread_name: str) -> Path | None:
+    pauses = notes(folder, "pause", slug_of(thread_name))
+    return max(pauses, key=lambda note: (note.number, note.day)).path if pauses else None
+
+
+def next_note(data: ExportData, folder: Folder) -> Note:
+    day, logs = f"{data.now:%Y-%m-%d}", logs_folder(folder)
+    if data.form == "log":
         number = 1 + max((note.number for note in notes(folder, "log") if note.day == day), default=0)
-        return Note(day, number, "log", "", logs / f"session/{view.now:%Y/%m}/{day}-session-{number:02}.md")
-    form: Form = "checkpoint" if view.form == "checkpoint" else "pause"
-    owner = view.token if form == "checkpoint" else slug_of(view.name)
+        return Note(day, number, "log", "", logs / f"session/{data.now:%Y/%m}/{day}-session-{number:02}.md")
+    form: Form = "checkpoint" if data.form == "checkpoint" else "pause"
+    owner = data.token if form == "checkpoint" else slug_of(data.name)
     number = 1 + max((note.number for note in notes(folder, form, owner)), default=0)
     return Note(day, number, form, owner, logs / form / f"{day}-{owner}-{form}-{number:02}.md")
 
 
 def pointer_path(folder: Folder) -> Path:
-    return logs_folder(folder) / "pause/_active.md"
+    return logs_folder(folder) / "pause" / POINTER
 
 
-def pointed_at(folder: Folder) -> str:
+def active_slug(folder: Folder) -> str:
     return one_line(folder.read_optional(pointer_path(folder)).strip().partition("\n")[0], 200)
 
 
-def point_at(folder: Folder, name: str) -> None:
-    if pointed_at(folder) != slug_of(name):
+def set_active(folder: Folder, name: str) -> None:
+    if active_slug(folder) != slug_of(name):
         folder.write(pointer_path(folder), f"{slug_of(name)}\n")
 
 
@@ -90,18 +97,12 @@ def find(folder: Folder) -> list[Path]:
     return [note.path for form in forms for note in notes(folder, form)]
 
 
-def names(path: Path) -> bool:
+def matches_name(path: Path) -> bool:
     return bool(note_at(path))
 
 
-def arrange(view: View, folder: Folder, path: Path) -> Path:
-    if view.form in ("pause", "auto-finalize"):
-        point_at(folder, view.name)
-    return path
-
-
-def review(folder: Folder) -> list[str]:
-    active, pauses = pointed_at(folder), notes(folder, "pause")
+def check(folder: Folder) -> list[str]:
+    active, pauses = active_slug(folder), notes(folder, "pause")
     own = [note for note in pauses if note.owner == active]
     if not active:
         return [f"OneBrain has {counted(len(pauses), 'pause file')} but no active thread"] if pauses else []

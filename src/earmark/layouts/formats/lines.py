@@ -11,8 +11,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from earmark.layouts.dates import read_time
-from earmark.layouts.exchange import found
+from earmark.layouts.formats.dates import parse_time
+from earmark.layouts.model import new_item
 from earmark.model.items import Item, Kind
 from earmark.model.text import one_line
 
@@ -42,13 +42,13 @@ _NOTES = "|".join((*_DETAILS, "why", "rejected", "status", "tags", "files", "id"
 _ASCII = re.IGNORECASE | re.ASCII
 
 _PREFIX = re.compile(rf"\*{{0,2}}({'|'.join(_KINDS)})(?: \d{{1,6}})?\*{{0,2}}:\*{{0,2}} ", _ASCII)
-_NOTE = re.compile(rf"(?<!\\)\(({_NOTES}):", _ASCII)
-_NOTE_LIKE = re.compile(rf"(\((?:{_NOTES}):|📅)", _ASCII)
-_ESCAPED_NOTE = re.compile(rf"\\(\((?:{_NOTES}):|📅)", _ASCII)
+_ANNOTATION = re.compile(rf"(?<!\\)\(({_NOTES}):", _ASCII)
+_ANNOTATION_LIKE = re.compile(rf"(\((?:{_NOTES}):|📅)", _ASCII)
+_ESCAPED_ANNOTATION = re.compile(rf"\\(\((?:{_NOTES}):|📅)", _ASCII)
 _DUE = re.compile(r"(?<!\\)📅\ufe0f? ?(\d{4}-\d\d-\d\d\b|[^📅]{6,30}$)")
 _BOX = re.compile(r"\[([ xX/~-])\] ")
 _BOXES = {" ": "not-started", "/": "in-progress", "~": "in-progress"}
-_NOTHING = re.compile(
+_PLACEHOLDER = re.compile(
     r"[_*]?(?:\((?:none|no |not |git not)[^()]{0,40}\)|none(?: yet)?|n/a|[-—])\.?[_*]?", _ASCII
 )
 # What a reader would take for structure: markup or a title at the start, or a lone label.
@@ -63,19 +63,21 @@ def write_line(
     item: Item, section: Kind | None, *, body: str = "", shown: Iterable[str] = LABELS, number: int = 0
 ) -> str:
     """`body` stands for the text, and `shown` names the facts that need no note."""
-    line = with_notes(body or item.text, ((name, text) for name, text in _notes(item) if name not in shown))
+    line = with_annotations(
+        body or item.text, ((name, text) for name, text in _annotations(item) if name not in shown)
+    )
     if number:
         return f"{_PREFIXES[item.kind]} {number}: {line}"
-    misread = _PREFIX.match(line) or says_nothing(line) or _STRUCTURE.match(line)
+    misread = _PREFIX.match(line) or is_placeholder(line) or _STRUCTURE.match(line)
     return line if item.kind == section and not misread else f"{_PREFIXES[item.kind]}: {line}"
 
 
-def with_notes(text: str, notes: Iterable[tuple[str, str]]) -> str:
+def with_annotations(text: str, notes: Iterable[tuple[str, str]]) -> str:
     return _escaped(text) + "".join(f" ({name}: {_escaped(value)})" for name, value in notes)
 
 
-def cut_notes(line: str) -> tuple[str, list[tuple[str, str]]]:
-    parts, notes = _NOTE.split(line), []
+def split_annotations(line: str) -> tuple[str, list[tuple[str, str]]]:
+    parts, notes = _ANNOTATION.split(line), []
     while len(parts) > 2 and (value := parts[-1].rstrip(" .")).endswith(")"):
         notes.append((parts[-2].casefold(), _unescaped(value[:-1])))
         del parts[-2:]
@@ -83,8 +85,8 @@ def cut_notes(line: str) -> tuple[str, list[tuple[str, str]]]:
     return _unescaped(text), notes[::-1]
 
 
-def says_nothing(text: str) -> bool:
-    return not text or bool(_NOTHING.fullmatch(text))
+def is_placeholder(text: str) -> bool:
+    return not text or bool(_PLACEHOLDER.fullmatch(text))
 
 
 def write_task(item: Item, *, calendar: bool = False) -> str:
@@ -100,7 +102,7 @@ def write_task(item: Item, *, calendar: bool = False) -> str:
 
 def read_line(line: str, section: Kind) -> Item | None:
     """None for what only says that there is nothing."""
-    if says_nothing(line):
+    if is_placeholder(line):
         return None
     kind, status = section, ""
     if box := _BOX.match(line):
@@ -111,12 +113,12 @@ def read_line(line: str, section: Kind) -> Item | None:
     notes = []
     if kind == "task" and (due := _DUE.search(line)):
         with suppress(ValueError):
-            notes.append(("due", f"{read_time(due[1]):%Y-%m-%d}"))
+            notes.append(("due", f"{parse_time(due[1]):%Y-%m-%d}"))
             line = line[: due.start()].rstrip() + line[due.end() :]
-    text, more = cut_notes(line)
-    facts = _facts(notes + more, status if kind == "task" else None)
+    text, more = split_annotations(line)
+    facts = _item_fields(notes + more, status if kind == "task" else None)
     text = unquoted(text) if kind == "file" else text
-    return found(kind, text or line, **facts) if line.strip() else None
+    return new_item(kind, text or line, **facts) if line.strip() else None
 
 
 def join(parts: Iterable[str], separator: str) -> str:
@@ -148,7 +150,7 @@ def split_pair(item: Item) -> Item:
     return replace(item, text=text, why=rest[0] if rest else item.why)
 
 
-def _notes(item: Item) -> Iterator[tuple[str, str]]:
+def _annotations(item: Item) -> Iterator[tuple[str, str]]:
     notes = [("why", item.why), *(("rejected", option) for option in item.rejected)]
     notes += [(name, item.details.get(name.replace(" ", "_"), "")) for name in _DETAILS]
     if item.kind == "task":
@@ -158,7 +160,7 @@ def _notes(item: Item) -> Iterator[tuple[str, str]]:
     return ((name, value) for name, value in notes if value.strip())
 
 
-def _facts(notes: Iterable[tuple[str, str]], status: str | None) -> dict[str, Any]:
+def _item_fields(notes: Iterable[tuple[str, str]], status: str | None) -> dict[str, Any]:
     facts: dict[str, Any] = {"details": {}}
     rejected = []
     for name, value in notes:
@@ -184,8 +186,8 @@ def _facts(notes: Iterable[tuple[str, str]], status: str | None) -> dict[str, An
 
 
 def _escaped(text: str) -> str:
-    return _NOTE_LIKE.sub(r"\\\1", one_line(text))
+    return _ANNOTATION_LIKE.sub(r"\\\1", one_line(text))
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPED_NOTE.sub(r"\1", text).strip()
+    return _ESCAPED_ANNOTATION.sub(r"\1", text).strip()

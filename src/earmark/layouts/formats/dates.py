@@ -6,32 +6,32 @@ from datetime import datetime
 _LONGEST = 60
 
 
-def read_time(text: str) -> datetime:
+def parse_time(text: str) -> datetime:
     """Local unless it names a zone. A ValueError says why it is no single date."""
     text = text.strip(" `*\"'[]")
     try:
         try:
-            readings = {datetime.fromisoformat(text)}
+            candidates = {datetime.fromisoformat(text)}
         except ValueError:
-            readings = _spelled_out(text)
-        times = {time if time.tzinfo else time.astimezone() for time in readings if 1970 < time.year < 3000}
+            candidates = _possible_times(text)
+        times = {time if time.tzinfo else time.astimezone() for time in candidates if 1970 < time.year < 3000}
     except (ValueError, ArithmeticError, Warning):
         times = set()
     if len(times) != 1:
-        fault = "could mean more than one date" if times else "is not a date"
-        raise ValueError(f"{text[:_LONGEST]!r} {fault}; write it as YYYY-MM-DD")
+        problem = "could mean more than one date" if times else "is not a date"
+        raise ValueError(f"{text[:_LONGEST]!r} {problem}; write it as YYYY-MM-DD")
     return times.pop()
 
 
-def time_or(fallback: datetime, text: str, problems: list[str]) -> datetime:
+def parse_time_or(fallback: datetime, text: str, problems: list[str]) -> datetime:
     try:
-        return read_time(text) if text else fallback
+        return parse_time(text) if text else fallback
     except ValueError as error:
         problems.append(str(error))
         return fallback
 
 
-def _spelled_out(text: str) -> set[datetime]:
+def _possible_times(text: str) -> set[datetime]:
     """Each way to read it. Two defaults show up a missing part, and two orders an ambiguous one."""
     if len(text) > _LONGEST:
         return set()

@@ -11,10 +11,10 @@ from tests.support import git, holding, store_of
 
 @pytest.fixture
 def a_month_on(monkeypatch):
-    monkeypatch.setattr("earmark.layouts.tracked._KEPT_WHOLE", timedelta(days=-1))
+    monkeypatch.setattr("earmark.layouts.tracked._KEEP_DELETED_FOR", timedelta(days=-1))
 
 
-def remembered(project):
+def tracked_files(project):
     return json.loads((store_of(project.root) / "local/layouts.json").read_bytes())
 
 
@@ -27,10 +27,10 @@ def test_deleted_saves_are_forgotten_only_after_a_month(project, request):
     save(project, 5)
     shutil.rmtree(project.root / ".codex")
     save(project, 1)
-    assert len(remembered(project)) > 1
+    assert len(tracked_files(project)) > 1
     request.getfixturevalue("a_month_on")
     save(project, 2)
-    assert len(remembered(project)) == len(project.files(".codex/**/*.md")) == 3
+    assert len(tracked_files(project)) == len(project.files(".codex/**/*.md")) == 3
 
 
 def test_a_removed_worktree_is_forgotten_and_another_is_not(project, a_month_on):
@@ -42,7 +42,7 @@ def test_a_removed_worktree_is_forgotten_and_another_is_not(project, a_month_on)
         project.run("-C", f"../{name}", "import")
     git(project.root, "worktree", "remove", "../removed")
     save(project, 2)
-    assert {key.partition("\n")[0] for key in remembered(project)} == {"", "kept"}
+    assert {key.partition("\n")[0] for key in tracked_files(project)} == {"", "kept"}
 
 
 @pytest.mark.parametrize("added", ["", "- A line from a colleague\n"])

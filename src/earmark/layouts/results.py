@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from earmark.layouts import all_layouts
 from earmark.model.errors import EarmarkError
 from earmark.model.text import counted
 
@@ -16,11 +17,11 @@ _NOUNS = {
     "environment": "environment note",
     "extra": "other passage",
 }
-_THREADS_NAMED = 20
+_MAX_THREADS_SHOWN = 20
 
 
-class Absorbed(Struct, kw_only=True):
-    """What came of one file."""
+class FileResult(Struct, kw_only=True):
+    """The result of importing one file."""
 
     path: str
     layout: str
@@ -33,11 +34,15 @@ class Absorbed(Struct, kw_only=True):
     problems: list[str] = []
     error: str = ""
 
-    def failure(self) -> EarmarkError:
+    @property
+    def item_count(self) -> int:
+        return sum(self.counts.values())
+
+    def exception(self) -> EarmarkError:
         cause, _, way_out = self.error.rstrip(".").rpartition(". ")
         return EarmarkError(cause, way_out=way_out)
 
-    def remarks(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         yield from (f"{self.path}: {problem}" for problem in self.problems)
         if self.unplaced:
             names = ", ".join(self.unplaced[:8]) + (", …" if self.unplaced[8:] else "")
@@ -47,43 +52,51 @@ class Absorbed(Struct, kw_only=True):
             yield f"Dropped from {self.thread}, as gone from {self.path}: {'; '.join(self.removed[:3])}{more}"
 
 
-class Imported(Struct, frozen=True):
-    files: list[Absorbed]
+class ImportResult(Struct, frozen=True):
+    files: list[FileResult]
     layouts: list[str]
     """Those that were found in the project itself, and so could be kept current."""
 
     def report(self) -> dict[str, object]:
         return {
             "threads": sorted({file.thread for file in self.files} - {""}),
-            "items": sum(sum(file.counts.values()) for file in self.files),
+            "items": sum(file.item_count for file in self.files),
             "files": self.files,
         }
 
-    def remarks(self) -> list[str]:
-        """Without the last error, which `raise_for_refused` gives."""
+    def warnings(self) -> list[str]:
+        """Return every warning and error but the last error, which `raise_last_error` raises."""
         errors = [file.error for file in self.files if file.error]
-        return [line for file in self.files for line in file.remarks()] + errors[:-1]
+        return [line for file in self.files for line in file.warnings()] + errors[:-1]
 
     def describe(self) -> str:
         if not self.files:
-            return "Found no files of OneBrain, ei, save-context, AI SDLC or SuperCodex."
+            *titles, last = (layout.title for layout in all_layouts())
+            return f"Found no files of {', '.join(titles)} or {last}."
         found = Counter(file.layout for file in self.files)
         lines = [f"Found {', '.join(counted(count, f'{name} file') for name, count in found.items())}."]
-        news: dict[str, Counter[str]] = {}
+        counts_by_thread: dict[str, Counter[str]] = {}
         for file in self.files:
             if file.counts or file.queued:
-                news.setdefault(file.thread, Counter()).update(file.counts | {"queued message": file.queued})
-        lines += [f"  {thread}: {in_words(counts)}" for thread, counts in list(news.items())[:_THREADS_NAMED]]
-        if len(news) > _THREADS_NAMED:
-            lines.append(f"  and {counted(len(news) - _THREADS_NAMED, 'more thread')}")
-        return "\n".join([*lines, "`earmark resume THREAD` takes one up." if news else "No new items."])
+                counts_by_thread.setdefault(file.thread, Counter()).update(
+                    file.counts | {"queued message": file.queued}
+                )
+        lines += [
+            f"  {thread}: {_counts_in_words(counts)}"
+            for thread, counts in list(counts_by_thread.items())[:_MAX_THREADS_SHOWN]
+        ]
+        if len(counts_by_thread) > _MAX_THREADS_SHOWN:
+            lines.append(f"  and {counted(len(counts_by_thread) - _MAX_THREADS_SHOWN, 'more thread')}")
+        return "\n".join(
+            [*lines, "`earmark resume THREAD` resumes one." if counts_by_thread else "No new items."]
+        )
 
-    def raise_for_refused(self) -> None:
-        if refused := [file for file in self.files if file.error]:
-            raise refused[-1].failure()
+    def raise_last_error(self) -> None:
+        if failed := [file for file in self.files if file.error]:
+            raise failed[-1].exception()
 
 
-class Exported(Struct, frozen=True, kw_only=True):
+class ExportResult(Struct, frozen=True, kw_only=True):
     layout: str
     thread: str
     path: Path | None = None
@@ -95,7 +108,7 @@ class Exported(Struct, frozen=True, kw_only=True):
     """The thread's items by kind, `task STATUS`, `decision CONFIDENCE`, `modified file`, `staged file`."""
     left_out: int = 0
     declined: bool = False
-    files: int = 0
+    file_count: int = 0
     """How many files of this layout the thread has in that place."""
 
     def report(self) -> dict[str, object]:
@@ -112,10 +125,14 @@ class Exported(Struct, frozen=True, kw_only=True):
         path = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
         if not self.written:
             return f"{path} is current."
-        count = f" ({self.thread} now has {counted(self.files, 'file')} there)" if self.files > 1 else ""
+        count = (
+            f" ({self.thread} now has {counted(self.file_count, 'file')} there)"
+            if self.file_count > 1
+            else ""
+        )
         lines = [f"Wrote {path}{count}."]
         if counts and self.counts:
-            lines.append(f"  The thread holds {in_words(self.counts)}.")
+            lines.append(f"  The thread holds {_counts_in_words(self.counts)}.")
         if self.left_out:
             lines.append(
                 f"  {counted(self.left_out, 'item')} did not fit: `earmark show {self.thread}` has all."
@@ -123,16 +140,25 @@ class Exported(Struct, frozen=True, kw_only=True):
         return "\n".join(lines)
 
 
-def in_words(counts: Mapping[str, int]) -> str:
-    """`3 tasks (2 done, 1 blocked), 1 rule`."""
+class SessionLog(Struct, frozen=True):
+    text: str
+    path: Path | None = None
+    """Where it was written, if it was."""
+    removed: list[Path] = []
+    """The files that it replaced."""
+
+
+def _counts_in_words(counts: Mapping[str, int]) -> str:
+    """Return, for example, `3 tasks (2 done, 1 blocked), 1 rule`."""
     parts = []
     for kind, count in counts.items():
-        if count and kind.partition(" ")[0] not in counts.keys() - {kind}:
-            noun = counted(count, _NOUNS.get(kind, kind)).replace("rys", "ries")
-            shares = [
-                f"{n:,} {name.removeprefix(f'{kind} ')}"
-                for name, n in counts.items()
-                if name.startswith(f"{kind} ")
-            ]
-            parts.append(f"{noun} ({', '.join(shares)})" if shares else noun)
+        first_word, _, rest = kind.partition(" ")
+        if not count or (rest and first_word in counts):  # `task done` is shown under `task`.
+            continue
+        noun = counted(count, _NOUNS.get(kind, kind)).replace("rys", "ries")
+        prefix = f"{kind} "
+        breakdown = [
+            f"{n:,} {name.removeprefix(prefix)}" for name, n in counts.items() if name.startswith(prefix)
+        ]
+        parts.append(f"{noun} ({', '.join(breakdown)})" if breakdown else noun)
     return ", ".join(parts)

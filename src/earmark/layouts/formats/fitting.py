@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from earmark.layouts.exchange import View
-from earmark.layouts.lines import write_line
+from earmark.layouts.formats.lines import write_line
+from earmark.layouts.model import ExportData
 from earmark.model.items import Item, Kind
 from earmark.model.text import one_line
 
@@ -25,17 +25,17 @@ _TIER = {kind: tier for tier, kinds in enumerate(_TIERS) for kind in kinds}
 
 
 def fit(
-    view: View,
+    data: ExportData,
     items: Sequence[Item],
-    render: Callable[[list[Item], int], str],
+    to_text: Callable[[list[Item], int], str],
     size: Callable[[str], int],
     limit: int,
 ) -> list[Item]:
     """The items to keep, in their order. `render` takes those and the number left out."""
-    room = limit - size(render([], len(items)))
+    room = limit - size(to_text([], len(items)))
     chosen = []
     most = room
-    for index in _ranked(view, items):
+    for index in _by_priority(data, items):
         # Counted low, so that the real text decides; but one long item must not crowd out the rest.
         cost = size(write_line(items[index], items[index].kind))
         if cost * 2 // 3 < room and cost < most * 3 // 4:
@@ -46,7 +46,7 @@ def fit(
         return [items[index] for index in sorted(chosen[:count])]
 
     def fits(count: int) -> bool:
-        return size(render(first(count), len(items) - count)) <= limit
+        return size(to_text(first(count), len(items) - count)) <= limit
 
     low, high = (len(chosen), 0) if fits(len(chosen)) else (0, len(chosen) - 1)
     while low < high:
@@ -59,7 +59,7 @@ def of_kind(items: Sequence[Item], *kinds: Kind) -> list[Item]:
     return [item for kind in kinds for item in items if item.kind == kind]
 
 
-def shortened(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
+def condense(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
     """The items of a kind as one, for a place that a layout wants short."""
     chosen = of_kind(items, kind)[-1 if kind == "summary" else 0 :]
     text = one_line(" ".join(item.text for item in chosen), _PROSE_WIDTH)
@@ -68,13 +68,13 @@ def shortened(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
     return [replace(chosen[-1], text=text)] if text else []
 
 
-def _ranked(view: View, items: Sequence[Item]) -> list[int]:
+def _by_priority(data: ExportData, items: Sequence[Item]) -> list[int]:
     """The items' places in the list, the most needed first."""
 
     def within_kind(index: int) -> tuple[bool, float, int]:
         item = items[index]
         return (
-            item.id in view.written,
+            item.id in data.exported_ids,
             -item.weight - item.noted,
             index if item.kind in ("next", "task") else -index,
         )

@@ -32,8 +32,8 @@ class Entry(Struct, gc=False):
 
     @property
     def text(self) -> str:
-        joint = {"code": "\n", "comment": "\n", "row": " | "}.get(self.form, " ")
-        return joint.join(self.lines if self.form == "code" else filter(None, self.lines))
+        separator = {"code": "\n", "comment": "\n", "row": " | "}.get(self.form, " ")
+        return separator.join(self.lines if self.form == "code" else filter(None, self.lines))
 
 
 class Section(Struct):
@@ -54,32 +54,32 @@ def key_words(text: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s") for word in _WORD.findall(text[:400].casefold()))
 
 
-class Vocabulary:
+class Headings:
     """A layout's sections, each with the spellings of its heading, separated by commas."""
 
     def __init__(self, title: str, sections: Mapping[str, str]) -> None:
         self.title = re.compile(rf"\W{{0,8}}(?:{title})\b", re.IGNORECASE)
         self._names = {key_words(one): name for name, each in sections.items() for one in each.split(",")}
 
-    def exactly(self, heading: str) -> str:
+    def match_exactly(self, heading: str) -> str:
         return self._names.get(key_words(heading), "") if len(heading) <= _LONGEST_NAME else ""
 
-    def loosely(self, heading: str) -> str:
+    def match_loosely(self, heading: str) -> str:
         words = key_words(heading)
         best = max((spelling for spelling in self._names if spelling <= words), key=len, default=None)
         return self._names[best] if best else ""
 
-    def heads(self, text: str) -> bool:
+    def has_title(self, text: str) -> bool:
         """Whether the text has this layout's title near its start."""
         return any(self.title.match(line) for line in text[:4000].splitlines())
 
 
-def outline(text: str, vocabulary: Vocabulary, *, unfenced: tuple[str, ...] = ()) -> list[Section]:
+def outline(text: str, headings: Headings, *, unfenced: tuple[str, ...] = ()) -> list[Section]:
     """`unfenced` names the languages of the code blocks that are read as if they had no fence."""
     lines = plain_spaces(text).expandtabs(4).strip().split("\n")
     if lines[0].strip() in ("```markdown", "```md") and lines[-1].strip() == "```":
         lines = lines[1:-1]
-    return _Outliner(lines, vocabulary, unfenced).read()
+    return _Outliner(lines, headings, unfenced).read()
 
 
 def plain_spaces(text: str) -> str:
@@ -118,8 +118,8 @@ def fenced(text: str) -> str:
 
 
 class _Outliner:
-    def __init__(self, lines: list[str], vocabulary: Vocabulary, unfenced: tuple[str, ...]) -> None:
-        self.lines, self.vocabulary, self.unfenced = lines, vocabulary, unfenced
+    def __init__(self, lines: list[str], headings: Headings, unfenced: tuple[str, ...]) -> None:
+        self.lines, self.headings, self.unfenced = lines, headings, unfenced
         self.sections = [Section("head")]
         self.position = 0
         self.open: Entry | None = None
@@ -186,12 +186,12 @@ class _Outliner:
     def _heading(self, line: str) -> bool:
         mark = _HEADING.match(line)
         heading = line[mark.end() :].strip() if mark else line
-        if not self.titled and not _BULLET.match(line) and self.vocabulary.title.match(heading):
+        if not self.titled and not _BULLET.match(line) and self.headings.title.match(heading):
             self.titled = True
             self._begin("head", heading, 1)
         elif mark:
             level, parent = mark[0].count("#"), self.sections[-1]
-            name = self.vocabulary.loosely(heading)
+            name = self.headings.match_loosely(heading)
             if not name and parent.name not in ("", "head") and 1 < parent.level < level:
                 self._add(Entry("comment", [heading]))  # A subheading only groups its section's entries.
             else:
@@ -208,13 +208,13 @@ class _Outliner:
         if bold and not bullet:
             heading, rest = bold[2].rstrip(":"), line[bold.end() :].strip()
             if not rest:
-                name = self.vocabulary.loosely(heading)
+                name = self.headings.match_loosely(heading)
             elif bold[3] or bold[2].endswith(":"):
-                name = self.vocabulary.exactly(heading)
+                name = self.headings.match_exactly(heading)
         elif line.rstrip("*").endswith(":"):
-            name = "" if ":" in heading else self.vocabulary.exactly(heading)
+            name = "" if ":" in heading else self.headings.match_exactly(heading)
         elif not (bullet or self.open or ":" in line) and _RULER.fullmatch(self._following()):
-            name = self.vocabulary.exactly(heading)
+            name = self.headings.match_exactly(heading)
         if name:
             self._begin(name, heading, 7)
             if rest:

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.layouts import LAYOUTS, jsonfile
+from earmark.layouts import LAYOUTS
 from earmark.layouts.aisdlc.tasks import read_tasks
-from earmark.layouts.dates import read_time
+from earmark.layouts.formats import jsonfile
+from earmark.layouts.formats.dates import parse_time
 from earmark.model.errors import EarmarkError
-from tests.layouts.support import FIXTURES, folder, reading, said
+from tests.layouts.support import FIXTURES, folder, parse, said
 from tests.layouts.test_round_trips import AWKWARD
 
 SAMPLES = {
@@ -78,13 +79,13 @@ STRAYS = {
 def meaning(name, text, tmp_path):
     path = tmp_path / SAMPLES[name].name
     path.write_bytes(text.encode())
-    found = reading(name, folder(tmp_path).read(path), path)
+    found = parse(name, folder(tmp_path).read(path), path)
     items = [
         (i.kind, i.text, i.status, i.why, i.label, i.tags, sorted(i.details.items()))
         for i in found.items
         if i.kind != "extra"
     ]
-    return sorted(items), found.thread, found.at, found.status, found.known_as, found.problems
+    return sorted(items), found.thread, found.at, found.status, found.key, found.problems
 
 
 @pytest.mark.parametrize("stray", STRAYS)
@@ -101,7 +102,7 @@ def test_what_has_no_place_is_kept_and_reported(name):
         + SAMPLES[name].read_text(encoding="utf-8")
         + "\n## Shopping\n\n- Paper\n\n```\n# ink\n```\n"
     )
-    found = reading(name, text, SAMPLES[name])
+    found = parse(name, text, SAMPLES[name])
     assert {"Above it all", "Paper", "# ink"} <= {text for _, text in said(found.items, "extra")}
     assert found.unplaced == ["text outside the sections", "Shopping"]
 
@@ -118,7 +119,7 @@ def test_what_has_no_place_is_kept_and_reported(name):
     ],
 )
 def test_broken_front_matter_costs_only_the_front_matter(front_matter):
-    found = reading(
+    found = parse(
         "onebrain", f"---\n{front_matter}\n## Key Decisions\n- ZPL\n", "2026-03-02-labels-pause-01.md"
     )
     assert (found.thread, said(found.items, "decision")) == ("labels", [("decision", "ZPL")])
@@ -127,24 +128,24 @@ def test_broken_front_matter_costs_only_the_front_matter(front_matter):
 
 def test_aliases_in_front_matter_are_not_expanded():
     bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
-    assert sum(len(item.text) for item in reading("onebrain", f"---\n{bomb}---\n").items) < len(bomb)
+    assert sum(len(item.text) for item in parse("onebrain", f"---\n{bomb}---\n").items) < len(bomb)
 
 
 @pytest.mark.parametrize("opening", ["```", "<!-- never closed"])
 def test_a_block_that_is_never_closed_swallows_nothing(opening):
-    found = reading("onebrain", f"## Insights\n{opening}\n\n## Key Decisions\n- ZPL\n")
+    found = parse("onebrain", f"## Insights\n{opening}\n\n## Key Decisions\n- ZPL\n")
     assert said(found.items, "decision") == [("decision", "ZPL")]
 
 
 def test_subheadings_and_nested_bullets_stay_with_their_section():
-    found = reading("onebrain", "## Key Decisions\n### Printing\n- ZPL\n  - it is sharp\n- Black ink\n")
+    found = parse("onebrain", "## Key Decisions\n### Printing\n- ZPL\n  - it is sharp\n- Black ink\n")
     assert said(found.items, "decision") == [("decision", "ZPL — it is sharp"), ("decision", "Black ink")]
 
 
 def test_fallback_text_imports_as_nothing(tmp_path):
-    from tests.layouts.support import drafted
+    from tests.layouts.support import rendered
 
-    assert reading("aisdlc", drafted("aisdlc", tmp_path, [], git=None).text).items == []
+    assert parse("aisdlc", rendered("aisdlc", tmp_path, [], git=None).text).items == []
 
 
 @pytest.mark.parametrize(
@@ -158,8 +159,8 @@ def test_fallback_text_imports_as_nothing(tmp_path):
 )
 def test_a_date_is_never_guessed(text, fault):
     with pytest.raises(ValueError, match=fault):
-        read_time(text)
-    assert fault in reading("context", f"saved: {text}\n## Next\n- Go").problems[0]
+        parse_time(text)
+    assert fault in parse("context", f"saved: {text}\n## Next\n- Go").problems[0]
 
 
 @pytest.mark.parametrize(
@@ -177,7 +178,7 @@ def test_a_key_leaves_jsonc_without_its_neighbours(before, after):
 
 def read_anyhow(name, text):
     with suppress(EarmarkError):
-        read_tasks(text) if name == "tasks" else reading(name, text)
+        read_tasks(text) if name == "tasks" else parse(name, text)
 
 
 PIECES = [

@@ -1,0 +1,1 @@
+"""The Markdown, YAML, JSON and dates that the layouts share."""
