@@ -44,5 +44,5 @@ def parse(name, text, path="notes.md"):
     return parse_file(load_layout(name), Path(path), text, NOW)
 
 
-def said(items, *kinds):
+def kinds_and_texts(items, *kinds):
     return [(one.kind, one.text) for one in items if not kinds or one.kind in kinds]

@@ -94,7 +94,7 @@ def test_tasks_follow_their_file(project):
     }
 
 
-def test_a_note_outranks_an_older_task_file(project):
+def test_a_note_overrides_an_older_task_file(project):
     project.has("aisdlc").pause("labels", stopped="Printing")
     project.pause("labels", tasks=[{"text": "Task #9: Refund e-mail", "status": "done"}])
     assert [task.status for task in project.items("labels", "task") if "#9" in task.text] == ["done"]

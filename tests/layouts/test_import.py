@@ -60,7 +60,7 @@ def test_what_is_no_layout_is_refused_and_no_store_is_made(project, path, cause)
     assert "Found no files" in project.run("import").stdout and not (project.root / ".git/earmark").exists()
 
 
-def test_a_file_that_cannot_be_read_costs_no_other(project):
+def test_a_file_that_cannot_be_read_does_not_stop_the_others(project):
     project.has("context").write(STOCK, "").write_bytes("Zählen".encode("utf-16"))
     assert "Save it as UTF-8" in project.run("import", code=1).stderr
     assert "Load the codes" in project.texts("coupons")
@@ -84,7 +84,7 @@ def test_a_reworded_decision_keeps_its_label_and_a_ticked_task_is_done(project):
     assert [task.status for task in project.items("labels", "task") if "Order" in task.text] == ["done"]
 
 
-def test_a_correction_to_an_old_note_does_not_outrank_the_next_note(project):
+def test_a_correction_to_an_old_note_does_not_override_the_next_note(project):
     project.has("onebrain", keep=True).run("import")
     project.edit(FIRST, "Wrap the address in `labels/render.py`.", "Do something quite different.")
     brief = project.run("resume", "labels").stdout
@@ -112,7 +112,7 @@ def test_an_emptied_file_or_a_new_save_by_the_old_tool_takes_nothing_away(projec
     assert before <= set(project.texts("stock"))
 
 
-def test_a_file_cannot_take_back_the_users_own_rule(project):
+def test_a_file_cannot_remove_the_users_own_rule(project):
     project.keeps("context").pause("labels", **NOTES)
     project.edit("**/CONTEXT*", "- [constraint] Never touch the till\n", "")
     assert '"Never touch the till"' in project.run("resume", "labels").stdout
@@ -146,7 +146,7 @@ def test_a_checkpoint_joins_the_thread_that_its_session_is_later_paused_on(proje
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_a_kept_layout_never_loops(project, name):
+def test_a_kept_layout_does_not_import_its_own_exports(project, name):
     session = start("claude", project.root).prompt("Print labels. Don't add a dependency.").edit("vat.py")
     session.run("pytest", "3 passed in 0.1s", 0).reply(
         "The barcode prints. Next, I will wrap the address. Shall I cut it?"

@@ -14,7 +14,7 @@ from earmark.layouts.aisdlc.tasks import read_tasks
 from earmark.layouts.formats import jsonfile
 from earmark.layouts.formats.dates import parse_time
 from earmark.model.errors import EarmarkError
-from tests.layouts.support import FIXTURES, folder, parse, said
+from tests.layouts.support import FIXTURES, folder, kinds_and_texts, parse
 from tests.layouts.test_round_trips import AWKWARD
 
 SAMPLES = {
@@ -34,7 +34,7 @@ def reordered(text):
     return head + "\n".join(reversed(sections))
 
 
-STRAYS = {
+VARIATIONS = {
     "upper case": lines(r"^##.*|^\*\*.*?\*\*:$", lambda match: match[0].upper()),
     "lower case": lines(r"^#.*", lambda match: match[0].lower()),
     "deeper": lines("^#", "##"),
@@ -88,11 +88,11 @@ def meaning(name, text, tmp_path):
     return sorted(items), found.thread, found.at, found.status, found.key, found.problems
 
 
-@pytest.mark.parametrize("stray", STRAYS)
+@pytest.mark.parametrize("variation", VARIATIONS)
 @pytest.mark.parametrize("name", SAMPLES)
-def test_a_stray_file_reads_as_the_clean_one(name, stray, tmp_path):
+def test_a_messy_file_reads_as_the_clean_one(name, variation, tmp_path):
     clean = SAMPLES[name].read_text(encoding="utf-8")
-    assert meaning(name, STRAYS[stray](clean), tmp_path) == meaning(name, clean, tmp_path)
+    assert meaning(name, VARIATIONS[variation](clean), tmp_path) == meaning(name, clean, tmp_path)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -103,7 +103,7 @@ def test_what_has_no_place_is_kept_and_reported(name):
         + "\n## Shopping\n\n- Paper\n\n```\n# ink\n```\n"
     )
     found = parse(name, text, SAMPLES[name])
-    assert {"Above it all", "Paper", "# ink"} <= {text for _, text in said(found.items, "extra")}
+    assert {"Above it all", "Paper", "# ink"} <= {text for _, text in kinds_and_texts(found.items, "extra")}
     assert found.unplaced == ["text outside the sections", "Shopping"]
 
 
@@ -118,12 +118,12 @@ def test_what_has_no_place_is_kept_and_reported(name):
         "a: b\nc",
     ],
 )
-def test_broken_front_matter_costs_only_the_front_matter(front_matter):
+def test_a_note_with_broken_front_matter_still_imports_its_body(front_matter):
     found = parse(
         "onebrain", f"---\n{front_matter}\n## Key Decisions\n- ZPL\n", "2026-03-02-labels-pause-01.md"
     )
-    assert (found.thread, said(found.items, "decision")) == ("labels", [("decision", "ZPL")])
-    assert "front matter is broken" in found.problems[0] and said(found.items, "extra")
+    assert (found.thread, kinds_and_texts(found.items, "decision")) == ("labels", [("decision", "ZPL")])
+    assert "front matter is broken" in found.problems[0] and kinds_and_texts(found.items, "extra")
 
 
 def test_aliases_in_front_matter_are_not_expanded():
@@ -134,12 +134,15 @@ def test_aliases_in_front_matter_are_not_expanded():
 @pytest.mark.parametrize("opening", ["```", "<!-- never closed"])
 def test_a_block_that_is_never_closed_swallows_nothing(opening):
     found = parse("onebrain", f"## Insights\n{opening}\n\n## Key Decisions\n- ZPL\n")
-    assert said(found.items, "decision") == [("decision", "ZPL")]
+    assert kinds_and_texts(found.items, "decision") == [("decision", "ZPL")]
 
 
 def test_subheadings_and_nested_bullets_stay_with_their_section():
     found = parse("onebrain", "## Key Decisions\n### Printing\n- ZPL\n  - it is sharp\n- Black ink\n")
-    assert said(found.items, "decision") == [("decision", "ZPL — it is sharp"), ("decision", "Black ink")]
+    assert kinds_and_texts(found.items, "decision") == [
+        ("decision", "ZPL — it is sharp"),
+        ("decision", "Black ink"),
+    ]
 
 
 def test_fallback_text_imports_as_nothing(tmp_path):

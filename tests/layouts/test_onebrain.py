@@ -98,7 +98,7 @@ def test_a_note_has_what_is_new_with_the_rules_and_open_tasks(project):
     assert "Ask for the logo" in note and "Upload a font once" not in note
 
 
-def test_a_long_note_is_cut_to_350_words_of_whole_items_with_a_way_to_the_rest(project):
+def test_a_long_note_is_cut_to_350_words_of_whole_items_and_says_where_the_rest_is(project):
     decisions = [f"Decision number {n} is kept in its own words" for n in range(100)]
     project.pause(
         "labels",
@@ -136,7 +136,7 @@ def test_the_confirmation_counts_the_threads_notes(project):
     assert "labels now has 2 files" in project.pause("labels", *ONEBRAIN, stopped="Later").stdout
 
 
-def test_a_hook_writes_a_short_checkpoint_only_when_there_is_news(project):
+def test_a_hook_writes_a_short_checkpoint_only_when_something_is_new(project):
     project.keeps("onebrain", "context")
     session = (
         start("claude", project.root)
@@ -231,7 +231,7 @@ def test_the_session_that_paused_is_told_that_it_is_resumed_already(project):
         ("", "3 pause files but no active thread"),
     ],
 )
-def test_list_warns_of_what_is_amiss_in_the_vault(project, pointer, warning):
+def test_list_warns_of_problems_in_the_vault(project, pointer, warning):
     project.has("onebrain").write("07-logs/pause/_active.md", pointer)
     project.run("import")
     assert re.search(warning, project.run("list").stderr)

@@ -71,7 +71,7 @@ def use_everything(project, outside):
         *(".ai-workspace/context_history/archive", ".ai-workspace/tasks/finished", "openspec"),
     ],
 )
-def test_a_linked_folder_leads_nowhere(project, outside, link):
+def test_a_linked_folder_cannot_lead_outside_the_project(project, outside, link):
     (project.root / link).parent.mkdir(parents=True, exist_ok=True)
     (project.root / link).symlink_to(outside)
     use_everything(project.keeps(*LAYOUTS), outside)
@@ -114,7 +114,7 @@ def test_a_linked_file_is_neither_read_nor_written(project, outside, links, targ
 
 
 @pytest.mark.parametrize("place", ["../outside", "{outside}", ".git/hooks", "a/../../outside"])
-def test_a_name_inside_a_file_leads_nowhere(project, outside, place):
+def test_a_name_inside_a_file_cannot_lead_outside_the_project(project, outside, place):
     place = place.format(outside=outside)
     project.keeps(*LAYOUTS).write("vault.yml", f"folders:\n  logs: {place}\n")
     named = f"- {place}/private.md: read me\n"

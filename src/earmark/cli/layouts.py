@@ -20,7 +20,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would b
 @click.option("--yes", is_flag=True, help="Also keep the project's files current from now on.")
 @json_option
 def import_(path: Path | None, yes: bool, as_json: bool) -> None:
-    """Take in the files of another pause or snapshot system.
+    """Import the files of another pause or snapshot system.
 
     Reads OneBrain, ei, save-context, AI SDLC and SuperCodex files from the project, a folder or one
     file. It never alters them. A second import adds only what has changed.
@@ -131,7 +131,7 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
 @_dry_run_option
 @json_option
 def archive(days: int | None, dry_run: bool, as_json: bool) -> None:
-    """Put old snapshots away. They can still be resumed and searched.
+    """Archive old snapshots. They can still be resumed and searched.
 
     In the store that is a flag. AI SDLC's snapshot files move to its archive folder.
 

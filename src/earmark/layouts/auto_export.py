@@ -137,7 +137,7 @@ def import_kept(project: Project) -> None:
 def plan_exports(
     project: Project, options: ExportOptions, *, always_kept: bool = True
 ) -> list[PlannedExport]:
-    """List the requested layouts, then the kept ones: `always_kept`, or else only if none is requested."""
+    """List the requested layouts, then the kept ones. Without `always_kept`, a request replaces those."""
     kept = load_settings(project).keep
     requested = options.layouts
     if not requested and (options.path or options.as_json or (options.omitted and not kept)):

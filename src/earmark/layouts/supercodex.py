@@ -160,13 +160,10 @@ def _read_section(section: Section, parsed: ParsedFile) -> None:
                     separator = "— "
                 parsed.items += filter(None, (read_line(part, kind) for part in split(value, separator)))
     elif section.name == "decision":
-        rows = [entry for entry in section.entries if entry.form == "row"]
-        parsed.items += filter(
-            None, map(_parse_decision_row, content_entries(replace(section, entries=rows), parsed))
-        )
-        read_section(
-            replace(section, entries=[e for e in section.entries if e.form != "row"]), "decision", parsed
-        )
+        table = replace(section, entries=[entry for entry in section.entries if entry.form == "row"])
+        rest = replace(section, entries=[entry for entry in section.entries if entry.form != "row"])
+        parsed.items += filter(None, map(_parse_decision_row, content_entries(table, parsed)))
+        read_section(rest, "decision", parsed)
     else:
         read_section(section, section.kind, parsed)
 
@@ -202,8 +199,10 @@ def _decision_row(item: Item) -> str:
     text = text.replace("(supersedes", "\\(supersedes")
     if item.supersedes:
         text += f" (supersedes {item.supersedes})"
-    why = with_annotations(item.why or "—", (("rejected", option) for option in item.rejected))
-    return table_row([item.label, text, why, *(item.details.get(name.lower(), "—") for name in _COLUMNS[3:])])
+    rejected = [("rejected", option) for option in item.rejected]
+    why = with_annotations(item.why or "—", rejected)
+    details = [item.details.get(name, "—") for name in ("confidence", "reversibility")]
+    return table_row([item.label, text, why, *details])
 
 
 def _markdown(data: ExportData, items: list[Item]) -> list[str]:
@@ -216,6 +215,7 @@ def _markdown(data: ExportData, items: list[Item]) -> list[str]:
     previous = data.previous_file.name if data.previous_file else ""
     continues = f"Continues {previous}." if _NAME.fullmatch(previous) else ""
     prose = paragraphs(of_kind(items, "summary", "goal", "stopped"), "summary")
+    dead_ends = bullet_list(of_kind(items, "dead_end"), "discovery")
     table = [
         table_row(_COLUMNS),
         "|---" * len(_COLUMNS) + "|",
@@ -225,7 +225,7 @@ def _markdown(data: ExportData, items: list[Item]) -> list[str]:
         "Summary": join_blocks(prose, continues, bullet_list(of_kind(items, "rule", "remark"), "summary")),
         "Decisions": "\n".join(table),
         "Progress": bullet_list(of_kind(items, *PARTS["progress"]), "task"),
-        "Discoveries": f"{numbered('discovery')}\n{bullet_list(of_kind(items, 'dead_end'), 'discovery')}".strip(),
+        "Discoveries": f"{numbered('discovery')}\n{dead_ends}".strip(),
         "Open Questions": numbered("question"),
     }
     if data.git and "context" not in data.omitted:

@@ -8,8 +8,6 @@ from msgspec.structs import replace
 from earmark.holds import deliver
 from earmark.holds.options import Wish, is_indefinite, pause_and_hold
 from earmark.layouts import auto_export
-from earmark.layouts.export import thread_in_hand
-from earmark.layouts.wrapup import wrapup
 from earmark.model.errors import EarmarkError
 from earmark.model.notes import Notes, notes_from
 from earmark.model.text import counted
@@ -98,6 +96,9 @@ class Wrapup(Tool):
     def run(self, project: Project) -> str:
         if not project.caller and not self.thread:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `thread`")
+        from earmark.layouts.export import thread_in_hand
+        from earmark.layouts.wrapup import wrapup
+
         done = wrapup(project, thread_in_hand(project, self.thread), close=self.close)
         merged = f"{counted(done.snapshots, 'snapshot')} from {done.first} to {done.last}"
         log = (

@@ -19,7 +19,8 @@ HISTORY = f"{WORKSPACE}/context_history"
 INDEX = ".snapshot_index.yml"
 RETENTION_DAYS = 30
 NAME = re.compile(r"(\d{8})_(\d{4})_(.+)\.md", re.ASCII)
-_KEEP_LATEST, _AUTO_ARCHIVE_ABOVE = 50, 100
+_KEEP_LATEST = 50
+_AUTO_ARCHIVE_ABOVE = 100
 
 
 class Settings(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Reading a context snapshot."""
+"""Parse a context snapshot."""
 
 import re
 from functools import partial
@@ -19,8 +19,9 @@ from earmark.model.threads import slug
 _HEADINGS = Headings(
     "context snapshot",
     {
-        "frame": "active tasks, active tasks summary, current work context, conversation state, file changes,"
-        "conversation state markers, related files, metadata, related snapshots, end of snapshot, source",
+        "wrapper": "active tasks, active tasks summary, current work context, conversation state,"
+        "file changes, conversation state markers, related files, metadata, related snapshots,"
+        "end of snapshot, source",
         "task in-progress": "in progress tasks",
         "task not-started": "pending tasks",
         "task blocked": "blocked tasks",
@@ -34,7 +35,7 @@ _HEADINGS = Headings(
         "file modified": "modified files",
         "file staged": "staged files",
         "file untracked": "untracked files",
-        "aside": "git status, recovery guidance, restore context, quick commands, conversation metrics,"
+        "advice": "git status, recovery guidance, restore context, quick commands, conversation metrics,"
         "statistics, essential reading, finished tasks, recent finished tasks",
     },
 )
@@ -56,21 +57,22 @@ def parse(source: SourceFile) -> ParsedFile:
             keys = dict(read_fields(section, parsed, {"created", "project", "branch", *_DERIVED}))
             branch = keys.get("branch", branch).strip("`")
             times += [keys.get("created", ""), re.sub(r"(?i)^\W*context snapshot\W*", "", section.heading)]
-        elif section.name == "frame":
+        elif section.name == "wrapper":
             if section.heading.lower() == "source":
                 section.entries[:1] = []
-            dict(read_fields(section, parsed, _DERIVED))
-        elif section.name == "aside":
+            list(read_fields(section, parsed, _DERIVED))  # Drops these fields, and keeps the others.
+        elif section.name == "advice":
             _add_as_one_extra(section, parsed)
         elif section.kind == "command":
             lines = (line.strip() for entry in content_entries(section, parsed) for line in entry.lines)
             parsed.items += filter(None, (read_line(line, "command") for line in lines))
         else:
             read_section(section, section.kind, parsed, partial(_read_line, section.name.partition(" ")[2]))
-    unread: list[str] = []
+    times, errors = [text for text in times if text], list[str]()
     for text in times:  # From the least exact to the most.
-        parsed.at = parse_time_or(parsed.at, text, unread)
-    parsed.problems += unread if not name and len(unread) == len(list(filter(None, times))) else []
+        parsed.at = parse_time_or(parsed.at, text, errors)
+    if not name and len(errors) == len(times):
+        parsed.problems += errors
     branch = "" if is_placeholder(branch) else branch
     parsed.git = GitState(branch=branch) if branch else None
     parsed.thread = slug(name[3] if name else source.path.stem, words=50, length=50)
@@ -78,7 +80,7 @@ def parse(source: SourceFile) -> ParsedFile:
 
 
 def _add_as_one_extra(section: Section, parsed: ParsedFile) -> None:
-    """Advice and figures, kept in one piece."""
+    """Keep a section of advice or figures as a single extra."""
     lines = [
         f"{name}: {value}" if name else value
         for name, value in fields(content_entries(section, parsed))

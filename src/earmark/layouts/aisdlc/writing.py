@@ -1,4 +1,4 @@
-"""Filling in the snapshot template: the project's, or else ours."""
+"""Fill in the snapshot template: the project's, or else ours."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,8 @@ from earmark.model.times import time_left
 _TEMPLATE = f"{WORKSPACE}/templates/CONTEXT_SNAPSHOT_TEMPLATE.md"
 _VARIABLE = re.compile(r"\{([A-Z][A-Z_:-]{1,40})\}")
 _END = "**END OF SNAPSHOT**"
-_ACTIVITIES, _COMMANDS = 50, 10
+_MAX_ACTIVITIES = 50
+_MAX_COMMANDS = 10
 _FALLBACKS = {
     **dict.fromkeys(("IN_PROGRESS_TASKS_TABLE", "PENDING_TASKS_TABLE", "BLOCKED_TASKS_TABLE"), "(None)"),
     **dict.fromkeys(("RECENT_FINISHED_TASKS_LIST", "ESSENTIAL_READING"), "(None)"),
@@ -56,19 +57,21 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
             f"There is no AI SDLC workspace in {folder.root}",
             way_out=f"Run /aisdlc-init, or make {WORKSPACE}/",
         )
-    own = folder.read_optional(folder.root / _TEMPLATE)
-    inputs = {"template": own.strip(), "task file": task_files(folder), "git repository": data.git}
+    custom = folder.read_optional(folder.root / _TEMPLATE)
+    inputs = {"template": custom.strip(), "task file": task_files(folder), "git repository": data.git}
     if missing := [name for name, there in inputs.items() if not there]:
         folder.warn(f"Writing the AI SDLC snapshot with no {', no '.join(missing)} from this project")
-    template = own if own.strip() else Path(__file__).with_name("template.md").read_text(encoding="utf-8")
+    template = (
+        custom if custom.strip() else Path(__file__).with_name("template.md").read_text(encoding="utf-8")
+    )
 
     label = slug(data.name, words=50, length=46).replace("-", "_") or "context_snapshot"
     stem = f"{data.now:%Y%m%d_%H%M}_{label}"
     path = free_name(stem + "_{}.md", folder.root / HISTORY / f"{stem}.md", first=2)
     activities = [item for item in of_kind(data.items, "task") if item.status == "done"]
     activities += of_kind(data.items, "file", "remark", "report")
-    left_out = max(0, len(activities) - _ACTIVITIES)
-    given = {"SNAPSHOT_ID": path.stem, "TEMPLATE": f"`{_TEMPLATE}`" if template == own else "built in"}
+    left_out = max(0, len(activities) - _MAX_ACTIVITIES)
+    given = {"SNAPSHOT_ID": path.stem, "TEMPLATE": f"`{_TEMPLATE}`" if template == custom else "built in"}
     given |= (
         _work_values(data, activities[left_out:])
         | _task_values(data)
@@ -80,7 +83,8 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
     refuse_above(FILE_BYTES, size, "The filled-in template")
     text = _VARIABLE.sub(lambda variable: values.get(variable[1], variable[0]), template).rstrip()
 
-    marks = footer(data, left_out, named=path.stem[14:].replace("_", "-") == data.name)
+    label_in_name = path.stem.split("_", 2)[2].replace("_", "-")
+    marks = footer(data, left_out, named=label_in_name == data.name)
     text = join_blocks(text.removesuffix(_END).rstrip(), marks, _END if text.endswith(_END) else "")
     return [OutputFile(path, text + "\n", read_only=True, left_out=left_out)]
 
@@ -100,7 +104,7 @@ def _work_values(data: ExportData, activities: list[Item]) -> dict[str, str]:
         "DECISIONS_LIST": bullet_list(of_kind(items, "decision", "rule"), "decision"),
         "QUESTIONS_LIST": bullet_list(of_kind(items, "question"), "question"),
         "BLOCKERS_LIST": bullet_list(of_kind(items, "blocker"), "blocker"),
-        "COMMAND_HISTORY": "\n".join(write_line(item, "command") for item in commands[-_COMMANDS:]),
+        "COMMAND_HISTORY": "\n".join(write_line(item, "command") for item in commands[-_MAX_COMMANDS:]),
         "WORK_SUMMARY": paragraphs(focus, focus[0].kind) if focus else "",
         "OPEN_QUESTIONS_SUMMARY": paragraphs(condense(items, "question", 3), "question"),
         "TESTS_RUN_SUMMARY": one_line(data.tests),
@@ -146,7 +150,7 @@ def _git_values(data: ExportData) -> dict[str, str]:
 
 
 def _project_values(data: ExportData, folder: Folder) -> dict[str, str]:
-    chosen, now = settings(folder), data.now
+    config, now = settings(folder), data.now
     finished = folder.files(folder.root / WORKSPACE / "tasks/finished", re.compile(r".+\.md"))
     designs = sorted(path.name for path in folder.root.glob("docs/design/*/") if folder.contains(path))
     return {
@@ -156,12 +160,12 @@ def _project_values(data: ExportData, folder: Folder) -> dict[str, str]:
         "HH:MM": f"{now:%H:%M}",
         "HH-MM-SS": f"{now:%H-%M-%S}",
         "THREAD": data.name,
-        "PROJECT_NAME": chosen.project or one_line(folder.root.name),
-        "RETENTION_DAYS": str(chosen.retention_days),
+        "PROJECT_NAME": config.project or one_line(folder.root.name),
+        "RETENTION_DAYS": str(config.retention_days),
         "SOLUTION_NAME": one_line(designs[0]) if designs else "",
         "PREVIOUS_SNAPSHOT_ID": "".join(one_line(path.stem) for path in snapshots(folder)[-1:]),
         "ESSENTIAL_READING": _paths(map(folder.relative, task_files(folder))),
-        "RECENT_FINISHED_TASKS_LIST": _paths(path.name for path in finished[:-4:-1]),
+        "RECENT_FINISHED_TASKS_LIST": _paths(path.name for path in reversed(finished[-3:])),
     }
 
 

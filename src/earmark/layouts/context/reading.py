@@ -1,4 +1,4 @@
-"""Reading a CONTEXT file."""
+"""Parse a CONTEXT file."""
 
 import re
 
@@ -33,6 +33,7 @@ HEADINGS = Headings(
     },
 )
 TITLE = "title"
+_KEPT_AS_TEXT = ("Refs", "Drop", "Thinking Artifacts")
 _STATES: dict[str, tuple[Status, Phase | None]] = {
     "exploring": ("active", "exploring"),
     **dict.fromkeys(("building", "in progress"), ("active", "building")),
@@ -61,7 +62,7 @@ def parse(source: SourceFile) -> ParsedFile:
                     parsed.items += filter(None, [read_line(value, "environment")])
                 elif not is_placeholder(value):
                     parsed.add_extra("ref", value, expected=True)
-        elif section.name[:1].isupper():
+        elif section.name in _KEPT_AS_TEXT:
             for entry in content_entries(section, parsed):
                 if not is_placeholder(entry.text):
                     parsed.add_extra(section.name, entry.text, form=entry.form, expected=True)
@@ -103,7 +104,7 @@ def _state_in(text: str) -> tuple[Status, Phase | None] | None:
 
 def _read_line(line: str, kind: Kind) -> Item | None:
     details = {}
-    for _ in range(3):
+    for _ in range(3):  # At most a date, a priority and `[constraint]`.
         if mark := _MARK.match(line):
             line = line[mark.end() :]
             if mark[1] != "constraint":
@@ -111,11 +112,11 @@ def _read_line(line: str, kind: Kind) -> Item | None:
     if kind == "rule" and line.startswith("[assumption]"):
         kind = "discovery"
     item = read_line(_COUNTS.sub(_counts_in_words, line), kind)
-    if item and item.kind in ("decision", "file"):
+    if not item:
+        return None
+    if item.kind in ("decision", "file"):
         item = split_pair(item)
-    return item and replace(
-        _with_details(item, details), weight=1.0 if details.get("priority") == "P1" else 0.0
-    )
+    return replace(_with_details(item, details), weight=1.0 if details.get("priority") == "P1" else 0.0)
 
 
 def _counts_in_words(counts: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""Writing a CONTEXT file."""
+"""Write a CONTEXT file."""
 
 from collections.abc import Iterable
 from datetime import UTC
@@ -13,18 +13,22 @@ from earmark.layouts.formats.sections import HEAD, bullets, extras_by_section, f
 from earmark.layouts.model import ExportData, OutputFile
 from earmark.model.items import Item, Kind
 
-_TOKENS, _SESSION_TOKENS, _FILES, _STEPS = 1500, 780, 10, 3
+_MAX_TOKENS = 1500
+_MAX_SESSION_TOKENS = 780
+_MAX_FILES = 10
+_MAX_STEPS = 3
+_OPTIONAL = ("Learnings", "Standing", "Tasks", "Dead Ends")
 _IN_SESSION: tuple[Kind, ...] = ("summary", "report", "command", "decision", "question", "blocker", "remark")
 
 
 def render(data: ExportData, folder: Folder) -> list[OutputFile]:
     focus = condense(data.items, "stopped", 2) or condense(data.items, "summary", 2)
     head = [*focus, *condense(data.items, "goal", 1)]
-    headline = {item.id for item in head}
+    head_ids = {item.id for item in head}
     items = [
         item
         for item in data.items
-        if item.id not in headline
+        if item.id not in head_ids
         and item.kind not in ("stopped", "goal", "document")
         and (item.kind != "extra" or item.details.get("layout") == "context")
     ]
@@ -33,17 +37,19 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
         list(filter(_in_session, items)),
         lambda kept, _: f"## Session\n\n{_session(kept)}\n\n",
         data.count_tokens,
-        _SESSION_TOKENS,
+        _MAX_SESSION_TOKENS,
     )
-    files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, item.weight, item.at))[-_FILES:]
-    fitting = {item.id for item in (*session, *files)}
-    short = [item for item in items if item.id in fitting or not (_in_session(item) or item.kind == "file")]
+    files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, item.weight, item.at))[-_MAX_FILES:]
+    fitting_ids = {item.id for item in (*session, *files)}
+    candidates = [
+        item for item in items if item.id in fitting_ids or not (_in_session(item) or item.kind == "file")
+    ]
 
     def to_text(kept: list[Item], _: int) -> str:
         end = footer(data, len(items) - len(kept), named=stream_of(data.name) == data.name)
         return join_blocks(*_parts(data, head, kept), end) + "\n"
 
-    kept = fit(data, short, to_text, data.count_tokens, _TOKENS)
+    kept = fit(data, candidates, to_text, data.count_tokens, _MAX_TOKENS)
     return [OutputFile(path_of(data, folder), to_text(kept, 0), left_out=len(items) - len(kept))]
 
 
@@ -56,16 +62,17 @@ def _session(items: list[Item]) -> str:
         return [item for item in of_kind(items, "discovery") if item.details.get("part") == name]
 
     parts = {
-        "progression": _listed(of_kind(items, "summary", "report", "command"), "report"),
-        "decisions": _listed(of_kind(items, "decision"), "decision"),
-        "thinking": _listed(part("thinking") + of_kind(items, "question", "blocker", "remark"), "discovery"),
-        "unexpected": _listed(part("unexpected"), "discovery"),
+        "progression": _bullet_list(of_kind(items, "summary", "report", "command"), "report"),
+        "decisions": _bullet_list(of_kind(items, "decision"), "decision"),
+        "thinking": _bullet_list(
+            part("thinking") + of_kind(items, "question", "blocker", "remark"), "discovery"
+        ),
+        "unexpected": _bullet_list(part("unexpected"), "discovery"),
     }
     return "\n".join(f"{name}:\n{indent(body, '  ')}".strip() for name, body in parts.items())
 
 
 def _parts(data: ExportData, head: list[Item], items: list[Item]) -> list[str]:
-    """A heading in brackets is left out when there is nothing under it."""
     extras, steps = extras_by_section(items, "context"), of_kind(items, "next")
     title, ref = (extras.pop(name, "").rpartition("\n")[2].removeprefix("- ") for name in (TITLE, "ref"))
     keys = [
@@ -76,15 +83,20 @@ def _parts(data: ExportData, head: list[Item], items: list[Item]) -> list[str]:
         f"goal: {paragraphs(of_kind(head, 'goal'), 'goal')}".strip(),
     ]
     project = [f"type: {write_line(item, 'environment')}" for item in of_kind(items, "environment")]
+    project = project or ["type: n/a"]
+    if ref:
+        project.append(f"ref: {ref}")
     sections = {
-        "Project": "\n".join((project or ["type: n/a"]) + [f"ref: {ref}"] * bool(ref)),
-        "Next": _listed(steps[:_STEPS], "next"),
+        "Project": "\n".join(project),
+        "Next": _bullet_list(steps[:_MAX_STEPS], "next"),
         "Session": _session(items),
-        "(Learnings)": _listed([i for i in of_kind(items, "discovery") if not _in_session(i)], "discovery"),
-        "(Standing)": _listed(of_kind(items, "rule"), "rule"),
-        "Hot Files": _listed(of_kind(items, "file"), "file"),
-        "(Tasks)": _listed(of_kind(items, "task") + steps[_STEPS:], "task"),
-        "(Dead Ends)": _listed(of_kind(items, "dead_end"), "dead_end"),
+        "Learnings": _bullet_list(
+            [i for i in of_kind(items, "discovery") if not _in_session(i)], "discovery"
+        ),
+        "Standing": _bullet_list(of_kind(items, "rule"), "rule"),
+        "Hot Files": _bullet_list(of_kind(items, "file"), "file"),
+        "Tasks": _bullet_list(of_kind(items, "task") + steps[_MAX_STEPS:], "task"),
+        "Dead Ends": _bullet_list(of_kind(items, "dead_end"), "dead_end"),
         "Refs": "",
     }
     opening = [f"# Session Context: {title or data.name}", "\n".join(keys), extras.pop(HEAD, ""), "---"]
@@ -92,15 +104,14 @@ def _parts(data: ExportData, head: list[Item], items: list[Item]) -> list[str]:
     for heading, text in extras.items():
         heading = headings.get(HEADINGS.match_loosely(heading), heading)
         sections[heading] = join_blocks(sections.get(heading, ""), text)
-    optional = {heading for heading in headings.values() if heading[0] == "("}
     return opening + [
-        join_blocks(f"## {heading.strip('()') if heading in optional else heading}", body)
+        join_blocks(f"## {heading}", body)
         for heading, body in sections.items()
-        if body or heading not in optional
+        if body or heading not in _OPTIONAL
     ]
 
 
-def _listed(items: Iterable[Item], section: Kind) -> str:
+def _bullet_list(items: Iterable[Item], section: Kind) -> str:
     return bullets(_line(item, section) for item in items)
 
 

@@ -1,4 +1,4 @@
-"""Dates as people spell them."""
+"""Parse dates as people spell them."""
 
 import warnings
 from datetime import datetime
@@ -7,7 +7,7 @@ _LONGEST = 60
 
 
 def parse_time(text: str) -> datetime:
-    """Local unless it names a zone. A ValueError says why it is no single date."""
+    """Parse a time, which is local unless it names a zone. Raise ValueError if invalid or ambiguous."""
     text = text.strip(" `*\"'[]")
     try:
         try:
@@ -24,6 +24,7 @@ def parse_time(text: str) -> datetime:
 
 
 def parse_time_or(fallback: datetime, text: str, problems: list[str]) -> datetime:
+    """Parse a time. If that fails, add the reason to `problems` and return `fallback`."""
     try:
         return parse_time(text) if text else fallback
     except ValueError as error:
@@ -32,7 +33,7 @@ def parse_time_or(fallback: datetime, text: str, problems: list[str]) -> datetim
 
 
 def _possible_times(text: str) -> set[datetime]:
-    """Each way to read it. Two defaults show up a missing part, and two orders an ambiguous one."""
+    """Return each way to read a date. Two defaults reveal a missing part; two orders, an ambiguous one."""
     if len(text) > _LONGEST:
         return set()
     from dateutil.parser import parse

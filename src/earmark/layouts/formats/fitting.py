@@ -1,6 +1,7 @@
-"""Choosing the items that fit a layout's limit. The store keeps the rest."""
+"""Choose the items that fit a layout's limit. The store keeps the rest."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -31,28 +32,26 @@ def fit(
     size: Callable[[str], int],
     limit: int,
 ) -> list[Item]:
-    """The items to keep, in their order. `render` takes those and the number left out."""
-    room = limit - size(to_text([], len(items)))
+    """Return the items to keep, in their order. `to_text` takes those and the number left out."""
+    total_room = room = limit - size(to_text([], len(items)))
     chosen = []
-    most = room
     for index in _by_priority(data, items):
-        # Counted low, so that the real text decides; but one long item must not crowd out the rest.
         cost = size(write_line(items[index], items[index].kind))
-        if cost * 2 // 3 < room and cost < most * 3 // 4:
+        low_estimate = cost * 2 // 3  # Low on purpose: the real text decides below.
+        crowds_out_others = cost >= total_room * 3 // 4
+        if low_estimate < room and not crowds_out_others:
             chosen.append(index)
-            room -= cost * 2 // 3 or 1
+            room -= max(low_estimate, 1)
 
     def first(count: int) -> list[Item]:
         return [items[index] for index in sorted(chosen[:count])]
 
-    def fits(count: int) -> bool:
-        return size(to_text(first(count), len(items) - count)) <= limit
+    def overflows(count: int) -> bool:
+        return size(to_text(first(count), len(items) - count)) > limit
 
-    low, high = (len(chosen), 0) if fits(len(chosen)) else (0, len(chosen) - 1)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(middle) else (low, middle - 1)
-    return first(low)
+    if not overflows(len(chosen)):
+        return first(len(chosen))
+    return first(bisect_left(range(1, len(chosen)), True, key=overflows))
 
 
 def of_kind(items: Sequence[Item], *kinds: Kind) -> list[Item]:
@@ -60,8 +59,10 @@ def of_kind(items: Sequence[Item], *kinds: Kind) -> list[Item]:
 
 
 def condense(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
-    """The items of a kind as one, for a place that a layout wants short."""
-    chosen = of_kind(items, kind)[-1 if kind == "summary" else 0 :]
+    """Join the items of a kind into one of a few sentences. The list is empty if there are none."""
+    chosen = of_kind(items, kind)
+    if kind == "summary":
+        chosen = chosen[-1:]
     text = one_line(" ".join(item.text for item in chosen), _PROSE_WIDTH)
     ends = [end.start() for end in _SENTENCE_END.finditer(text)]
     text = text[: ends[sentences - 1]] if len(ends) >= sentences else text
@@ -69,24 +70,21 @@ def condense(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
 
 
 def _by_priority(data: ExportData, items: Sequence[Item]) -> list[int]:
-    """The items' places in the list, the most needed first."""
+    """Return the items' indexes, the most needed first."""
 
     def within_kind(index: int) -> tuple[bool, float, int]:
         item = items[index]
-        return (
-            item.id in data.exported_ids,
-            -item.weight - item.noted,
-            index if item.kind in ("next", "task") else -index,
-        )
+        order = index if item.kind in ("next", "task") else -index  # Steps go in order; else newest first.
+        return item.id in data.exported_ids, -(item.weight + item.noted), order
 
-    # One account of the work is always worth its room.
-    account = (of_kind(items, "summary") or of_kind(items, "report"))[-1:]
+    # The latest summary of the work is always worth its room.
+    last_summary = (of_kind(items, "summary") or of_kind(items, "report"))[-1:]
     turns: Counter[str] = Counter()
     ranks = {}
     for index in sorted(range(len(items)), key=within_kind):
         item = items[index]
         kind = "report" if item.kind == "task" and item.status == "done" else item.kind
-        essential = item.details.get("priority") == "P1" or item in account
+        essential = item.details.get("priority") == "P1" or item in last_summary
         turns[kind] += 1
         ranks[index] = min(_TIER[kind], 1) if essential else _TIER[kind], turns[kind]
     return sorted(ranks, key=ranks.__getitem__)

@@ -8,7 +8,7 @@ from earmark.system.jsonc import JsonText
 
 
 def load_object(text: str) -> dict[str, Any]:
-    """Raises a ValueError that says what is wrong."""
+    """Parse a JSON object, or raise a ValueError that says what is wrong."""
     value = JsonText(text).data
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
@@ -16,7 +16,7 @@ def load_object(text: str) -> dict[str, Any]:
 
 
 def with_members(text: str, members: Mapping[str, object]) -> str:
-    """The object with these keys set, or removed where the value is None. All else stays as it is."""
+    """Return the text with these keys set, or removed where the value is None. All else stays."""
     present, document = load_object(text), JsonText(text)
     for key, value in members.items():
         if value is not None:

@@ -1,7 +1,7 @@
 """One item as one line of Markdown, and back.
 
 A layout's section says what kind an item is. Where it has no section for a kind, a prefix does
-(`Rule: ...`); facts that it has no field for follow in brackets (`(why: ...)`).
+(`Rule: ...`); fields that it has no field for follow as annotations (`(why: ...)`).
 """
 
 import re
@@ -38,16 +38,17 @@ _PREFIXES: dict[Kind, str] = {
 _KINDS = {prefix.casefold(): kind for kind, prefix in _PREFIXES.items()}
 LABELS = ("id", "supersedes")
 _DETAILS = ("confidence", "reversibility", "evidence", "impact", "blocked by", "role", "due")
-_NOTES = "|".join((*_DETAILS, "why", "rejected", "status", "tags", "files", "id", "supersedes"))
+_ANNOTATION_NAMES = "|".join((*_DETAILS, "why", "rejected", "status", "tags", "files", "id", "supersedes"))
 _ASCII = re.IGNORECASE | re.ASCII
 
 _PREFIX = re.compile(rf"\*{{0,2}}({'|'.join(_KINDS)})(?: \d{{1,6}})?\*{{0,2}}:\*{{0,2}} ", _ASCII)
-_ANNOTATION = re.compile(rf"(?<!\\)\(({_NOTES}):", _ASCII)
-_ANNOTATION_LIKE = re.compile(rf"(\((?:{_NOTES}):|📅)", _ASCII)
-_ESCAPED_ANNOTATION = re.compile(rf"\\(\((?:{_NOTES}):|📅)", _ASCII)
+_ANNOTATION = re.compile(rf"(?<!\\)\(({_ANNOTATION_NAMES}):", _ASCII)
+_ANNOTATION_LIKE = re.compile(rf"(\((?:{_ANNOTATION_NAMES}):|📅)", _ASCII)
+_ESCAPED_ANNOTATION = re.compile(rf"\\(\((?:{_ANNOTATION_NAMES}):|📅)", _ASCII)
 _DUE = re.compile(r"(?<!\\)📅\ufe0f? ?(\d{4}-\d\d-\d\d\b|[^📅]{6,30}$)")
-_BOX = re.compile(r"\[([ xX/~-])\] ")
-_BOXES = {" ": "not-started", "/": "in-progress", "~": "in-progress"}
+_CHECKBOX = re.compile(r"\[([ xX/~-])\] ")
+_STATUS_BY_CHECKBOX = {" ": "not-started", "/": "in-progress", "~": "in-progress"}
+_TASK_STATUSES = ("not-started", "in-progress", "blocked", "done")
 _PLACEHOLDER = re.compile(
     r"[_*]?(?:\((?:none|no |not |git not)[^()]{0,40}\)|none(?: yet)?|n/a|[-—])\.?[_*]?", _ASCII
 )
@@ -62,27 +63,27 @@ _STRUCTURE = re.compile(
 def write_line(
     item: Item, section: Kind | None, *, body: str = "", shown: Iterable[str] = LABELS, number: int = 0
 ) -> str:
-    """`body` stands for the text, and `shown` names the facts that need no note."""
+    """Return an item's line. `body` replaces its text; `shown` names the fields that need no annotation."""
     line = with_annotations(
         body or item.text, ((name, text) for name, text in _annotations(item) if name not in shown)
     )
     if number:
         return f"{_PREFIXES[item.kind]} {number}: {line}"
-    misread = _PREFIX.match(line) or is_placeholder(line) or _STRUCTURE.match(line)
-    return line if item.kind == section and not misread else f"{_PREFIXES[item.kind]}: {line}"
+    would_be_misread = _PREFIX.match(line) or is_placeholder(line) or _STRUCTURE.match(line)
+    return line if item.kind == section and not would_be_misread else f"{_PREFIXES[item.kind]}: {line}"
 
 
-def with_annotations(text: str, notes: Iterable[tuple[str, str]]) -> str:
-    return _escaped(text) + "".join(f" ({name}: {_escaped(value)})" for name, value in notes)
+def with_annotations(text: str, annotations: Iterable[tuple[str, str]]) -> str:
+    return _escaped(text) + "".join(f" ({name}: {_escaped(value)})" for name, value in annotations)
 
 
 def split_annotations(line: str) -> tuple[str, list[tuple[str, str]]]:
-    parts, notes = _ANNOTATION.split(line), []
+    parts, annotations = _ANNOTATION.split(line), []
     while len(parts) > 2 and (value := parts[-1].rstrip(" .")).endswith(")"):
-        notes.append((parts[-2].casefold(), _unescaped(value[:-1])))
+        annotations.append((parts[-2].casefold(), _unescaped(value[:-1])))
         del parts[-2:]
     text = parts[0] + "".join(f"({name}:{rest}" for name, rest in zip(parts[1::2], parts[2::2], strict=True))
-    return _unescaped(text), notes[::-1]
+    return _unescaped(text), annotations[::-1]
 
 
 def is_placeholder(text: str) -> bool:
@@ -90,39 +91,42 @@ def is_placeholder(text: str) -> bool:
 
 
 def write_task(item: Item, *, calendar: bool = False) -> str:
-    """With a checkbox; with `calendar`, a due date as Obsidian's Tasks plugin spells it."""
+    """Return a task's line with a checkbox. `calendar` spells its due date as Obsidian's Tasks does."""
+    shown, suffix = [], ""
+    is_blocked_by = item.status == "blocked" and "blocked_by" in item.details
+    if item.status in ("", "not-started", "done") or is_blocked_by:
+        shown.append("status")  # The checkbox or the `blocked by` annotation implies it.
     due = item.details.get("due", "")
-    dated = calendar and re.fullmatch(r"\d{4}-\d\d-\d\d", due)
-    implied = item.status in ("", "not-started", "done") or (
-        item.status == "blocked" and "blocked_by" in item.details
-    )
-    line = write_line(item, "task", shown=("status" if implied else "", "due" if dated else ""))
-    return f"[{'x' if item.status == 'done' else ' '}] {line}" + (f" 📅 {due}" if dated else "")
+    if calendar and re.fullmatch(r"\d{4}-\d\d-\d\d", due):
+        shown.append("due")
+        suffix = f" 📅 {due}"
+    checkbox = "[x]" if item.status == "done" else "[ ]"
+    return f"{checkbox} {write_line(item, 'task', shown=shown)}{suffix}"
 
 
 def read_line(line: str, section: Kind) -> Item | None:
-    """None for what only says that there is nothing."""
+    """Parse a line from a section of that kind. Return None for a placeholder such as `(none)`."""
     if is_placeholder(line):
         return None
     kind, status = section, ""
-    if box := _BOX.match(line):
-        line, status = line[box.end() :].lstrip(), _BOXES.get(box[1], "done")
+    if box := _CHECKBOX.match(line):
+        line, status = line[box.end() :].lstrip(), _STATUS_BY_CHECKBOX.get(box[1], "done")
         kind = section if section in ("next", "question", "blocker") and status != "done" else "task"
     if prefix := _PREFIX.match(line):
         line, kind = line[prefix.end() :], _KINDS[prefix[1].casefold()]
-    notes = []
+    annotations = []
     if kind == "task" and (due := _DUE.search(line)):
         with suppress(ValueError):
-            notes.append(("due", f"{parse_time(due[1]):%Y-%m-%d}"))
+            annotations.append(("due", f"{parse_time(due[1]):%Y-%m-%d}"))
             line = line[: due.start()].rstrip() + line[due.end() :]
     text, more = split_annotations(line)
-    facts = _item_fields(notes + more, status if kind == "task" else None)
+    fields = _item_fields(annotations + more, status if kind == "task" else None)
     text = unquoted(text) if kind == "file" else text
-    return new_item(kind, text or line, **facts) if line.strip() else None
+    return new_item(kind, text or line, **fields) if line.strip() else None
 
 
 def join(parts: Iterable[str], separator: str) -> str:
-    """So that `split` gives the parts back, whatever they hold."""
+    """Join the parts, escaping the separator so that `split` gives them back."""
     mark = separator.lstrip()
     escaped = (f"{one_line(part)} ".replace(mark, f"\\{mark}").rstrip() for part in parts)
     return separator.join(f"{part} " if part.endswith("\\") else part for part in escaped)
@@ -139,50 +143,52 @@ def unquoted(path: str) -> str:
 
 
 def split_pair(item: Item) -> Item:
-    """`choice: rationale` or `path: role`."""
+    """Split an item whose text is `choice: rationale` or `path: role`."""
     text, *rest = split(item.text, ": ", 1)
     if not text:
         return item
     if item.kind == "file":
-        return replace(
-            item, text=unquoted(text), details=item.details | dict(zip(["role"], rest, strict=False))
-        )
+        role = {"role": rest[0]} if rest else {}
+        return replace(item, text=unquoted(text), details=item.details | role)
     return replace(item, text=text, why=rest[0] if rest else item.why)
 
 
 def _annotations(item: Item) -> Iterator[tuple[str, str]]:
-    notes = [("why", item.why), *(("rejected", option) for option in item.rejected)]
-    notes += [(name, item.details.get(name.replace(" ", "_"), "")) for name in _DETAILS]
+    annotations = [("why", item.why), *(("rejected", option) for option in item.rejected)]
+    annotations += [(name, item.details.get(name.replace(" ", "_"), "")) for name in _DETAILS]
     if item.kind == "task":
-        notes += [("status", item.status), ("tags", join(item.tags, ", ")), ("files", join(item.files, ", "))]
+        annotations += [
+            ("status", item.status),
+            ("tags", join(item.tags, ", ")),
+            ("files", join(item.files, ", ")),
+        ]
     if item.kind == "decision":
-        notes += [("id", item.label), ("supersedes", item.supersedes)]
-    return ((name, value) for name, value in notes if value.strip())
+        annotations += [("id", item.label), ("supersedes", item.supersedes)]
+    return ((name, value) for name, value in annotations if value.strip())
 
 
-def _item_fields(notes: Iterable[tuple[str, str]], status: str | None) -> dict[str, Any]:
-    facts: dict[str, Any] = {"details": {}}
+def _item_fields(annotations: Iterable[tuple[str, str]], status: str | None) -> dict[str, Any]:
+    """Turn annotations into an item's fields. `status` is its checkbox's, or None if it is no task."""
+    fields: dict[str, Any] = {"details": {}}
     rejected = []
-    for name, value in notes:
+    for name, value in annotations:
         if name == "rejected":
             rejected.append(value)
         elif name in ("tags", "files"):
-            facts[name] = tuple(split(value, ", "))
+            fields[name] = tuple(split(value, ", "))
         elif name in ("why", "id", "supersedes"):
-            facts["label" if name == "id" else name] = value
-        elif (
-            name == "status"
-            and status is not None
-            and value in ("not-started", "in-progress", "blocked", "done")
-        ):
-            facts["status"] = value
+            fields["label" if name == "id" else name] = value
+        elif name == "status" and status is not None and value in _TASK_STATUSES:
+            fields["status"] = value
         else:
-            facts["details"][name.replace(" ", "_")] = value
+            fields["details"][name.replace(" ", "_")] = value
     if status == "done":
-        facts["status"] = status
+        fields["status"] = status
     elif status is not None:
-        facts.setdefault("status", "blocked" if "blocked_by" in facts["details"] else status or "not-started")
-    return facts | {"rejected": tuple(rejected)}
+        fields.setdefault(
+            "status", "blocked" if "blocked_by" in fields["details"] else status or "not-started"
+        )
+    return fields | {"rejected": tuple(rejected)}
 
 
 def _escaped(text: str) -> str:

@@ -5,7 +5,7 @@ A CommonMark parser would misread these formats: to it, `goal: x` above `---` is
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -38,19 +38,19 @@ class Entry(Struct, gc=False):
 
 class Section(Struct):
     name: str
-    """From the vocabulary; `head` for the title and what lies around it; empty if unknown."""
+    """From the layout's `Headings`; `head` for the title and what lies around it; empty if unknown."""
     heading: str = ""
     level: int = 0
     entries: list[Entry] = []
 
     @property
     def kind(self) -> Kind | None:
-        """A name that starts with a kind of item, as in `task` or `task blocked`, says what it holds."""
+        """The kind of item that it holds, if its name starts with one, as `task blocked` does."""
         return next((kind for kind in get_args(Kind) if kind == self.name.partition(" ")[0]), None)
 
 
 def key_words(text: str) -> frozenset[str]:
-    """Without case, emoji, order or plural."""
+    """Return a text's words, ignoring case, emoji, order and plurals."""
     return frozenset(word.removesuffix("s") for word in _WORD.findall(text[:400].casefold()))
 
 
@@ -70,12 +70,12 @@ class Headings:
         return self._names[best] if best else ""
 
     def has_title(self, text: str) -> bool:
-        """Whether the text has this layout's title near its start."""
+        """Return whether the text has this layout's title near its start."""
         return any(self.title.match(line) for line in text[:4000].splitlines())
 
 
 def outline(text: str, headings: Headings, *, unfenced: tuple[str, ...] = ()) -> list[Section]:
-    """`unfenced` names the languages of the code blocks that are read as if they had no fence."""
+    """Cut text into sections. Code blocks in an `unfenced` language are read as if they had no fence."""
     lines = plain_spaces(text).expandtabs(4).strip().split("\n")
     if lines[0].strip() in ("```markdown", "```md") and lines[-1].strip() == "```":
         lines = lines[1:-1]
@@ -83,12 +83,12 @@ def outline(text: str, headings: Headings, *, unfenced: tuple[str, ...] = ()) ->
 
 
 def plain_spaces(text: str) -> str:
-    """Text pasted from a web page has no-break spaces."""
+    """Replace the no-break spaces that text pasted from a web page has."""
     return text.replace("\xa0", " ")
 
 
 def fields(entries: Iterable[Entry]) -> Iterator[tuple[str, str]]:
-    """`Name: value` lines, however they are decorated. Other text comes with an empty name."""
+    """Yield `Name: value` lines, however they are decorated. Other text comes with an empty name."""
     for entry in entries:
         if entry.form in ("code", "comment"):
             yield "", entry.text
@@ -127,7 +127,7 @@ class _Outliner:
         self.indent: int | None = None
         """Of the list's outermost bullets."""
         self.columns: tuple[str, ...] = ()
-        self.titled = False
+        self.has_title = False
         self.unclosed: set[str] = set()
         """Closers that were sought in vain. Seeking one again would take quadratic time."""
 
@@ -138,7 +138,9 @@ class _Outliner:
             line = raw.strip()
             if not line or _RULER.fullmatch(line):
                 self.open = None
-            elif not (self._block(line) or self._heading(line) or self._row(line)):
+            elif not (
+                self._code_block(line) or self._comment(line) or self._heading(line) or self._row(line)
+            ):
                 self._text(line, len(raw) - len(raw.lstrip()))
         return self.sections
 
@@ -148,46 +150,54 @@ class _Outliner:
         if entry.form != "row":
             self.columns = ()
 
-    def _following(self) -> str:
+    def _next_line(self) -> str:
         return self.lines[self.position].strip() if self.position < len(self.lines) else ""
 
-    def _block(self, line: str) -> bool:
-        """A code block or a comment. One that is never closed must not swallow the rest."""
+    def _code_block(self, line: str) -> bool:
         fence = _FENCE.match(line)
-        if not (fence or line.startswith("<!--")):
-            return False
-        closer, start = (fence[0], self.position) if fence else ("-->", self.position - 1)
-        for end in range(start, 0 if closer[0] in self.unclosed else len(self.lines)):
-            last = self.lines[end].strip()
-            if last.startswith(closer) and not last.strip(closer[0]) if fence else closer in last:
-                break
-        else:
-            self.unclosed.add(closer[0])
-            return bool(fence)
         if not fence:
-            inside, _, after = self.lines[end].partition(closer)
-            self._add(Entry("comment", [*self.lines[start:end], inside + closer]))
-            self.lines[end], self.position = after, end
-            if closer in after:  # Cutting one long line again and again would be quadratic too.
-                self._add(Entry("prose", [after.strip()]))
-                self.position += 1
-        elif line[fence.end() :].strip() in self.unfenced:
+            return False
+        marker, start = fence[0], self.position
+        end = self._find_end(
+            marker[0], start, lambda text: text.startswith(marker) and not text.strip(marker[0])
+        )
+        if end is None:  # Skip only the fence: a block that is never closed must not swallow the rest.
+            return True
+        body = self.lines[start:end]
+        is_unfenced = line[fence.end() :].strip() in self.unfenced
+        if is_unfenced and not any(_FENCE.match(inner.strip()) for inner in body):
             self.lines[end] = ""
-            self.position = (
-                end + 1 if any(map(_FENCE.match, map(str.strip, self.lines[start:end]))) else start
-            )
-            if self.position > start:
-                self._add(Entry("code", self.lines[start:end]))
         else:
-            self._add(Entry("code", self.lines[start:end]))
+            self._add(Entry("code", body))
             self.position = end + 1
         return True
+
+    def _comment(self, line: str) -> bool:
+        start = self.position - 1
+        end = self._find_end("-->", start, lambda text: "-->" in text) if line.startswith("<!--") else None
+        if end is None:
+            return False
+        inside, closer, after = self.lines[end].partition("-->")
+        self._add(Entry("comment", [*self.lines[start:end], inside + closer]))
+        self.lines[end], self.position = after, end
+        if closer in after:  # Cutting one long line again and again would take quadratic time.
+            self._add(Entry("prose", [after.strip()]))
+            self.position += 1
+        return True
+
+    def _find_end(self, closer: str, start: int, is_end: Callable[[str], bool]) -> int | None:
+        if closer not in self.unclosed:
+            for index in range(start, len(self.lines)):
+                if is_end(self.lines[index].strip()):
+                    return index
+            self.unclosed.add(closer)
+        return None
 
     def _heading(self, line: str) -> bool:
         mark = _HEADING.match(line)
         heading = line[mark.end() :].strip() if mark else line
-        if not self.titled and not _BULLET.match(line) and self.headings.title.match(heading):
-            self.titled = True
+        if not self.has_title and not _BULLET.match(line) and self.headings.title.match(heading):
+            self.has_title = True
             self._begin("head", heading, 1)
         elif mark:
             level, parent = mark[0].count("#"), self.sections[-1]
@@ -201,7 +211,7 @@ class _Outliner:
         return True
 
     def _label(self, line: str) -> bool:
-        """A heading in bold, before a colon, or underlined."""
+        """Read a heading that is in bold, before a colon, or underlined."""
         bullet = _BULLET.match(line)
         line = line[bullet.end() :] if bullet else line
         bold, name, heading, rest = _BOLD.match(line), "", line.rstrip(":*"), ""
@@ -213,7 +223,7 @@ class _Outliner:
                 name = self.headings.match_exactly(heading)
         elif line.rstrip("*").endswith(":"):
             name = "" if ":" in heading else self.headings.match_exactly(heading)
-        elif not (bullet or self.open or ":" in line) and _RULER.fullmatch(self._following()):
+        elif not (bullet or self.open or ":" in line) and _RULER.fullmatch(self._next_line()):
             name = self.headings.match_exactly(heading)
         if name:
             self._begin(name, heading, 7)
@@ -228,8 +238,8 @@ class _Outliner:
     def _row(self, line: str) -> bool:
         if "|" not in line or _BULLET.match(line):
             return False
-        following = self._following()
-        header = "|" in following and "-" in following and bool(_TABLE_RULER.fullmatch(following))
+        next_line = self._next_line()
+        header = "|" in next_line and "-" in next_line and bool(_TABLE_RULER.fullmatch(next_line))
         if header:
             self.columns, self.open = tuple(cells(line)), None
             self.position += 1

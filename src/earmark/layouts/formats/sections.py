@@ -1,4 +1,4 @@
-"""Reading and writing whole sections of Markdown."""
+"""Read and write whole sections of Markdown."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ _MARKER = re.compile(r"<!-- earmark thread: (\S{1,200}) -->")
 
 
 def content_entries(section: Section, parsed: ParsedFile) -> Iterator[Entry]:
-    """A section's entries, once earmark's own marks and anybody's comments have been dealt with."""
+    """Yield a section's entries, except earmark's own markers and comments, which go into `parsed`."""
     for entry in section.entries:
         if entry.form != "comment":
             if entry.text.strip() and not _MORE_ITEMS_LINE.match(entry.text):
@@ -32,7 +32,7 @@ def read_section(
     parsed: ParsedFile,
     read: Callable[[str, Kind], Item | None] = read_line,
 ) -> None:
-    """Without a kind, it is a section that the layout does not know."""
+    """Add a section's items to `parsed`. With no `kind` the section is unknown, and is kept as extras."""
     for entry in content_entries(section, parsed):
         if kind is None or entry.form == "code":
             parsed.add_extra(_section_title(section), entry.text, form=entry.form)
@@ -43,7 +43,7 @@ def read_section(
 
 
 def read_fields(section: Section, parsed: ParsedFile, known: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """The known `Name: value` lines, by their names in lower case. The others are kept."""
+    """Yield the known `Name: value` lines, with names in lower case. Keep the others as extras."""
     for name, value in fields(content_entries(section, parsed)):
         if name.casefold() in known:
             yield name.casefold(), value
@@ -68,24 +68,29 @@ def join_blocks(*parts: str) -> str:
 
 
 def extras_by_section(items: Iterable[Item], layout: str) -> dict[str, str]:
-    """What was kept from a layout's own files, to be written back under the same headings."""
+    """Return the extras that came from this layout's files, as text under their old headings."""
     sections: dict[str, list[str]] = {}
     for item in items:
         if item.kind == "extra" and item.details.get("layout") == layout:
-            form, section = item.details.get("form"), one_line(item.details.get("section", ""))
-            line = one_line(item.text)
-            if form == "code":
-                line = f"\n{fenced(item.text)}\n"
-            elif not (form == "comment" and line.startswith("<!--")):
-                line = "" if form == "heading" else line if section == HEAD else f"- {line}"
-            sections.setdefault(section, []).append(line)
+            section = one_line(item.details.get("section", ""))
+            sections.setdefault(section, []).append(_extra_line(item, section))
     return {section: "\n".join(lines).strip() for section, lines in sections.items()}
 
 
 def footer(data: ExportData, left_out: int, *, named: bool) -> str:
-    """The way to the rest, and the thread's name unless the layout has `named` it exactly."""
+    """Return where to find the items left out, and a marker of the thread unless it is `named` already."""
     more = f"_{counted(left_out, 'more item')}: `earmark show {data.name}`_" if left_out else ""
     return join_blocks(more, "" if named else f"<!-- earmark thread: {data.name} -->")
+
+
+def _extra_line(item: Item, section: str) -> str:
+    form, line = item.details.get("form"), one_line(item.text)
+    if form == "code":
+        return f"\n{fenced(item.text)}\n"
+    if form == "heading":
+        return ""
+    is_comment = form == "comment" and line.startswith("<!--")
+    return line if is_comment or section == HEAD else f"- {line}"
 
 
 def _section_title(section: Section) -> str:

@@ -21,7 +21,7 @@ _TOO_DEEP = f"it is nested over the limit of {NESTING} levels"
 
 @contextmanager
 def parser(kind: str, text: str) -> "Iterator[YAML]":
-    """Whatever is wrong with a document comes out as a ValueError of one line."""
+    """Yield a YAML parser, and turn whatever is wrong with the document into a one-line ValueError."""
     if too_deep(text.encode()):  # The parser would be slow to find that out for brackets.
         raise ValueError(_TOO_DEEP)
     if len(text) > _LONGEST[kind]:
@@ -41,13 +41,13 @@ def parser(kind: str, text: str) -> "Iterator[YAML]":
 
 
 def load(text: str) -> Any:
-    """Every scalar is a string, so that `08` and `no` stay as they were written."""
+    """Parse YAML with every scalar as a string, so that `08` and `no` stay as they were written."""
     with parser("base", text) as yaml:
         return yaml.load(text)
 
 
 def cut_front_matter(text: str) -> tuple[str, str]:
-    """The front matter and the rest. Text may lie above it, and its closing line may be missing."""
+    """Return the front matter and the rest. Text may lie above it, and its closing line may be missing."""
     heading = _HEADING.search(text)
     end = heading.start() if heading else len(text)
     opening = _FENCE.search(text, 0, end)
@@ -59,7 +59,7 @@ def cut_front_matter(text: str) -> tuple[str, str]:
 
 
 def read_front_matter(text: str) -> dict[str, tuple[str, str]]:
-    """Each key with its value, if that is a scalar, and its own lines. Aliases are never expanded."""
+    """Return each key's value, if that is a scalar, and its source lines. Aliases are never expanded."""
     with parser("base", text) as yaml:
         mapping = yaml.compose(text)
     if mapping is None or mapping.id != "mapping" or any(key.id != "scalar" for key, _ in mapping.value):

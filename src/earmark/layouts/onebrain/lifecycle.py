@@ -130,7 +130,7 @@ def _only_session(data: ExportData, session_key: str, notes: list[TrackedFile]) 
 def _remove_merged(
     folder: Folder, thread: Thread, notes: dict[Path, TrackedFile], token: str, *, close: bool
 ) -> list[Path]:
-    """Remove the notes that the log replaces, except any that changed since or whose session may still run."""
+    """Remove the notes that the log replaces, unless they changed or their session may still run."""
     removed = []
     for path, entry in notes.items():
         note = vault.note_at(path)

@@ -7,7 +7,7 @@ from earmark.layouts.folder import Folder
 from earmark.layouts.formats import yamlfile
 from earmark.layouts.formats.dates import parse_time_or
 from earmark.layouts.formats.fitting import condense, fit, of_kind
-from earmark.layouts.formats.lines import read_line, write_line, write_task
+from earmark.layouts.formats.lines import LABELS, read_line, write_line, write_task
 from earmark.layouts.formats.outline import Headings, outline, plain_spaces
 from earmark.layouts.formats.sections import (
     HEAD,
@@ -24,26 +24,14 @@ from earmark.layouts.onebrain.vault import Note, next_note, note_at, slug_of
 from earmark.model.items import Item, Kind
 
 _AUTO_FINALIZED = "Auto-finalized at session end. "
-_WORDS: dict[Form, int] = {"pause": 350, "auto-finalize": 350, "checkpoint": 250}
+_MAX_WORDS: dict[Form, int] = {"pause": 350, "auto-finalize": 350, "checkpoint": 250}
 _FORMS: tuple[Form, ...] = ("checkpoint", "pause", "log")
+_OPTIONAL = ("Insights & Learnings", "What Worked / Didn't Work", "Open Questions")
 _FRONT_MATTER = "front matter"
 _KEYS = {
-    "tags",
-    "date",
-    "session_token",
-    "task_slug",
-    "pause",
-    "checkpoint",
-    "session",
-    "trigger",
-    "pause_slug",
-}
-_KEYS |= {
-    "synthesized_from_pause",
-    "synthesized_from_checkpoints",
-    "auto-saved",
-    "auto-recovered",
-    "consumed",
+    *("tags", "date", "session_token", "task_slug", "pause", "checkpoint", "session", "trigger"),
+    *("pause_slug", "synthesized_from_pause", "synthesized_from_checkpoints"),
+    *("auto-saved", "auto-recovered", "consumed"),
 }
 _SPELLINGS = {
     "stopped": "stopped, where i stopped, left off",
@@ -84,7 +72,7 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
         body = join_blocks(_title(data, note), *_sections(data, kept), footer(data, left_out, named=named))
         return f"---\n{_front_matter(data, note)}\n---\n\n" + _QUERY.sub(r"`\\\1", body) + "\n"
 
-    limit = _WORDS.get(data.form)
+    limit = _MAX_WORDS.get(data.form)
     kept = fit(data, items, to_text, lambda text: len(text.split()), limit) if limit else items
     return [OutputFile(note.path, to_text(kept, len(items) - len(kept)), left_out=len(items) - len(kept))]
 
@@ -103,32 +91,30 @@ def _read_keys(front_matter: str, parsed: ParsedFile) -> dict[str, str]:
 
 
 def _set_thread_and_time(parsed: ParsedFile, source: SourceFile, keys: dict[str, str]) -> None:
-    """The name outranks the front matter, as it does for OneBrain."""
+    """Fill in `parsed` from the file's name, or else its front matter. OneBrain prefers the name too."""
     note = note_at(source.path)
-    form = (
-        note.form
-        if note
-        else "checkpoint"
-        if "checkpoint" in keys
-        else "log"
-        if "session" in keys
-        else "pause"
-    )
+    if note:
+        parsed.form = note.form
+    elif "checkpoint" in keys:
+        parsed.form = "checkpoint"
+    elif "session" in keys:
+        parsed.form = "log"
+    form, number = parsed.form, note.number if note else 0
     day = parse_time_or(source.modified, note.day if note else keys.get("date", ""), parsed.problems)
-    parsed.form = form
-    parsed.sort_key = f"{day:%Y-%m-%d}", _FORMS.index(form), note.number if note else 0
-    if day.date() != source.modified.date():  # Only the file's own time can tell the hour.
-        parsed.at = day.replace(hour=12) + timedelta(
-            minutes=parsed.sort_key[1], seconds=min(parsed.sort_key[2], 59)
-        )
+    parsed.sort_key = f"{day:%Y-%m-%d}", _FORMS.index(form), number
+    if day.date() != source.modified.date():  # The hour is unknown, so make up one that keeps the order.
+        parsed.at = day.replace(hour=12) + timedelta(minutes=_FORMS.index(form), seconds=min(number, 59))
     token = (note.owner if note and form == "checkpoint" else keys.get("session_token", ""))[:100]
     if form == "pause":
-        parsed.thread, parsed.key = note.owner if note else keys.get("task_slug", ""), token
+        parsed.thread = note.owner if note else keys.get("task_slug", "")
+        parsed.key = token
     elif form == "log" and keys.get("pause_slug"):
-        parsed.thread, parsed.key, parsed.status = keys["pause_slug"], token, "done"
+        parsed.thread, parsed.key = keys["pause_slug"], token
     else:
         parsed.thread = f"session-{token}" if token else source.path.stem
-        parsed.parent_key, parsed.status = token, "done" if form == "log" else None
+        parsed.parent_key = token
+    if form == "log":
+        parsed.status = "done"
 
 
 def _read_line(line: str, kind: Kind) -> Item | None:
@@ -141,7 +127,7 @@ def _read_line(line: str, kind: Kind) -> Item | None:
 
 
 def _select_items(data: ExportData) -> list[Item]:
-    """What is new since the last note, with what somebody who reads only this one must know."""
+    """Return what is new since the last note, and what a reader of this note alone must know."""
     if data.form == "log":
         return [*data.superseded, *(item for item in data.items if item.kind != "document")]
     fresh = [item for item in data.items if item.id not in data.exported_ids]
@@ -152,9 +138,17 @@ def _select_items(data: ExportData) -> list[Item]:
         lasting += [
             i for i in of_kind(data.items, "task") if i.id in data.exported_ids and i.status != "done"
         ]
-    news: tuple[Kind, ...] = ("decision", "discovery", "dead_end", "task", "question", "blocker", "remark")
+    new_kinds: tuple[Kind, ...] = (
+        "decision",
+        "discovery",
+        "dead_end",
+        "task",
+        "question",
+        "blocker",
+        "remark",
+    )
     prose = condense(data.items, "stopped", 2) + condense(data.items, "summary", 3)
-    return [*prose, *lasting, *of_kind(fresh, *news), *of_kind(fresh, "report")[-2:]]
+    return [*prose, *lasting, *of_kind(fresh, *new_kinds), *of_kind(fresh, "report")[-2:]]
 
 
 def _front_matter(data: ExportData, note: Note) -> str:
@@ -183,44 +177,34 @@ def _title(data: ExportData, note: Note) -> str:
 
 
 def _sections(data: ExportData, items: list[Item]) -> list[str]:
-    """A heading in brackets is left out when there is nothing under it."""
     is_pause = data.form in ("pause", "auto-finalize")
     first_step = of_kind(items, "next")[:1] if is_pause else []
     work = of_kind(items, "goal", "summary") + ([] if is_pause else of_kind(items, "stopped"))
-    decisions = [
-        write_line(item, "decision", shown=()) if data.form == "log" else write_line(item, "decision")
-        for item in of_kind(items, "decision", "rule")
-    ]
+    shown = () if data.form == "log" else LABELS  # Only a log spells out the decisions' labels.
+    decisions = [write_line(item, "decision", shown=shown) for item in of_kind(items, "decision", "rule")]
     actions = [write_task(item, calendar=True) for item in of_kind(items, "task")]
     actions += [f"[ ] {write_line(item, 'task')}" for item in of_kind(items, "next")[len(first_step) :]]
     learned = of_kind(items, "discovery", "remark", "environment")
-    learned += of_kind(items, "dead_end") if is_pause else []
-    tried = [f"❌ {write_line(item, 'dead_end')}" for item in of_kind(items, "dead_end") if not is_pause]
-    stopped = _AUTO_FINALIZED * (data.form == "auto-finalize") + paragraphs(
-        of_kind(items, "stopped"), "stopped"
-    )
-    sections = {
-        **(
-            {"Where I Stopped": stopped.strip(), "Resume With": paragraphs(first_step, "next")}
-            if is_pause
-            else {}
-        ),
-        "What We Worked On": join_blocks(
-            paragraphs(work, "summary"), bullet_list(of_kind(items, "report", "file", "command"), "summary")
-        ),
+    dead_ends = of_kind(items, "dead_end")
+    sections = {}
+    if is_pause:
+        prefix = _AUTO_FINALIZED if data.form == "auto-finalize" else ""
+        sections["Where I Stopped"] = (prefix + paragraphs(of_kind(items, "stopped"), "stopped")).strip()
+        sections["Resume With"] = paragraphs(first_step, "next")
+        learned, dead_ends = learned + dead_ends, []  # A pause note has no section for dead ends.
+    activity = bullet_list(of_kind(items, "report", "file", "command"), "summary")
+    sections |= {
+        "What We Worked On": join_blocks(paragraphs(work, "summary"), activity),
         "Key Decisions": bullets(decisions),
-        "(Insights & Learnings)": bullet_list(learned, "discovery"),
-        "(What Worked / Didn't Work)": bullets(tried),
+        "Insights & Learnings": bullet_list(learned, "discovery"),
+        "What Worked / Didn't Work": bullets(f"❌ {write_line(item, 'dead_end')}" for item in dead_ends),
         "Action Items": bullets(actions),
-        "(Open Questions)": bullet_list(of_kind(items, "question", "blocker"), "question"),
+        "Open Questions": bullet_list(of_kind(items, "question", "blocker"), "question"),
     }
-    kept = [
-        join_blocks(f"## {name.strip('()')}", body)
-        for name, body in sections.items()
-        if body or name[0] != "("
+    texts = [
+        join_blocks(f"## {name}", body) for name, body in sections.items() if body or name not in _OPTIONAL
     ]
-    for heading, text in extras_by_section(items, "onebrain").items():
-        kept.append(
-            join_blocks(f"## {heading.capitalize() if heading in (HEAD, _FRONT_MATTER) else heading}", text)
-        )
-    return kept
+    for name, body in extras_by_section(items, "onebrain").items():
+        heading = name.capitalize() if name in (HEAD, _FRONT_MATTER) else name
+        texts.append(join_blocks(f"## {heading}", body))
+    return texts
