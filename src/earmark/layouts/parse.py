@@ -39,12 +39,8 @@ def parse_file(layout: Layout, path: Path, text: str, modified: datetime) -> Par
         parsed = layout.parse(SourceFile(path=path, text=text, modified=modified, redact=_clean))
     except ValueError as error:
         raise EarmarkError(f"Cannot read {path}: {error}", way_out="Fix that file") from error
-    parsed.items = [
-        piece
-        for item in map(_clean_item, parsed.items)
-        if item.text
-        for piece in _split_if_large(item, parsed)
-    ]
+    items = [item for item in map(_clean_item, parsed.items) if item.text]
+    parsed.items = [piece for item in items for piece in _split_if_large(item, parsed)]
     parsed.queue = tuple((_clean(text).strip(), at) for text, at in parsed.queue)
     parsed.problems = [one_line(redact(problem)) for problem in dict.fromkeys(parsed.problems)][:10]
     parsed.unplaced = [one_line(redact(section), 60) for section in dict.fromkeys(parsed.unplaced)]
@@ -74,28 +70,17 @@ def _split_if_large(item: Item, parsed: ParsedFile) -> list[Item]:
     if len(msgspec.json.encode(item)) < SNAPSHOT_BYTES // 2:
         return [item]
     parsed.problems.append("a very long passage was kept in pieces")
-    parts = [
-        item.text,
-        item.why,
-        item.label,
-        item.status,
-        item.supersedes,
-        *item.rejected,
-        *item.tags,
-        *item.files,
-    ]
-    details = (
-        f"{name}: {value}" for name, value in item.details.items() if item.kind != "extra" or len(value) > 200
-    )
-    text = "\n".join(filter(None, [*parts, *details]))
-    return [
-        new_item(
-            "extra",
-            text[start : start + _PIECE_LENGTH],
-            details={"section": f"long passage, from character {start:,}"},
-        )
-        for start in range(0, len(text), _PIECE_LENGTH)
-    ]
+    parts = [item.text, item.why, item.label, item.status, item.supersedes]
+    parts += item.rejected + item.tags + item.files
+    for name, value in item.details.items():
+        if item.kind != "extra" or len(value) > 200:  # An extra's short details only say where it was.
+            parts.append(f"{name}: {value}")
+    text = "\n".join(filter(None, parts))
+    pieces = []
+    for start in range(0, len(text), _PIECE_LENGTH):
+        details = {"section": f"long passage, from character {start:,}"}
+        pieces.append(new_item("extra", text[start : start + _PIECE_LENGTH], details=details))
+    return pieces
 
 
 def _clean_value(name: str, value: str) -> str:

@@ -1,6 +1,6 @@
 """What an import or an export did, for people and for programs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -75,21 +75,16 @@ class ImportResult(Struct, frozen=True):
             return f"Found no files of {', '.join(titles)} or {last}."
         found = Counter(file.layout for file in self.files)
         lines = [f"Found {', '.join(counted(count, f'{name} file') for name, count in found.items())}."]
-        counts_by_thread: dict[str, Counter[str]] = {}
+        added: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for file in self.files:
             if file.counts or file.queued:
-                counts_by_thread.setdefault(file.thread, Counter()).update(
-                    file.counts | {"queued message": file.queued}
-                )
-        lines += [
-            f"  {thread}: {_counts_in_words(counts)}"
-            for thread, counts in list(counts_by_thread.items())[:_MAX_THREADS_SHOWN]
-        ]
-        if len(counts_by_thread) > _MAX_THREADS_SHOWN:
-            lines.append(f"  and {counted(len(counts_by_thread) - _MAX_THREADS_SHOWN, 'more thread')}")
-        return "\n".join(
-            [*lines, "`earmark resume THREAD` resumes one." if counts_by_thread else "No new items."]
-        )
+                added[file.thread].update(file.counts | {"queued message": file.queued})
+        for thread in list(added)[:_MAX_THREADS_SHOWN]:
+            lines.append(f"  {thread}: {_counts_in_words(added[thread])}")
+        if len(added) > _MAX_THREADS_SHOWN:
+            lines.append(f"  and {counted(len(added) - _MAX_THREADS_SHOWN, 'more thread')}")
+        lines.append("`earmark resume THREAD` resumes one." if added else "No new items.")
+        return "\n".join(lines)
 
     def raise_last_error(self) -> None:
         if failed := [file for file in self.files if file.error]:
@@ -112,10 +107,8 @@ class ExportResult(Struct, frozen=True, kw_only=True):
     """How many files of this layout the thread has in that place."""
 
     def report(self) -> dict[str, object]:
-        return {
-            name: getattr(self, name)
-            for name in ("layout", "thread", "path", "written", "counts", "left_out")
-        }
+        keys = ("layout", "thread", "path", "written", "counts", "left_out")
+        return {key: getattr(self, key) for key in keys}
 
     def describe(self, *, counts: bool = True) -> str:
         if not self.path:
