@@ -29,7 +29,7 @@ from earmark.model.reports import (
 from earmark.model.text import strip_control_chars
 from earmark.notes import forget
 from earmark.project import Project as OpenProject
-from earmark.search import finding
+from earmark.search.results import search
 from earmark.sessions.find import transcript_given
 from earmark.threads import listing, names
 from earmark.threads import show as looking
@@ -125,7 +125,7 @@ class Project:
         """The items and saved dialogue that have all of the words, the best first."""
         if limit < 1:
             raise EarmarkError(f"A limit of {limit} leaves no hit", way_out="Give at least 1")
-        return finding.search(self._open(), words, Filters(thread=thread), limit).hits
+        return search(self._open(), words, Filters(thread=thread), limit).hits
 
     def log(self, thread: str | None = None) -> list[SnapshotReport]:
         """A thread's snapshots, newest first."""

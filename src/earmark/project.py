@@ -19,7 +19,7 @@ from earmark.model.sessions import Transcript
 from earmark.model.threads import SnapshotInfo, Thread
 from earmark.store import known_projects
 from earmark.store.fold import fold
-from earmark.store.location import Location, locate, real
+from earmark.store.location import Location, adopt, locate, real
 from earmark.store.store import MemoryStore, Store
 from earmark.store.threads import Threads
 
@@ -83,8 +83,6 @@ class Project:
         """Hold the store's lock. Threads that were looked up before it may be out of date."""
         waiting = self.location.waiting
         if self._explicit and not self.is_dry_run and waiting and waiting.is_dir():
-            from earmark.store.adoption import adopt
-
             adopt(waiting, self.location.store)
             self.store = Store(self.location.store, self.warn)
         with self.store.locked():

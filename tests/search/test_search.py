@@ -54,14 +54,14 @@ def test_a_hit_says_what_it_is_and_how_to_get_more(session, earmark):
     assert "Orders are done." in earmark("show", hit["id"]).stdout
 
 
-def test_dialogue_that_is_no_item_is_found_and_shown(session, earmark):
+def test_conversation_that_is_no_item_is_found_and_shown(session, earmark):
     (hit,) = earmark.json("search", "zebrafish")
     assert (hit["kind"], hit["source"]) == ("tool", "agent")
     assert "ls zebrafish" in (shown := earmark("show", hit["id"]).stdout) and RULE in shown
     earmark("show", hit["id"] + "00", code=1)
 
 
-def test_items_come_before_dialogue_and_repeats_come_once(session, earmark, hits):
+def test_items_come_before_conversation_and_repeats_come_once(session, earmark, hits):
     session.prompt("Go on.").run("ls zebrafish").run("ls zebrafish").reply("Done.")
     earmark("pause", "--session", session.id)
     earmark("note", "discovery", "Zebrafish loop")
@@ -121,7 +121,7 @@ def test_searching_an_empty_project_creates_nothing(tmp_path, earmark):
     assert [path.name for path in tmp_path.rglob("*")] == ["home", ".gitconfig"]
 
 
-def test_a_retracted_item_is_gone_from_its_dialogue_too(session, earmark, hits):
+def test_a_retracted_item_is_gone_from_its_conversation_too(session, earmark, hits):
     earmark("forget", *hits("migrations", key="id"))
     assert hits("migrations") == []
     assert hits("round", "--kind", "prompt") == ["Round VAT per line."]
@@ -152,7 +152,7 @@ def test_purged_text_is_in_no_index_even_one_that_was_put_back(session, store, e
     assert b"zebrafish" not in index.read_bytes()
 
 
-def test_what_no_longer_holds_is_marked(session, earmark):
+def test_a_superseded_decision_is_marked_outdated(session, earmark):
     earmark("note", "next", "Feed the walrus")
     earmark("note", "decision", "Keep the walrus")
     earmark(
@@ -183,7 +183,7 @@ def test_a_colleagues_words_are_not_called_the_users(session, repo, store, earma
     assert "rule from dev@example.com" in earmark("search", "migrations").stdout
 
 
-def test_only_new_snapshots_have_their_dialogue_read(session, earmark, hits, monkeypatch):
+def test_only_new_snapshots_have_their_conversation_read(session, earmark, hits, monkeypatch):
     hits("vat")
     earmark("pause", "--session", session.prompt("Go on.").run("ls walrus").reply("Done.").id)
     read, events = [], Store.events
@@ -207,8 +207,8 @@ def _sql(statement):
         pytest.param(lambda path: path.write_bytes(b""), id="emptied"),
         pytest.param(lambda path: path.write_bytes(b"junk" * 5000), id="overwritten"),
         pytest.param(lambda path: path.write_bytes(path.read_bytes()[:9000]), id="cut short"),
-        pytest.param(_sql("UPDATE terms_data SET block = x'ffff' WHERE id > 10"), id="terms spoilt"),
-        pytest.param(_sql("UPDATE passages SET text = NULL"), id="rows spoilt"),
+        pytest.param(_sql("UPDATE terms_data SET block = x'ffff' WHERE id > 10"), id="terms corrupted"),
+        pytest.param(_sql("UPDATE passages SET text = NULL"), id="rows corrupted"),
         pytest.param(_sql("DROP TABLE passages"), id="table lost"),
         pytest.param(_sql("UPDATE stamps SET stamp = '0'; DELETE FROM passages"), id="other version"),
         pytest.param(_sql("INSERT INTO terms (terms) VALUES ('delete-all')"), id="terms lost unnoticed"),
@@ -245,7 +245,7 @@ def test_a_store_that_cannot_be_written_is_searched_in_memory(session, store, ea
 
 
 @pytest.mark.parametrize("suffix", [".json", ".events.gz"])
-def test_a_damaged_file_is_reported_each_time_and_found_once_mended(session, store, earmark, hits, suffix):
+def test_a_damaged_file_is_reported_each_time_and_found_once_repaired(session, store, earmark, hits, suffix):
     (path,) = store.glob(f"records/*/{earmark.json('log')[0]['snapshot']}{suffix}")
     whole = path.read_bytes()
     path.write_bytes(whole[:-20])
@@ -274,7 +274,7 @@ STEPS = st.lists(st.sampled_from(["turn", "turn", "rewind", "forget", "refile", 
 
 @settings(max_examples=settings().max_examples // 4)
 @given(STEPS)
-def test_an_index_kept_up_step_by_step_equals_a_new_one(tmp_path_factory, monkeypatch, earmark, steps):
+def test_an_index_updated_step_by_step_equals_a_new_one(tmp_path_factory, monkeypatch, earmark, steps):
     monkeypatch.chdir(project := tmp_path_factory.mktemp("project"))
     session = start("claude", project, at=datetime.now(UTC) - timedelta(hours=1)).prompt("Feed the walrus.")
     thread, turns = "first", 0
@@ -297,9 +297,9 @@ def test_an_index_kept_up_step_by_step_equals_a_new_one(tmp_path_factory, monkey
         elif step == "note":
             earmark("note", "goal", f"Tame walrus {number}", "--thread", thread)
         earmark("pause", "--session", session.id)
-    kept_up = everything()
+    updated = everything()
     shutil.rmtree(project / ".earmark/cache")
-    assert kept_up and kept_up == everything()
+    assert updated and updated == everything()
 
 
 @pytest.mark.parametrize(("since", "found"), [("400d", True), ("0d", False), ("99999999w", True)])
@@ -307,7 +307,7 @@ def test_any_length_of_time_can_be_searched_back(session, hits, since, found):
     assert bool(hits("migrations", "--since", since)) == found
 
 
-def test_damage_that_leaves_no_trace_on_the_file_is_mended_once_sqlite_sees_it(session, store, hits):
+def test_damage_that_leaves_no_trace_on_the_file_is_repaired_once_sqlite_sees_it(session, store, hits):
     hits("migrations")
     before = (path := store / "cache/search.sqlite").stat()
     _sql("UPDATE terms_data SET block = x'ffff' WHERE id > 10")(path)

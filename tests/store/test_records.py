@@ -17,7 +17,7 @@ def snapshot(repo, earmark):
     return repo / path
 
 
-def reseal(path, **fields):
+def rewrite_record(path, **fields):
     record = json.loads(path.read_bytes()) | fields
     del record["checksum"]
     path.write_bytes(encode_record(record))
@@ -64,7 +64,7 @@ def test_a_store_with_nothing_readable_is_never_shown_as_empty(repo, snapshot, e
 
 
 def test_a_record_from_a_newer_version_is_reported_and_left_untouched(snapshot, earmark):
-    reseal(snapshot, format=2, type="hologram")
+    rewrite_record(snapshot, format=2, type="hologram")
     before = snapshot.read_bytes()
     assert "newer earmark" in earmark("resume").stderr
     earmark("forget", "--match", "migrations", "--purge")
@@ -72,7 +72,7 @@ def test_a_record_from_a_newer_version_is_reported_and_left_untouched(snapshot, 
 
 
 def test_a_rewrite_keeps_unknown_fields(repo, snapshot, earmark):
-    reseal(snapshot, mood={"calm": True})
+    rewrite_record(snapshot, mood={"calm": True})
     earmark("forget", "--match", "migrations", "--purge")
     assert json.loads(snapshot.read_bytes())["mood"] == {"calm": True}
     assert not holding(store_of(repo), "migrations") and not earmark("list").stderr
@@ -85,11 +85,13 @@ def test_damaged_caches_are_rebuilt(repo, snapshot, earmark):
 
 
 def test_the_lock_of_a_killed_process_is_free(repo, snapshot, earmark):
-    hold = "import sys, pathlib, earmark.disk\nwith earmark.disk.locked(pathlib.Path(sys.argv[1])):"
-    hold += " input('\\n')"
-    command = [sys.executable, "-c", hold, store_of(repo) / "local" / "lock"]
+    script = (
+        "import sys, pathlib, earmark.system.files as files\n"
+        "with files.locked(pathlib.Path(sys.argv[1])): input('locked\\n')"
+    )
+    command = [sys.executable, "-c", script, store_of(repo) / "local" / "lock"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        holder.stdout.readline()
+        assert holder.stdout.readline().strip() == b"locked"
         holder.kill()
     assert earmark.json("note", "task", "Go on")["snapshot"]
 

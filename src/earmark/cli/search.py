@@ -1,23 +1,28 @@
 """`earmark search`."""
 
 import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 
 import click
 
 from earmark.cli.context import KindChoice, asking, complete_thread, open_project
 from earmark.cli.output import complain, json_option, say_json
+from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, KINDS, Filters, HitReport
+from earmark.model.text import one_line
+from earmark.model.times import seconds_in
 
 
-class _TakingDashedWords(click.Command):
-    """`-rf` and `->` are words. A leading space hides them from click, and a query ignores it."""
+class _CommandWithDashedWords(click.Command):
+    """Takes `-rf` and `->` as words. A leading space hides them from click, and a query ignores it."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_word = re.compile(r"-(?!h$)[^-]|--[^a-z]|--[^\s=]*\s").match
         return super().parse_args(ctx, [f" {arg}" if is_word(arg) else arg for arg in args])
 
 
-@click.command(cls=_TakingDashedWords)
+@click.command(cls=_CommandWithDashedWords)
 @click.argument("words", nargs=-1, required=True)
 @click.option("--thread", metavar="THREAD", shell_complete=complete_thread, help="Only in this thread.")
 @click.option(
@@ -43,7 +48,7 @@ def search(
     limit: int,
     as_json: bool,
 ) -> None:
-    """Search the items and the saved dialogue of all threads.
+    """Search the items and the saved conversation of all threads.
 
     A hit has all of the words, and the best comes first. No character has a special meaning.
 
@@ -53,15 +58,15 @@ def search(
       earmark search billing/vat.py --kind decision --since 7d
       earmark search -- --no-verify
     """
-    from earmark.search import finding, results
+    from earmark.search import results
 
     project = open_project()
-    start = None if since is None else results.moment(since, project.now())
-    end = None if until is None else results.moment(until, project.now(), end=True)
+    start = None if since is None else _parse_day(since, project.now())
+    end = None if until is None else _parse_day(until, project.now(), end=True)
 
-    def find(wanted: str | None) -> finding.Found:
+    def find(wanted: str | None) -> results.Found:
         filters = Filters(thread=wanted, kinds=kinds, since=start, until=end)
-        return finding.search(project, " ".join(words), filters, limit)
+        return results.search(project, " ".join(words), filters, limit)
 
     found = asking(find, thread)
     if as_json:
@@ -82,3 +87,22 @@ def _highlighted(hit: HitReport) -> str:
     for start, end in reversed(hit.matches):
         text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]
     return text
+
+
+def _parse_day(text: str, now: datetime, *, end: bool = False) -> datetime:
+    """Parse `2026-03-01`, `yesterday`, `7d` (ago) or ISO 8601. A day means its start, or its `end`."""
+    if (seconds := seconds_in(text)) is not None:
+        return now - timedelta(seconds=min(seconds, now.timestamp()))
+    days_ago = {"today": 0, "yesterday": 1}.get(text.strip().lower())
+    with suppress(ValueError, OverflowError, OSError):
+        if ":" in text:
+            return datetime.fromisoformat(text.strip()).astimezone()
+        if days_ago is None:
+            day = date.fromisoformat(text.strip().replace("/", "-"))
+        else:
+            day = now.astimezone().date() - timedelta(days=days_ago)
+        return datetime.combine(day + timedelta(days=end), time()).astimezone()
+    raise EarmarkError(
+        f"{one_line(text, 40)!r} is not a day",
+        way_out="Write it like 2026-03-01, yesterday, or 7d for seven days ago",
+    )

@@ -7,6 +7,8 @@ from earmark.cli.output import can_ask, complain, json_option, say, say_json
 from earmark.model.text import counted
 from earmark.sync import sync as syncing
 
+_THREADS_NAMED = 10
+
 
 @click.command()
 @click.argument("remote", required=False)
@@ -17,9 +19,9 @@ from earmark.sync import sync as syncing
     help="What every machine calls this project; by default its first commit.",
 )
 @click.option(
-    "--events/--no-events", default=None, help="Send the saved dialogue too. Remembered; off at first."
+    "--events/--no-events", default=None, help="Send the saved conversation too. Remembered; off at first."
 )
-@click.option("--auto/--no-auto", default=None, help="Push at each pause, fetch at each resume. Likewise.")
+@click.option("--auto/--no-auto", default=None, help="Push at each pause, fetch at each resume. Remembered.")
 @click.option("--dry-run", is_flag=True, help="List what would leave the machine, and change nothing.")
 @click.option("--yes", is_flag=True, help="Do not ask before the first push.")
 @json_option
@@ -44,26 +46,30 @@ def sync(
       earmark sync
     """
 
-    def consent(notice: str) -> None:
+    def confirm_first_push(notice: str) -> None:
         complain(notice)
         if can_ask() and not yes:
             click.confirm("Push", abort=True, err=True)
 
     project = open_project()
-    project = project.dry_run() if dry_run else project
-    wish = syncing.Wish(remote=remote, project=key, events=events, automatic=auto)
-    done = syncing.sync(project, wish, consent)
-    whose = f" ({', '.join(done.threads[:10])}{', …' if done.threads[10:] else ''})" if done.threads else ""
+    if dry_run:
+        project = project.dry_run()
+    options = syncing.SyncOptions(remote=remote, project=key, events=events, automatic=auto)
+    result = syncing.sync(project, options, confirm_first_push)
+    threads = _in_brackets(result.threads)
     if as_json:
-        say_json(done)
+        say_json(result)
     elif dry_run:
-        say(
-            "\n  ".join(
-                [f"Would push {counted(done.pushed, 'snapshot')}{whose} to {done.remote}.", *done.outgoing]
-            )
-        )
+        summary = f"Would push {counted(result.pushed, 'snapshot')}{threads} to {result.remote}."
+        say("\n  ".join([summary, *result.outgoing]))
     else:
-        fetched = counted(done.fetched, "snapshot")
-        say(f"Synced with {done.remote}: fetched {fetched}, pushed {done.pushed}{whose}.")
+        fetched = counted(result.fetched, "snapshot")
+        say(f"Synced with {result.remote}: fetched {fetched}, pushed {result.pushed}{threads}.")
         if auto is not None:
             say("Pauses now push, and resumes fetch." if auto else "Automatic sync is off.")
+
+
+def _in_brackets(names: list[str]) -> str:
+    if len(names) > _THREADS_NAMED:
+        names = [*names[:_THREADS_NAMED], "…"]
+    return f" ({', '.join(names)})" if names else ""

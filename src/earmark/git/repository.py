@@ -1,4 +1,4 @@
-"""The state of the user's repository, and what has happened to it since a pause. Only ever read."""
+"""Reading the state of the user's repository, and what changed since a pause. Nothing here writes."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,30 +15,59 @@ _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-re
 _LOG = ("log", "-5", "--no-show-signature", "-z", "--format=%H %s")
 
 
+class _Status:
+    """The parsed output of `git status`."""
+
+    def __init__(self, output: str | None) -> None:
+        self.branch = self.head = ""
+        self.staged: list[str] = []
+        self.modified: list[str] = []
+        self.untracked: list[str] = []
+        for entry in (output or "").split("\0"):
+            if entry.startswith("# branch.oid ") and "(initial)" not in entry:
+                self.head = entry.split()[-1]
+            elif entry.startswith("# branch.head ") and "(detached)" not in entry:
+                self.branch = entry.split(" ", 2)[-1]
+            elif entry.startswith("? "):
+                self.untracked.append(entry[2:])
+            elif entry.startswith("u "):  # unmerged
+                self.modified.append(entry.split(" ", 10)[-1])
+            elif entry.startswith("1 "):  # changed
+                in_index, in_worktree, path = entry[2], entry[3], entry.split(" ", 8)[-1]
+                if in_index != ".":
+                    self.staged.append(path)
+                if in_worktree != ".":
+                    self.modified.append(path)
+
+    @property
+    def uncommitted(self) -> set[str]:
+        return {*self.staged, *self.modified, *self.untracked}
+
+
 @contextmanager
 def asking_state(root: Path) -> Iterator[Callable[[], GitState]]:
-    """The caller can work until it needs the answer."""
+    """Start reading the repository's state, and yield a function that waits for it."""
     with asking_git(root, *_STATUS) as status, asking_git(root, *_LOG, "HEAD", "--") as log:
-        yield lambda: _state(root, status(), log())
+        yield lambda: _state(root, _Status(status()), log())
 
 
-def _state(root: Path, status: str | None, log: str | None) -> GitState:
-    branch, head, staged, modified, untracked = _status(status)
-    listed = [tuple(paths[:_FILES_LISTED]) for paths in (staged, modified, untracked)]
+def _state(root: Path, status: _Status, log: str | None) -> GitState:
+    lists = status.staged, status.modified, status.untracked
+    staged, modified, untracked = (tuple(paths[:_FILES_LISTED]) for paths in lists)
     return GitState(
-        branch=branch,
-        head=head,
-        staged=listed[0],
-        modified=listed[1],
-        untracked=listed[2],
-        commits=_commits(log) if head else (),
-        stamps=tuple(sorted({_stamp(root, path) for paths in listed for path in paths})),
-        partial=max(map(len, (staged, modified, untracked))) > _FILES_LISTED,
+        branch=status.branch,
+        head=status.head,
+        staged=staged,
+        modified=modified,
+        untracked=untracked,
+        commits=_commits(log) if status.head else (),
+        stamps=tuple(sorted({_stamp(root, path) for path in (*staged, *modified, *untracked)})),
+        partial=any(len(paths) > _FILES_LISTED for paths in lists),
     )
 
 
 def git_state_at(root: Path, branch: str, when: datetime) -> GitState:
-    """As much as can still be told of a moment that nobody paused at."""
+    """Return the branch and its commits at a past time. What was uncommitted then is unknown."""
     known = branch and commit_of(root, f"refs/heads/{branch}")
     before = f"--before=@{int(when.timestamp())} +0000"
     commits = _commits(ask_git(root, *_LOG, before, known or "HEAD", "--"))
@@ -55,10 +84,13 @@ def current_branch(root: Path) -> str:
 
 
 def default_branch(root: Path) -> str:
-    """The branch that others are merged into; empty if there is no telling."""
+    """Return the branch that others are merged into, or an empty string if it is unknown."""
     usual = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk"]
     lines = ask_git(root, "for-each-ref", "--format=%(refname) %(symref)", *usual) or ""
-    found = {name: target or name for name, _, target in (line.partition(" ") for line in lines.splitlines())}
+    found = {}
+    for line in lines.splitlines():
+        ref, _, target = line.partition(" ")
+        found[ref] = target or ref
     name = next((found[ref] for ref in usual if ref in found), "")
     return name.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
 
@@ -70,7 +102,7 @@ def commit_of(root: Path, revision: str) -> str:
 
 
 def has_branch(root: Path, branch: str) -> bool:
-    """Here or on a remote."""
+    """Whether the branch exists here or on a remote."""
     return bool(
         ask_git(root, "for-each-ref", "--count=1", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     )
@@ -89,7 +121,7 @@ def is_merged(root: Path, branch: str, default: str) -> bool:
 
 
 def worktrees(root: Path) -> dict[Path, str]:
-    """Each worktree's folder, with the branch that it has checked out."""
+    """Return each worktree's folder, with the branch that it has checked out."""
     found = {}
     for entry in (ask_git(root, "worktree", "list", "--porcelain") or "").split("\n\n"):
         facts = dict(line.partition(" ")[::2] for line in entry.splitlines())
@@ -103,14 +135,13 @@ def count_commits(root: Path, *revisions: str) -> int:
 
 
 def count_uncommitted(root: Path) -> int:
-    _, _, *lists = _status(ask_git(root, *_STATUS))
-    return len({path for paths in lists for path in paths})
+    return len(_Status(ask_git(root, *_STATUS)).uncommitted)
 
 
 def changed_files(root: Path, then: GitState, when: datetime) -> list[str]:
-    """The files that differ from what they were at `when`."""
-    _, head, *lists = _status(ask_git(root, *_STATUS))
-    uncommitted = {path for paths in lists for path in paths}
+    """Return the files that differ from what they were at `when`."""
+    status = _Status(ask_git(root, *_STATUS))
+    head = status.head
     recorded = {*then.staged, *then.modified, *then.untracked}
     committed: set[str] = set()
     if head and head != then.head and commit_of(root, then.head):
@@ -126,27 +157,7 @@ def changed_files(root: Path, then: GitState, when: datetime) -> list[str]:
             return True
         return (root / path).exists() and (root / path).stat().st_mtime > when.timestamp()
 
-    return sorted(filter(changed, uncommitted | recorded | committed))
-
-
-def _status(status: str | None) -> tuple[str, str, list[str], list[str], list[str]]:
-    branch, head, staged, modified, untracked = "", "", [], [], []
-    for entry in (status or "").split("\0"):
-        if entry.startswith("# branch.oid ") and "(initial)" not in entry:
-            head = entry.split()[-1]
-        elif entry.startswith("# branch.head ") and "(detached)" not in entry:
-            branch = entry.split(" ", 2)[-1]
-        elif entry.startswith("? "):
-            untracked.append(entry[2:])
-        elif entry.startswith("u "):
-            modified.append(entry.split(" ", 10)[-1])
-        elif entry.startswith("1 "):
-            path = entry.split(" ", 8)[-1]
-            if entry[2] != ".":
-                staged.append(path)
-            if entry[3] != ".":
-                modified.append(path)
-    return branch, head, staged, modified, untracked
+    return sorted(filter(changed, status.uncommitted | recorded | committed))
 
 
 def _commits(log: str | None) -> tuple[Commit, ...]:
@@ -154,6 +165,7 @@ def _commits(log: str | None) -> tuple[Commit, ...]:
 
 
 def _stamp(root: Path, path: str) -> str:
+    """Return a digest of the file's path, size and first MiB."""
     file, content = root / path, b""
     if not file.is_symlink() and file.is_file() and file.resolve().is_relative_to(root):
         try:

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from earmark.system import programs
@@ -15,6 +16,7 @@ _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "G
 def run_git(
     folder: Path, *arguments: str, stdin: bytes = b"", timeout: float | None = None, **variables: str
 ) -> subprocess.CompletedProcess[bytes]:
+    """Run git in `folder`, with these extra environment `variables`, and capture its output."""
     return subprocess.run(
         _command(folder, arguments),
         input=stdin,
@@ -26,14 +28,14 @@ def run_git(
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
-    """What a query prints, or None if it fails or git is not installed."""
+    """Return what a git query prints, or None if it fails or git is not installed."""
     with asking_git(folder, *arguments) as answer:
         return answer()
 
 
 @contextmanager
 def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | None]]:
-    """As `ask_git`, but the caller can work meanwhile, and need not wait for the answer at all."""
+    """Start a git query, and yield a function that waits for its output. An unread query is stopped."""
     quiet = subprocess.DEVNULL
     try:
         git = subprocess.Popen(
@@ -56,8 +58,19 @@ def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | Non
             git.kill()
 
 
+def find_git() -> str | None:
+    """Return the path of the git program, if it is installed."""
+    return _find_git_on(os.environ.get("PATH"))
+
+
+@cache
+def _find_git_on(search_path: str | None) -> str | None:
+    """Look for git once for each value of `PATH`, which is the key of the cache."""
+    return programs.find("git")
+
+
 def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:
-    if not (git := programs.find("git")):
+    if not (git := find_git()):
         raise FileNotFoundError("git is not on the PATH")
     return [git, "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
 

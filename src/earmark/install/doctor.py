@@ -69,7 +69,7 @@ def diagnose(project: Project, agents: Sequence[str] = ()) -> Report:
 def _store_faults(project: Project) -> Iterator[Fault]:
     for problem in project.store.verify():
         fix = "Restore it from a backup or with `earmark sync`, or move it out of the store"
-        yield Fault(f"{problem.path} {problem.fault}", "Upgrade earmark" if problem.newer else fix)
+        yield Fault(f"{problem.path} {problem.error}", "Upgrade earmark" if problem.newer else fix)
 
 
 def _agent_report(project: Project, agent: str, *, expected: bool) -> AgentReport:

@@ -1,4 +1,8 @@
-"""The search index: passages in SQLite, filed by the thread or session that they were read from."""
+"""The search index in SQLite.
+
+Passages are grouped into documents, such as one thread's notes or one session's conversation.
+A passage has a key within its document. A document has a stamp, which says what it was read from.
+"""
 
 import sqlite3
 import unicodedata
@@ -10,18 +14,18 @@ import msgspec
 from msgspec.structs import astuple
 
 from earmark.model.hits import Filters, Passage
-from earmark.search.query import Query, indexed
+from earmark.search.query import Query, index_terms
 from earmark.system import files
 
-# Terms are made again in order to delete them, so they must come out as they did when they were added.
-VERSION = f"1 {unicodedata.unidata_version}"
+# Deleting a passage computes its terms again, so a change in Unicode's tables needs a new index.
+VERSION = f"2 {unicodedata.unidata_version}"
 
 _FIELDS = ", ".join(Passage.__struct_fields__)
 _SCHEMA = f"""
-    CREATE TABLE IF NOT EXISTS stamps (strand TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS stamps (document TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS names (thread TEXT PRIMARY KEY, name TEXT) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS passages (number INTEGER PRIMARY KEY, strand, key, weight, {_FIELDS});
-    CREATE UNIQUE INDEX IF NOT EXISTS by_strand ON passages (strand, key);
+    CREATE TABLE IF NOT EXISTS passages (number INTEGER PRIMARY KEY, document, key, weight, {_FIELDS});
+    CREATE UNIQUE INDEX IF NOT EXISTS by_document ON passages (document, key);
     CREATE INDEX IF NOT EXISTS ranks ON passages (number, weight, at, thread, kind);
     CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (text, content='', tokenize='ascii');
 """
@@ -29,25 +33,25 @@ _WEIGHTS = {"prompt": 1.2, "reply": 1.0, "plan": 1.0, "tool": 0.6}
 _ITEM_WEIGHT = 1.5
 _MOST_SCORED = 20_000
 _FIRST_PAGE = 200
-_PATIENCE = 60  # seconds
+_LOCK_TIMEOUT_SECONDS = 60
 
 
 class Index:
-    """Changes are kept by `commit`. Any method may raise `sqlite3.DatabaseError` on a damaged file."""
+    """Changes are saved by `commit`. Any method may raise `sqlite3.DatabaseError` on a damaged file."""
 
     def __init__(self, address: str) -> None:
-        self._db = sqlite3.connect(address, uri=True, timeout=_PATIENCE, check_same_thread=False)
-        # Else a large sort would leave users' text in a folder that no purge reaches.
+        self._db = sqlite3.connect(address, uri=True, timeout=_LOCK_TIMEOUT_SECONDS, check_same_thread=False)
+        # Otherwise a large sort would leave users' text in a folder that no purge reaches.
         self._db.execute("PRAGMA temp_store = MEMORY")
 
     @classmethod
-    def to_read(cls, path: Path) -> "Index":
+    def open_readonly(cls, path: Path) -> "Index":
         return cls(f"{path.as_uri()}?mode=ro")
 
     @classmethod
-    def to_write(cls, path: Path, *, afresh: bool) -> "Index":
-        """It keeps SQLite's rollback journal: a write-ahead log is unsafe on a network filesystem."""
-        if afresh or not path.is_file():
+    def open_writable(cls, path: Path, *, rebuild: bool) -> "Index":
+        """Open it with a rollback journal, as a write-ahead log is unsafe on a network file system."""
+        if rebuild or not path.is_file():
             path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
             files.write_atomic(path, b"", durable=False)
         return cls(path.as_uri())
@@ -56,28 +60,28 @@ class Index:
     def in_memory(cls, copy_of: Path | None) -> "Index":
         index = cls(":memory:")
         if copy_of:
-            with suppress(sqlite3.DatabaseError), closing(cls.to_read(copy_of)) as original:
+            with suppress(sqlite3.DatabaseError), closing(cls.open_readonly(copy_of)) as original:
                 original._db.backup(index._db)
         return index
 
     def close(self) -> None:
         self._db.close()
 
-    def begin(self) -> None:
+    def create_tables(self) -> None:
         self._db.executescript(_SCHEMA)
 
     def commit(self) -> None:
         self._db.commit()
 
-    def stamp(self, strand: str) -> str:
-        row = self._db.execute("SELECT stamp FROM stamps WHERE strand = ?", [strand]).fetchone()
+    def stamp(self, document: str) -> str:
+        row = self._db.execute("SELECT stamp FROM stamps WHERE document = ?", [document]).fetchone()
         return str(row[0]) if row else ""
 
     def stamps(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT strand, stamp FROM stamps"))
+        return dict(self._db.execute("SELECT document, stamp FROM stamps"))
 
-    def set_stamp(self, strand: str, stamp: str) -> None:
-        self._db.execute("REPLACE INTO stamps VALUES (?, ?)", [strand, stamp])
+    def set_stamp(self, document: str, stamp: str) -> None:
+        self._db.execute("REPLACE INTO stamps VALUES (?, ?)", [document, stamp])
 
     def name_of(self, thread: str) -> str:
         (name,) = self._db.execute("SELECT name FROM names WHERE thread = ?", [thread]).fetchone()
@@ -88,76 +92,87 @@ class Index:
         self._db.executemany("INSERT INTO names VALUES (?, ?)", names.items())
 
     def threads_with(self, key: str) -> list[str]:
-        query = "SELECT thread FROM passages WHERE strand IN (SELECT strand FROM stamps) AND key = ?"
+        """Return the ids of the threads that have a passage with this key."""
+        query = "SELECT thread FROM passages WHERE document IN (SELECT document FROM stamps) AND key = ?"
         return [thread for (thread,) in self._db.execute(query, [key])]
 
-    def put(self, strand: str, passages: Iterable[tuple[str, Passage]]) -> set[str]:
-        """Add them, each in place of the one that had its key. Returns the keys."""
+    def put(self, document: str, passages: Iterable[tuple[str, Passage]]) -> set[str]:
+        """Add the passages, each in place of the one that had its key, and return the keys."""
         keys = set()
         for key, passage in passages:
             keys.add(key)
-            where = "FROM passages WHERE strand = ? AND key = ?"
-            known = self._db.execute(f"SELECT {_FIELDS} {where}", [strand, key]).fetchone()
+            where = "FROM passages WHERE document = ? AND key = ?"
+            known = self._db.execute(f"SELECT {_FIELDS} {where}", [document, key]).fetchone()
             if known == astuple(passage):
                 continue
             if known:
-                self._delete(strand, key)
+                self._delete(document, key)
             weight = _WEIGHTS.get(passage.kind, 1.0 if passage.outdated else _ITEM_WEIGHT)
-            row = (None, strand, key, weight, *astuple(passage))
+            row = (None, document, key, weight, *astuple(passage))
             added = self._db.execute(f"INSERT INTO passages VALUES ({', '.join('?' * len(row))})", row)
             self._db.execute(
-                "INSERT INTO terms (rowid, text) VALUES (?, ?)", [added.lastrowid, indexed(passage.text)]
+                "INSERT INTO terms (rowid, text) VALUES (?, ?)", [added.lastrowid, index_terms(passage.text)]
             )
         return keys
 
-    def replace(self, strand: str, passages: Iterable[tuple[str, Passage]]) -> None:
-        kept = self.put(strand, passages)
-        for (key,) in self._db.execute("SELECT key FROM passages WHERE strand = ?", [strand]).fetchall():
+    def replace(self, document: str, passages: Iterable[tuple[str, Passage]]) -> None:
+        """Make these the document's only passages."""
+        kept = self.put(document, passages)
+        for (key,) in self._db.execute("SELECT key FROM passages WHERE document = ?", [document]).fetchall():
             if key not in kept:
-                self._delete(strand, key)
+                self._delete(document, key)
 
-    def drop(self, strand: str) -> None:
-        self.replace(strand, [])
-        self._db.execute("DELETE FROM stamps WHERE strand = ?", [strand])
+    def drop(self, document: str) -> None:
+        self.replace(document, [])
+        self._db.execute("DELETE FROM stamps WHERE document = ?", [document])
 
     def find(self, query: Query, filters: Filters) -> Iterator[Passage]:
-        """The best first, and of equals the newest. `filters.thread` is an id."""
-        tests: dict[str, object] = {
-            "thread = ?": filters.thread,
-            "instr(?, ' ' || kind || ' ')": f" {' '.join(filters.kinds)} " if filters.kinds else None,
-            "at >= ?": filters.since.timestamp() if filters.since else None,
-            "at < ?": filters.until.timestamp() if filters.until else None,
-        }
-        by_kind = "weight DESC"
+        """Yield the matches, best first and then newest first. `filters.thread` must be an id."""
+        conditions = _conditions(filters)
+        order = "weight DESC"
         if query.expression:
             tables = "terms CROSS JOIN passages INDEXED BY ranks ON number = terms.rowid"
-            is_narrowed = any(value is not None for value in tests.values())
-            order = "bm25(terms) * weight" if is_narrowed or not self._is_everywhere(query) else by_kind
-            tests["terms MATCH ?"] = query.expression
+            if conditions or not self._is_too_common(query):
+                order = "bm25(terms) * weight"
+            conditions["terms MATCH ?"] = query.expression
         else:
-            tables, order = "passages", by_kind
-            tests["instr(text, ?)"] = query.text
-        given = {test: value for test, value in tests.items() if value is not None}
-        ranked = f"SELECT number FROM {tables} WHERE {' AND '.join(given)} ORDER BY {order}, at DESC, number"
+            tables = "passages"
+            conditions["instr(text, ?)"] = query.text
+        where = " AND ".join(conditions)
+        ranked = f"SELECT number FROM {tables} WHERE {where} ORDER BY {order}, at DESC, number"
         # Keeping the best few costs much less than sorting all, and is nearly always enough.
         for page in (f"LIMIT {_FIRST_PAGE}", f"LIMIT -1 OFFSET {_FIRST_PAGE}"):
-            numbers = self._db.execute(f"{ranked} {page}", list(given.values())).fetchall()
+            numbers = self._db.execute(f"{ranked} {page}", list(conditions.values())).fetchall()
             for number in numbers:
                 row = self._db.execute(f"SELECT {_FIELDS} FROM passages WHERE number = ?", number).fetchone()
                 yield msgspec.convert(row, Passage, strict=False)
             if len(numbers) < _FIRST_PAGE:
                 return
 
-    def _is_everywhere(self, query: Query) -> bool:
-        """Such words tell little about a passage, and scoring them all would take most of the time."""
+    def _is_too_common(self, query: Query) -> bool:
+        """Whether so many passages match that scoring them would be slow, and would say little."""
         beyond = f"SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1 OFFSET {_MOST_SCORED}"
         return bool(self._db.execute(beyond, [query.expression]).fetchall())
 
-    def _delete(self, strand: str, key: str) -> None:
+    def _delete(self, document: str, key: str) -> None:
         number, text = self._db.execute(
-            "SELECT number, text FROM passages WHERE strand = ? AND key = ?", [strand, key]
+            "SELECT number, text FROM passages WHERE document = ? AND key = ?", [document, key]
         ).fetchone()
         self._db.execute("DELETE FROM passages WHERE number = ?", [number])
         self._db.execute(
-            "INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)", [number, indexed(text)]
+            "INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)", [number, index_terms(text)]
         )
+
+
+def _conditions(filters: Filters) -> dict[str, object]:
+    """Return an SQL condition for each filter that is set, with the value of its parameter."""
+    conditions: dict[str, object] = {}
+    if filters.thread is not None:
+        conditions["thread = ?"] = filters.thread
+    if filters.kinds:
+        conditions["instr(?, ' ' || kind || ' ')"] = f" {' '.join(filters.kinds)} "
+    if filters.since:
+        conditions["at >= ?"] = filters.since.timestamp()
+    if filters.until:
+        conditions["at < ?"] = filters.until.timestamp()
+    return conditions

@@ -1,13 +1,15 @@
-"""Text as the search index sees it: terms in any script, and a user's words as a query on them."""
+"""Splitting text into search terms in any script, and finding a user's words in a text."""
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from earmark.model.items import Span
 
 # Thai and Lao, Burmese, Khmer, kana, Han. Each letter is a term, so a phrase finds a word of any length.
-_UNSPACED = (
+_SCRIPTS_WITHOUT_SPACES = (
     (0x0E00, 0x0EFF),
     (0x1000, 0x109F),
     (0x1780, 0x17FF),
@@ -15,14 +17,20 @@ _UNSPACED = (
     (0x3400, 0x9FFF),
     (0x20000, 0x3FFFF),
 )
-_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_CAMEL_CASE_BREAK = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _ENDINGS = ("ies", "ing", "ed", "es", "s")
 _SHORTEST_PREFIX = 3
 _SHORTEST_STEM = 4
+EXCERPT_WIDTH = 200
+_LEAD_IN = 40  # characters of an excerpt before its first match
+_STARTS_TRIED = 200
 
 
 class _Letters(dict[int, str]):
-    """For `str.translate`: lower case without accents, and a space for all else. One for one."""
+    """A table for `str.translate`: letters become lower case without accents, and all else a space.
+
+    Each character becomes exactly one, so positions in the result are positions in the text.
+    """
 
     def __missing__(self, code: int) -> str:
         parts = unicodedata.normalize("NFKD", chr(code))
@@ -32,6 +40,8 @@ class _Letters(dict[int, str]):
 
 
 class _Terms(dict[int, str]):
+    """Like `_Letters`, but puts spaces around each letter of a script that has none."""
+
     def __missing__(self, code: int) -> str:
         letter = _LETTERS[code]
         self[code] = f" {letter} " if _is_unspaced(letter) else letter
@@ -41,15 +51,31 @@ class _Terms(dict[int, str]):
 _LETTERS, _TERMS = _Letters(), _Terms()
 
 
-def indexed(text: str) -> str:
-    """The terms, with spaces between. A camelCase name is there whole, and again in its parts."""
-    humped = (word for word in re.findall(r"[A-Za-z0-9]+", text) if not (word.islower() or word.istitle()))
-    parts = [split for word in humped if (split := re.sub(_HUMP, " ", word)) != word]
-    return _spaced(" ".join([text, *parts]))
+def index_terms(text: str) -> str:
+    """Return the text's terms, separated by spaces. A camelCase name is there whole and in parts."""
+    texts = [text]
+    for word in re.findall(r"[A-Za-z0-9]+", text):
+        if not word.islower() and not word.istitle():
+            parts = re.sub(_CAMEL_CASE_BREAK, " ", word)
+            if parts != word:
+                texts.append(parts)
+    return _to_terms(" ".join(texts))
+
+
+class _Form(NamedTuple):
+    """One way in which a word of the query may appear."""
+
+    terms: tuple[str, ...]
+    is_prefix: bool
+    """Whether the last term may be the start of a longer one."""
+
+    def phrase(self) -> str:
+        star = "*" if self.is_prefix else ""
+        return f'"{" ".join(self.terms)}"{star}'
 
 
 class Query:
-    """Every word must be there, though it may go on or end otherwise. No character has a meaning."""
+    """A user's words. A text must have all of them, in some form. No character is an operator."""
 
     def __init__(self, words: str) -> None:
         self.text = " ".join(words.split())
@@ -57,29 +83,41 @@ class Query:
 
     @property
     def expression(self) -> str:
-        """For FTS5; empty if the query is all symbols. What fits in more ways than one ranks higher."""
-        every = " AND ".join(f"({' OR '.join(map(_phrase, forms))})" for forms in self._words)
-        return f'({every}) OR "{_spaced(self.text)}"' if self._words[1:] else every
+        """The query for FTS5, or an empty string if it is all symbols."""
+        alternatives = [" OR ".join(form.phrase() for form in forms) for forms in self._words]
+        all_words = " AND ".join(f"({alternative})" for alternative in alternatives)
+        if len(self._words) < 2:
+            return all_words
+        # The phrase adds no hit, but ranks a text higher if the words follow each other.
+        return f'({all_words}) OR "{_to_terms(self.text)}"'
 
-    def matches(self, text: str) -> list[list[Span]]:
-        """For each word, where it is in the text."""
+    def excerpt(self, text: str) -> tuple[str, list[Span]]:
+        """Return the part of the text that has most of the words, and where they are in that part."""
+        by_word = self._matches(text)
+        start, end = _best_window(text, by_word)
+        opening = "…" if start > 0 else ""
+        closing = "…" if end < len(text) else ""
+        shift = len(opening) - start
+        inside = [span for spans in by_word for span in spans if start <= span[0] < end]
+        highlights = _merge_overlaps([(left + shift, min(right, end) + shift) for left, right in inside])
+        return opening + text[start:end] + closing, highlights
+
+    def _matches(self, text: str) -> list[list[Span]]:
+        """Return, for each word, where it is in the text."""
         if not self._words:
             return [[found.span() for found in re.finditer(re.escape(self.text), text)]]
         return [sorted(_spans(forms, text)) for forms in self._words]
 
 
-Form = tuple[tuple[str, ...], bool]
-"""Terms that follow each other, and whether the last may go on."""
-
-
-def _forms(word: str) -> list[Form]:
-    spellings = [tuple(_spaced(text).split()) for text in (word, re.sub(_HUMP, " ", word))]
-    if not spellings[0]:
+def _forms(word: str) -> list[_Form]:
+    as_typed = tuple(_to_terms(word).split())
+    if not as_typed:
         return []
-    forms = [(spellings[0], False)]
-    for *first, last in spellings:
-        goes_on = len(last.encode()) >= _SHORTEST_PREFIX and not _is_unspaced(last[0])
-        forms.append(((*first, _stem(last)), goes_on))
+    in_parts = tuple(_to_terms(re.sub(_CAMEL_CASE_BREAK, " ", word)).split())
+    forms = [_Form(as_typed, is_prefix=False)]
+    for *first, last in (as_typed, in_parts):
+        is_prefix = len(last.encode()) >= _SHORTEST_PREFIX and not _is_unspaced(last[0])
+        forms.append(_Form((*first, _stem(last)), is_prefix))
     return list(dict.fromkeys(forms))
 
 
@@ -88,33 +126,58 @@ def _stem(term: str) -> str:
     return next((stem for stem in stems if len(stem) >= _SHORTEST_STEM), term)
 
 
-def _phrase(form: Form) -> str:
-    return f'"{" ".join(form[0])}"{"*" if form[1] else ""}'
-
-
-def _spans(forms: list[Form], text: str) -> Iterator[Span]:
+def _spans(forms: list[_Form], text: str) -> Iterator[Span]:
     letters = text.translate(_LETTERS)
-    for terms, goes_on in forms:
+    for terms, is_prefix in forms:
         for found in re.finditer(" {0,8}".join(map(re.escape, terms)), letters):
             start, end = found.span()
-            if _is_edge(text, letters, start):
-                while goes_on and not _is_edge(text, letters, end):
+            if _is_word_boundary(text, letters, start):
+                while is_prefix and not _is_word_boundary(text, letters, end):
                     end += 1
-                if _is_edge(text, letters, end):
+                if _is_word_boundary(text, letters, end):
                     yield start, end
 
 
-def _is_edge(text: str, letters: str, at: int) -> bool:
+def _is_word_boundary(text: str, letters: str, at: int) -> bool:
     if at in (0, len(text)):
         return True
     pair = letters[at - 1 : at + 1]
-    return " " in pair or any(map(_is_unspaced, pair)) or bool(re.compile(_HUMP).match(text, at))
+    return " " in pair or any(map(_is_unspaced, pair)) or bool(re.compile(_CAMEL_CASE_BREAK).match(text, at))
 
 
-def _spaced(text: str) -> str:
-    # The form that unites wide and narrow letters also splits a Thai vowel in two.
+def _to_terms(text: str) -> str:
+    # NFKC unites wide and narrow letters, but also splits a Thai vowel in two.
     return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").translate(_TERMS)
 
 
 def _is_unspaced(letter: str) -> bool:
-    return letter >= "\u0e00" and any(first <= ord(letter) <= last for first, last in _UNSPACED)
+    return letter >= "\u0e00" and any(first <= ord(letter) <= last for first, last in _SCRIPTS_WITHOUT_SPACES)
+
+
+def _best_window(text: str, by_word: list[list[Span]]) -> Span:
+    """Return the start and end of the excerpt that shows the most words, cut at spaces if possible."""
+
+    def words_near(position: int) -> int:
+        left, right = (position - _LEAD_IN // 2, 0), (position + EXCERPT_WIDTH - 2 * _LEAD_IN, 0)
+        return sum(bisect_left(spans, left) < bisect_left(spans, right) for spans in by_word)
+
+    # `max` keeps the first of equals, so a tie goes to the rarest word.
+    candidates = (start for spans in sorted(by_word, key=len) for start, _ in spans[:_STARTS_TRIED])
+    best = max(candidates, key=words_near, default=0)
+    start = max(0, min(best - _LEAD_IN, len(text) - EXCERPT_WIDTH))
+    if start > 0 and (space := text.find(" ", start, best)) >= 0:
+        start = space + 1
+    end = start + EXCERPT_WIDTH
+    if end < len(text) and (space := text.rfind(" ", end - _LEAD_IN // 2, end)) >= 0:
+        end = space
+    return start, end
+
+
+def _merge_overlaps(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged

@@ -1,7 +1,8 @@
-"""What the records say without their contents, cached per thread so that a long history stays quick."""
+"""The list of records, without the snapshots' contents. It is cached for each thread's folder."""
 
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,19 +15,23 @@ from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError
 
 Entry = SnapshotInfo | ThreadRecord
 
-_LATEST = 10
+# Each check for damage costs a system call, so damage to an older file shows only when it is read.
+_FILES_CHECKED = 10
+_COARSEST_CLOCK_TICK = 2 * 10**9  # nanoseconds, on any file system
 
 
 class Problem(Struct, frozen=True):
-    """A record that is left where it lies, and skipped."""
+    """A file that cannot be read. It is skipped, and left where it is."""
 
     path: Path
-    fault: str
+    error: str
     newer: bool = False
+    """Whether a newer earmark wrote it."""
 
 
 class Catalog(Struct):
     marks: list[ThreadRecord] = []
+    """Every record that is not a snapshot."""
     heads: list[SnapshotInfo] = []
     problems: list[Problem] = []
 
@@ -37,15 +42,35 @@ class Catalog(Struct):
             self.marks.append(entry)
 
 
-class ThreadCache(Struct):
-    """The cache of one thread's folder."""
+class Listing(Struct, frozen=True):
+    """The part of a `ThreadCache` that is quick to decode."""
 
-    files: dict[str, int] = {}
-    """The inode of each record's file, by the record's id. A rewrite changes it."""
-    stamps: dict[str, int] = {}
-    """The size and time of the latest files."""
-    marks: list[ThreadRecord] = []
-    heads: list[SnapshotInfo] = []
+    folder_time: int | None
+    """The folder's modification time, if any later write is sure to change it."""
+    inodes: dict[str, int]
+    """The inode of each readable record's file, by the record's id. A rewrite changes it."""
+    stamps: dict[str, int]
+    """The size plus the modification time of the newest files, by the record's id."""
+    marks: list[ThreadRecord]
+
+    def is_current(self, folder: str) -> bool:
+        """Whether the folder is known to be unchanged, without listing it."""
+        try:
+            # Every write renames a file into the folder, which changes the folder's time.
+            if self.folder_time != os.stat(folder).st_mtime_ns:
+                return False
+            return self.stamps == _stamps(folder, self.stamps)
+        except OSError:
+            return False
+
+
+class ThreadCache(Listing, frozen=True):
+    """What the catalog holds of one thread's folder."""
+
+    heads: list[SnapshotInfo]
+
+
+EMPTY_CACHE = ThreadCache(folder_time=None, inodes={}, stamps={}, marks=[], heads=[])
 
 
 def read_record(path: Path) -> Record:
@@ -62,42 +87,62 @@ def entry_of(record: Record) -> Entry:
 
 
 def refresh(
-    shelf: ThreadCache, folder: Path, problems: list[Problem], written: Mapping[str, Entry]
-) -> ThreadCache:
-    """The same shelf if the folder is unchanged. Else new files are read, but for those just `written`."""
-    files, stamps = _listing(folder)
-    if (files, stamps) == (shelf.files, shelf.stamps):
-        return shelf
-    altered = any(shelf.stamps.get(record_id, stamp) != stamp for record_id, stamp in stamps.items())
-    if altered or not shelf.files.items() <= files.items():
-        shelf = ThreadCache()
-    found = Catalog(list(shelf.marks), list(shelf.heads))
-    for record_id in files.keys() - shelf.files.keys():
-        path = folder / f"{record_id}{RECORD_SUFFIX}"
+    cache: ThreadCache, folder: str, just_written: Mapping[str, Entry]
+) -> tuple[ThreadCache, list[Problem]]:
+    """List the folder and read its new records. Return `cache` itself if nothing has changed."""
+    folder_time = _reliable_time(folder)
+    inodes = _inodes(folder)
+    stamps = _stamps(folder, sorted(inodes)[-_FILES_CHECKED:])
+    if (inodes, stamps) == (cache.inodes, cache.stamps):
+        return cache if folder_time == cache.folder_time else replace(cache, folder_time=folder_time), []
+
+    was_edited = any(cache.stamps.get(record_id, stamp) != stamp for record_id, stamp in stamps.items())
+    only_grew = cache.inodes.items() <= inodes.items()
+    if was_edited or not only_grew:
+        cache = EMPTY_CACHE
+    found = Catalog(list(cache.marks), list(cache.heads))
+    for record_id in inodes.keys() - cache.inodes.keys():
+        path = Path(folder, record_id + RECORD_SUFFIX)
         try:
-            found.add(written.get(record_id) or entry_of(read_record(path)))
+            found.add(just_written.get(record_id) or entry_of(read_record(path)))
         except UnreadableError as error:
-            problems.append(Problem(path, str(error), isinstance(error, NewerFormatError)))
-            del files[record_id]
+            found.problems.append(Problem(path, str(error), isinstance(error, NewerFormatError)))
+            # Leave the file out of the cache, so that each command tries it again.
+            folder_time = None
+            del inodes[record_id]
             stamps.pop(record_id, None)
-    found.heads.sort(key=lambda head: head.id)
-    last = {head.session_key: head.id for head in found.heads}
-    heads = [
-        replace(h, session=None) if h.session and last[h.session_key] != h.id else h for h in found.heads
+    heads = _without_old_sessions(found.heads)
+    return ThreadCache(folder_time, inodes, stamps, found.marks, heads), found.problems
+
+
+def _without_old_sessions(heads: list[SnapshotInfo]) -> list[SnapshotInfo]:
+    """Sort the snapshots, and keep the details of each session only on its newest one."""
+    heads = sorted(heads, key=lambda head: head.id)
+    newest = {head.session_key: head.id for head in heads}
+    return [
+        replace(head, session=None) if head.session and newest[head.session_key] != head.id else head
+        for head in heads
     ]
-    return ThreadCache(files, stamps, found.marks, heads)
 
 
-def _listing(folder: Path) -> tuple[dict[str, int], dict[str, int]]:
-    """Inodes come with the names. Sizes cost a call each, so an older file's damage shows when it is read."""
-    with os.scandir(folder) as listed:
-        entries = {
-            entry.name.removesuffix(RECORD_SUFFIX): entry
-            for entry in listed
+def _reliable_time(folder: str) -> int | None:
+    """Return the folder's modification time, unless another write could still get the same time."""
+    modified = os.stat(folder).st_mtime_ns
+    return modified if time.time_ns() - modified > _COARSEST_CLOCK_TICK else None
+
+
+def _inodes(folder: str) -> dict[str, int]:
+    with os.scandir(folder) as entries:
+        return {
+            entry.name.removesuffix(RECORD_SUFFIX): entry.inode()
+            for entry in entries
             if entry.name.endswith(RECORD_SUFFIX) and entry.is_file(follow_symlinks=False)
         }
-    latest = {record_id: entries[record_id].stat() for record_id in sorted(entries)[-_LATEST:]}
-    return (
-        {record_id: entry.inode() for record_id, entry in entries.items()},
-        {record_id: status.st_mtime_ns + status.st_size for record_id, status in latest.items()},
-    )
+
+
+def _stamps(folder: str, record_ids: Iterable[str]) -> dict[str, int]:
+    stamps = {}
+    for record_id in record_ids:
+        status = os.stat(f"{folder}/{record_id}{RECORD_SUFFIX}")
+        stamps[record_id] = status.st_mtime_ns + status.st_size
+    return stamps

@@ -16,14 +16,14 @@ ID = r"[0-9a-z][0-9a-z-]{0,63}"
 RECORD_SUFFIX = ".json"
 EVENTS_SUFFIX = ".events.gz"
 
-_OPENING = b'{"checksum":"'
-_BODY = len(_OPENING) + 64 + len(b'",')
-_GZIP = 31
-_UNPACKED_BYTES = 256 * MIB
+_CHECKSUM_KEY = b'{"checksum":"'
+_BODY_START = len(_CHECKSUM_KEY) + 64 + len(b'",')
+_GZIP = 31  # zlib's `wbits` for the gzip format
+_MAX_UNPACKED_BYTES = 256 * MIB
 
 
 class UnreadableError(Exception):
-    """Says what is wrong with a file, to follow its name."""
+    """A file cannot be read. The message follows the file's name, as in "is damaged"."""
 
 
 class NewerFormatError(UnreadableError):
@@ -35,22 +35,23 @@ class _Format(msgspec.Struct):
 
 
 def encode_record(record: Record | dict[str, Any]) -> bytes:
-    """One JSON object whose first key is the SHA-256 of the bytes that follow that key."""
+    """Return one JSON object whose first key is the SHA-256 of the bytes that follow that key."""
     body = msgspec.json.encode(record)[1:]
-    return b'%b%b",%b\n' % (_OPENING, sha256(body).hexdigest().encode(), body)
+    return b'%b%b",%b\n' % (_CHECKSUM_KEY, sha256(body).hexdigest().encode(), body)
 
 
 def decode_record(data: bytes, *, thread: str, record_id: str, foreign: bool = False) -> Record:
-    """The record that a file of this thread and id holds. A `foreign` file gets the costlier checks too."""
+    """Decode and check the file of this thread and id. A `foreign` file gets the costlier checks too."""
     if len(data) > FILE_BYTES:
         raise UnreadableError(f"is over the limit of {FILE_BYTES // MIB} MiB")
     if foreign and too_deep(data):
         raise UnreadableError(f"is nested deeper than the limit of {NESTING} levels")
     try:
-        # First, because a newer format may seal its records in another way.
+        # First, because a newer format may have another kind of checksum.
         if (version := msgspec.json.decode(data, type=_Format).format) > FORMAT:
             raise NewerFormatError(f"is in format {version}, from a newer earmark")
-        if sha256(data[_BODY:].rstrip()).hexdigest().encode() != data[len(_OPENING) : _BODY - 2]:
+        checksum, body = data[len(_CHECKSUM_KEY) : _BODY_START - 2], data[_BODY_START:].rstrip()
+        if sha256(body).hexdigest().encode() != checksum:
             raise UnreadableError("does not match its checksum")
         record: Record = msgspec.json.decode(data, type=Record)
     except (ValueError, RecursionError) as error:
@@ -79,7 +80,7 @@ class Packer:
         self._packed.append(self._compressor.compress(lines))
 
     def finish(self) -> bytes:
-        """Empty if nothing was added."""
+        """Return the gzip data, or no bytes if nothing was added."""
         return b"".join([*self._packed, self._compressor.flush()]) if self._packed else b""
 
 
@@ -92,7 +93,7 @@ def pack(lines: bytes) -> bytes:
 def unpack(packed: bytes) -> bytes:
     try:
         unpacker = zlib.decompressobj(_GZIP)
-        lines = unpacker.decompress(packed, _UNPACKED_BYTES)
+        lines = unpacker.decompress(packed, _MAX_UNPACKED_BYTES)
     except zlib.error as error:
         raise UnreadableError(f"is damaged ({error})") from error
     if not unpacker.eof:

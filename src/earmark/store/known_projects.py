@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from earmark.model.errors import Warn
 from earmark.store.location import Location
-from earmark.system import files
-from earmark.system import paths as homes
+from earmark.system import files, paths
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -21,27 +20,27 @@ class Entry(Struct, frozen=True, kw_only=True):
     store: bytes
     worktree: str
     missed: bool = False
-    """The user has been told that it is gone. It stays, for its disk may only be unplugged."""
+    """Whether the user was told that it is gone. The entry stays, as its disk may only be unplugged."""
 
     @property
     def paths(self) -> tuple[Path, Path]:
         return Path(os.fsdecode(self.root)), Path(os.fsdecode(self.store))
 
 
-def entry_of(place: Location, store: Path) -> Entry:
-    """The worktrees of a repository share one, and so do the projects that share `$EARMARK_DIR`."""
-    root, worktree, known_by = place.root, place.worktree, store
+def entry_of(location: Location, store: Path) -> Entry:
+    """Return the project's entry. Worktrees share one, as do projects with the same `$EARMARK_DIR`."""
+    root, worktree, known_by = location.root, location.worktree, store
     if not os.environ.get("EARMARK_DIR"):
-        if place.git_folder and place.git_folder.name == ".git":
-            root, worktree = place.git_folder.parent, ""
+        if location.git_folder and location.git_folder.name == ".git":
+            root, worktree = location.git_folder.parent, ""
         # By the root where possible: the store moves when a command adopts what the hooks saved.
-        known_by = place.git_folder if place.git_folder and place.git_folder.name != ".git" else root
+        known_by = location.git_folder if location.git_folder and location.git_folder.name != ".git" else root
     key = blake2b(os.fsencode(known_by), digest_size=8).hexdigest()
     return Entry(key=key, root=os.fsencode(root), store=os.fsencode(store), worktree=worktree)
 
 
 def remember(entry: Entry) -> None:
-    """Never fails: a sandbox may let a pause write to the project but not to the home folder."""
+    """Write the entry if possible. A sandbox may allow writes to the project but not to the home folder."""
     path = _folder() / f"{entry.key}.json"
     with suppress(OSError, UnicodeError):
         data = msgspec.json.encode(entry)
@@ -55,9 +54,9 @@ def entries(warn: Warn) -> list[Entry]:
         try:
             found.append(msgspec.json.decode(path.read_bytes(), type=Entry))
         except ValueError as error:
-            warn(f"Skipping {path}, which is damaged ({error}). The next pause in its project mends it")
+            warn(f"Skipping {path}, which is damaged ({error}). The next pause in its project repairs it")
     return found
 
 
 def _folder() -> Path:
-    return Path(homes.data_folder(), "register")
+    return Path(paths.data_folder(), "register")

@@ -1,17 +1,18 @@
 """Where a project is, and where its store lies."""
 
 import os
+import sys
 from hashlib import blake2b
 from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.git.run import ask_git
+from earmark.git.run import ask_git, find_git
 from earmark.model.errors import EarmarkError, Warn
-from earmark.system import paths
+from earmark.system import files, paths
 
 FOLDER = ".earmark"
-_MARKERS = (FOLDER, ".obsidian")
+_ROOT_MARKERS = (FOLDER, ".obsidian")
 
 
 class Location(Struct, frozen=True, kw_only=True):
@@ -30,49 +31,92 @@ class Location(Struct, frozen=True, kw_only=True):
         folder = real(Path(started_in))
         if not started_in or not folder.is_dir() or not folder.is_relative_to(self.root):
             return False
-        below = [
-            step for step in (folder, *folder.parents) if step != self.root and step.is_relative_to(self.root)
-        ]
-        if any((step / ".git").exists() for step in below):
-            return False
+        for ancestor in (folder, *folder.parents):
+            if ancestor == self.root:
+                break
+            if (ancestor / ".git").exists():
+                return False
         return bool(self.git_folder) or _root_outside_git(folder) == self.root
 
 
 def real(path: Path) -> Path:
-    """One spelling per folder. On Windows that also settles the drive's case and the long-path prefix."""
+    """Resolve links. On Windows, also normalize the drive's case and drop the long-path prefix."""
     spelling = str(path).replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\")
     return Path(os.path.realpath(spelling))
 
 
 def locate(folder: Path, warn: Warn) -> Location:
+    """Find the project that contains `folder`, and its store."""
     folder = real(folder)
     if not folder.is_dir():
         raise EarmarkError(f"There is no folder {folder}", way_out="Check the path")
-    chosen = os.environ.get("EARMARK_DIR")
-    found = ask_git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-    if found:
-        root, own, common = (real(folder / line) for line in found.split("\n")[-3:])
-    else:
-        root, own, common = _root_outside_git(folder), None, None
-    if chosen:
+    root, worktree, git_folder = _find_repository(folder) or (_root_outside_git(folder), "", None)
+    if chosen := os.environ.get("EARMARK_DIR"):
         # Such a store may serve several projects, so only the path tells their worktrees apart.
-        return Location(
-            root=root, store=real(Path(chosen).expanduser()), worktree=str(root), git_folder=common
-        )
+        store = real(Path(chosen).expanduser())
+        return Location(root=root, store=store, worktree=str(root), git_folder=git_folder)
 
     key = blake2b(os.fsencode(root), digest_size=8).hexdigest()
     waiting = Path(paths.data_folder(), "projects", key)
-    if not own or not common:
+    if not git_folder:
         return Location(root=root, store=root / FOLDER, waiting=waiting)
-    main = common.parent if common.name == ".git" else root
-    kept = next((top / FOLDER for top in dict.fromkeys([main, root]) if _has_own_store(top, warn)), None)
+    main_root = git_folder.parent if git_folder.name == ".git" else root
+    own_stores = (top / FOLDER for top in dict.fromkeys([main_root, root]) if _has_own_store(top, warn))
     return Location(
         root=root,
-        store=kept or common / "earmark",
-        worktree="" if own == common else own.name,
-        git_folder=common,
+        store=next(own_stores, git_folder / "earmark"),
+        worktree=worktree,
+        git_folder=git_folder,
         waiting=waiting if waiting.is_dir() else None,
     )
+
+
+def adopt(waiting: Path, store: Path) -> None:
+    """Move what hooks saved in the user's data folder into the project's own store.
+
+    It copies before it deletes, and a new store appears all at once, so a crash hides nothing.
+    """
+    import shutil
+
+    with files.locked(waiting.with_suffix(".lock")), files.locked(waiting / "local" / "lock"):
+        target = store if store.is_dir() else store.with_name(store.name + files.TEMPORARY)
+        for folder in ("records", "local"):
+            for file in (waiting / folder).rglob("*"):
+                copy = target / file.relative_to(waiting)
+                if file.is_file() and file.name != "lock" and not copy.exists():
+                    files.write_atomic(copy, file.read_bytes())
+        if target != store and target.is_dir():
+            os.replace(target, store)
+            files.sync_folder(store.parent)
+        shutil.rmtree(waiting, ignore_errors=True)
+
+
+def _find_repository(folder: Path) -> tuple[Path, str, Path] | None:
+    """Return the worktree's root, its name, and the git folder that all worktrees share."""
+    if _is_plain_repository(folder):
+        return folder, "", folder / ".git"
+    found = ask_git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    if not found:
+        return None
+    root, own, common = (real(folder / line) for line in found.split("\n")[-3:])
+    return root, "" if own == common else own.name, common
+
+
+def _is_plain_repository(folder: Path) -> bool:
+    """Whether this is plainly the top of the user's own main worktree, so that git need not be asked."""
+    git_folder = folder / ".git"
+    if sys.platform == "win32" or git_folder.is_symlink() or not find_git():
+        return False
+    try:
+        names = set(os.listdir(git_folder))
+        config = (git_folder / "config").read_bytes().lower()
+        # git refuses a repository that someone else owns.
+        is_own = folder.stat().st_uid == git_folder.stat().st_uid == os.geteuid()
+    except OSError:
+        return False
+    is_complete = {"HEAD", "objects", "refs"} <= names
+    is_redirected = "commondir" in names or b"worktree" in config or b"bare = false" not in config
+    return is_own and is_complete and not is_redirected
 
 
 def _has_own_store(root: Path, warn: Warn) -> bool:
@@ -89,6 +133,6 @@ def _root_outside_git(folder: Path) -> Path:
     for candidate in (folder, *folder.parents):
         if home.is_relative_to(candidate):
             break
-        if any((candidate / marker).is_dir() for marker in _MARKERS):
+        if any((candidate / marker).is_dir() for marker in _ROOT_MARKERS):
             return candidate
     return folder

@@ -1,6 +1,7 @@
 """Erasing text from the store. A mask is as long as what it hides, so every span stays valid."""
 
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,7 +15,6 @@ from earmark.model.threads import slug
 from earmark.store import codec
 from earmark.store.masks import MASK, JsonPath, is_structure, mask, mask_event_lines, string_at
 from earmark.store.store import Store
-from earmark.sync.mirror import remove_tree
 from earmark.system import files as disk
 from earmark.system import hook_log
 
@@ -115,7 +115,7 @@ def hide_elsewhere(store: Store, needle: Needle) -> int:
     files += [log for log in map(Path, hook_log.paths()) if log.is_file()]
     for problem in store.catalog().problems:
         if problem.newer:
-            store.warn(f"{problem.path} {problem.fault}, and was not searched")
+            store.warn(f"{problem.path} {problem.error}, and was not searched")
         else:
             files.append(problem.path)
     return sum(_rewrite(file, _hidden(file.read_bytes(), needle)) for file in files)
@@ -207,3 +207,11 @@ def _drop_copies(store: Store) -> None:
     for file in store.records.glob(f"*/*{codec.EVENTS_SUFFIX}"):
         if not file.with_name(file.name.removesuffix(codec.EVENTS_SUFFIX) + codec.RECORD_SUFFIX).exists():
             file.unlink()
+
+
+def remove_tree(folder: Path) -> None:
+    """Delete a folder that may hold git's read-only objects, which Windows refuses to delete."""
+    for file in folder.rglob("*"):
+        if not file.is_symlink() and file.is_file() and not file.stat().st_mode & 0o200:
+            file.chmod(0o600)
+    shutil.rmtree(folder)

@@ -1,38 +1,46 @@
 """The folder that holds a project's records, local state and caches."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Event
 from earmark.model.records import PROJECT, Record, Snapshot
 from earmark.model.threads import SnapshotInfo
 from earmark.store import codec
-from earmark.store.catalog import Catalog, Entry, Problem, ThreadCache, entry_of, read_record, refresh
+from earmark.store.catalog import (
+    EMPTY_CACHE,
+    Catalog,
+    Entry,
+    Listing,
+    Problem,
+    ThreadCache,
+    entry_of,
+    read_record,
+    refresh,
+)
 from earmark.store.location import FOLDER
 from earmark.system import files
 
 T = TypeVar("T")
-_COARSEST_TICK = 2 * 10**9  # nanoseconds, of any file system's clock
 
 
 class Store:
-    """Nothing is created until something is written, and writers hold `locked()`."""
+    """Reads and appends records. Nothing is created before the first write. Write inside `locked()`."""
 
     def __init__(self, path: Path, warn: Warn) -> None:
         self.path = path
         self.warn = warn
         self._catalog: Catalog | None = None
-        self._shelves: dict[str, ThreadCache] = {}
-        self._stale_shelves: set[str] = set()
-        self._folder_times: dict[str, int] = {}
-        self._holding = False
+        self._caches: dict[str, ThreadCache] = {}
+        self._unsaved_caches: set[str] = set()
+        self._has_lock = False
         # Nobody else can change what was written under the lock, so it need not be read back.
         self._written: dict[str, Entry] = {}
         self._last_snapshot: Snapshot | None = None
@@ -48,7 +56,7 @@ class Store:
 
     @property
     def cache(self) -> Path:
-        """Can be deleted at any time."""
+        """Files that can be made again, and so may be deleted at any time."""
         return self.path / "cache"
 
     def path_of(self, record: Record | SnapshotInfo, suffix: str = codec.RECORD_SUFFIX) -> Path:
@@ -56,64 +64,76 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer, and see what the others wrote. May be nested."""
-        if self._holding:
+        """Take the write lock, and pick up what other processes wrote. May be nested."""
+        if self._has_lock:
             yield
             return
         with files.locked(self.local / "lock"):
             if self.path.name == FOLDER and not (self.path / ".gitignore").exists():
                 files.write_atomic(self.path / ".gitignore", b"*\n")
-            self._holding = True
+            self._has_lock = True
             if not self._is_current():
                 self._catalog = None
             try:
                 yield
-                self._save_shelves()
+                self._save_caches()
             finally:
-                self._holding = False
+                self._has_lock = False
                 self._written, self._last_snapshot = {}, None
 
     def catalog(self) -> Catalog:
+        """Return the list of all records, and warn of the files that cannot be read."""
         if self._catalog is None:
-            self._catalog = Catalog()
-            for thread in self.thread_folders():
-                shelf = self._shelf(thread, self._catalog.problems)
-                self._catalog.marks += shelf.marks
-                self._catalog.heads += shelf.heads
-            for problem in self._catalog.problems:
-                advice = "Upgrade earmark to read it" if problem.newer else "It is kept; see `earmark doctor`"
-                self.warn(f"Skipping {problem.path}, which {problem.fault}. {advice}")
+            self._catalog = self.catalog_of(self.thread_folders())
         return self._catalog
+
+    def catalog_of(self, folders: Iterable[str]) -> Catalog:
+        """Return the list of the records in these threads' folders."""
+        catalog = Catalog()
+        for thread in folders:
+            cache, problems = self._thread_cache(thread)
+            catalog.marks += cache.marks
+            catalog.heads += cache.heads
+            catalog.problems += problems
+        self._warn_of(catalog.problems)
+        return catalog
+
+    def listing(self, thread: str) -> Listing:
+        """Return what one thread's folder holds, without the cost of loading its list of snapshots."""
+        if thread not in self._caches:
+            listing = self.read_cache(f"threads/{thread}", Listing)
+            if listing and listing.is_current(self._folder(thread)):
+                return listing
+        cache, problems = self._thread_cache(thread)
+        self._warn_of(problems)
+        return cache
 
     def thread_folders(self) -> list[str]:
         try:
             with os.scandir(self.records) as entries:
-                return sorted(
-                    e.name for e in entries if e.is_dir(follow_symlinks=False) and codec.is_id(e.name)
-                )
+                names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
         except FileNotFoundError:
             return []
+        return sorted(filter(codec.is_id, names))
 
     def verify(self) -> list[Problem]:
-        """Read every record and its events afresh, trusting no cache."""
+        """Read every record and its events, trusting no cache, and return the unreadable files."""
         problems: list[Problem] = []
         for thread in self.thread_folders():
-            for head in refresh(ThreadCache(), self.records / thread, problems, {}).heads:
-                if (path := self.path_of(head, codec.EVENTS_SUFFIX)).is_file():
-                    try:
-                        codec.events_in(codec.unpack(path.read_bytes()))
-                    except codec.UnreadableError as error:
-                        problems.append(Problem(path, str(error)))
+            cache, unreadable = refresh(EMPTY_CACHE, self._folder(thread), {})
+            problems += unreadable
+            for head in cache.heads:
+                try:
+                    self._read_events(head)
+                except codec.UnreadableError as error:
+                    problems.append(Problem(self.path_of(head, codec.EVENTS_SUFFIX), str(error)))
         return problems
 
     def reload(self, *, trust_cache: bool = True) -> None:
-        """Look at the disk again: files were added or rewritten other than by `add`."""
+        """Forget what was read. Call it after files were added or rewritten other than by `add`."""
         self._catalog = None
         self._written, self._last_snapshot = {}, None
-        self._shelves.clear()
-        self._folder_times.clear()
-        if not trust_cache:
-            self._shelves = {thread: ThreadCache() for thread in self.thread_folders()}
+        self._caches = {} if trust_cache else dict.fromkeys(self.thread_folders(), EMPTY_CACHE)
 
     def add(self, record: Record, packed_events: bytes = b"") -> None:
         catalog = self.catalog()
@@ -125,7 +145,9 @@ class Store:
         catalog.add(entry)
         if isinstance(record, Snapshot):
             self._last_snapshot = record
-        self._stale_shelves.add(record.thread)
+        if cache := self._caches.get(record.thread):
+            self._caches[record.thread] = replace(cache, folder_time=None)
+        self._unsaved_caches.add(record.thread)
 
     def snapshots(self, heads: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
         for head in heads:
@@ -137,19 +159,17 @@ class Store:
                     yield record
             except codec.UnreadableError as error:
                 self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
-                # So that the next catalog knows, and a sync can mend it.
-                self._shelves[head.thread] = ThreadCache()
-                self._folder_times.pop(head.thread, None)
+                # Drop the cache, so that the next catalog sees the damage and a sync can repair it.
+                self._caches[head.thread] = EMPTY_CACHE
                 with suppress(OSError):
                     (self.cache / "threads" / f"{head.thread}.json").unlink()
 
     def events(self, head: SnapshotInfo) -> list[Event]:
-        """Empty for a note, and for a snapshot that was synced without its events."""
-        path = self.path_of(head, codec.EVENTS_SUFFIX)
+        """Return a snapshot's events. A note has none, nor has a snapshot that was synced without them."""
         try:
-            return codec.events_in(codec.unpack(path.read_bytes())) if path.is_file() else []
+            return self._read_events(head)
         except codec.UnreadableError as error:
-            self.warn(f"Skipping {path}, which {error}")
+            self.warn(f"Skipping {self.path_of(head, codec.EVENTS_SUFFIX)}, which {error}")
             return []
 
     def read_local(self, name: str, shape: type[T]) -> T | None:
@@ -162,7 +182,7 @@ class Store:
             raise EarmarkError(f"{path} is damaged ({error})", way_out="Fix or delete it") from error
 
     def read_local_or_none(self, name: str, shape: type[T]) -> T | None:
-        """`read_local` for state that work can go on without."""
+        """Read local state that work can go on without. Warn and return None if it is damaged."""
         try:
             return self.read_local(name, shape)
         except EarmarkError as error:
@@ -174,7 +194,9 @@ class Store:
 
     def read_cache(self, name: str, shape: type[T]) -> T | None:
         try:
-            return msgspec.json.decode((self.cache / f"{name}.json").read_bytes(), type=shape)
+            # Without pathlib, which would cost more than the read: this runs once for each thread.
+            with open(f"{self.path}/cache/{name}.json", "rb", buffering=0) as file:
+                return msgspec.json.decode(file.read(), type=shape)
         except (OSError, ValueError):
             return None
 
@@ -182,37 +204,51 @@ class Store:
         with suppress(OSError):
             files.write_atomic(self.cache / f"{name}.json", msgspec.json.encode(value), durable=False)
 
+    def _folder(self, thread: str) -> str:
+        return f"{self.path}/records/{thread}"
+
+    def _read_events(self, head: SnapshotInfo) -> list[Event]:
+        path = self.path_of(head, codec.EVENTS_SUFFIX)
+        return codec.events_in(codec.unpack(path.read_bytes())) if path.is_file() else []
+
+    def _warn_of(self, problems: list[Problem]) -> None:
+        for problem in problems:
+            advice = "Upgrade earmark to read it" if problem.newer else "It is kept; see `earmark doctor`"
+            self.warn(f"Skipping {problem.path}, which {problem.error}. {advice}")
+
     def _is_current(self) -> bool:
         """Whether no other process has written since the catalog was made."""
-        if self._catalog is None or self.thread_folders() != sorted(self._shelves):
+        if self._catalog is None or self.thread_folders() != sorted(self._caches):
             return False
-        return all(shelf is self._shelf(thread, []) for thread, shelf in list(self._shelves.items()))
+        # `listing` may have refreshed a cache since then.
+        in_catalog = len(self._catalog.marks) + len(self._catalog.heads)
+        before = dict(self._caches)
+        if in_catalog != sum(len(cache.inodes) for cache in before.values()):
+            return False
+        return all(self._thread_cache(thread)[0] is cache for thread, cache in before.items())
 
-    def _shelf(self, thread: str, problems: list[Problem]) -> ThreadCache:
-        # Every write renames a file into the folder, so a second look at a quiet one needs only its time.
-        changed, found = (self.records / thread).stat().st_mtime_ns, len(problems)
-        if self._folder_times.get(thread) == changed:
-            return self._shelves[thread]
-        is_quiet = time.time_ns() - changed > _COARSEST_TICK
-        known = (
-            self._shelves.get(thread) or self.read_cache(f"threads/{thread}", ThreadCache) or ThreadCache()
-        )
-        shelf = self._shelves[thread] = refresh(known, self.records / thread, problems, self._written)
-        if (shelf.files, shelf.stamps) != (known.files, known.stamps):
-            self._stale_shelves.add(thread)
-        if is_quiet and len(problems) == found:
-            self._folder_times[thread] = changed
-        return shelf
+    def _thread_cache(self, thread: str) -> tuple[ThreadCache, list[Problem]]:
+        """Return the cache of one thread's folder, brought up to date, and the unreadable files there."""
+        folder = self._folder(thread)
+        known = self._caches.get(thread) or self.read_cache(f"threads/{thread}", ThreadCache) or EMPTY_CACHE
+        if known.is_current(folder):
+            self._caches[thread] = known
+            return known, []
+        cache, problems = refresh(known, folder, self._written)
+        self._caches[thread] = cache
+        if (cache.folder_time, cache.inodes, cache.stamps) != (known.folder_time, known.inodes, known.stamps):
+            self._unsaved_caches.add(thread)
+        return cache, problems
 
-    def _save_shelves(self) -> None:
-        while self._stale_shelves:
-            thread = next(iter(self._stale_shelves))
-            self.write_cache(f"threads/{thread}", self._shelf(thread, []))
-            self._stale_shelves.discard(thread)
+    def _save_caches(self) -> None:
+        for thread in sorted(self._unsaved_caches):
+            cache, _ = self._thread_cache(thread)
+            self.write_cache(f"threads/{thread}", cache)
+        self._unsaved_caches.clear()
 
 
 class MemoryStore(Store):
-    """A store whose writes stay in memory: for dry runs, for looking, and for a read-only disk."""
+    """A store whose writes stay in memory: for dry runs, previews and read-only disks."""
 
     def __init__(self, path: Path, warn: Warn) -> None:
         super().__init__(path, warn)
@@ -220,19 +256,20 @@ class MemoryStore(Store):
 
     @classmethod
     def of(cls, store: Store) -> "MemoryStore":
-        rehearsal = cls(store.path, store.warn)
-        rehearsal._shelves = dict(store._shelves)
+        """Return a store that starts with the contents of `store`."""
+        memory = cls(store.path, store.warn)
+        memory._caches = dict(store._caches)
         for record in store.added.values() if isinstance(store, MemoryStore) else ():
-            rehearsal.add(record)
-        return rehearsal
+            memory.add(record)
+        return memory
 
     @classmethod
     def empty(cls, store: Store) -> "MemoryStore":
-        """One with no thread, in which text that was purged from `store` stays purged."""
-        rehearsal = cls(store.path, store.warn)
-        purges = rehearsal._shelf(PROJECT, []).marks if (store.records / PROJECT).is_dir() else []
-        rehearsal._catalog = Catalog(marks=list(purges))
-        return rehearsal
+        """Return a store with no threads, in which text that was purged from `store` stays purged."""
+        memory = cls(store.path, store.warn)
+        purges = memory.listing(PROJECT).marks if (store.records / PROJECT).is_dir() else []
+        memory._catalog = Catalog(marks=list(purges))
+        return memory
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -2,113 +2,141 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from operator import attrgetter
-
-from msgspec.structs import replace
 
 from earmark.model.records import PROJECT, Archive, Join, Merge, Name, Refile, State, ThreadRecord
 from earmark.model.threads import SnapshotInfo, Thread, automatic_id
 
-_in_time = attrgetter("id")
+_record_id = attrgetter("id")  # Ids sort by time.
 
 
 class Threads:
+    """All of a project's threads. Each `Thread` is built when it is first asked for.
+
+    Threads that were merged form a group, which is filed under one of their ids: its root.
+    """
+
     def __init__(self, marks: Iterable[ThreadRecord], heads: Iterable[SnapshotInfo]) -> None:
-        ordered = sorted((mark for mark in marks if mark.thread != PROJECT), key=_in_time)
-        self._merged: dict[str, str] = {}
-        self._unite(ordered)
-        self._joined = {m.session: m.thread for m in ordered if isinstance(m, Join | Refile)}
-        refiled = {s: m.thread for m in ordered if isinstance(m, Refile) for s in m.snapshots}
+        self._merged_into: dict[str, str] = {}
+        self._thread_of_session: dict[str, str] = {}
+        self._refiled_to: dict[str, str] = {}
+        self._archived: set[str] = set()
+        self._built: dict[str, Thread] = {}
+        marks = sorted((mark for mark in marks if mark.thread != PROJECT), key=_record_id)
+        self._apply(marks)
 
-        marks_of: defaultdict[str, list[ThreadRecord]] = defaultdict(list)
-        heads_of: defaultdict[str, list[SnapshotInfo]] = defaultdict(list)
-        joined_of: defaultdict[str, set[str]] = defaultdict(set)
-        for mark in ordered:
-            marks_of[self._root(mark.thread)].append(mark)
-        self._heads_by_session: defaultdict[str, list[SnapshotInfo]] = defaultdict(list)
-        for head in sorted(heads, key=_in_time):
-            home = refiled.get(head.id, head.thread)
-            heads_of[self._root(home) if home in self._merged else home].append(head)
+        self._marks: defaultdict[str, list[ThreadRecord]] = defaultdict(list)
+        for mark in marks:
+            self._marks[self._root(mark.thread)].append(mark)
+        self._heads: defaultdict[str, list[SnapshotInfo]] = defaultdict(list)
+        self._heads_of_session: defaultdict[str, list[SnapshotInfo]] = defaultdict(list)
+        for head in sorted(heads, key=_record_id):
+            self._heads[self._root(self._refiled_to.get(head.id, head.thread))].append(head)
             if head.session_key:
-                self._heads_by_session[head.session_key].append(head)
-        for key in self._joined.keys() | self._heads_by_session.keys():
-            joined_of[self._root(self._joined.get(key) or automatic_id(key))].add(key)
-        ids_of: defaultdict[str, set[str]] = defaultdict(set)
-        for member in list(self._merged):
-            ids_of[self._root(member)].add(member)
-
-        archived = frozenset(s for m in ordered if isinstance(m, Archive) for s in m.snapshots)
-        self._by_root = {
-            root: _thread(ids_of[root] | {root}, marks_of[root], heads_of[root], joined_of[root], archived)
-            for root in sorted(marks_of.keys() | heads_of.keys())
-        }
-        shared = Counter(thread.name for thread in self if thread.name)
-        for root, thread in self._by_root.items():
-            if shared[thread.name] > 1:
-                self._by_root[root] = replace(thread, name=f"{thread.name}-{thread.id[:4]}")
+                self._heads_of_session[head.session_key].append(head)
+        self._ids = {root: {root} for root in sorted(self._marks.keys() | self._heads.keys())}
+        for thread_id in self._merged_into:
+            self._ids[self._root(thread_id)].add(thread_id)
 
     def __iter__(self) -> Iterator[Thread]:
-        return iter(self._by_root.values())
+        return map(self.by_id, self._ids)
 
     def by_id(self, thread_id: str) -> Thread:
-        """The thread that this id is now part of; an empty one if it has no record yet."""
-        return self._by_root.get(self._root(thread_id)) or Thread(id=thread_id, ids=frozenset([thread_id]))
+        """Return the thread that this id is now part of, or an empty one if it has no record yet."""
+        root = self._root(thread_id)
+        if root not in self._ids:
+            return Thread(id=thread_id, ids=frozenset([thread_id]))
+        if root not in self._built:
+            self._built[root] = self._build(root)
+        return self._built[root]
 
     def of_session(self, key: str) -> Thread:
-        return self.by_id(self._joined.get(key) or automatic_id(key))
+        return self.by_id(self._id_for_session(key))
 
     def heads_of_session(self, key: str) -> list[SnapshotInfo]:
-        """On whichever threads, oldest first."""
-        return self._heads_by_session.get(key, [])
+        """Return the session's snapshots on all threads, oldest first."""
+        return self._heads_of_session.get(key, [])
 
     def called(self, name: str) -> list[Thread]:
-        """The thread that has this name, else those that had it or share it."""
-        return [t for t in self if name and t.name == name] or [t for t in self if name in t.names]
+        """Return the thread that has this name, or else those that once had it or share it."""
+        exact = [thread for thread in self if name and thread.name == name]
+        return exact or [thread for thread in self if name in thread.names]
 
-    def _unite(self, marks: list[ThreadRecord]) -> None:
-        first_called: dict[tuple[str, str], str] = {}
+    def _apply(self, marks: list[ThreadRecord]) -> None:
+        """Note the merges, and where the records send sessions and snapshots."""
+        first_with_name: dict[tuple[str, str], str] = {}
         for mark in marks:
-            if isinstance(mark, Merge):
-                other = mark.into
+            if isinstance(mark, Join):
+                self._thread_of_session[mark.session] = mark.thread
+            elif isinstance(mark, Refile):
+                self._thread_of_session[mark.session] = mark.thread
+                self._refiled_to.update(dict.fromkeys(mark.snapshots, mark.thread))
+            elif isinstance(mark, Archive):
+                self._archived.update(mark.snapshots)
+            elif isinstance(mark, Merge):
+                self._merge(mark.thread, mark.into)
             elif isinstance(mark, Name) and mark.by_hand:
-                other = first_called.setdefault((mark.author, mark.name), mark.thread)
-            else:
-                continue
-            if (root := self._root(mark.thread)) != (other_root := self._root(other)):
-                self._merged[root] = other_root
+                # One person who types the same name on two machines means one thread.
+                self._merge(mark.thread, first_with_name.setdefault((mark.author, mark.name), mark.thread))
+
+    def _merge(self, thread_id: str, into: str) -> None:
+        root, other_root = self._root(thread_id), self._root(into)
+        if root != other_root:
+            self._merged_into[root] = other_root
 
     def _root(self, thread_id: str) -> str:
-        while thread_id in self._merged:
-            thread_id = self._merged[thread_id]
+        while thread_id in self._merged_into:
+            thread_id = self._merged_into[thread_id]
         return thread_id
 
+    def _id_for_session(self, key: str) -> str:
+        return self._thread_of_session.get(key) or automatic_id(key)
 
-def _thread(
-    ids: set[str],
-    marks: list[ThreadRecord],
-    heads: list[SnapshotInfo],
-    joined: set[str],
-    archived: frozenset[str],
-) -> Thread:
-    # What was said of a thread before it was merged away no longer describes the whole.
-    absorbed = {mark.thread for mark in marks if isinstance(mark, Merge)}
-    survivors = ids - absorbed or ids
-    names = [mark for mark in marks if isinstance(mark, Name)]
-    name = max(names, key=lambda n: (n.thread in survivors, n.by_hand, n.id), default=None)
-    states = [mark for mark in marks if isinstance(mark, State) and mark.thread in survivors]
-    return Thread(
-        id=min(survivors),
-        ids=frozenset(ids),
-        name=name.name if name else "",
-        by_hand=bool(name and name.by_hand),
-        names=frozenset(mark.name for mark in names),
-        status=next((state.status for state in reversed(states) if state.status), "active"),
-        phase=next((state.phase for state in reversed(states) if state.phase), None),
-        heads=tuple(heads),
-        archived=archived and archived.intersection([head.id for head in heads]),
-        joined=frozenset(joined),
-        authors=frozenset({mark.author for mark in marks} | {head.author for head in heads}),
-        latest=max(
-            [mark.at for mark in marks[-1:]] + [head.at for head in heads[-1:]] + [h.worked for h in heads]
-        ),
-    )
+    @cached_property
+    def _sessions(self) -> defaultdict[str, set[str]]:
+        """The keys of the sessions whose further work goes to each root."""
+        sessions = defaultdict(set)
+        for key in self._thread_of_session.keys() | self._heads_of_session.keys():
+            sessions[self._root(self._id_for_session(key))].add(key)
+        return sessions
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(name.name for name in map(self._current_name, self._ids) if name)
+
+    def _surviving_ids(self, root: str) -> set[str]:
+        """Return the ids that were not merged away. Only their name and state describe the whole group."""
+        merged_away = {mark.thread for mark in self._marks[root] if isinstance(mark, Merge)}
+        return self._ids[root] - merged_away or self._ids[root]
+
+    def _current_name(self, root: str) -> Name | None:
+        surviving = self._surviving_ids(root)
+        names = [mark for mark in self._marks[root] if isinstance(mark, Name)]
+        return max(names, key=lambda name: (name.thread in surviving, name.by_hand, name.id), default=None)
+
+    def _build(self, root: str) -> Thread:
+        marks, heads = self._marks[root], self._heads[root]
+        surviving = self._surviving_ids(root)
+        thread_id = min(surviving)
+        record = self._current_name(root)
+        name = record.name if record else ""
+        if name and self._name_counts[name] > 1:
+            name = f"{name}-{thread_id[:4]}"
+        states = [mark for mark in reversed(marks) if isinstance(mark, State) and mark.thread in surviving]
+        times = [head.worked for head in heads]
+        times += [records[-1].at for records in (marks, heads) if records]
+        return Thread(
+            id=thread_id,
+            ids=frozenset(self._ids[root]),
+            name=name,
+            by_hand=bool(record and record.by_hand),
+            names=frozenset(mark.name for mark in marks if isinstance(mark, Name)),
+            status=next((state.status for state in states if state.status), "active"),
+            phase=next((state.phase for state in states if state.phase), None),
+            heads=tuple(heads),
+            archived=frozenset(self._archived.intersection(map(_record_id, heads))),
+            joined=frozenset(self._sessions[root]),
+            authors=frozenset({mark.author for mark in marks} | {head.author for head in heads}),
+            latest=max(times),
+        )

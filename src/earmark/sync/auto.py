@@ -1,70 +1,87 @@
-"""Syncing without being asked, for those who opted in; and telling what has not been pushed."""
+"""Automatic sync, for those who turned it on. Run as a module, this is the background process."""
 
 import subprocess
-from contextlib import suppress
+import sys
+from pathlib import Path
 
 from earmark.git.run import ask_git
+from earmark.model.errors import EarmarkError
 from earmark.model.threads import Thread
 from earmark.project import Project
-from earmark.redact import redact
+from earmark.store.codec import RECORD_SUFFIX
 from earmark.sync import remote
-from earmark.system.detach import detach
 
 _FETCH_SECONDS = 2
-_FAULT = "sync-fault"
 
 
 def push_soon(project: Project) -> None:
+    """Start a sync in the background, if automatic sync is on."""
     _start(project, "push")
 
 
 def fetch_first(project: Project) -> None:
-    """A fetch that takes longer goes on by itself."""
-    if child := _start(project, "fetch"):
-        try:
-            if child.wait(_FETCH_SECONDS):
-                project.warn(f"Going on with what is on this machine. {fault(project)}")
-        except subprocess.TimeoutExpired:
-            project.warn(
-                f"The remote did not answer in {_FETCH_SECONDS} seconds, so the brief may lack its news"
-            )
-        project.store.reload()
+    """Fetch, if automatic sync is on. A slow fetch is left to finish in the background."""
+    process = _start(project, "fetch")
+    if not process:
+        return
+    try:
+        if process.wait(_FETCH_SECONDS) != 0:
+            project.warn(f"Going on with what is on this machine. {remote.last_error(project.store)}")
+    except subprocess.TimeoutExpired:
+        project.warn(
+            f"The remote did not answer in {_FETCH_SECONDS} seconds, so the brief may be out of date"
+        )
+    project.store.reload()
 
 
 def unpushed(project: Project, threads: list[Thread]) -> set[str]:
-    """The ids of those that have a snapshot which the remote lacks. None has, if there is no remote."""
-    if not (target := remote.remembered(project.store)):
+    """Return the ids of the threads with a snapshot that the remote lacks, if there is a remote."""
+    target = remote.load(project.store)
+    if not target:
         return set()
-    paths = remote.last_seen(project.store, target).paths
-    return {t.id for t in threads if any(remote.path_of(h) not in paths for h in reversed(t.heads))}
-
-
-def fault(project: Project) -> str:
-    """Why the last automatic sync failed, if no sync has worked since."""
-    return project.store.read_local_or_none(_FAULT, str) or ""
-
-
-def note_fault(project: Project, error: Exception) -> None:
-    with suppress(OSError):
-        project.store.write_local(_FAULT, redact(str(error)))
-
-
-def clear_fault(project: Project) -> None:
-    if fault(project):
-        project.store.write_local(_FAULT, "")
+    pushed = remote.load_state(project.store, target).paths
+    return {
+        thread.id
+        for thread in threads
+        if any(f"{head.thread}/{head.id}{RECORD_SUFFIX}" not in pushed for head in reversed(thread.heads))
+    }
 
 
 def notices(project: Project) -> list[str]:
-    if failure := fault(project):
-        return [f"The last automatic sync failed. {failure}"]
-    place = project.location
-    if place.git_folder and not any(t.name for t in project.threads) and ask_git(place.root, "remote"):
+    """Return what `earmark list` has to say about sync."""
+    if error := remote.last_error(project.store):
+        return [f"The last automatic sync failed. {error}"]
+    has_threads = any(thread.name for thread in project.threads)
+    if not has_threads and project.location.git_folder and ask_git(project.location.root, "remote"):
         return ["If you paused this project on another machine, `earmark sync REMOTE` fetches its threads"]
     return []
 
 
 def _start(project: Project, job: str) -> "subprocess.Popen[bytes] | None":
-    target = None if project.is_dry_run else remote.remembered(project.store)
+    target = None if project.is_dry_run else remote.load(project.store)
     if not target or not target.automatic:
         return None
-    return detach("earmark.sync.background", job, folder=project.location.root)
+    from earmark.system.detach import detach
+
+    return detach("earmark.sync.auto", job, folder=project.location.root)
+
+
+def _refuse_first_push(notice: str) -> None:
+    raise EarmarkError("The first push is never automatic", way_out="Run `earmark sync`")
+
+
+def _run_in_background(job: str) -> None:
+    from earmark.redact import redact
+    from earmark.sync.sync import Exchange
+
+    project = Project(Path.cwd(), explicit=False)
+    try:
+        if target := remote.load(project.store):
+            Exchange(project, target).run(_refuse_first_push, push=job == "push")
+    except (EarmarkError, OSError) as error:
+        remote.set_last_error(project.store, redact(str(error)))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _run_in_background(sys.argv[1])

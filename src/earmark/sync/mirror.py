@@ -1,26 +1,40 @@
 """The private bare repository through which records are exchanged. Nothing in it is ever checked out."""
 
+import io
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from msgspec import Struct
 
 from earmark.git.run import run_git
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
+from earmark.store.purge import remove_tree
 
 _FETCHED = "refs/fetched"
 _OUTGOING = "refs/outgoing"
-_READ_AT_ONCE = 32 * MIB
-_RACES = ("stale info", "cannot lock ref", "failed to update ref", "incorrect old value", "already exists")
-_PLAIN_FILE = "100644"
+_BATCH_BYTES = 32 * MIB
+_LOST_RACE_MESSAGES = (
+    "stale info",
+    "cannot lock ref",
+    "failed to update ref",
+    "incorrect old value",
+    "already exists",
+)
+_PLAIN_FILE_MODE = "100644"
+_GIT_OPTIONS = (
+    "--git-dir=.",  # Keeps git from falling back on the user's repository around the mirror.
+    *("-c", "protocol.ext.allow=never"),
+    *("-c", "gc.autoDetach=false"),
+    *("-c", "maintenance.autoDetach=false"),
+)
 
 
-class Entry(Struct, frozen=True, gc=False):
+class RemoteFile(Struct, frozen=True, gc=False):
     """A file in the remote's tree."""
 
     path: str
@@ -30,73 +44,73 @@ class Entry(Struct, frozen=True, gc=False):
 
 
 class RemoteError(EarmarkError):
-    def __init__(self, doing: str, said: bytes) -> None:
-        lines = [line.removeprefix("fatal: ").strip() for line in said.decode(errors="replace").splitlines()]
-        reason = next(
-            (line for line in lines if line and not line.startswith(("To ", "hint:"))), "git failed"
-        )
-        reason = re.sub(r"://[^/@\s]+@", "://", reason)
+    def __init__(self, action: str, stderr: bytes) -> None:
+        lines = [
+            line.removeprefix("fatal: ").strip() for line in stderr.decode(errors="replace").splitlines()
+        ]
+        reasons = [line for line in lines if line and not line.startswith(("To ", "hint:"))]
+        reason = reasons[0] if reasons else "git failed"
+        reason = re.sub(r"://[^/@\s]+@", "://", reason)  # A URL may hold a password.
         super().__init__(
-            f"Cannot {doing}: {reason.rstrip('.')}", way_out="Nothing is lost; mend that and sync again"
+            f"Cannot {action}: {reason.rstrip('.')}", way_out="Nothing is lost; fix that and sync again"
         )
 
 
 class Mirror:
-    """Use it from one process at a time."""
+    """A local copy of one project's ref on the remote. Use it from one process at a time."""
 
     def __init__(self, path: Path, url: str, key: str) -> None:
         self._path, self._url, self._ref = path, url, f"refs/earmark/{key}"
 
     def fetch(self) -> str:
-        """The remote's commit; empty if it has none for this project."""
+        """Fetch and return the remote's commit, or an empty string if it has none for this project."""
         self._prepare()
         refspec = f"+{self._ref}:{_FETCHED}"
-        done = run_git(self._path, *self._own, "fetch", "--no-tags", "--quiet", "--", self._url, refspec)
+        done = self._run("fetch", "--no-tags", "--quiet", "--", self._url, refspec)
         if done.returncode and b"couldn't find remote ref" in done.stderr:
             return ""
         if done.returncode:
             raise RemoteError("reach the remote", done.stderr)
         return (self._path / "FETCH_HEAD").read_bytes().split()[0].decode()
 
-    def entries(self, commit: str) -> list[Entry]:
+    def files(self, commit: str) -> list[RemoteFile]:
         listing = self._git("ls-tree", "-r", "-l", "-z", commit) if commit else b""
         found = []
         for line in filter(None, os.fsdecode(listing).split("\0")):
             facts, _, path = line.partition("\t")
             mode, _, blob, size = facts.split()
-            found.append(Entry(path, blob, int(size) if size.isdigit() else 0, mode == _PLAIN_FILE))
+            found.append(RemoteFile(path, blob, int(size) if size.isdigit() else 0, mode == _PLAIN_FILE_MODE))
         return found
 
-    def read(self, entries: list[Entry]) -> Iterator[tuple[Entry, bytes]]:
-        start = 0
-        while start < len(entries):
-            end, size = start, 0
-            while end < len(entries) and size < _READ_AT_ONCE:
-                size, end = size + entries[end].size, end + 1
-            batch, start, at = entries[start:end], end, 0
-            data = self._git("cat-file", "--batch", stdin="".join(f"{e.blob}\n" for e in batch).encode())
-            for entry in batch:
-                at = data.index(b"\n", at) + 1
-                yield entry, data[at : at + entry.size]
-                at += entry.size + 1
+    def read(self, files: list[RemoteFile]) -> Iterator[tuple[RemoteFile, bytes]]:
+        """Yield each file with its contents."""
+        for batch in _batches(files):
+            blobs = "".join(f"{file.blob}\n" for file in batch)
+            output = io.BytesIO(self._git("cat-file", "--batch", stdin=blobs.encode()))
+            for file in batch:
+                output.readline()  # git puts a header before each blob, and a newline after it.
+                yield file, output.read(file.size)
+                output.readline()
 
-    def commit(self, parent: str, files: Iterable[tuple[str, bytes]], kept: Iterable[Entry] = ()) -> str:
-        """The parent's tree with these files added. Without a parent, a new history that has `kept` too."""
+    def commit(self, parent: str, added: Iterable[tuple[str, bytes]], kept: Iterable[RemoteFile] = ()) -> str:
+        """Commit the parent's tree with `added` and `kept` in it. An empty parent starts a new history."""
         script = [f"commit {_OUTGOING}\nmark :1\ncommitter earmark <> now\ndata 4\nSync\n".encode()]
-        script += [f"from {parent}\n".encode()] if parent else []
-        script += [f"M {_PLAIN_FILE} {entry.blob} {entry.path}\n".encode() for entry in kept]
-        for path, data in files:
-            script += [f"M {_PLAIN_FILE} inline {path}\ndata {len(data)}\n".encode(), data, b"\n"]
+        if parent:
+            script.append(f"from {parent}\n".encode())
+        for file in kept:
+            script.append(f"M {_PLAIN_FILE_MODE} {file.blob} {file.path}\n".encode())
+        for path, data in added:
+            script += [f"M {_PLAIN_FILE_MODE} inline {path}\ndata {len(data)}\n".encode(), data, b"\n"]
         script.append(b"\nget-mark :1\ndone\n")
         options = ("--quiet", "--force", "--done", "--date-format=now")
         return self._git("fast-import", *options, stdin=b"".join(script)).decode().strip()
 
     def push(self, commit: str, expected: str) -> bool:
-        """False if somebody else pushed first."""
+        """Push `commit` if the remote is still at `expected`. Return False if someone else pushed first."""
         lease = f"--force-with-lease={self._ref}:{expected}"
         options = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", lease)
-        done = run_git(self._path, *self._own, "push", *options, "--", self._url, f"{commit}:{self._ref}")
-        if done.returncode and not any(race.encode() in done.stderr for race in _RACES):
+        done = self._run("push", *options, "--", self._url, f"{commit}:{self._ref}")
+        if done.returncode and not any(message.encode() in done.stderr for message in _LOST_RACE_MESSAGES):
             raise RemoteError("push to the remote", done.stderr)
         return not done.returncode
 
@@ -104,14 +118,12 @@ class Mirror:
         with suppress(OSError):
             remove_tree(self._path)
 
-    @property
-    def _own(self) -> tuple[str, ...]:
-        # Naming the git folder keeps git from falling back on the user's repository around it.
-        settings = ("protocol.ext.allow=never", "gc.autoDetach=false", "maintenance.autoDetach=false")
-        return "--git-dir=.", *(word for setting in settings for word in ("-c", setting))
+    def _run(self, *arguments: str, stdin: bytes = b"") -> CompletedProcess[bytes]:
+        return run_git(self._path, *_GIT_OPTIONS, *arguments, stdin=stdin)
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = run_git(self._path, *self._own, *arguments, stdin=stdin)
+        """Run a local git command. If it fails, discard the mirror so that the next sync starts clean."""
+        done = self._run(*arguments, stdin=stdin)
         if done.returncode:
             self.discard()
             raise RemoteError(f"use {self._path}", done.stderr)
@@ -127,9 +139,14 @@ class Mirror:
             ready.touch()
 
 
-def remove_tree(folder: Path) -> None:
-    """git makes its objects read-only, and Windows does not delete such a file."""
-    for file in folder.rglob("*"):
-        if not file.is_symlink() and file.is_file() and not file.stat().st_mode & 0o200:
-            file.chmod(0o600)
-    shutil.rmtree(folder)
+def _batches(files: list[RemoteFile]) -> Iterator[list[RemoteFile]]:
+    """Split the files into groups that are small enough to hold in memory."""
+    batch, size = [], 0
+    for file in files:
+        batch.append(file)
+        size += file.size
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,30 +1,30 @@
 """Where a project syncs to, and what is known to be there. Local to this machine."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from earmark.git.run import ask_git, run_git
 from earmark.model.errors import EarmarkError
-from earmark.model.records import Record
-from earmark.model.threads import SnapshotInfo
-from earmark.store.codec import RECORD_SUFFIX
 from earmark.store.location import Location, real
 from earmark.store.store import Store
+
+_LAST_ERROR = "sync-fault"
 
 
 class Remote(Struct, frozen=True, kw_only=True):
     url: str
     key: str
     events: bool = False
-    """Whether the stored dialogue goes too."""
+    """Whether the saved conversation is sent too."""
     automatic: bool = False
-    told: bool = False
+    confirmed: bool = field(default=False, name="told")
     """Whether the user has seen what leaves the machine."""
 
 
-class Synced(Struct, frozen=True):
+class RemoteState(Struct, frozen=True):
     """The remote as it was last seen."""
 
     url: str = ""
@@ -33,39 +33,56 @@ class Synced(Struct, frozen=True):
     paths: frozenset[str] = frozenset()
 
 
-def path_of(record: Record | SnapshotInfo, suffix: str = RECORD_SUFFIX) -> str:
-    """Where its file lies in the remote's tree."""
-    return f"{record.thread}/{record.id}{suffix}"
-
-
-def remembered(store: Store) -> Remote | None:
+def load(store: Store) -> Remote | None:
     return store.read_local_or_none("remote", Remote)
 
 
-def last_seen(store: Store, remote: Remote) -> Synced:
-    synced = store.read_local_or_none("synced", Synced)
-    return synced if synced and (synced.url, synced.key) == (remote.url, remote.key) else Synced()
+def save(store: Store, remote: Remote) -> None:
+    if load(store) != remote:
+        store.write_local("remote", remote)
 
 
-def url_of(place: Location, given: str, *, create: bool) -> str:
-    """From a remote's name, a URL or a folder. A plain folder gets a bare repository inside it."""
+def load_state(store: Store, remote: Remote) -> RemoteState:
+    """Return what the last sync saw on this remote, or an empty state if it was with another."""
+    state = store.read_local_or_none("synced", RemoteState)
+    return state if state and (state.url, state.key) == (remote.url, remote.key) else RemoteState()
+
+
+def save_state(store: Store, state: RemoteState) -> None:
+    store.write_local("synced", state)
+
+
+def last_error(store: Store) -> str:
+    """Return why the last automatic sync failed, if no sync has worked since."""
+    return store.read_local_or_none(_LAST_ERROR, str) or ""
+
+
+def set_last_error(store: Store, message: str) -> None:
+    if message != last_error(store):
+        with suppress(OSError):
+            store.write_local(_LAST_ERROR, message)
+
+
+def url_of(location: Location, given: str, *, create: bool) -> str:
+    """Return the URL for a remote's name, a URL or a folder. A plain folder gets a repository inside it."""
     if not given.strip() or given.startswith("-"):
         raise EarmarkError(
             f"{given!r} is not a remote", way_out="Give a remote's name, a git URL or a folder"
         )
-    named = ask_git(place.root, "remote", "get-url", "--", given) if place.git_folder else None
+    named = ask_git(location.root, "remote", "get-url", "--", given) if location.git_folder else None
     url = named or given
-    if re.match(r"[^/\\:]{2,}:", url) and not Path(url).exists():
+    has_scheme_or_host = re.match(r"[^/\\:]{2,}:", url)  # One letter would be a Windows drive.
+    if has_scheme_or_host and not Path(url).exists():
         return url
-    folder = real((place.root if named else Path()) / Path(url).expanduser())
+    folder = real((location.root if named else Path()) / Path(url).expanduser())
     if not folder.is_dir():
         raise EarmarkError(
             f"Cannot reach {given!r}: it is no remote's name, URL or existing folder",
-            way_out=remotes_hint(place),
+            way_out=remotes_hint(location),
         )
     if (folder / ".git").exists() or (folder / "objects").is_dir():
         found = ask_git(folder, "rev-parse", "--git-common-dir")
-        if found and real(folder / found) == place.git_folder:
+        if found and real(folder / found) == location.git_folder:
             raise EarmarkError(f"{given!r} is this project's own repository", way_out="Sync to another one")
         return str(folder)
     inside = folder / "earmark.git"
@@ -74,28 +91,26 @@ def url_of(place: Location, given: str, *, create: bool) -> str:
     return str(inside)
 
 
-def remotes_hint(place: Location) -> str:
-    names = (ask_git(place.root, "remote") or "").split() if place.git_folder else []
+def remotes_hint(location: Location) -> str:
+    names = (ask_git(location.root, "remote") or "").split() if location.git_folder else []
     known = f" (here: {', '.join(names)})" if names else ""
     return f"Run `earmark sync REMOTE` with a remote's name{known}, a git URL or a folder"
 
 
-def key_of(place: Location, given: str | None) -> str:
-    """By default the first commit, which every clone shares whatever it and its remotes are called."""
+def key_of(location: Location, given: str | None) -> str:
+    """Return the project's key on the remote. The default is its first commit, which all clones share."""
     if given is not None:
         if not re.fullmatch(r"\w[\w.-]{0,63}", given) or ".." in given or given.endswith((".", ".lock")):
             raise EarmarkError(
                 f"{given!r} cannot be a project's key", way_out="Use letters, digits and dashes"
             )
         return given
-    roots = (
-        ask_git(place.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-        if place.git_folder
-        else ""
-    )
-    if not roots or ask_git(place.root, "rev-parse", "--is-shallow-repository") == "true":
+    first_commit = None
+    if location.git_folder:
+        first_commit = ask_git(location.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+    if not first_commit or ask_git(location.root, "rev-parse", "--is-shallow-repository") == "true":
         raise EarmarkError(
             "This project has no first commit to be known by (it is outside git, empty or a shallow clone)",
             way_out="Add --project KEY, with the same KEY on every machine",
         )
-    return roots[:16]
+    return first_commit[:16]

@@ -1,4 +1,7 @@
-"""Exchanging records with a git remote. They merge as a union, so nothing can conflict."""
+"""Exchanging records with a git remote. They merge as a union, so nothing can conflict.
+
+A file has the same path on the remote as under the store's `records/`.
+"""
 
 import random
 import time
@@ -7,10 +10,11 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark.git import repository
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
-from earmark.model.records import PROJECT, Purge, Snapshot
-from earmark.model.text import counted, one_line
+from earmark.model.records import PROJECT, Purge, Refile, ThreadRecord
+from earmark.model.text import counted
 from earmark.model.threads import IDLE, Thread
 from earmark.notes.forget import follow_purges
 from earmark.project import Project
@@ -18,17 +22,21 @@ from earmark.redact import redact
 from earmark.sessions.find import transcripts_here
 from earmark.sessions.save import save_session
 from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
-from earmark.sync import auto, remote, validate
-from earmark.sync.mirror import Entry, Mirror
-from earmark.sync.missing_code import warn_of_missing_code
-from earmark.sync.remote import Remote, Synced
-from earmark.system import files as disk
+from earmark.store.threads import Threads
+from earmark.sync import remote, validate
+from earmark.sync.mirror import Mirror, RemoteFile
+from earmark.sync.remote import Remote, RemoteState
+from earmark.system import files
 
-_TRIES = 12
+_ATTEMPTS = 12
+_THREADS_CHECKED_FOR_CODE = 5
+
+Confirm = Callable[[str], None]
+"""Is given the notice of a first push, and raises to refuse it."""
 
 
-class Wish(Struct, frozen=True, kw_only=True):
-    """What is None stays as it was remembered."""
+class SyncOptions(Struct, frozen=True, kw_only=True):
+    """An option that is None keeps its remembered value."""
 
     remote: str | None = None
     project: str | None = None
@@ -36,89 +44,230 @@ class Wish(Struct, frozen=True, kw_only=True):
     automatic: bool | None = None
 
 
-class Exchanged(Struct, kw_only=True):
+class SyncResult(Struct, kw_only=True):
     remote: str
     project: str
     fetched: int = 0
+    """A number of snapshots, as is `pushed`."""
     pushed: int = 0
-    """Snapshots, like `fetched`."""
     outgoing: list[str] = []
-    """The files that left the machine, or would."""
+    """The files that left the machine, or that would in a dry run."""
     threads: list[str] = []
-    """Whose they are."""
+    """The names of those files' threads."""
     refused: dict[str, str] = {}
 
 
-def sync(project: Project, wish: Wish, consent: Callable[[str], None]) -> Exchanged:
-    """`consent` is given the notice of a first push, and raises to refuse. A rehearsal stays offline."""
-    target = _target(project, wish)
-    _save_unpaused(project)
+def sync(project: Project, options: SyncOptions, confirm: Confirm) -> SyncResult:
+    """Save recent sessions, fetch, and push. A dry run stays offline."""
+    target = _choose_remote(project, options)
+    _save_recent_sessions(project)
+    exchange = Exchange(project, target)
     if project.is_dry_run:
-        result = _nothing_yet(target)
-        seen = remote.last_seen(project.store, target)
-        _note_outgoing(project, result, _outgoing(project, target, seen, _held(project)))
+        exchange.preview()
     else:
-        result = exchange(project, target, consent)
-    warn_of_missing_code(project, _threads_of(project, result.outgoing))
-    return result
+        exchange.run(confirm)
+    _warn_of_missing_code(project, exchange.threads)
+    return exchange.result
 
 
-def exchange(project: Project, target: Remote, consent: Callable[[str], None] | None) -> Exchanged:
-    """Fetch; then push, if there is a way to ask for `consent`."""
-    store, result = project.store, _nothing_yet(target)
-    mirror = Mirror(store.cache / "sync.git", target.url, target.key)
-    with disk.locked(store.local / "sync.lock"):
-        for attempt in range(_TRIES):
-            if not (fetched := _fetch(project, mirror, target, result)):
-                continue
-            seen, held = fetched
-            outgoing = _outgoing(project, target, seen, held) if consent else []
-            if outgoing and consent and not target.told:
-                _note_outgoing(project, result, outgoing)
-                consent(_first_push_notice(result, target))
-                target = replace(target, told=True)
-            if remote.remembered(store) != target:
-                store.write_local("remote", target)
-            if not outgoing or _push(project, mirror, seen, outgoing):
-                _note_outgoing(project, result, outgoing)
-                auto.clear_fault(project)
-                return result
-            time.sleep(random.uniform(0, 0.05 * (attempt + 1)))
-    raise EarmarkError(f"Others pushed first {_TRIES} times in a row", way_out="Nothing is lost; sync again")
+class Exchange:
+    """One fetch and push.
+
+    It works from the listings of the threads' folders, and loads the whole catalog only to store
+    fetched files, send events or purge. That keeps a small push quick in a large store.
+    """
+
+    def __init__(self, project: Project, target: Remote) -> None:
+        self.result = SyncResult(remote=redact(target.url), project=target.key)
+        self.threads: list[Thread] = []
+        """The threads that have outgoing files, and the active one."""
+        self._project, self._store, self._target = project, project.store, target
+        self._mirror = Mirror(self._store.cache / "sync.git", target.url, target.key)
+        self._state = RemoteState()
+        self._local_paths: set[str] = set()
+        self._marks: list[ThreadRecord] = []
+
+    def preview(self) -> None:
+        """Work out what a push would send, going by the last sync."""
+        self._state = remote.load_state(self._store, self._target)
+        catalog = self._store.catalog()  # Only the catalog has what a dry run keeps in memory.
+        self._local_paths = {_path(one.thread, one.id) for one in (*catalog.marks, *catalog.heads)}
+        self._marks = catalog.marks
+        self._find_outgoing()
+
+    def run(self, confirm: Confirm, *, push: bool = True) -> None:
+        with files.locked(self._store.local / "sync.lock"):
+            for attempt in range(1, _ATTEMPTS + 1):
+                if not self._fetch():
+                    continue
+                if push:
+                    self._find_outgoing()
+                if self.result.outgoing and not self._target.confirmed:
+                    confirm(self._first_push_notice())
+                    self._target = replace(self._target, confirmed=True)
+                remote.save(self._store, self._target)
+                if not self.result.outgoing or self._push():
+                    remote.set_last_error(self._store, "")
+                    return
+                time.sleep(random.uniform(0, 0.05 * attempt))
+        raise EarmarkError(
+            f"Others pushed first {_ATTEMPTS} times in a row", way_out="Nothing is lost; sync again"
+        )
+
+    def _fetch(self) -> bool:
+        """Store what is new on the remote. Return False if a purge ran, since that deletes the mirror."""
+        commit = self._mirror.fetch()
+        self._state = remote.load_state(self._store, self._target)
+        with self._project.writing():
+            self._list_records()
+            if not commit or commit != self._state.commit or self._lacks_remote_files():
+                self._store_remote_files(commit)
+                self._list_records()
+            has_purges = any(isinstance(mark, Purge) for mark in self._marks)
+            return not (has_purges and follow_purges(self._project))
+
+    def _list_records(self) -> None:
+        self._local_paths, self._marks = set(), []
+        for thread in self._store.thread_folders():
+            listing = self._store.listing(thread)
+            self._local_paths.update([f"{thread}/{name}{RECORD_SUFFIX}" for name in listing.inodes])
+            self._marks += listing.marks
+
+    def _lacks_remote_files(self) -> bool:
+        """Whether a file that the last sync saw on the remote is missing or unreadable here."""
+        return any(
+            path.endswith(RECORD_SUFFIX) or not (self._store.records / path).exists()
+            for path in self._state.paths - self._local_paths
+        )
+
+    def _store_remote_files(self, commit: str) -> None:
+        remote_files = self._mirror.files(commit)
+        importer = validate.Importer(self._store)
+        importer.copy(self._mirror, [file for file in remote_files if file.path not in self._local_paths])
+        self.result.fetched += importer.snapshots
+        self.result.refused |= importer.refused
+        for path, reason in importer.refused.items():
+            self._project.warn(f"Refused {path} from the remote: it {reason}")
+        paths = frozenset(file.path for file in remote_files if file.path.isprintable())
+        self._state = RemoteState(self._target.url, self._target.key, commit, paths)
+        remote.save_state(self._store, self._state)
+
+    def _find_outgoing(self) -> None:
+        """Fill the result with the files that the remote lacks."""
+        records = self._local_paths - self._state.paths
+        outgoing = sorted(records | self._outgoing_events())
+        folders = {path.partition("/")[0] for path in outgoing} - {PROJECT}
+        active = self._store.read_local_or_none("active", dict[str, str]) or {}
+        active_id = active.get(self._project.location.worktree)
+        self.threads = self._load_threads(folders | {active_id} if active_id else folders)
+
+        sent = [thread for thread in self.threads if not thread.ids.isdisjoint(folders)]
+        self.result.outgoing = outgoing
+        self.result.pushed = len(records - {_path(mark.thread, mark.id) for mark in self._marks})
+        self.result.threads = sorted(thread.name or f"(unnamed {thread.id})" for thread in sent)
+
+    def _outgoing_events(self) -> set[str]:
+        if not self._target.events:
+            return set()
+        outgoing = set()
+        for head in self._store.catalog().heads:
+            path = _path(head.thread, head.id, EVENTS_SUFFIX)
+            if head.session_key and path not in self._state.paths:
+                file = self._store.records / path
+                if file.is_file() and file.stat().st_size <= FILE_BYTES:
+                    outgoing.add(path)
+        return outgoing
+
+    def _load_threads(self, thread_ids: set[str]) -> list[Thread]:
+        """Return these threads, loading only the folders that can hold their snapshots."""
+        if self._project.is_dry_run or any(isinstance(mark, Refile) for mark in self._marks):
+            threads = self._project.threads  # A refiled snapshot may lie in any folder.
+        else:
+            without_snapshots = Threads(self._marks, [])
+            folders = {one for thread_id in thread_ids for one in without_snapshots.by_id(thread_id).ids}
+            catalog = self._store.catalog_of(folders.intersection(self._store.thread_folders()))
+            threads = Threads(self._marks, catalog.heads)
+        return list({thread.id: thread for thread in map(threads.by_id, thread_ids)}.values())
+
+    def _first_push_notice(self) -> str:
+        if self._target.events:
+            conversation = "the whole saved conversation too"
+        else:
+            conversation = "not the saved conversation (--events sends that)"
+        return (
+            f"This sends {counted(self.result.pushed, 'snapshot')} of "
+            f"{counted(len(self.result.threads), 'thread')} to {self.result.remote}: your quoted prompts, "
+            f"the agents' findings, commands, file names, paths and your git e-mail; {conversation}. "
+            "Whoever can read that remote can read all of it."
+        )
+
+    def _push(self) -> bool:
+        """Push the outgoing files. Return False if someone else pushed first."""
+        outgoing = set(self.result.outgoing)
+        purges = {_path(mark.thread, mark.id) for mark in self._marks if isinstance(mark, Purge)}
+        if purges.isdisjoint(outgoing):
+            return self._commit_and_push(self._state.commit, outgoing, [])
+
+        # The old history holds the purged text, so start a new one from the masked files here.
+        damaged = {problem.path for problem in self._store.catalog().problems}
+        kept = []
+        try:
+            for file in self._mirror.files(self._state.commit):
+                if validate.reason_to_refuse(file):
+                    continue
+                path = self._store.records / file.path
+                if path.is_file() and path not in damaged:
+                    outgoing.add(file.path)
+                else:
+                    kept.append(file)
+            pushed = self._commit_and_push("", outgoing, kept)
+        finally:
+            self._mirror.discard()
+        if pushed:
+            self._project.warn(
+                "The synced history was restarted for a purge. The host may keep the old one for a time"
+            )
+        return pushed
+
+    def _commit_and_push(self, parent: str, paths: set[str], kept: list[RemoteFile]) -> bool:
+        contents = ((path, (self._store.records / path).read_bytes()) for path in sorted(paths))
+        commit = self._mirror.commit(parent, contents, kept)
+        if not self._mirror.push(commit, self._state.commit):
+            return False
+        earlier = self._state.paths if parent else frozenset(file.path for file in kept)
+        remote.save_state(self._store, replace(self._state, commit=commit, paths=earlier | paths))
+        return True
 
 
-def _nothing_yet(target: Remote) -> Exchanged:
-    return Exchanged(remote=redact(target.url), project=target.key)
+def _path(thread: str, record_id: str, suffix: str = RECORD_SUFFIX) -> str:
+    return f"{thread}/{record_id}{suffix}"
 
 
-def _first_push_notice(result: Exchanged, target: Remote) -> str:
-    dialogue = (
-        "the whole saved dialogue too" if target.events else "not the saved dialogue (--events sends that)"
-    )
-    return (
-        f"This sends {counted(result.pushed, 'snapshot')} of {counted(len(result.threads), 'thread')} to "
-        f"{result.remote}: your quoted prompts, the agents' findings, commands, file names, paths and your "
-        f"git e-mail; {dialogue}. Whoever can read that remote can read all of it."
-    )
+def _choose_remote(project: Project, options: SyncOptions) -> Remote:
+    """Return the remembered remote, with the options applied."""
+    location, target = project.location, remote.load(project.store)
+    if options.remote is None and not target:
+        raise EarmarkError("No remote has been chosen", way_out=remote.remotes_hint(location))
+    key = target.key if target and options.project is None else remote.key_of(location, options.project)
+    if options.remote is not None:
+        url = remote.url_of(location, options.remote, create=not project.is_dry_run)
+        if not target or target.url != url:
+            # What the user agreed to for one remote says nothing about another.
+            target = Remote(url=url, key=key)
+    assert target
+    if options.events and not target.events:
+        target = replace(target, confirmed=False)  # More will leave the machine than the user agreed to.
+    if options.events is not None:
+        target = replace(target, events=options.events)
+    if options.automatic is not None:
+        target = replace(target, automatic=options.automatic)
+    return replace(target, key=key)
 
 
-def _target(project: Project, wish: Wish) -> Remote:
-    known = remote.remembered(project.store)
-    if wish.remote is None and not known:
-        raise EarmarkError("No remote has been chosen", way_out=remote.remotes_hint(project.location))
-    key = known.key if known and wish.project is None else remote.key_of(project.location, wish.project)
-    if wish.remote is not None:
-        url = remote.url_of(project.location, wish.remote, create=not project.is_dry_run)
-        # What the user agreed to for one remote says nothing about another.
-        known = known if known and known.url == url else Remote(url=url, key=key)
-    assert known
-    chosen = {name: value for name in ("events", "automatic") if (value := getattr(wish, name)) is not None}
-    return replace(known, key=key, told=known.told and not (wish.events and not known.events), **chosen)
-
-
-def _save_unpaused(project: Project) -> None:
-    horizon = (project.now() - IDLE).timestamp()
-    recent = [transcript for transcript in transcripts_here(project) if transcript.modified > horizon]
+def _save_recent_sessions(project: Project) -> None:
+    """Save this worktree's recent sessions, so that work which was never paused is synced too."""
+    since = (project.now() - IDLE).timestamp()
+    recent = [transcript for transcript in transcripts_here(project) if transcript.modified > since]
     only_headless = all(transcript.headless for transcript in recent)
     with project.writing():
         for transcript in recent:
@@ -126,95 +275,23 @@ def _save_unpaused(project: Project) -> None:
                 save_session(project, transcript, "catch-up")
 
 
-def _fetch(
-    project: Project, mirror: Mirror, target: Remote, result: Exchanged
-) -> tuple[Synced, set[str]] | None:
-    """The remote as it is now, and the records held before; None if a purge came and emptied the mirror."""
-    store, commit = project.store, mirror.fetch()
-    seen = remote.last_seen(store, target)
-    with project.writing():
-        held = _held(project)
-        lacking = [
-            path for path in seen.paths - held if not (store.records / path).exists() or _is_record(path)
-        ]
-        if commit != seen.commit or not commit or lacking:
-            entries = mirror.entries(commit)
-            _take_in(project, mirror, [entry for entry in entries if entry.path not in held], result)
-            paths = frozenset(entry.path for entry in entries if entry.path.isprintable())
-            seen = Synced(target.url, target.key, commit, paths)
-            store.write_local("synced", seen)
-        return None if follow_purges(project) else (seen, held)
-
-
-def _take_in(project: Project, mirror: Mirror, entries: list[Entry], result: Exchanged) -> None:
-    store, wanted = project.store, []
-    damaged = {problem.path for problem in store.catalog().problems if not problem.newer}
-    for entry in entries:
-        if fault := validate.fault_of(entry):
-            result.refused[one_line(entry.path, 200)] = fault
-        elif (path := store.records / entry.path) in damaged or not path.exists():
-            wanted.append(entry)
-    if wanted:
-        taken, refused = validate.take_in(
-            store, mirror.read(sorted(wanted, key=lambda e: not _is_record(e.path)))
-        )
-        result.fetched += sum(isinstance(record, Snapshot) for record in taken)
-        result.refused |= refused
-    for name, fault in result.refused.items():
-        project.warn(f"Refused {name} from the remote: it {fault}")
-
-
-def _held(project: Project) -> set[str]:
-    catalog = project.store.catalog()
-    return {remote.path_of(record) for record in (*catalog.marks, *catalog.heads)}
-
-
-def _is_record(path: str) -> bool:
-    return path.endswith(RECORD_SUFFIX)
-
-
-def _outgoing(project: Project, target: Remote, seen: Synced, held: set[str]) -> list[str]:
-    store, paths = project.store, held - seen.paths
-    for head in store.catalog().heads if target.events else ():
-        path = remote.path_of(head, EVENTS_SUFFIX)
-        if head.session_key and path not in seen.paths and (file := store.records / path).is_file():
-            paths |= {path} if file.stat().st_size <= FILE_BYTES else set()
-    return sorted(paths)
-
-
-def _push(project: Project, mirror: Mirror, seen: Synced, outgoing: list[str]) -> bool:
-    store = project.store
-    purges = {remote.path_of(m) for m in store.catalog().marks if isinstance(m, Purge)}
-    restart = not purges.isdisjoint(outgoing)
-    files, kept = set(outgoing), []
-    try:
-        if restart:
-            # The old history has the purged text, so all goes again from the masked files here.
-            entries = [entry for entry in mirror.entries(seen.commit) if not validate.fault_of(entry)]
-            damaged = {problem.path for problem in store.catalog().problems}
-            files |= {e.path for e in entries if (f := store.records / e.path).is_file() and f not in damaged}
-            kept = [entry for entry in entries if entry.path not in files]
-        contents = ((path, (store.records / path).read_bytes()) for path in sorted(files))
-        commit = mirror.commit("" if restart else seen.commit, contents, kept)
-        if not mirror.push(commit, seen.commit):
-            return False
-    finally:
-        if restart:
-            mirror.discard()
-    paths = frozenset(entry.path for entry in kept) if restart else seen.paths
-    store.write_local("synced", replace(seen, commit=commit, paths=paths | files))
-    if restart:
-        project.warn("The synced history was restarted for a purge. The host may keep the old one for a time")
-    return True
-
-
-def _note_outgoing(project: Project, result: Exchanged, outgoing: list[str]) -> None:
-    ids = {path.partition("/")[2].removesuffix(RECORD_SUFFIX) for path in outgoing}
-    result.outgoing = outgoing
-    result.pushed = sum(head.id in ids for head in project.store.catalog().heads)
-    result.threads = sorted(t.name or f"(unnamed {t.id})" for t in _threads_of(project, outgoing))
-
-
-def _threads_of(project: Project, paths: list[str]) -> list[Thread]:
-    folders = {path.partition("/")[0] for path in paths} - {PROJECT}
-    return list({thread.id: thread for thread in map(project.threads.by_id, folders)}.values())
+def _warn_of_missing_code(project: Project, threads: list[Thread]) -> None:
+    """Warn of the commits and files on these threads' branches that the next machine will lack."""
+    if not project.location.git_folder:
+        return
+    own = [one for one in threads if one.status == "active" and one.branch and project.is_own(one)]
+    newest = sorted(own, key=lambda thread: thread.heads[-1].id)[-_THREADS_CHECKED_FOR_CODE:]
+    if not newest:
+        return
+    root = project.location.root
+    worktrees = {branch: folder for folder, branch in repository.worktrees(root).items()}
+    for branch, name in {thread.branch: thread.name or "a session" for thread in newest}.items():
+        missing = []
+        if unpushed := repository.count_commits(root, f"refs/heads/{branch}", "--not", "--remotes"):
+            missing.append(f"{counted(unpushed, 'commit')} not pushed")
+        if branch in worktrees and (uncommitted := repository.count_uncommitted(worktrees[branch])):
+            missing.append(f"{counted(uncommitted, 'file')} not committed")
+        if missing:
+            project.warn(
+                f"Branch {branch} of {name} has {' and '.join(missing)}, which the next machine will lack"
+            )

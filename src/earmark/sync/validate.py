@@ -1,8 +1,8 @@
-"""Checking what was fetched, and putting it in the store."""
+"""Checking the files on the remote, and storing those that pass."""
 
 import os
 import re
-from collections.abc import Iterable
+from pathlib import Path
 
 from earmark.model.limits import FILE_BYTES, MIB
 from earmark.model.records import Merge, Name, Record, Snapshot
@@ -11,7 +11,7 @@ from earmark.model.threads import NAME_LENGTH
 from earmark.store import codec
 from earmark.store.purge import Purged
 from earmark.store.store import Store
-from earmark.sync.mirror import Entry
+from earmark.sync.mirror import Mirror, RemoteFile
 from earmark.system import files
 
 _PATH = re.compile(
@@ -20,52 +20,78 @@ _PATH = re.compile(
 _LAST_YEAR = 9000
 
 
-def fault_of(entry: Entry) -> str:
-    """What can be told without reading it."""
-    if not _PATH.fullmatch(entry.path):
+def reason_to_refuse(file: RemoteFile) -> str:
+    """Return what is wrong with the file's name, mode or size, or an empty string."""
+    if not _PATH.fullmatch(file.path):
         return "is not named as a record of the store"
-    if not entry.is_plain:
+    if not file.is_plain:
         return "is not a plain file"
-    return f"is over the limit of {FILE_BYTES // MIB} MiB" if entry.size > FILE_BYTES else ""
+    if file.size > FILE_BYTES:
+        return f"is over the limit of {FILE_BYTES // MIB} MiB"
+    return ""
 
 
-def take_in(store: Store, fetched: Iterable[tuple[Entry, bytes]]) -> tuple[list[Record], dict[str, str]]:
-    """The records that were taken, and why each other file was refused. Give records before their events."""
-    catalog = store.catalog()
-    purged, taken, refused = Purged(catalog.marks), [], {}
-    sessions = {head.id: head.session_key for head in catalog.heads}
-    for entry, data in fetched:
-        thread, name = entry.path.split("/")
-        record_id = name.partition(".")[0]
-        try:
-            if name.endswith(codec.RECORD_SUFFIX):
-                record = _checked(data, thread, record_id)
-                data = purged.record(data, record_id)
-                sessions[record_id] = (
-                    record.session.key if isinstance(record, Snapshot) and record.session else ""
-                )
-                taken.append(record)
-            elif record_id in sessions:
-                codec.events_in(codec.unpack(data))
-                data = purged.events(data, sessions[record_id])
-            elif not (store.records / thread / f"{record_id}{codec.RECORD_SUFFIX}").exists():
-                raise codec.UnreadableError("belongs to no snapshot")
-        except codec.NewerFormatError:
-            pass
-        except codec.UnreadableError as error:
-            refused[entry.path] = one_line(str(error), 200)
-            continue
-        target = store.records / thread / name
-        if target.exists():
-            # Only a damaged record is fetched again.
-            files.make_folder(store.local / "damaged")
-            os.replace(target, store.local / "damaged" / f"{thread}-{name}")
-        files.write_atomic(target, data)
-    store.reload()
-    return taken, refused
+class Importer:
+    """Copies files from the mirror into the store, masking what was purged. Use it under the store's lock."""
+
+    def __init__(self, store: Store) -> None:
+        self.snapshots = 0
+        """How many snapshots were stored."""
+        self.refused: dict[str, str] = {}
+        """Why each refused file was refused, by its path."""
+        catalog = store.catalog()
+        self._store = store
+        self._purged = Purged(catalog.marks)
+        self._damaged = {problem.path for problem in catalog.problems if not problem.newer}
+        self._session_of_record = {head.id: head.session_key for head in catalog.heads}
+
+    def copy(self, mirror: Mirror, candidates: list[RemoteFile]) -> None:
+        """Store the valid files that are missing or damaged here."""
+        wanted = []
+        for file in candidates:
+            path = self._store.records / file.path
+            if reason := reason_to_refuse(file):
+                self.refused[one_line(file.path, 200)] = reason
+            elif path in self._damaged or not path.exists():
+                wanted.append(file)
+        # Records come first, because events are checked against their snapshot.
+        wanted.sort(key=lambda file: file.path.endswith(codec.EVENTS_SUFFIX))
+        for file, data in mirror.read(wanted):
+            path = self._store.records / file.path
+            try:
+                self._write(path, self._check_and_mask(path, data))
+            except codec.NewerFormatError:
+                self._write(path, data)  # It can be read after an upgrade.
+            except codec.UnreadableError as error:
+                self.refused[file.path] = one_line(str(error), 200)
+        if wanted:
+            self._store.reload()
+
+    def _check_and_mask(self, path: Path, data: bytes) -> bytes:
+        record_id = path.name.partition(".")[0]
+        if path.name.endswith(codec.RECORD_SUFFIX):
+            record = _check_record(data, path.parent.name, record_id)
+            session = record.session if isinstance(record, Snapshot) else None
+            self._session_of_record[record_id] = session.key if session else ""
+            if isinstance(record, Snapshot):
+                self.snapshots += 1
+            return self._purged.record(data, record_id)
+        if record_id in self._session_of_record:
+            codec.events_in(codec.unpack(data))  # Raises if they are damaged.
+            return self._purged.events(data, self._session_of_record[record_id])
+        if not path.with_name(record_id + codec.RECORD_SUFFIX).exists():
+            raise codec.UnreadableError("belongs to no snapshot")
+        return data
+
+    def _write(self, path: Path, data: bytes) -> None:
+        if path.exists():  # Only a damaged record is fetched again.
+            folder = self._store.local / "damaged"
+            files.make_folder(folder)
+            os.replace(path, folder / f"{path.parent.name}-{path.name}")
+        files.write_atomic(path, data)
 
 
-def _checked(data: bytes, thread: str, record_id: str) -> Record:
+def _check_record(data: bytes, thread: str, record_id: str) -> Record:
     record = codec.decode_record(data, thread=thread, record_id=record_id, foreign=True)
     times = [record.at]
     if isinstance(record, Snapshot):
@@ -82,5 +108,6 @@ def _checked(data: bytes, thread: str, record_id: str) -> Record:
 
 
 def _is_safe_name(name: str) -> bool:
+    # A leading dash or dot, white space, or any ASCII punctuation but `-_.+@`.
     unsafe = re.search(r"^[-.]|[\x00-*,/:-?\[-^`{-\xa0]", name) or not name.isprintable()
     return 0 < len(name) <= NAME_LENGTH and not unsafe

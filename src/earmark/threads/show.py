@@ -133,7 +133,7 @@ def _item(project: Project, wanted: str) -> Shown | None:
     is_label = wanted.lower().startswith("dec-")
     if not is_label and wanted.strip("0123456789abcdef"):
         return None
-    from earmark.search.upkeep import likely_threads
+    from earmark.search.update import likely_threads
 
     in_hand = project.current_thread
     found: list[tuple[Thread, Item]] = []

@@ -16,8 +16,7 @@ from earmark.model.text import one_line, strip_control_chars
 from earmark.notes.forget import forget
 from earmark.project import Project
 from earmark.resume import preview
-from earmark.search.finding import QUERY_LENGTH
-from earmark.search.results import NOTHING
+from earmark.search.results import NOTHING, QUERY_LENGTH
 from earmark.threads import show
 from earmark.threads.display import shown_text
 from earmark.tui import lines, rows

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from earmark.model.errors import EarmarkError, Warn
 from earmark.project import Project
-from earmark.search.finding import Found, Searcher
+from earmark.search.results import Found, Searcher
 
 T = TypeVar("T")
 _HITS = 50

@@ -4,20 +4,19 @@ from hypothesis import strategies as st
 
 from earmark.model.hits import Filters, Passage
 from earmark.search.index import Index
-from earmark.search.query import Query
-from earmark.search.snippets import WIDTH, excerpt
+from earmark.search.query import EXCERPT_WIDTH, Query
 
 
 def found(words, *texts):
     index = Index.in_memory(None)
-    index.begin()
+    index.create_tables()
     passages = [Passage(str(n), "t", "", "rule", "user", "me", 0.0, False, t) for n, t in enumerate(texts)]
-    index.put("strand", [(passage.id, passage) for passage in passages])
+    index.put("document", [(passage.id, passage) for passage in passages])
     return [passage.text for passage in index.find(Query(words), Filters())]
 
 
 def marked(words, text):
-    shown, spans = excerpt(text, Query(words))
+    shown, spans = Query(words).excerpt(text)
     return [shown[start:end] for start, end in spans]
 
 
@@ -104,10 +103,10 @@ def test_a_word_that_is_everywhere_is_found_but_not_scored(monkeypatch):
     assert found("tax", *texts) == texts[:2]
 
 
-def test_an_excerpt_is_the_stretch_with_most_of_the_words():
+def test_an_excerpt_is_the_part_with_most_of_the_words():
     text = "credit " + "filler " * 100 + "the credit note is off " + "filler " * 100
-    shown, _ = excerpt(text, Query("credit note"))
-    assert shown.startswith("…filler") and shown.endswith("filler…") and len(shown) <= WIDTH + 2
+    shown, _ = Query("credit note").excerpt(text)
+    assert shown.startswith("…filler") and shown.endswith("filler…") and len(shown) <= EXCERPT_WIDTH + 2
     assert marked("credit note", text) == ["credit", "note"]
 
 
@@ -119,5 +118,5 @@ def test_an_excerpt_shows_the_rare_word_rather_than_the_common_one():
 def test_any_text_finds_itself(text):
     text = " ".join(text.split()) or "a"
     assert found(text, text) == [text]
-    shown, spans = excerpt(text, Query(text))
+    shown, spans = Query(text).excerpt(text)
     assert all(0 <= start < end <= len(shown) for start, end in spans)
