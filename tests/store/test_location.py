@@ -1,10 +1,13 @@
+import ntpath
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 
 from earmark.project import Project
 from earmark.sessions.save import save_session
+from earmark.store import location
 from tests.support import git, store_of
 from tests.transcripts import start
 
@@ -81,6 +84,33 @@ def test_a_hook_creates_no_folder_and_the_first_command_adopts_what_it_saved(tmp
     assert not any(folder.iterdir())
     assert "passive voice" in earmark("-C", folder, "resume").stdout
     assert list(folder.glob(".earmark/records/*/*.gz")) and not list(home.glob(".local/**/records"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda repo: None, id="plain"),
+        pytest.param(lambda repo: git(repo, "config", "core.bare", "true"), id="bare"),
+        pytest.param(lambda repo: git(repo, "config", "core.worktree", repo.parent), id="worktree elsewhere"),
+        pytest.param(lambda repo: (repo / ".git/HEAD").unlink(), id="broken"),
+    ],
+)
+def test_the_shortcut_for_a_plain_repository_agrees_with_git(repo, monkeypatch, change):
+    change(repo)
+    found = location.locate(repo, print)
+    monkeypatch.setattr(location, "_is_plain_repository", lambda folder: False)
+    assert found == location.locate(repo, print)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "folder"),
+    [(r"C:\x", r"C:\x"), (r"\\?\C:\x", r"C:\x"), ("C:/x/", r"C:\x"), (r"\\?\UNC\nas\all\x", r"\\nas\all\x")],
+)
+def test_a_long_windows_path_is_the_plain_one(monkeypatch, spelling, folder):
+    # Python's rules for Windows paths stand in for Windows.
+    monkeypatch.setattr(location, "os", SimpleNamespace(path=SimpleNamespace(realpath=ntpath.abspath)))
+    monkeypatch.setattr(location, "Path", PureWindowsPath)
+    assert str(location.real(PureWindowsPath(spelling))) == folder
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="only Windows has these spellings")

@@ -1,11 +1,14 @@
 import json
+import os
 import stat
 import subprocess
 import sys
 
 import pytest
 
+from earmark.store import catalog
 from earmark.store.codec import encode_record
+from earmark.store.store import Store
 from tests.support import holding, store_of
 
 
@@ -117,3 +120,28 @@ def test_damage_far_back_in_a_long_thread_is_found_when_it_is_read(repo, snapsho
     snapshot.write_bytes(snapshot.read_bytes()[:-20])
     assert snapshot.name in earmark(*first).stderr and snapshot.name in earmark("list").stderr
     assert bool(holding(store_of(repo), "migrations")) == (first == ["resume"])
+
+
+@pytest.fixture
+def old_snapshot(repo, snapshot):
+    """`snapshot`, in a folder that was cached long after its last write."""
+    os.utime(snapshot.parent, (1e9, 1e9))
+    store = Store(store_of(repo), print)
+    with store.locked():
+        store.catalog()
+    return snapshot
+
+
+def test_an_unchanged_folder_is_not_listed_again(old_snapshot, earmark, monkeypatch):
+    monkeypatch.delattr(catalog, "_inodes")
+    assert len(earmark.texts()) == 2
+
+
+def test_a_new_record_in_a_long_unchanged_folder_is_seen(old_snapshot, earmark):
+    earmark("note", "task", "Go on")
+    assert "Go on" in earmark.texts()
+
+
+def test_damage_in_a_long_unchanged_folder_is_reported(old_snapshot, earmark):
+    old_snapshot.write_bytes(b"{")
+    assert old_snapshot.name in earmark("list").stderr

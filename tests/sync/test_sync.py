@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmark.store.codec import encode_record
+from earmark.store.store import Store
 from earmark.sync.mirror import Mirror
 from tests.support import Earmark, commit, contents, git, holding, store_of
 from tests.transcripts import start
@@ -40,7 +41,7 @@ def pair(origin):
     return Machine(origin, origin.with_name("laptop")), Machine(origin, origin.with_name("desktop"))
 
 
-def settle(*machines):
+def sync_all(*machines):
     for machine in (*machines, *machines):
         machine("sync", "origin")
 
@@ -49,15 +50,15 @@ def ref_in(origin):
     return git(origin, "for-each-ref", "--format=%(refname)", "refs/earmark")
 
 
-def history(origin):
-    """Every blob that the synced history reaches, unpacked."""
+def check_out_history(origin):
+    """Check out every commit of the synced history, and return the folder that holds them."""
     folder = Path(tempfile.mkdtemp(dir=origin.parent))
     for number, revision in enumerate(git(origin, "rev-list", ref_in(origin)).split()):
         git(origin, "worktree", "add", "-q", "--detach", folder / str(number), revision)
     return folder
 
 
-def plant(origin, change):
+def commit_to_remote(origin, change):
     """Commit to the synced ref as another program might."""
     work = origin.with_name("planting")
     git(origin, "worktree", "add", "-q", "--detach", work, ref_in(origin))
@@ -77,7 +78,7 @@ def test_two_machines_that_paused_offline_end_with_both_snapshots_and_one_brief(
         "-",
         stdin='{"stopped": "On the desktop.", "decisions": ["Round per line"]}',
     )
-    settle(*pair)
+    sync_all(*pair)
     assert laptop.threads() == ["vat"] and len(laptop.json("log")) == len(desktop.json("log")) == 2
     assert (
         laptop.brief() == desktop.brief() and RULE in desktop.brief() and "On the desktop." in laptop.brief()
@@ -104,7 +105,7 @@ def test_any_order_of_pauses_and_syncs_on_three_clones_converges(repo, script):
         elif rules := machine.texts("vat"):
             machine("forget", "--match", rules[-1], *(["--purge"] if action == "purge" else []))
             kept.discard(rules[-1])
-    settle(*machines, machines[0])
+    sync_all(*machines, machines[0])
     assert [set(machine.texts("vat")) for machine in machines] == [kept] * 3
     assert len({machine.brief("vat") for machine in machines}) == 1
 
@@ -113,37 +114,65 @@ def test_the_users_repository_is_not_touched(pair, origin):
     laptop, _ = pair
     laptop("note", "rule", RULE)
 
-    def theirs():
+    def users_files():
         return {
             path: data for path, data in contents(laptop.folder).items() if "earmark" not in path.parts[-6:]
         }
 
-    before = theirs()
+    before = users_files()
     laptop("sync", "origin")
-    assert theirs() == before and ref_in(origin)
+    assert users_files() == before and ref_in(origin)
 
 
-def test_the_first_push_says_what_leaves_and_a_dry_run_lists_it(pair, origin):
+def test_a_dry_run_lists_what_would_leave_and_changes_nothing(pair, origin):
     laptop, _ = pair
     snapshot = laptop.json("pause", "vat", "-m", "Here.")["snapshot"]
     before = contents(origin.parent)
     assert snapshot in laptop("sync", "origin", "--dry-run").stdout
     assert contents(origin.parent) == before
+
+
+def test_only_the_first_push_says_what_leaves(pair):
+    laptop, _ = pair
+    laptop("pause", "vat", "-m", "Here.")
     assert "Whoever can read that remote" in laptop("sync", "origin").stderr
     laptop("pause", "-m", "There.")
-    assert "not pushed" in laptop("list").stdout
     assert "Whoever" not in laptop("sync").stderr
+
+
+def test_list_marks_a_thread_until_it_is_pushed(pair):
+    laptop, _ = pair
+    laptop("sync", "origin")
+    laptop("pause", "vat", "-m", "Here.")
+    assert "not pushed" in laptop("list").stdout
+    laptop("sync")
     assert "not pushed" not in laptop("list").stdout
 
 
-def test_an_unpaused_session_travels_and_its_dialogue_only_on_request(pair, origin):
+def test_a_push_loads_the_snapshots_of_no_other_thread(pair, monkeypatch):
+    laptop, _ = pair
+    laptop("pause", "other", "-m", "There.")
+    laptop("sync", "origin")
+    folder = Path(laptop.json("pause", "vat", "-m", "Here.")["path"]).parent.name
+    loaded, catalog_of = [], Store.catalog_of
+
+    def record_folders(store, folders):
+        loaded.extend(folders)
+        return catalog_of(store, folders)
+
+    monkeypatch.setattr(Store, "catalog_of", record_folders)
+    result = laptop.json("sync")
+    assert (result["pushed"], result["threads"], loaded) == (1, ["vat"], [folder])
+
+
+def test_an_unpaused_session_travels_and_its_conversation_only_on_request(pair, origin):
     laptop, desktop = pair
     start("claude", laptop.folder).prompt(f"Round VAT. {RULE}").run("ls zebra-crossing").reply(
         "It rounds now."
     )
     assert "earmark sync" in desktop("list").stderr
-    settle(*pair)
-    assert RULE in desktop("resume").stdout and not list(history(origin).rglob("*.gz"))
+    sync_all(*pair)
+    assert RULE in desktop("resume").stdout and not list(check_out_history(origin).rglob("*.gz"))
     laptop("sync", "--events")
     desktop("sync")
     assert holding(store_of(desktop.folder) / "records", "zebra-crossing")
@@ -155,12 +184,12 @@ def test_a_lost_push_race_retries(pair, monkeypatch):
     desktop("pause", "two", "-m", "There.")
     push = Mirror.push
 
-    def overtaken(*arguments):
+    def push_second(*arguments):
         monkeypatch.setattr(Mirror, "push", push)
         desktop("sync", "origin")
         return push(*arguments)
 
-    monkeypatch.setattr(Mirror, "push", overtaken)
+    monkeypatch.setattr(Mirror, "push", push_second)
     laptop("sync", "origin")
     desktop("sync")
     assert laptop.threads() == desktop.threads() == ["one", "two"]
@@ -177,8 +206,8 @@ def test_a_purge_reaches_the_other_machine_and_leaves_the_history(pair, origin, 
     desktop("sync", "origin")
     laptop("note", "environment", f"The door takes {SECRET}")
     desktop("forget", "--match", SECRET, "--purge")
-    settle(desktop, laptop)
-    for folder in (history(origin), store_of(laptop.folder), store_of(desktop.folder)):
+    sync_all(desktop, laptop)
+    for folder in (check_out_history(origin), store_of(laptop.folder), store_of(desktop.folder)):
         assert holding(folder, "Walrus") == []
     for machine in pair:
         assert machine.texts("door", kind="rule") == [RULE]
@@ -189,7 +218,7 @@ def test_a_colleagues_threads_are_theirs_unless_the_config_says_otherwise(pair, 
     laptop, _ = pair
     colleague = Machine(origin, origin.with_name("colleague"), "other@example.com")
     colleague("note", "rule", RULE, "--thread", "theirs")
-    settle(colleague, laptop)
+    sync_all(colleague, laptop)
     assert (laptop.threads(), laptop.threads("--all")) == ([], ["theirs"])
     laptop("resume", code=1)
     assert "other@example.com" in laptop.brief("theirs")
@@ -256,9 +285,9 @@ def test_bad_files_are_refused_by_name_and_the_rest_syncs(pair, origin):
         for name, data in (bad | {"t/newer.json": b'{"format": 2}'}).items():
             (work / name).parent.mkdir(exist_ok=True)
             (work / name).write_bytes(data)
-        (work / "t/link.json").symlink_to("/etc/passwd")
+        (work / "t/link.json").symlink_to("../../outside")
 
-    plant(origin, write)
+    commit_to_remote(origin, write)
     assert set(desktop.json("sync", "origin")["refused"]) == {*bad, "t/link.json"}
     assert desktop.texts() == [RULE] and "newer earmark" in desktop("list").stderr
     assert [path.name for path in (store_of(desktop.folder) / "records" / "t").iterdir()] == ["newer.json"]
@@ -276,7 +305,7 @@ def test_a_fetched_record_cannot_make_earmark_read_another_projects_session(pair
         "author": "dev@example.com",
         "at": "2026-03-01T00:00:00Z",
     }
-    plant(
+    commit_to_remote(
         origin,
         lambda work: (work / thread / "join.json").write_bytes(
             encode_record(join | {"type": "join", "session": private.key})
@@ -286,13 +315,26 @@ def test_a_fetched_record_cannot_make_earmark_read_another_projects_session(pair
     assert SECRET not in desktop("resume").stdout
 
 
-def test_a_damaged_snapshot_is_mended_from_the_remote_and_kept_aside(pair):
+def test_a_damaged_snapshot_is_repaired_from_the_remote_and_kept_aside(pair):
     laptop, _ = pair
     path = Path(laptop.json("note", "rule", RULE)["path"])
     laptop("sync", "origin")
     path.write_bytes(b"{torn")
     laptop("sync")
     assert laptop.texts() == [RULE] and holding(store_of(laptop.folder) / "local" / "damaged", "{torn")
+
+
+def test_old_damage_that_doctor_found_is_repaired_by_the_next_sync(pair):
+    laptop, _ = pair
+    path = Path(laptop.json("note", "rule", RULE)["path"])
+    for number in range(12):
+        laptop("note", "task", f"Task {number}")
+    laptop("sync", "origin")
+    whole = path.read_bytes()
+    path.write_bytes(b"{torn")
+    laptop("doctor", code=1)
+    laptop("sync")
+    assert path.read_bytes() == whole
 
 
 def test_after_opting_in_a_pause_pushes_and_a_resume_fetches(pair, origin, monkeypatch):

@@ -27,6 +27,22 @@ def run_git(
     )
 
 
+@contextmanager
+def running_git(folder: Path, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    """Start git with its output piped, and stop it if it is still running when the block ends."""
+    with subprocess.Popen(
+        _command(folder, arguments),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=_environment(),
+    ) as git:
+        try:
+            yield git
+        finally:
+            git.kill()
+
+
 def ask_git(folder: Path, *arguments: str) -> str | None:
     """Return what a git query prints, or None if it fails or git is not installed."""
     with asking_git(folder, *arguments) as answer:
@@ -36,14 +52,7 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
 @contextmanager
 def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | None]]:
     """Start a git query, and yield a function that waits for its output. An unread query is stopped."""
-    quiet = subprocess.DEVNULL
-    try:
-        git = subprocess.Popen(
-            _command(folder, arguments), stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, env=_environment()
-        )
-    except FileNotFoundError:
-        git = None
-    if not git:
+    if not find_git():
         yield lambda: None
         return
 
@@ -51,11 +60,8 @@ def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | Non
         printed, _ = git.communicate()
         return None if git.returncode else printed.decode(errors="replace").rstrip("\n")
 
-    with git:
-        try:
-            yield answer
-        finally:
-            git.kill()
+    with running_git(folder, *arguments) as git:
+        yield answer
 
 
 def find_git() -> str | None:

@@ -16,7 +16,7 @@ from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError
 Entry = SnapshotInfo | ThreadRecord
 
 # Each check for damage costs a system call, so damage to an older file shows only when it is read.
-_FILES_CHECKED = 10
+_FILES_CHECKED = 3
 _COARSEST_CLOCK_TICK = 2 * 10**9  # nanoseconds, on any file system
 
 

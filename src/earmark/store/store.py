@@ -122,6 +122,8 @@ class Store:
         for thread in self.thread_folders():
             cache, unreadable = refresh(EMPTY_CACHE, self._folder(thread), {})
             problems += unreadable
+            if unreadable:
+                self._drop_cache(thread)
             for head in cache.heads:
                 try:
                     self._read_events(head)
@@ -159,10 +161,7 @@ class Store:
                     yield record
             except codec.UnreadableError as error:
                 self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
-                # Drop the cache, so that the next catalog sees the damage and a sync can repair it.
-                self._caches[head.thread] = EMPTY_CACHE
-                with suppress(OSError):
-                    (self.cache / "threads" / f"{head.thread}.json").unlink()
+                self._drop_cache(head.thread)
 
     def events(self, head: SnapshotInfo) -> list[Event]:
         """Return a snapshot's events. A note has none, nor has a snapshot that was synced without them."""
@@ -239,6 +238,12 @@ class Store:
         if (cache.folder_time, cache.inodes, cache.stamps) != (known.folder_time, known.inodes, known.stamps):
             self._unsaved_caches.add(thread)
         return cache, problems
+
+    def _drop_cache(self, thread: str) -> None:
+        """Make the next catalog read the whole folder, so that it sees damage and a sync can repair it."""
+        self._caches[thread] = EMPTY_CACHE
+        with suppress(OSError):
+            (self.cache / "threads" / f"{thread}.json").unlink()
 
     def _save_caches(self) -> None:
         for thread in sorted(self._unsaved_caches):

@@ -3,14 +3,14 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 
 from msgspec import Struct
 
-from earmark.git.run import run_git
+from earmark.git.run import run_git, running_git
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
 from earmark.store.purge import remove_tree
@@ -62,16 +62,25 @@ class Mirror:
     def __init__(self, path: Path, url: str, key: str) -> None:
         self._path, self._url, self._ref = path, url, f"refs/earmark/{key}"
 
-    def fetch(self) -> str:
-        """Fetch and return the remote's commit, or an empty string if it has none for this project."""
+    @contextmanager
+    def fetching(self) -> Iterator[Callable[[], str]]:
+        """Start a fetch, and yield a function that waits for the remote's commit.
+
+        That is an empty string if the remote has nothing for this project.
+        """
+
+        def wait() -> str:
+            _, stderr = git.communicate()
+            if git.returncode == 0:
+                return (self._path / "FETCH_HEAD").read_bytes().split()[0].decode()
+            if b"couldn't find remote ref" in stderr:
+                return ""
+            raise RemoteError("reach the remote", stderr)
+
         self._prepare()
-        refspec = f"+{self._ref}:{_FETCHED}"
-        done = self._run("fetch", "--no-tags", "--quiet", "--", self._url, refspec)
-        if done.returncode and b"couldn't find remote ref" in done.stderr:
-            return ""
-        if done.returncode:
-            raise RemoteError("reach the remote", done.stderr)
-        return (self._path / "FETCH_HEAD").read_bytes().split()[0].decode()
+        fetch = ("fetch", "--no-tags", "--quiet", "--", self._url, f"+{self._ref}:{_FETCHED}")
+        with running_git(self._path, *_GIT_OPTIONS, *fetch) as git:
+            yield wait
 
     def files(self, commit: str) -> list[RemoteFile]:
         listing = self._git("ls-tree", "-r", "-l", "-z", commit) if commit else b""

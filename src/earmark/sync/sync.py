@@ -116,10 +116,11 @@ class Exchange:
 
     def _fetch(self) -> bool:
         """Store what is new on the remote. Return False if a purge ran, since that deletes the mirror."""
-        commit = self._mirror.fetch()
-        self._state = remote.load_state(self._store, self._target)
-        with self._project.writing():
+        with self._mirror.fetching() as wait_for_commit:
+            self._state = remote.load_state(self._store, self._target)
             self._list_records()
+            commit = wait_for_commit()
+        with self._project.writing():
             if not commit or commit != self._state.commit or self._lacks_remote_files():
                 self._store_remote_files(commit)
                 self._list_records()
