@@ -101,7 +101,7 @@ class Store:
     def listing(self, thread: str) -> Listing:
         """Return what one thread's folder holds, without the cost of loading its list of snapshots."""
         if thread not in self._caches:
-            listing = self.read_cache(f"threads/{thread}", Listing)
+            listing = self.read_cache(f"catalog/{thread}", Listing)
             if listing and listing.is_current(self._folder(thread)):
                 return listing
         cache, problems = self._thread_cache(thread)
@@ -229,7 +229,7 @@ class Store:
     def _thread_cache(self, thread: str) -> tuple[ThreadCache, list[Problem]]:
         """Return the cache of one thread's folder, brought up to date, and the unreadable files there."""
         folder = self._folder(thread)
-        known = self._caches.get(thread) or self.read_cache(f"threads/{thread}", ThreadCache) or EMPTY_CACHE
+        known = self._caches.get(thread) or self.read_cache(f"catalog/{thread}", ThreadCache) or EMPTY_CACHE
         if known.is_current(folder):
             self._caches[thread] = known
             return known, []
@@ -243,12 +243,12 @@ class Store:
         """Make the next catalog read the whole folder, so that it sees damage and a sync can repair it."""
         self._caches[thread] = EMPTY_CACHE
         with suppress(OSError):
-            (self.cache / "threads" / f"{thread}.json").unlink()
+            (self.cache / "catalog" / f"{thread}.json").unlink()
 
     def _save_caches(self) -> None:
         for thread in sorted(self._unsaved_caches):
             cache, _ = self._thread_cache(thread)
-            self.write_cache(f"threads/{thread}", cache)
+            self.write_cache(f"catalog/{thread}", cache)
         self._unsaved_caches.clear()
 
 
