@@ -1,11 +1,14 @@
 import json
+import os
 import stat
 import subprocess
 import sys
 
 import pytest
 
+from earmark.store import catalog
 from earmark.store.codec import encode_record
+from earmark.store.store import Store
 from tests.support import holding, store_of
 
 
@@ -17,7 +20,7 @@ def snapshot(repo, earmark):
     return repo / path
 
 
-def reseal(path, **fields):
+def rewrite_record(path, **fields):
     record = json.loads(path.read_bytes()) | fields
     del record["checksum"]
     path.write_bytes(encode_record(record))
@@ -64,7 +67,7 @@ def test_a_store_with_nothing_readable_is_never_shown_as_empty(repo, snapshot, e
 
 
 def test_a_record_from_a_newer_version_is_reported_and_left_untouched(snapshot, earmark):
-    reseal(snapshot, format=2, type="hologram")
+    rewrite_record(snapshot, format=2, type="hologram")
     before = snapshot.read_bytes()
     assert "newer earmark" in earmark("resume").stderr
     earmark("forget", "--match", "migrations", "--purge")
@@ -72,7 +75,7 @@ def test_a_record_from_a_newer_version_is_reported_and_left_untouched(snapshot, 
 
 
 def test_a_rewrite_keeps_unknown_fields(repo, snapshot, earmark):
-    reseal(snapshot, mood={"calm": True})
+    rewrite_record(snapshot, mood={"calm": True})
     earmark("forget", "--match", "migrations", "--purge")
     assert json.loads(snapshot.read_bytes())["mood"] == {"calm": True}
     assert not holding(store_of(repo), "migrations") and not earmark("list").stderr
@@ -85,11 +88,13 @@ def test_damaged_caches_are_rebuilt(repo, snapshot, earmark):
 
 
 def test_the_lock_of_a_killed_process_is_free(repo, snapshot, earmark):
-    hold = "import sys, pathlib, earmark.disk\nwith earmark.disk.locked(pathlib.Path(sys.argv[1])):"
-    hold += " input('\\n')"
-    command = [sys.executable, "-c", hold, store_of(repo) / "local" / "lock"]
+    script = (
+        "import sys, pathlib, earmark.system.files as files\n"
+        "with files.locked(pathlib.Path(sys.argv[1])): input('locked\\n')"
+    )
+    command = [sys.executable, "-c", script, store_of(repo) / "local" / "lock"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        holder.stdout.readline()
+        assert holder.stdout.readline().strip() == b"locked"
         holder.kill()
     assert earmark.json("note", "task", "Go on")["snapshot"]
 
@@ -115,3 +120,28 @@ def test_damage_far_back_in_a_long_thread_is_found_when_it_is_read(repo, snapsho
     snapshot.write_bytes(snapshot.read_bytes()[:-20])
     assert snapshot.name in earmark(*first).stderr and snapshot.name in earmark("list").stderr
     assert bool(holding(store_of(repo), "migrations")) == (first == ["resume"])
+
+
+@pytest.fixture
+def old_snapshot(repo, snapshot):
+    """`snapshot`, in a folder that was cached long after its last write."""
+    os.utime(snapshot.parent, (1e9, 1e9))
+    store = Store(store_of(repo), print)
+    with store.locked():
+        store.catalog()
+    return snapshot
+
+
+def test_an_unchanged_folder_is_not_listed_again(old_snapshot, earmark, monkeypatch):
+    monkeypatch.delattr(catalog, "_inodes")
+    assert len(earmark.texts()) == 2
+
+
+def test_a_new_record_in_a_long_unchanged_folder_is_seen(old_snapshot, earmark):
+    earmark("note", "task", "Go on")
+    assert "Go on" in earmark.texts()
+
+
+def test_damage_in_a_long_unchanged_folder_is_reported(old_snapshot, earmark):
+    old_snapshot.write_bytes(b"{")
+    assert old_snapshot.name in earmark("list").stderr
