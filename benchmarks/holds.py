@@ -20,11 +20,12 @@ def main() -> None:
         idle, bare = side_by_side(lambda: run([EARMARK, "status"]), lambda: run(BARE))
         report("status with nothing held, to a bare interpreter", idle.seconds / bare.seconds)
         _send(project)
+        _resume_with_large_queue(project)
         _waiter()
 
 
 def _send(project: Path) -> None:
-    """In two projects, so that the short queue's store holds nothing of the long one."""
+    """Time `send` in two projects, so that the short queue's store holds nothing of the long one."""
     crowded = project.with_name("crowded")
     subprocess.run(["git", "clone", "-q", project, crowded], check=True)
     run([EARMARK, "pause", "long", "-m", "Orders are rounded."], folder=crowded)
@@ -43,6 +44,17 @@ def _send(project: Path) -> None:
     queued(crowded, "long", 999)
     short, long = side_by_side(lambda: send(project, "short"), lambda: send(crowded, "long"), rounds=15)
     report("send with 999 queued, to send with 1", long.seconds / short.seconds, at_most=1.1)
+
+
+def _resume_with_large_queue(folder: Path) -> None:
+    run([EARMARK, "pause", "large", "-m", "Orders are rounded — credit notes are next."])
+    project = Project(folder)
+    thread = names.named(project, "large")
+    for number in range(50):
+        line = f"2026-02-18 12:00:{number:02} INFO order {number} was rounded per line and saved\n"
+        queue.send(project, thread, line * (1_000_000 // len(line)))
+    cost = run([EARMARK, "resume", "large"])
+    report("resume with 50 queued messages of 1 MB, peak memory", cost.megabytes, at_most=150, unit=" MB")
 
 
 def _waiter() -> None:

@@ -39,13 +39,12 @@ def test_a_clear_brings_the_brief_only_straight_after_a_pause(rig, client):
     assert RULE not in say(rig, terminal, "Something else.", shows="earmark-resume vat")
 
 
-def test_a_limit_in_claude_code_is_saved_and_shown_on_the_desktop(rig):
+def test_a_limit_in_claude_code_is_saved_and_shown_on_the_desktop(rig, desktop):
     rig.earmark("install", "claude")
-    (notifier := rig.bin / "notify-send").write_text('#!/bin/sh\necho "$@" >> ~/desktop\n')
-    notifier.chmod(0o755)
+    rig.environment["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
     rig.client("claude").ask(f"Round VAT per line. {RULE}", LIMIT, code=1)
 
-    (notice,) = (rig.home / "desktop").read_text().splitlines()
+    ((_, notice),) = desktop.notices
     assert "usage limit until" in notice
     *_, name, flag, other = notice.split()
     assert (flag, other) == ("--in", "codex")

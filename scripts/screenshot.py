@@ -40,7 +40,7 @@ def main() -> None:
             pause(at(days=days), Request(thread=name, notes=notes, status=status, guess_session=False))
         project = at(minutes=15)
         thread = pause(project, Request(thread="night-ferries", transcript=transcript)).thread
-        hold.hold(project, thread, hold.Terms(now + timedelta(minutes=90)))
+        hold.place(project, thread, hold.Terms(now + timedelta(minutes=90)))
         queue.send(project, thread, "Then add the test for the night the clocks change.")
         picture = asyncio.run(_picture(Browser(lambda _: at())))
     (ROOT / "docs/browse.svg").write_text(self_contained(picture), encoding="utf-8")

@@ -1,14 +1,15 @@
-"""A paused thread, a clock that the test moves, and agents that are only stand-ins."""
+"""A paused thread, a clock that the test moves, and stand-ins for the agents."""
 
 import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
 
-from earmark.holds import hold as holds
-from earmark.holds import queue, wake
+from earmark.holds import hold, queue, wake_permissions
 from earmark.holds.deliver import deliver_queue
-from earmark.holds.options import Wish, pause_and_hold
+from earmark.holds.options import HoldOptions, hold_terms, start_hold
+from earmark.holds.wake import wake_due
 from earmark.pause import Request, pause
 from earmark.project import Project
 from earmark.threads import names
@@ -18,28 +19,32 @@ from tests.transcripts import start
 RULE = "Never touch the migrations folder."
 
 
-class Desk:
-    """Each step gets a new project, as after a restart."""
+class Scenario:
+    """A thread named `vat`, and what a user does to it. Each step opens the project anew."""
 
-    def __init__(self, repo, agents):
-        self.repo, self.agents = repo, agents
-        self.now = datetime.now(UTC)
+    def __init__(self, repo, clock):
+        self.repo = repo
+        self.clock = clock
         self.warnings = []
         self.session = start("claude", repo).prompt(f"Round VAT per line. {RULE}").edit("vat.py")
         self.session.reply("Orders are done.")
         self.pause()
 
     @property
+    def now(self):
+        return datetime.now(UTC)
+
+    @property
     def project(self):
-        return Project(self.repo, now=lambda: self.now, warn=self.warnings.append)
+        return Project(self.repo, warn=self.warnings.append)
 
     @property
     def thread(self):
         return names.named(self.project, "vat")
 
     @property
-    def waiting(self):
-        return holds.waiting(self.project, self.thread)
+    def status(self):
+        return hold.status_of(self.project, self.thread)
 
     @property
     def queued(self):
@@ -50,25 +55,27 @@ class Desk:
             self.project, Request(thread=name, transcript=(session or self.session).transcript)
         ).thread
 
-    def hold(self, **wish):
-        request = Request(thread="vat", transcript=self.session.transcript)
-        return pause_and_hold(self.project, request, Wish(**wish))[1].startswith("Holding")
+    def hold(self, **options):
+        """Pause and hold, and return whether the hold is a new one."""
+        thread = self.pause()
+        terms = hold_terms(self.project, HoldOptions(**options), thread.sessions)
+        return start_hold(self.project, thread, terms).startswith("Holding")
 
     def send(self, *texts):
         project, thread = self.project, self.thread
         for text in texts:
             queue.send(project, thread, text)
 
-    def take_up(self, **options):
+    def deliver(self, **options):
         with deliver_queue(self.project, self.thread, **options) as text:
             return text
 
     def later(self, **duration):
-        self.now += timedelta(**duration)
+        self.clock.shift(timedelta(**duration))
         return self
 
     def wake(self):
-        return [woken.outcome for woken in wake.wake_due(now=lambda: self.now)]
+        return [result.outcome for result in wake_due()]
 
 
 @pytest.fixture
@@ -79,7 +86,8 @@ def agents(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def desk(repo, agents, monkeypatch):
-    """No waiter is started, since it would go by the real clock."""
-    monkeypatch.setattr(holds, "start_waiter", lambda consent_id: None)
-    return Desk(repo, agents)
+def vat(repo, agents, monkeypatch):
+    """The clock stands still until the test moves it. No waiter starts: it would go by the real clock."""
+    monkeypatch.setattr(wake_permissions, "start_waiter", lambda permission_id: None)
+    with time_machine.travel(datetime.now(UTC).timestamp(), tick=False) as clock:
+        yield Scenario(repo, clock)

@@ -20,7 +20,6 @@ class StandIn:
         (folder / "git").symlink_to(shutil.which("git"))
         for agent in ("claude", "codex"):
             self._program(agent, f"from tests.stand_in import act; act({agent!r}, {str(folder)!r})")
-        self._program("notify-send", f"open({str(folder / 'notices')!r}, 'a').write(sys.argv[-1] + '\\n')")
         monkeypatch.setenv("PATH", str(folder))
         self.will("reply")
 
@@ -31,10 +30,6 @@ class StandIn:
     @property
     def runs(self):
         return list(map(json.loads, self._lines("runs")))
-
-    @property
-    def notices(self):
-        return self._lines("notices")
 
     def _lines(self, name):
         path = self.folder / name

@@ -149,7 +149,7 @@ def test_the_commands_and_their_flags():
 
 @pytest.mark.parametrize("command", KEYS)
 def test_the_json_keys(repo, earmark, monkeypatch, command):
-    monkeypatch.setattr("earmark.holds.hold.start_waiter", lambda consent_id: None)
+    monkeypatch.setattr("earmark.holds.wake_permissions.start_waiter", lambda consent_id: None)
     shutil.copytree(ROOT / "tests/fixtures/layouts/supercodex", repo, dirs_exist_ok=True)
     session = start("claude", repo).prompt("Round VAT. Never touch migrations/.").reply("It rounds now.")
     earmark("pause", "vat", "--for", "2h", "--wake")

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import get_args
 
 from earmark import pause, resume
-from earmark.holds.deliver import with_queue
 from earmark.layouts import auto_export
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 from earmark.model.errors import EarmarkError
@@ -73,7 +72,7 @@ class Project:
     def resume(self, thread: str | None = None, *, budget: int = DEFAULT_BUDGET) -> BriefReport:
         """Catch up with the thread, make it the active one, lift its hold, and give its brief and queue."""
         project = self._open()
-        with with_queue(project, resume.resume(project, thread, _checked(budget))) as resumed:
+        with resume.with_queue(project, resume.resume(project, thread, _checked(budget))) as resumed:
             return resumed.report()
 
     def brief(

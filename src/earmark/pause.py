@@ -1,6 +1,7 @@
 """Pausing work, and adding notes to it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +22,9 @@ from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import latest_transcript
+
+if TYPE_CHECKING:
+    from earmark.holds.options import HoldOptions
 
 _LARGEST_EMPTY = 200_000  # bytes that a harness writes before the first prompt
 
@@ -74,6 +78,22 @@ def pause(project: Project, request: Request) -> Paused:
             way_out="Give one with --transcript FILE or --session ID, or save a message with -m",
         )
     return _or_print(project, request, transcript, "pause")
+
+
+def pause_and_hold(project: Project, request: Request, options: "HoldOptions") -> tuple[Paused, str]:
+    """Pause, then hold the thread. A bad hold is refused before anything is saved."""
+    from earmark.holds.options import hold_terms, start_hold
+
+    request = replace(request, make_thread=True)
+    preview = pause(project.dry_run(), request).thread if options.until or options.wake else None
+    terms = hold_terms(project, options, preview.sessions if preview else [])
+    paused = pause(project, request)
+    thread = paused.thread or project.active
+    if not thread:
+        raise EarmarkError(
+            "There is no work here to hold", way_out="Start a thread with `earmark pause NAME -m TEXT`"
+        )
+    return paused, start_hold(project, thread, terms)
 
 
 def note(project: Project, notes: Notes, thread: str | None = None) -> Paused:

@@ -1,5 +1,7 @@
 """Resuming a thread, and showing what resuming it would."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,6 +10,7 @@ from msgspec.structs import replace
 from earmark.brief.build import subject_of
 from earmark.brief.render import render
 from earmark.brief.tokens import estimate
+from earmark.holds.deliver import deliver_queue
 from earmark.layouts import auto_export
 from earmark.model.briefs import DEFAULT_BUDGET, Brief, Subject
 from earmark.model.errors import EarmarkError
@@ -30,9 +33,17 @@ class Resumed(Struct, frozen=True):
     """How the thread was chosen."""
     saved: bool = True
     """False if nothing was written: on a read-only store, and for a preview."""
+    queued: str = ""
+    """The queue's text. It can be very large, so it is joined to the brief only on request."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.brief.text.rstrip()}\n\n{self.queued}\n" if self.queued else self.brief.text
 
     def report(self) -> BriefReport:
-        return BriefReport(thread=self.thread.name, brief=self.brief.text, tokens=self.brief.tokens)
+        text = self.text
+        tokens = estimate(text) if self.queued else self.brief.tokens
+        return BriefReport(thread=self.thread.name, brief=text, tokens=tokens)
 
 
 def resume(project: Project, wanted: str | None = None, budget: int | None = DEFAULT_BUDGET) -> Resumed:
@@ -54,6 +65,17 @@ def resume(project: Project, wanted: str | None = None, budget: int | None = DEF
     reopened = "" if choice.thread.status == "active" else f"; it was {choice.thread.status}"
     brief = _render(project, thread, subject_of(project, thread, until=choice.until), budget)
     return Resumed(thread, brief, choice.why + reopened)
+
+
+@contextmanager
+def with_queue(project: Project, resumed: Resumed) -> Iterator[Resumed]:
+    """Add the thread's queue to a resume. See `deliver_queue`."""
+    if not resumed.saved:
+        yield resumed
+        return
+    with deliver_queue(project, resumed.thread) as queued:
+        yield replace(resumed, queued=queued)
+    auto_export.after_resume(project, resumed.thread)
 
 
 def preview(project: Project, wanted: str | None = None, budget: int | None = DEFAULT_BUDGET) -> Resumed:

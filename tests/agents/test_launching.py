@@ -5,7 +5,7 @@ import pytest
 from earmark.agents import AGENTS
 from earmark.agents.launching import behind_shim, launcher, program
 from earmark.model.errors import EarmarkError
-from earmark.system import programs
+from earmark.system import processes
 from tests.transcripts import start
 
 
@@ -62,6 +62,6 @@ def test_on_windows_a_program_has_an_ending_and_npms_shell_script_is_passed_over
     for name in ("codex", "codex.cmd", "claude.exe"):
         (tmp_path / name).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
-    assert programs.find("codex") == str(tmp_path / "codex.cmd")
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
+    assert processes.find_program("codex") == str(tmp_path / "codex.cmd")
     assert program("claude") == [str(tmp_path / "claude.exe")]

@@ -5,85 +5,102 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import psutil
 import pytest
+import time_machine
 
 from earmark import config
 from earmark.holds import hold, waiter, wake, wake_permissions
-from earmark.holds.hold import start_waiter
-from earmark.holds.wake_attempt import RETRY_MINUTES
+from earmark.holds.wake import RETRY_MINUTES
+from earmark.holds.wake_permissions import WOKEN_VARIABLE, start_waiter
 from earmark.pause import Request, pause
 from earmark.project import Project
 from earmark.resume import resume
+from earmark.system.files import locked
 from tests import holding
+from tests.desktop import desktop  # noqa: F401
 from tests.holding import RULE
 from tests.stand_in import until
 from tests.transcripts import start
 
-agents, desk = holding.agents, holding.desk
+agents, vat = holding.agents, holding.vat
 AWKWARD = ["--version", 'it\'s "quoted" $(touch pwned) `id` %PATH% é']
 
 
 @pytest.fixture
-def due(desk):
-    desk.hold(length="1h", wake=True)
-    desk.send(*AWKWARD)
-    return desk.later(hours=1)
+def due(vat):
+    vat.hold(length="1h", wake=True)
+    vat.send(*AWKWARD)
+    return vat.later(hours=1)
 
 
-def test_a_wake_continues_the_session_with_the_queue_and_no_more_permissions(desk, agents):
-    desk.hold(length="1h", wake=True)
-    desk.send(*AWKWARD)
-    assert desk.later(minutes=59).wake() == []
-    assert desk.later(minutes=1).wake() == ["woke"]
+def test_a_wake_continues_the_session_with_the_queue_and_no_more_permissions(vat, agents):
+    vat.hold(length="1h", wake=True)
+    vat.send(*AWKWARD)
+    assert vat.later(minutes=59).wake() == []
+    assert vat.later(minutes=1).wake() == ["woke"]
     (run,) = agents.runs
-    assert run["arguments"] == ["--print", "--resume", desk.session.id]
+    assert run["arguments"] == ["--print", "--resume", vat.session.id]
     assert run["prompt"].endswith("</earmark>\n\n" + "\n".join(AWKWARD))
-    assert desk.waiting == hold.Waiting()
+    assert vat.status == hold.HoldStatus()
 
 
-def test_what_a_woken_agent_did_is_saved_logged_and_announced(due, agents):
+def test_what_a_woken_agent_did_is_saved(due):
     due.wake()
     assert due.thread.heads[-1].trigger == "wake"
     assert "credit.py" in resume(due.project, "vat").brief.text
+
+
+def test_a_woken_agents_output_is_logged_without_its_secrets(due):
+    due.wake()
     (log,) = due.project.store.local.glob("wakes/*.log")
     assert log.read_text() == "Credit notes now round per line. DB_PASSWORD=[redacted]\n"
-    assert sys.platform != "linux" or "carried on" in agents.notices[0]
 
 
-def test_another_agent_gets_the_brief_in_the_original_folder_even_with_no_queue(desk, agents, monkeypatch):
-    (folder := desk.repo / "billing").mkdir()
-    desk.session = start("claude", folder, at=desk.now).prompt("Now credit notes.").reply("Started.")
+def test_a_wake_is_announced_on_the_desktop(due, desktop):  # noqa: F811
+    due.wake()
+    ((title, text),) = desktop.notices
+    assert title == "earmark: vat"
+    assert "carried on" in text
+
+
+def test_another_agent_gets_the_brief_in_the_original_folder_even_with_no_queue(vat, agents, monkeypatch):
+    (folder := vat.repo / "billing").mkdir()
+    vat.session = start("claude", folder, at=vat.now).prompt("Now credit notes.").reply("Started.")
     config.user_file().parent.mkdir(parents=True)
     config.user_file().write_text('[holds.arguments]\ncodex = ["--sandbox", "workspace-write"]\n')
-    desk.hold(length="1h", wake=True, agent="codex")
-    monkeypatch.chdir(desk.repo.parent)
+    vat.hold(length="1h", wake=True, agent="codex")
+    monkeypatch.chdir(vat.repo.parent)
     monkeypatch.setenv("CLAUDECODE", "1")
     with monkeypatch.context() as cron:
         cron.setenv("PATH", "/nowhere")
-        assert [woken.outcome for woken in wake.wake_due(now=lambda: desk.now + timedelta(hours=1))] == [
-            "woke"
-        ]
+        assert vat.later(hours=1).wake() == ["woke"]
     (run,) = agents.runs
     assert (run["folder"], run["arguments"][:3]) == (str(folder), ["exec", "--sandbox", "workspace-write"])
     assert RULE in run["prompt"]
-    assert run["environment"][hold.WOKEN]
+    assert run["environment"][WOKEN_VARIABLE]
     assert "CLAUDECODE" not in run["environment"]
 
 
-def test_nothing_is_woken_without_this_users_consent(desk, agents, home, tmp_path):
-    desk.hold(length="1h")
-    assert desk.later(hours=2).wake() == []
-    desk.hold(length="1h", wake=True)
-    copy = Project(shutil.copytree(desk.repo, tmp_path / "copy"))
-    assert hold.waiting(copy, desk.thread).wake is None
-    hold.lift(copy, desk.thread)
-    assert desk.waiting.wake
+def test_a_hold_without_a_wake_starts_nothing(vat):
+    vat.hold(length="1h")
+    assert vat.later(hours=2).wake() == []
+
+
+def test_a_copy_of_the_project_can_neither_use_nor_cancel_the_wake(due, tmp_path):
+    copy = Project(shutil.copytree(due.repo, tmp_path / "copy"))
+    assert hold.status_of(copy, due.thread).wake is None
+    hold.lift(copy, due.thread)
+    assert due.status.wake
+
+
+def test_nothing_is_woken_without_the_permission_in_the_users_home(due, agents, home):
     shutil.rmtree(home / ".local")
-    assert desk.later(hours=2).wake() == []
+    assert due.wake() == []
     assert agents.runs == []
 
 
@@ -92,15 +109,18 @@ def test_sleeping_far_past_the_time_wakes_once(due, agents):
     assert len(agents.runs) == 1
 
 
-def test_a_resume_or_a_cancel_calls_the_wake_off(desk, agents):
-    desk.hold(length="1h", wake=True)
-    desk.take_up()
-    assert desk.later(hours=1).wake() == []
-    desk.hold(length="1h", wake=True)
-    desk.send("one")
-    assert wake.cancel(desk.project, [desk.thread])
-    assert (desk.waiting.held, desk.queued) == (True, ["one"])
-    assert desk.later(hours=1).wake() == []
+def test_a_resume_cancels_the_wake(vat):
+    vat.hold(length="1h", wake=True)
+    vat.deliver()
+    assert vat.later(hours=1).wake() == []
+
+
+def test_cancelling_a_wake_leaves_the_hold_and_the_queue(vat, agents):
+    vat.hold(length="1h", wake=True)
+    vat.send("one")
+    assert wake.cancel_wakes(vat.project, [vat.thread])
+    assert (vat.status.held, vat.queued) == (True, ["one"])
+    assert vat.later(hours=1).wake() == []
     assert agents.runs == []
 
 
@@ -117,16 +137,16 @@ def test_a_resume_or_a_cancel_calls_the_wake_off(desk, agents):
         ),
     ],
 )
-def test_a_wake_stands_down_if_the_session_has_gone_on(desk, agents, limited, step, outcome):
+def test_a_wake_stands_down_if_the_session_has_gone_on(vat, agents, limited, step, outcome):
     if limited:
-        desk.session.prompt("Now credit notes.").limit(desk.now + timedelta(hours=1))
-    desk.hold(length="1h", wake=True)
-    desk.send("one")
-    step(desk.session)
-    assert desk.later(hours=1).wake() == [outcome]
+        vat.session.prompt("Now credit notes.").limit(vat.now + timedelta(hours=1))
+    vat.hold(length="1h", wake=True)
+    vat.send("one")
+    step(vat.session)
+    assert vat.later(hours=1).wake() == [outcome]
     if outcome == "stood-down":
-        assert (agents.runs, desk.queued) == ([], ["one"])
-        assert "gone on by itself" in hold.badge(desk.waiting, desk.now)
+        assert (agents.runs, vat.queued) == ([], ["one"])
+        assert "gone on by itself" in hold.badge(vat.status, vat.now)
 
 
 def test_a_thread_that_is_done_is_not_woken(due, agents):
@@ -134,13 +154,13 @@ def test_a_thread_that_is_done_is_not_woken(due, agents):
     assert due.wake() == ["stood-down"]
 
 
-def test_an_open_session_gets_time_to_go_on_and_never_a_second_writer(desk, agents):
-    desk.session.prompt("Now credit notes.").limit(desk.now + timedelta(hours=1))
-    desk.hold(until="reset", wake=True)
+def test_an_open_session_gets_time_to_go_on_and_never_a_second_writer(vat, agents):
+    vat.session.prompt("Now credit notes.").limit(vat.now + timedelta(hours=1))
+    vat.hold(until="reset", wake=True)
     # It waits for a prompt on its standard input, as an idle client does.
-    with subprocess.Popen(["claude", "--print"], stdin=subprocess.PIPE, cwd=desk.repo) as idle:
-        assert desk.later(hours=1).wake() == ["postponed"]
-        assert desk.later(minutes=3).wake() == ["woke"]
+    with subprocess.Popen(["claude", "--print"], stdin=subprocess.PIPE, cwd=vat.repo) as idle:
+        assert vat.later(hours=1).wake() == ["postponed"]
+        assert vat.later(minutes=3).wake() == ["woke"]
         idle.kill()
     (run,) = agents.runs
     assert run["arguments"] == ["--print"]
@@ -151,23 +171,23 @@ def test_an_open_session_gets_time_to_go_on_and_never_a_second_writer(desk, agen
     ("fault", "shown"),
     [("limit", "at its usage limit"), ("fail", "Not logged in"), ("missing", "not installed")],
 )
-def test_retries_back_off_and_end_with_the_queue_intact(desk, agents, fault, shown):
+def test_retries_back_off_and_end_with_the_queue_intact(vat, agents, fault, shown):
     texts = [f"message {number}" for number in range(10)]
-    desk.hold(length="1h", wake=True)
-    desk.send(*texts)
+    vat.hold(length="1h", wake=True)
+    vat.send(*texts)
     agents.will(fault)
     if fault == "missing":
         (agents.folder / "claude").unlink()
-    desk.later(hours=1)
+    vat.later(hours=1)
     for minutes in RETRY_MINUTES:
-        assert desk.wake() == ["retrying"]
-        assert shown in hold.badge(desk.waiting, desk.now)
-        assert desk.later(minutes=minutes, seconds=-1).wake() == []
-        desk.later(seconds=1)
-    assert desk.wake() + desk.later(days=9).wake() == ["gave-up"]
-    assert shown in hold.badge(desk.waiting, desk.now)
-    assert desk.queued == texts
-    assert ("cut short" in desk.take_up()) == (fault == "limit")
+        assert vat.wake() == ["retrying"]
+        assert shown in hold.badge(vat.status, vat.now)
+        assert vat.later(minutes=minutes, seconds=-1).wake() == []
+        vat.later(seconds=1)
+    assert vat.wake() + vat.later(days=9).wake() == ["gave-up"]
+    assert shown in hold.badge(vat.status, vat.now)
+    assert vat.queued == texts
+    assert ("cut short" in vat.deliver()) == (fault == "limit")
 
 
 def test_a_limit_that_names_its_reset_is_waited_out(due, agents):
@@ -186,25 +206,25 @@ def test_two_wakers_start_one_agent_and_a_cancel_stops_it(due, agents):
         first = pool.submit(due.wake)
         until(lambda: agents.runs)
         assert due.later(hours=1).wake() == ["running"]
-        assert due.take_up() == ""
-        assert "woke Claude Code" in hold.badge(due.waiting, due.now)
-        wake.cancel(due.project, [due.thread])
+        assert due.deliver() == ""
+        assert "woke Claude Code" in hold.badge(due.status, due.now)
+        wake.cancel_wakes(due.project, [due.thread])
         assert first.result() == ["cancelled"]
     (run,) = agents.runs
     assert not psutil.pid_exists(run["pid"])
     assert due.queued == AWKWARD
 
 
-def test_a_waker_that_is_killed_loses_nothing_and_the_repeat_says_so(desk, agents):
-    desk.later(hours=-1).hold(length="1m", wake=True)
-    desk.send("one", "two")
+def test_a_waker_that_is_killed_loses_nothing_and_the_repeat_says_so(vat, agents):
+    vat.later(hours=-1).hold(length="1m", wake=True)
+    vat.send("one", "two")
     agents.will("hang")
     with subprocess.Popen([sys.executable, "-m", "earmark", "wake"]) as waker:
         until(lambda: agents.runs)
         waker.kill()
     psutil.Process(agents.runs[0]["pid"]).kill()
-    assert desk.queued == ["one", "two"]
-    assert "first 2 was cut short" in desk.take_up()
+    assert vat.queued == ["one", "two"]
+    assert "first 2 was cut short" in vat.deliver()
 
 
 def test_a_project_that_is_gone_is_given_up_on_and_not_made_again(due):
@@ -215,38 +235,69 @@ def test_a_project_that_is_gone_is_given_up_on_and_not_made_again(due):
     assert not due.repo.exists()
 
 
-def test_the_waiter_goes_by_the_wall_clock_and_never_probes_a_process(tmp_path, monkeypatch):
-    monkeypatch.delattr(os, "kill")
-    consent = tmp_path / "consent.json"
-    consent.write_text(json.dumps({"due": 7200}))
-    readings, naps = iter([0, 1, 90_000]), []
-
-    def nap(seconds):
-        naps.append(seconds)
-        assert not waiter.wait(consent), "a second waiter must leave"
-
-    assert waiter.wait(consent, lambda: next(readings), nap)
-    assert naps == [1, 1]
-    assert not waiter.wait(consent, lambda: 0, lambda _: consent.unlink())
+@pytest.fixture
+def permission_file(tmp_path):
+    """A wake that is due in two hours, on a clock that stands still."""
+    with time_machine.travel(0, tick=False):
+        file = tmp_path / "permission.json"
+        file.write_text(json.dumps({"due": 7200}))
+        yield file
 
 
-def test_a_detached_waiter_runs_the_wake_and_ends(desk, agents):
-    desk.hold(length="1s", wake=True)
-    desk.send("one")
-    consent = wake_permissions.path(desk.waiting.wake.id)
-    start_waiter(desk.waiting.wake.id)
-    until(lambda: not consent.exists())
+def test_the_waiter_counts_the_time_that_the_machine_was_suspended(tmp_path, monkeypatch):
+    file = tmp_path / "permission.json"
+    file.write_text(json.dumps({"due": 7200}))
+    sleeps = []
+    with time_machine.travel(0, tick=False) as clock:
+
+        def sleep_for_an_hour(seconds):
+            sleeps.append(seconds)
+            clock.shift(3600)
+
+        monkeypatch.setattr(time, "sleep", sleep_for_an_hour)
+        assert waiter.wait_until_due(file)
+    assert sleeps == [1, 1]
+
+
+def test_the_waiter_ends_when_the_wake_is_cancelled(permission_file, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: permission_file.unlink())
+    assert not waiter.wait_until_due(permission_file)
+
+
+def test_a_second_waiter_ends_at_once(permission_file, monkeypatch):
+    second_results = []
+
+    def start_second_waiter(seconds):
+        second_results.append(waiter.wait_until_due(permission_file))
+        permission_file.unlink()
+
+    monkeypatch.setattr(time, "sleep", start_second_waiter)
+    waiter.wait_until_due(permission_file)
+    assert second_results == [False]
+
+
+def test_a_waiter_from_before_an_upgrade_does_not_keep_a_new_one_out(permission_file):
+    with locked(permission_file.with_suffix(".lock")), time_machine.travel(7200):
+        assert waiter.wait_until_due(permission_file)
+
+
+def test_a_detached_waiter_runs_the_wake_and_ends(vat, agents):
+    vat.hold(length="1s", wake=True)
+    vat.send("one")
+    permission = wake_permissions.path(vat.status.wake.id)
+    start_waiter(vat.status.wake.id)
+    until(lambda: not permission.exists())
     assert agents.runs[0]["prompt"].endswith("\none")
     until(lambda: not [child for child in psutil.Process().children() if child.status() != "zombie"])
 
 
-def test_a_scheduler_with_a_bare_environment_wakes_as_the_user_would(desk, agents, tmp_path, monkeypatch):
+def test_a_scheduler_with_a_bare_environment_wakes_as_the_user_would(vat, agents, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
     config.user_file().parent.mkdir(parents=True)
     config.user_file().write_text("[holds.arguments]\nclaude = ['--verbose']")
-    desk.hold(length="1h", wake=True)
+    vat.hold(length="1h", wake=True)
     for name in ("PATH", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name)
-    assert desk.later(hours=1).wake() == ["woke"]
+    assert vat.later(hours=1).wake() == ["woke"]
     (run,) = agents.runs
     assert run["environment"]["PATH"] == str(agents.folder) and "--verbose" in run["arguments"]

@@ -85,7 +85,7 @@ class Trial:
             facts.update(("item", item.kind, item.text, item.status) for item in project.items(thread))
             facts.update(("queued", message.text) for message in queue.messages(project, thread))
             facts.update(("delivered", message.text) for message in queue.delivered(project, thread))
-            held = hold.waiting(project, thread).held
+            held = hold.status_of(project, thread).held
             facts["thread", thread.name, thread.status, thread.phase, bool(thread.archived), held] += 1
         for folder, hidden in ((self.repo, ".git"), (self.home, ".local")):
             for file in folder.rglob("*"):

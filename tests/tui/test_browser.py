@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from earmark.holds.resume_in import Request
 from earmark.project import Project
+from earmark.resume_in import ResumeInRequest
 from earmark.tui.browser import Browser
 from scripts.screenshot import self_contained
 from tests.holding import agents  # noqa: F401
@@ -103,7 +103,7 @@ def test_an_item_is_forgotten_only_when_that_is_confirmed(threads, browser, earm
 @pytest.mark.parametrize(("way", "thread"), [([], "vat"), (["/", *"zeb", "down"], "zoo")])
 def test_resuming_offers_the_installed_agents(threads, browser, agents, way, thread):  # noqa: F811
     screen_after(browser, *way, "r", "down", "enter")
-    assert browser.return_value == Request(agent="codex", thread=thread)
+    assert browser.return_value == ResumeInRequest(agent="codex", thread=thread)
 
 
 @pytest.mark.parametrize("keys", [[], ["3"], ["3", "enter"], ["3", "f"], ["/", *"otter"]])

@@ -10,7 +10,7 @@ from earmark.agents import AGENTS
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
-from earmark.system import programs
+from earmark.system import processes
 
 
 class Launcher(Protocol):
@@ -37,13 +37,13 @@ def launcher(agent: str) -> Launcher:
 
 
 def program(agent: str) -> list[str]:
-    if not (path := programs.find(agent)):
+    if not (path := processes.find_program(agent)):
         raise EarmarkError(f"{AGENTS[agent]} is not installed", way_out=f"Put `{agent}` on the PATH")
     return behind_shim(Path(path)) if path.endswith((".cmd", ".bat")) else [path]
 
 
 def installed() -> list[str]:
-    return [agent for agent in AGENTS if programs.find(agent)]
+    return [agent for agent in AGENTS if processes.find_program(agent)]
 
 
 def behind_shim(shim: Path) -> list[str]:
@@ -58,7 +58,7 @@ def behind_shim(shim: Path) -> list[str]:
     if target.suffix == ".exe":
         return [str(target)]
     beside = shim.with_name("node.exe")
-    if not (node := str(beside) if beside.exists() else programs.find("node")):
+    if not (node := str(beside) if beside.exists() else processes.find_program("node")):
         raise EarmarkError(f"{shim} needs Node", way_out="Put `node` on the PATH")
     return [node, str(target)]
 

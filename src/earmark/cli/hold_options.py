@@ -11,7 +11,7 @@ from earmark.cli.resume_in import agent_choice
 
 
 def hold_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the command one argument for them all: `wish`, or None."""
+    """Add the flags to a command, which gets them as one argument: `hold`, a `HoldOptions` or None."""
 
     @click.option("--for", "length", metavar="30m|2h|indefinite", help="Then hold the thread this long.")
     @click.option(
@@ -22,7 +22,7 @@ def hold_options(command: Callable[..., None]) -> Callable[..., None]:
         "--in", "agent", metavar="AGENT", type=agent_choice, help="Wake this agent, not the last one."
     )
     @wraps(command)
-    def with_wish(
+    def with_hold(
         length: str | None, until: str | None, wake: bool, agent: str | None, **others: Any
     ) -> None:
         if length is not None and until is not None:
@@ -31,14 +31,16 @@ def hold_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("--wake needs a time: add --for 2h, --until 15:30 or --until reset.")
         if agent and not wake:
             raise click.UsageError("--in names the agent to wake: add --wake.")
-        wish = None
+        hold = None
         if length is not None or until is not None:
-            from earmark.holds.options import Wish
+            from earmark.holds.options import HoldOptions
 
-            wish = Wish(length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None)
-        command(wish=wish, **others)
+            hold = HoldOptions(
+                length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None
+            )
+        command(hold=hold, **others)
 
-    return with_wish
+    return with_hold
 
 
 def _ask(question: str) -> str:

@@ -9,27 +9,31 @@ from earmark.cli.context import complete_thread, open_project, thread_argument
 from earmark.cli.output import json_option, say, say_json, say_table, warn
 from earmark.holds import hold
 from earmark.holds import queue as queues
-from earmark.holds.queue_files import Message
+from earmark.holds.queue import Message
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, refuse_above
-from earmark.model.text import ago, counted, one_line
+from earmark.model.text import ago, counted, one_line, strip_control_chars
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.threads import names
 
 _MESSAGE_WIDTH = 100
+_CHARACTERS_PER_WRITE = 64 * 1024
 
 
-class _TakingText(click.Command):
+class _SendCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`send vat "- first the PDF"` is a message, though it starts like a flag."""
-        words = [arg for arg in args if arg != "--json"]
-        if len(words) == 2 and not words[0].startswith("-") and len(words[1].split()) > 1:
-            args = [*(["--json"] if words != args else []), "--", *words]
+        """Take the text of `send vat "- first the PDF"` for a message, though it starts like a flag."""
+        others = [arg for arg in args if arg != "--json"]
+        if len(others) == 2:
+            thread, text = others
+            if not thread.startswith("-") and len(text.split()) > 1:
+                flags = ["--json"] if "--json" in args else []
+                args = [*flags, "--", thread, text]
         return super().parse_args(ctx, args)
 
 
-@click.command(cls=_TakingText)
+@click.command(cls=_SendCommand)
 @click.argument("thread", shell_complete=complete_thread)
 @click.argument("text")
 @json_option
@@ -45,13 +49,13 @@ def send(thread: str, text: str, as_json: bool) -> None:
       earmark send checkout-vat - < review.txt
     """
     if text == "-":
-        text = _standard_input()
+        text = _read_stdin()
     project = open_project()
     found = names.named(project, thread)
     queued = queues.send(project, found, text)
     if as_json:
         say_json({"thread": found.name, "queued": queued})
-    elif (state := hold.waiting(project, found)).held:
+    elif (state := hold.status_of(project, found)).held:
         when = hold.until_when(state.until, project.now())
         say(f"Queued for {found.name} ({queued:,} in all), which is held {when}.")
     else:
@@ -78,27 +82,27 @@ def queue(thread: str | None, drop: tuple[int, ...], clear: bool, restore: bool,
     if bool(drop) + clear + restore > 1:
         raise click.UsageError("Give only one of --drop, --clear and --restore.")
     project = open_project()
-    found = queues.thread_meant(project, thread, restoring=restore)
+    found = queues.choose_thread(project, thread, restoring=restore)
     if not found:
         if as_json:
             say_json({"thread": None, "messages": [], "delivered": []})
         else:
             say("Nothing is queued.")
         return
-    done = ""
+    change = ""
     if restore:
-        done = f"Restored {counted(queues.restore(project, found), 'message')}."
-    elif drop or clear:
-        count = queues.clear(project, found) if clear else queues.drop_numbered(project, found, drop)
-        done = f"Dropped {counted(count, 'message')}."
+        change = f"Restored {counted(queues.restore(project, found), 'message')}."
+    elif clear:
+        change = f"Dropped {counted(queues.clear(project, found), 'message')}."
+    elif drop:
+        change = f"Dropped {counted(queues.drop_numbered(project, found, drop), 'message')}."
     queued, delivered = queues.messages(project, found), queues.delivered(project, found)
     if as_json:
-        lists = {"messages": queued, "delivered": delivered}
-        say_json({"thread": found.name} | {key: list(map(_report, some)) for key, some in lists.items()})
+        say_json({"thread": found.name, "messages": _report(queued), "delivered": _report(delivered)})
         return
-    if done:
-        say(done)
-    say(_line(project, found) if queued else f"Nothing is queued for {found.name}.")
+    if change:
+        say(change)
+    say(_status_line(project, found) if queued else f"Nothing is queued for {found.name}.")
     _say_messages(project, queued, numbered=True)
     if delivered:
         say(f"Last delivered (to queue them again: earmark queue {found.name} --restore)")
@@ -107,7 +111,7 @@ def queue(thread: str | None, drop: tuple[int, ...], clear: bool, restore: bool,
 
 @click.command()
 @thread_argument
-@click.option("--cancel", is_flag=True, help="Call off THREAD's wake, or all of this project's.")
+@click.option("--cancel", is_flag=True, help="Cancel THREAD's wake, or all of this project's.")
 @json_option
 def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
     """Run the wakes that are due, or cancel them.
@@ -120,30 +124,30 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
       earmark wake
       earmark wake --cancel checkout-vat
     """
-    from earmark.holds import wake as waking
+    from earmark.holds.wake import cancel_wakes, wake_due
 
     project = open_project()
     if thread is None:
-        threads = [one for one, _ in hold.waiting_threads(project)]
+        threads = [found for found, _ in hold.all_statuses(project)]
     else:
         threads = [names.named(project, thread)]
     if cancel:
-        results = waking.cancel(project, threads)
+        results = cancel_wakes(project, threads)
+    elif thread is None:
+        results = wake_due(warn=warn)
     else:
-        ids = {consent.id for one in threads for consent in hold.wakes_of(project, one)}
-        results = waking.wake_due(None if thread is None else ids, warn=warn)
+        results = wake_due({permission.id for permission in hold.wakes_of(project, threads[0])}, warn=warn)
+
     if as_json:
         say_json(results)
     elif results:
-        for woken in results:
-            say(f"{woken.thread}: {woken.detail}" + (f" Its output: {woken.log}" if woken.log else ""))
+        for result in results:
+            log = f" Its output: {result.log}" if result.log else ""
+            say(f"{result.thread}: {result.detail}{log}")
     else:
         say("There is no wake to cancel." if cancel else "No wake is due.")
-        for one in threads:
-            state = hold.waiting(project, one)
-            free = state.queued and not (state.held or state.wake)
-            say(_line(project, one) + (": not held, so its next prompt or resume gets that" if free else ""))
-    if any(woken.outcome in ("retrying", "gave-up") for woken in results):
+        _say_statuses(project, threads)
+    if any(result.outcome in ("retrying", "gave-up") for result in results):
         raise SystemExit(1)
 
 
@@ -160,14 +164,24 @@ def status(as_json: bool) -> None:
       PS1='$(earmark status) \\w \\$ '
     """
     project = open_project()
-    found = hold.waiting_threads(project)
+    found = hold.all_statuses(project)
     if as_json:
         say_json([{"thread": thread.name} | state.report() for thread, state in found])
     elif found:
-        say(" · ".join(_line(project, thread) for thread, _ in found))
+        say(" · ".join(_status_line(project, thread) for thread, _ in found))
 
 
-def _standard_input() -> str:
+def say_queue(text: str) -> None:
+    """Print a delivered queue after an empty line. It goes in pieces, since printing copies the text."""
+    if not text:
+        return
+    click.echo()
+    for start in range(0, len(text), _CHARACTERS_PER_WRITE):
+        click.echo(strip_control_chars(text[start : start + _CHARACTERS_PER_WRITE]), nl=False)
+    click.echo()
+
+
+def _read_stdin() -> str:
     data = sys.stdin.buffer.read(NOTES_BYTES + 1)
     refuse_above(NOTES_BYTES, len(data), "The message")
     try:
@@ -176,23 +190,34 @@ def _standard_input() -> str:
         raise EarmarkError("The message is not UTF-8 text", way_out="Save it as UTF-8") from error
 
 
-def _line(project: Project, thread: Thread) -> str:
-    state = hold.waiting(project, thread)
+def _status_line(project: Project, thread: Thread) -> str:
+    state = hold.status_of(project, thread)
     return one_line(f"{'⏸' if state.held else ''} {thread.name} {hold.badge(state, project.now())}")
 
 
-def _report(message: Message) -> dict[str, object]:
-    return {"text": message.text, "at": message.at, "origin": message.origin or None}
+def _say_statuses(project: Project, threads: list[Thread]) -> None:
+    for thread in threads:
+        state = hold.status_of(project, thread)
+        line = _status_line(project, thread)
+        if state.queued and not state.held and not state.wake:
+            line += ": not held, so its next prompt or resume gets that"
+        say(line)
+
+
+def _report(messages: list[Message]) -> list[dict[str, object]]:
+    return [
+        {"text": message.text, "at": message.at, "origin": message.origin or None} for message in messages
+    ]
 
 
 def _say_messages(project: Project, messages: list[Message], *, numbered: bool) -> None:
-    rows = (
-        [
-            str(number) if numbered else "",
-            ago(project.now() - message.at),
-            "may have been sent" if message.stage == "sent" else "imported" if message.origin else "",
-            one_line(message.text, _MESSAGE_WIDTH),
-        ]
-        for number, message in enumerate(messages, 1)
-    )
+    rows = []
+    for number, message in enumerate(messages, 1):
+        remark = ""
+        if message.stage == "sent":
+            remark = "may have been sent"
+        elif message.origin:
+            remark = "imported"
+        age = ago(project.now() - message.at)
+        rows.append([str(number) if numbered else "", age, remark, one_line(message.text, _MESSAGE_WIDTH)])
     say_table(rows, indent="  ")

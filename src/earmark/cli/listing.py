@@ -120,12 +120,12 @@ def _say_projects(here: Project, *, everything: bool, as_json: bool) -> None:
 
 def _thread_rows(project: Project, threads: list[Thread]) -> Iterator[list[str]]:
     now, active, unpushed = project.now(), project.active, auto.unpushed(project, threads)
-    waiting = {thread.id: state for thread, state in holds.waiting_threads(project)}
+    waiting = {thread.id: state for thread, state in holds.all_statuses(project)}
     for thread in threads:
         title, agent, stopped = "", "", ""
         if session := thread.last_session:
             title, agent, _, _, stopped = _session_cells(listing.session_report(project, session), now)
-        hold, last = waiting.get(thread.id, holds.Waiting()), thread.last
+        hold, last = waiting.get(thread.id, holds.HoldStatus()), thread.last
         yield [
             "*" if active and active.id == thread.id else "·",
             Alert("⏸" if hold.held else ""),

@@ -21,7 +21,7 @@ from earmark.notes.confirmation import describe_pause
 from earmark.sessions.find import transcript_given
 
 if TYPE_CHECKING:
-    from earmark.holds.options import Wish
+    from earmark.holds.options import HoldOptions
 
 STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=False)
 
@@ -46,7 +46,7 @@ def pause(
     notes_file: BinaryIO | None,
     status: Any,
     dry_run: bool,
-    wish: "Wish | None",
+    hold: "HoldOptions | None",
     shape: Shape,
     yes: bool,
     as_json: bool,
@@ -80,10 +80,8 @@ def pause(
     project = project.dry_run() if dry_run else project
     transcript = transcript_given(project, file, session)
     request = pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
-    if wish:
-        from earmark.holds.options import pause_and_hold
-
-        paused, about_hold = pause_and_hold(project, request, wish)
+    if hold:
+        paused, about_hold = pausing.pause_and_hold(project, request, hold)
     else:
         paused, about_hold = pausing.pause(project, request), ""
     exported = []

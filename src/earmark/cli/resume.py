@@ -6,9 +6,9 @@ import click
 
 from earmark import resume as resuming
 from earmark.cli.context import asking, open_project, thread_argument, warnings_last
+from earmark.cli.holds import say_queue
 from earmark.cli.output import complain, json_option, say, say_json
-from earmark.cli.resume_in import PassingArgumentsOn, in_option, start_agent, yes_option
-from earmark.holds.deliver import with_queue
+from earmark.cli.resume_in import CommandWithAgentArguments, in_option, start_agent, yes_option
 from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 
 budget_option = click.option(
@@ -21,7 +21,7 @@ budget_option = click.option(
 full_option = click.option("--full", is_flag=True, help="Give everything, whatever the budget.")
 
 
-@click.command(cls=PassingArgumentsOn)
+@click.command(cls=CommandWithAgentArguments)
 @thread_argument
 @budget_option
 @full_option
@@ -59,7 +59,7 @@ def resume(
     with warnings_last() as project:
         resumed = asking(lambda wanted: resuming.resume(project, wanted, tokens), thread)
         complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
-        with with_queue(project, resumed) as delivered:
+        with resuming.with_queue(project, resumed) as delivered:
             _print(delivered, as_json)
 
 
@@ -96,3 +96,4 @@ def _print(resumed: resuming.Resumed, as_json: bool) -> None:
         say_json(resumed.report())
     else:
         say(resumed.brief.text)
+        say_queue(resumed.queued)

@@ -20,8 +20,8 @@ in_option = click.option(
 yes_option = click.option("--yes", is_flag=True, help="With --in: add a worktree for the branch if need be.")
 
 
-class PassingArgumentsOn(click.Command):
-    """Gives the command what follows `--` as `arguments`. click would take the first for THREAD."""
+class CommandWithAgentArguments(click.Command):
+    """Passes what follows `--` to the command as `arguments`. click would take the first for THREAD."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
@@ -40,14 +40,16 @@ def start_agent(
     *,
     yes: bool,
 ) -> None:
-    from earmark.holds.resume_in import Request, resume_in
+    from earmark.resume_in import ResumeInRequest, resume_in
 
     def confirm(question: str) -> bool:
         return yes or (can_ask() and click.confirm(question, err=True))
 
     def start(wanted: str | None) -> None:
         headless = not (sys.stdin.isatty() and sys.stdout.isatty())
-        request = Request(agent=agent, thread=wanted, arguments=arguments, budget=budget, headless=headless)
+        request = ResumeInRequest(
+            agent=agent, thread=wanted, arguments=arguments, budget=budget, headless=headless
+        )
         resume_in(project, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
 
     asking(start, thread)

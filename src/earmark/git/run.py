@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from earmark.system import programs
+from earmark.system import processes
 
 # Set while a git hook runs; they would point every call at that hook's repository.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -57,7 +57,7 @@ def asking_git(folder: Path, *arguments: str) -> Iterator[Callable[[], str | Non
 
 
 def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:
-    if not (git := programs.find("git")):
+    if not (git := processes.find_program("git")):
         raise FileNotFoundError("git is not on the PATH")
     return [git, "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
 

@@ -1,4 +1,4 @@
-"""What a hold means to a live session, as its hooks see it."""
+"""What the hooks of a live session do about holds and queues."""
 
 import re
 from contextlib import AbstractContextManager, nullcontext
@@ -8,59 +8,63 @@ from pathlib import Path
 from earmark.agents import AGENTS
 from earmark.agents.hooking import hooks_of
 from earmark.agents.prompts import prompts_in
-from earmark.holds import deliver, hold, queue_files
-from earmark.holds import hold_files as stored_holds
-from earmark.holds import queue as queues
+from earmark.holds import hold, queue
+from earmark.holds.deliver import deliver_queue
+from earmark.holds.wake_permissions import is_woken, wake_settings
 from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.threads import names
 
-_RESET_GUESS = timedelta(minutes=30)
-# A harness speaks in elements such as <task-notification>; HTML that a user pastes has plain names.
-_FROM_HARNESS = r"\s*<[a-z]+[-_][a-z_-]+[ >]"
+_WAIT_IF_RESET_UNKNOWN = timedelta(minutes=30)
+# A harness writes elements such as <task-notification>. HTML that a user pastes has one-word names.
+_HARNESS_ELEMENT = r"\s*<[a-z]+[-_][a-z_-]+[ >]"
 
 
-def hold_files(project: Project) -> list[Path]:
-    """The folders that change when a hold or a message comes or goes."""
-    return [stored_holds.folder(project.store), queue_files.folder(project.store, "waiting")]
+def folders_to_watch(project: Project) -> list[Path]:
+    """Return the folders that change when a hold or a message comes or goes."""
+    return [hold.folder(project.store), queue.folder(project.store, "waiting")]
 
 
 def intercept(project: Project, thread: Thread, prompt: str) -> str | None:
-    """Queue a prompt that is typed into a held thread, and say so. None lets it through."""
-    state = hold.waiting(project, thread)
-    if not state.held or _gets_through(project, prompt):
+    """Queue a prompt typed into a held thread, and return what to tell the user. None lets it through."""
+    status = hold.status_of(project, thread)
+    if not status.held or _passes_hold(project, prompt):
         return None
-    # Claude Code leaves a blocked prompt in the input box, where Enter sends it again.
-    last = queue_files.read(project.store, queue_files.entries(project.store, thread.ids)[-1:])
     try:
-        repeated = bool(last) and last[0].text == queues.as_queued(prompt)
-        outcome = f"is queued ({state.queued if repeated else queues.send(project, thread, prompt):,} in all)"
+        # Claude Code leaves a blocked prompt in the input box, where Enter sends it again.
+        last = queue.last_message(project, thread)
+        is_repeat = last is not None and last.text == queue.clean(prompt)
+        length = status.queued if is_repeat else queue.send(project, thread, prompt)
+        outcome = f"is queued ({length:,} in all)"
     except EarmarkError as error:
         outcome = f"was not sent, and not queued: {error.cause}"
+    resume = (
+        hooks_of(project.caller.agent).resume_command if project.caller else "`earmark resume` in a terminal"
+    )
     return (
-        f"earmark: {thread.name} is held {hold.until_when(state.until, project.now())}. "
-        f"Your message {outcome}. To lift the hold now, type {_resume_command(project)}"
+        f"earmark: {thread.name} is held {hold.until_when(status.until, project.now())}. "
+        f"Your message {outcome}. To lift the hold now, type {resume}"
     )
 
 
 def due_queue(project: Project, thread: Thread, *, max_characters: int) -> AbstractContextManager[str]:
-    """For a prompt that got through: the queue, unless the thread is still held. See `deliver_queue`."""
-    if hold.waiting(project, thread).held:
+    """Deliver the queue as `deliver_queue` does, unless the thread is still held."""
+    if hold.status_of(project, thread).held:
         return nullcontext("")
-    return deliver.deliver_queue(project, thread, max_characters=max_characters)
+    return deliver_queue(project, thread, max_characters=max_characters)
 
 
 def at_limit(project: Project, thread: Thread, session: Session) -> str:
-    """Hold until the reset and then wake, if the user has asked for that. Returns a sentence about it."""
-    if hold.is_woken() or session.ending != "limit" or not hold.settings().wake_at_limit:
+    """Hold until the usage limit resets and then wake, if the user opted in. Return what to tell them."""
+    if is_woken() or session.ending != "limit" or not wake_settings().wake_at_limit:
         return ""
     now, agent = project.now(), session.transcript.agent
-    until = session.resets if session.resets and session.resets > now else now + _RESET_GUESS
+    until = session.resets if session.resets and session.resets > now else now + _WAIT_IF_RESET_UNKNOWN
     with project.writing():
         thread = names.ensure_name(project, thread)
-        if not hold.hold(project, thread, hold.Terms(until, agent)):
+        if not hold.place(project, thread, hold.Terms(until, wake_in=agent)):
             return ""
     return (
         f"Held {hold.until_when(until, now)}, then {AGENTS[agent]} carries on. "
@@ -68,12 +72,7 @@ def at_limit(project: Project, thread: Thread, session: Session) -> str:
     )
 
 
-def _gets_through(project: Project, prompt: str) -> bool:
+def _passes_hold(project: Project, prompt: str) -> bool:
+    """Whether the prompt is one of earmark's own commands, or was not typed by the user."""
     typed = prompts_in(prompt, "", project.now())
-    return not typed or typed[0].command.startswith("earmark-") or bool(re.match(_FROM_HARNESS, prompt))
-
-
-def _resume_command(project: Project) -> str:
-    return (
-        hooks_of(project.caller.agent).resume_command if project.caller else "`earmark resume` in a terminal"
-    )
+    return not typed or typed[0].command.startswith("earmark-") or bool(re.match(_HARNESS_ELEMENT, prompt))

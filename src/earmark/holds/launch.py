@@ -5,7 +5,6 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
@@ -14,8 +13,8 @@ from earmark.agents import launching
 from earmark.brief import updates
 from earmark.brief.build import subject_of
 from earmark.brief.render import render
-from earmark.holds.deliver import Delivery, unclosing
-from earmark.holds.hold import WOKEN, home_of
+from earmark.holds.deliver import Delivery, escape_earmark_tags
+from earmark.holds.wake_permissions import WOKEN_VARIABLE, working_folder
 from earmark.model.briefs import DEFAULT_BUDGET
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
@@ -27,13 +26,14 @@ from earmark.sessions.find import refreshed
 from earmark.store.location import real
 from earmark.threads import names
 
-FRESH = timedelta(days=1)
 # Linux allows 128 KiB in one argument, and Windows 32,767 characters in all.
 _ARGUMENT_CHARACTERS = 28_000
+_LEAST_ROOM_FOR_QUEUE = 1000
+_REPORT_AND_WAIT = "Say in a few lines where the work stands, then wait for the user."
 
 
 class Launch:
-    """One run of an agent. Make it while `delivering`, once the thread is caught up.
+    """One run of an agent. Catch the thread up first, and hold its `delivery_lock`.
 
     It continues the session `reopened`, which is told only what it missed, or starts one with the brief.
     """
@@ -50,33 +50,28 @@ class Launch:
         budget: int | None = DEFAULT_BUDGET,
         until: str = "",
     ) -> None:
-        self._project, self._thread, self._agent, self._reopened = project, thread, agent, reopened
+        self._project = project
+        self._thread = thread
+        self._agent = agent
+        self._reopened = reopened
         self._headless = headless
         self._program = launching.program(agent)
-        self._mark = random_id()
-        self._folder = Path(reopened.transcript.cwd) if reopened else home_of(project, thread)
-        self._before = {transcript.key: transcript for transcript in self._sessions()}
+        self._folder = Path(reopened.transcript.cwd) if reopened else working_folder(project, thread)
+        self._transcripts_before = {transcript.key: transcript for transcript in self._transcripts()}
+        # Other sessions may start in the same folder at the same moment, so ours is found by this id.
+        self._launch_id = random_id()
+
         if reopened:
-            record = updates.missed(project, thread, reopened.key)
+            self.briefing = updates.missed(project, thread, reopened.key)
         else:
-            record = render(subject_of(project, thread, until=until), budget).text
-        room = None if headless else _ARGUMENT_CHARACTERS - len(record)
-        if room is not None and room < 1000:
-            raise EarmarkError(
-                "The brief is too long to start an agent with", way_out="Give a smaller --budget"
-            )
-        self.delivery = Delivery(project, thread, room)
-        if not (instruction or self.delivery.messages) and (record or headless):
-            instruction = "Say in a few lines where the work stands, then wait for the user."
-        own = unclosing("\n\n".join(filter(None, [record.strip(), instruction, self.delivery.heading])))
-        # Readers drop the element, so only the queued messages count as the user's words.
-        element = f'<earmark launch="{self._mark}">\n{own}\n</earmark>'
-        self.prompt = f"{element}\n\n{self.delivery.words}".strip() if own else ""
-        self.session: Transcript | None = None
-        """Known once the prompt has been seen in it."""
+            self.briefing = render(subject_of(project, thread, until=until), budget).text
+        self.delivery = Delivery(project, thread, self._room_for_queue())
+        self.prompt = self._build_prompt(instruction)
+        self.transcript: Transcript | None = None
+        """The agent's session, once the prompt has been seen in it."""
 
     def start(
-        self, arguments: Sequence[str], *, output: IO[bytes] | None = None, unattended: bool = False
+        self, arguments: Sequence[str], *, output: IO[bytes] | None = None, is_wake: bool = False
     ) -> subprocess.Popen[bytes]:
         launcher = launching.launcher(self._agent)
         session_id = self._reopened.transcript.id if self._reopened else None
@@ -84,71 +79,110 @@ class Launch:
             command = launcher.headless(session_id, arguments)
         else:
             command = launcher.interactive(session_id, arguments, self.prompt)
-        # OpenCode goes by PWD rather than by its working folder.
-        environment = launching.outside_any_session(os.environ) | {"PWD": str(self._folder)}
-        environment |= {WOKEN: "1"} if unattended else {}
-        self.delivery.sending()
+        environment = launching.outside_any_session(os.environ)
+        environment["PWD"] = str(self._folder)  # OpenCode goes by PWD rather than by its working folder.
+        if is_wake:
+            environment[WOKEN_VARIABLE] = "1"
+        self.delivery.mark_sent()
         # A pipe would block on a long prompt, and cut it short if this process died.
-        with tempfile.TemporaryFile() as prompt:
-            prompt.write(self.prompt.encode())
-            prompt.seek(0)
+        with tempfile.TemporaryFile() as prompt_file:
+            prompt_file.write(self.prompt.encode())
+            prompt_file.seek(0)
             try:
                 return subprocess.Popen(
                     [*self._program, *command],
                     cwd=self._folder,
                     env=environment,
-                    stdin=prompt if self._headless else None,
+                    stdin=prompt_file if self._headless else None,
                     stdout=output,
                     stderr=output,
-                    start_new_session=unattended,
+                    start_new_session=is_wake,
                 )
             except OSError as error:
-                self.delivery.unsent()
+                self.delivery.mark_unsent()
                 raise EarmarkError(
                     f"Cannot start {agents.AGENTS[self._agent]}: {error.strerror}",
                     way_out=f"Check that `{self._agent}` runs",
                 ) from error
 
-    def follow(self, process: subprocess.Popen[bytes], given_up: Callable[[], bool] = lambda: False) -> None:
-        """Return once the prompt is in a session, which then joins the thread, or the agent has ended."""
-        pause = 0.25
-        while self.prompt and not self.session and not given_up():
+    def wait_for_session(
+        self, process: subprocess.Popen[bytes], is_cancelled: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Wait until the agent ends, or the prompt shows in a session, which then joins the thread."""
+        if not self.prompt:
+            return
+        delay = 0.25
+        while not is_cancelled():
             with suppress(subprocess.TimeoutExpired):
-                process.wait(pause)
-            ended = process.returncode is not None
-            self._look_for_session()
-            if ended:
+                process.wait(delay)
+            self.transcript = self._find_transcript()
+            if self.transcript:
+                self._join_thread(self.transcript.key)
                 return
-            pause = min(2 * pause, 2)
+            if process.returncode is not None:
+                return
+            delay = min(2 * delay, 2)
 
-    def _look_for_session(self) -> None:
-        """By the mark in the prompt: other sessions may start in the same folder at the same moment."""
-        mentions = launching.launcher(self._agent).mentions
-        with suppress(OSError, EarmarkError):  # the agent may be in the middle of making its files
-            changed = (one for one in self._sessions() if self._before.get(one.key) != one)
-            self.session = next((one for one in changed if mentions(one, self._mark)), None)
-        if self.session:
-            with self._project.writing():
-                thread = self._project.threads.by_id(self._thread.id)
-                own = self._project.threads.of_session(self.session.key)
-                names.join(self._project, self.session.key, thread, merge=not own.name)
-                seen.mark_told(self._project, self.session.key, self._thread)
+    def _room_for_queue(self) -> int | None:
+        """Return how many characters the queue may take. A headless agent reads stdin, which has no limit."""
+        if self._headless:
+            return None
+        room = _ARGUMENT_CHARACTERS - len(self.briefing)
+        if room < _LEAST_ROOM_FOR_QUEUE:
+            raise EarmarkError(
+                "The brief is too long to start an agent with", way_out="Give a smaller --budget"
+            )
+        return room
 
-    def _sessions(self) -> list[Transcript]:
+    def _build_prompt(self, instruction: str) -> str:
+        has_work = instruction or self.delivery.messages
+        if not has_work and (self.briefing or self._headless):
+            instruction = _REPORT_AND_WAIT
+        parts = [part for part in (self.briefing.strip(), instruction, self.delivery.heading()) if part]
+        if not parts:
+            return ""
+        # Transcript readers drop this element, so only the queued messages count as the user's words.
+        content = escape_earmark_tags("\n\n".join(parts))
+        return self.delivery.text_after(f'<earmark launch="{self._launch_id}">\n{content}\n</earmark>')
+
+    def _find_transcript(self) -> Transcript | None:
+        launcher = launching.launcher(self._agent)
+        with suppress(OSError, EarmarkError):  # The agent may be in the middle of making its files.
+            for transcript in self._transcripts():
+                has_changed = transcript != self._transcripts_before.get(transcript.key)
+                if has_changed and launcher.mentions(transcript, self._launch_id):
+                    return transcript
+        return None
+
+    def _join_thread(self, session_key: str) -> None:
+        project = self._project
+        with project.writing():
+            thread = project.threads.by_id(self._thread.id)
+            previous = project.threads.of_session(session_key)
+            names.join(project, session_key, thread, merge=not previous.name)
+            seen.mark_told(project, session_key, self._thread)
+
+    def _transcripts(self) -> list[Transcript]:
         return list(agents.finder(self._agent).sessions_under([self._folder]))
 
 
-def own_session(project: Project, thread: Thread, agent: str) -> Session | None:
-    """The agent's last session of the thread, if that can be continued here."""
-    own = [s for s in thread.sessions if s.transcript.agent == agent and s.key in thread.joined]
-    if not own or not project.location.owns(own[-1].transcript.cwd) or not refreshed(own[-1].transcript):
+def resumable_session(project: Project, thread: Thread, agent: str) -> Session | None:
+    """Return the agent's last session of the thread, if it can be continued in this worktree."""
+    sessions = [
+        session
+        for session in thread.sessions
+        if session.transcript.agent == agent and session.key in thread.joined
+    ]
+    if not sessions:
         return None
-    return None if state.read(own[-1].key).ended == state.CLEARED else own[-1]
+    last = sessions[-1]
+    if not project.location.owns(last.transcript.cwd) or not refreshed(last.transcript):
+        return None
+    return None if state.read(last.key).ended == state.CLEARED else last
 
 
-def is_open(session: Session) -> bool:
-    """Whether it may be open in some window, where a second writer would fork or spoil it."""
-    transcript = session.transcript
-    return not state.read(session.key).ended and launching.runs_in(
-        transcript.agent, real(Path(transcript.cwd))
-    )
+def may_be_open(session: Session) -> bool:
+    """Whether the session may be open in some window, where a second writer would fork or corrupt it."""
+    if state.read(session.key).ended:
+        return False
+    return launching.runs_in(session.transcript.agent, real(Path(session.transcript.cwd)))

@@ -1,37 +1,50 @@
-"""A detached process that sleeps until one wake is due. While it waits it has imported next to nothing."""
+"""A detached process that sleeps until one wake is due. It imports little until then, to stay small."""
 
 import json
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from earmark.system import files
 
-# A long sleep stands still while the machine does, and would not notice that the consent is withdrawn.
-_NAP_SECONDS = 1.0
+# One long sleep would not count the time that the machine is suspended, or notice a cancellation.
+_CHECK_EVERY_SECONDS = 1.0
 
 
-def wait(
-    consent_file: Path, now: Callable[[], float] = time.time, sleep: Callable[[float], None] = time.sleep
-) -> bool:
-    """True once the wake is due. False if it is cancelled, or another waiter has it."""
-    lock = consent_file.with_suffix(".lock")
-    with suppress(BlockingIOError), files.locked(lock, wait=False):
+def wait_until_due(permission_file: Path) -> bool:
+    """Return True once the wake is due, or False if it is cancelled or has another waiter."""
+    # Not `.lock`: a waiter of earmark 0.1.0 holds that, yet cannot run the wake after an upgrade.
+    lock = permission_file.with_suffix(".waiter")
+    try:
+        with files.locked(lock, wait=False):
+            is_due = _sleep_until_due(permission_file)
+    except BlockingIOError:
+        return False
+    with suppress(OSError):
+        lock.unlink()
+    return is_due
+
+
+def _sleep_until_due(permission_file: Path) -> bool:
+    while True:
         try:
-            while (left := json.loads(consent_file.read_bytes())["due"] - now()) > 0:
-                sleep(min(left, _NAP_SECONDS))
-            return True
+            due = json.loads(permission_file.read_bytes())["due"]
         except FileNotFoundError:
             return False
-        finally:
-            with suppress(OSError):
-                lock.unlink()
-    return False
+        seconds_left = due - time.time()
+        if seconds_left <= 0:
+            return True
+        time.sleep(min(seconds_left, _CHECK_EVERY_SECONDS))
 
 
-if __name__ == "__main__" and wait(file := Path(sys.argv[1])):
-    from earmark.holds.wake import wake_due
+def main() -> None:
+    permission_file = Path(sys.argv[1])
+    if wait_until_due(permission_file):
+        from earmark.holds.wake import wake_due
 
-    wake_due(only={file.stem})
+        wake_due(only={permission_file.stem})
+
+
+if __name__ == "__main__":
+    main()

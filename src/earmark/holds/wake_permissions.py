@@ -1,6 +1,6 @@
-"""The user's consent to wake a thread.
+"""What the user allows a wake to do: a permission for each wake, and the `[holds]` settings.
 
-It lies in the user's data folder and never in a project, so a cloned or synced project can start nothing.
+Both are in the user's own folders and never in a project, so a cloned or synced project can start nothing.
 """
 
 import os
@@ -11,21 +11,35 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from earmark.holds.hold_files import Hold
-from earmark.model.errors import Warn
+from earmark.agents import AGENTS, launching
+from earmark.config import read_settings, user_file
+from earmark.model.errors import EarmarkError, Warn
+from earmark.model.text import one_line
+from earmark.model.threads import Thread
+from earmark.project import Project
+from earmark.store.location import real
 from earmark.store.store import Store
-from earmark.system import files, paths
+from earmark.system import files, paths, processes
+
+WOKEN_VARIABLE = "EARMARK_WAKE"
+"""Set for an agent that a wake started, and so for its hooks and its shell."""
 
 
-class Progress(Struct, frozen=True):
-    """How far a session had got, to tell later whether it has gone on."""
+class WakeSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    wake_at_limit: bool = False
+    arguments: dict[str, list[str]] = {}
+    """Extra command-line arguments for a woken agent, by the agent's name."""
+
+
+class SessionProgress(Struct, frozen=True):
+    """How far a session had got, to tell later whether it has continued."""
 
     prompts: int = 0
     calls: int = 0
     limited: bool = False
 
 
-class Consent(Struct, frozen=True, kw_only=True):
+class WakePermission(Struct, frozen=True, kw_only=True):
     id: str
     thread: str
     agent: str
@@ -34,45 +48,107 @@ class Consent(Struct, frozen=True, kw_only=True):
     """Seconds since the epoch."""
     attempts: int = 0
     started: datetime | None = None
-    """When the attempt that is under way began."""
-    sessions: dict[str, Progress] = {}
+    """When the running attempt began."""
+    sessions: dict[str, SessionProgress] = {}
     environment: dict[str, str] = {}
-    """Where the agent and its files were. cron and launchd do not know."""
+    """The variables that locate the agent and its files, which cron and launchd do not set."""
 
 
-def id_for(store: Store, hold: Hold) -> str:
-    """A copy of the project has the same holds, but another path."""
-    return blake2b(os.fsencode(store.path / hold.id), digest_size=8).hexdigest()
+def is_woken() -> bool:
+    """Whether this process runs under an agent that a wake started."""
+    return bool(os.environ.get(WOKEN_VARIABLE))
 
 
-def path(consent_id: str) -> Path:
-    return _folder() / f"{consent_id}.json"
+def wake_settings() -> WakeSettings:
+    settings = read_settings(WakeSettings, "holds")
+    if unknown := [name for name in settings.arguments if name not in AGENTS]:
+        raise EarmarkError(
+            f"[holds.arguments] of {user_file()} has {one_line(unknown[0], 40)!r}, which is not an agent",
+            way_out=f"Keep only {', '.join(AGENTS)} there; other settings go above it",
+        )
+    return settings
 
 
-def read(consent_id: str, warn: Warn) -> Consent | None:
+def grant(project: Project, thread: Thread, hold_id: str, agent: str, due: datetime) -> None:
+    """Allow `agent` to be started on the thread at `due`, and start a waiter for that."""
     try:
-        return msgspec.json.decode(path(consent_id).read_bytes(), type=Consent)
+        launching.program(agent)
+    except EarmarkError as error:
+        project.warn(f"{error.cause}, so the wake will fail. {error.way_out}")
+    permission = WakePermission(
+        id=id_for(project.store, hold_id),
+        thread=thread.id,
+        agent=agent,
+        folder=str(working_folder(project, thread)),
+        due=due.timestamp(),
+        sessions=session_progress(thread),
+        environment=_environment_to_keep(project),
+    )
+    write(permission)
+    start_waiter(permission.id)
+
+
+def start_waiter(permission_id: str) -> None:
+    """Start the process that sleeps until the wake is due. A second one for the same wake exits at once."""
+    processes.detach("earmark.holds.waiter", str(path(permission_id)), folder=_folder())
+
+
+def session_progress(thread: Thread) -> dict[str, SessionProgress]:
+    return {
+        session.key: SessionProgress(session.prompts, session.calls, session.ending == "limit")
+        for session in thread.sessions
+    }
+
+
+def working_folder(project: Project, thread: Thread) -> Path:
+    """Return the folder where the thread's last session started, or the root if that was elsewhere."""
+    started_in = thread.last_session.transcript.cwd if thread.last_session else ""
+    return real(Path(started_in)) if project.location.owns(started_in) else project.location.root
+
+
+def id_for(store: Store, hold_id: str) -> str:
+    """Return the id of a hold's permission. A copy of the project has another path, and so other ids."""
+    return blake2b(os.fsencode(store.path / hold_id), digest_size=8).hexdigest()
+
+
+def path(permission_id: str) -> Path:
+    return _folder() / f"{permission_id}.json"
+
+
+def read(permission_id: str, warn: Warn) -> WakePermission | None:
+    try:
+        return msgspec.json.decode(path(permission_id).read_bytes(), type=WakePermission)
     except FileNotFoundError:
         return None
     except ValueError as error:
-        warn(f"Skipping {path(consent_id)}, which is damaged ({error}). Delete it")
+        warn(f"Skipping {path(permission_id)}, which is damaged ({error}). Delete it")
         return None
 
 
-def every(warn: Warn) -> list[Consent]:
-    """Of all projects, the soonest first."""
+def read_all(warn: Warn) -> list[WakePermission]:
+    """Return the permissions of all projects, the soonest first."""
     found = (read(file.stem, warn) for file in _folder().glob("*.json"))
-    return sorted(filter(None, found), key=lambda consent: consent.due)
+    return sorted(filter(None, found), key=lambda permission: permission.due)
 
 
-def write(consent: Consent) -> None:
-    files.write_atomic(path(consent.id), msgspec.json.encode(consent))
+def write(permission: WakePermission) -> None:
+    files.write_atomic(path(permission.id), msgspec.json.encode(permission))
 
 
-def remove(consent_id: str) -> None:
-    if path(consent_id).exists():
-        path(consent_id).unlink(missing_ok=True)
+def remove(permission_id: str) -> None:
+    if path(permission_id).exists():
+        path(permission_id).unlink(missing_ok=True)
         files.sync_folder(_folder())
+
+
+def _environment_to_keep(project: Project) -> dict[str, str]:
+    variables = ["PATH", "EARMARK_DIR", "XDG_CONFIG_HOME"]
+    for agent in AGENTS:
+        variables += launching.launcher(agent).HOME_VARIABLES
+    environment = {name: os.environ.get(name, "") for name in variables}
+    if environment["EARMARK_DIR"]:
+        environment["EARMARK_DIR"] = str(project.store.path)  # It may have been a relative path.
+    return environment
 
 
 def _folder() -> Path:

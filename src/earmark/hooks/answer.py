@@ -7,7 +7,7 @@ from earmark.agents.prompts import prompts_in
 from earmark.brief import updates
 from earmark.brief.after_compaction import last_compaction, recall
 from earmark.holds import in_session
-from earmark.holds.hold import is_woken
+from earmark.holds.wake_permissions import is_woken
 from earmark.hooks import session_start, wire
 from earmark.hooks.checkpoint import after_failure
 from earmark.hooks.context import find_transcript, project_for

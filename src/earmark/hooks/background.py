@@ -3,7 +3,7 @@
 import json
 
 from earmark.agents.hooking import HookCall
-from earmark.system.detach import detach
+from earmark.system.processes import detach
 
 _PASSED_ON = ("session_id", "transcript_path", "cwd")
 _LONGEST_REPLY = 8000  # characters, which fit in a pipe in any script

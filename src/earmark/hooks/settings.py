@@ -79,13 +79,13 @@ def _parse() -> dict[str, object]:
     import msgspec
 
     from earmark import config
-    from earmark.holds import hold
+    from earmark.holds.wake_permissions import wake_settings
     from earmark.model.errors import EarmarkError
 
     fields = [(name, type(default), default) for name, default in DEFAULTS.items()]
     hooks = config.read_settings(msgspec.defstruct("Hooks", fields, forbid_unknown_fields=True), "hooks")
     ignored = config.read_settings(config.Settings).ignore
-    hold.settings()  # An `ignore` that is added at the end of the file lands in its table.
+    wake_settings()  # An `ignore` that is added at the end of the file lands in its table.
     for folder in ignored:
         if not os.path.isabs(os.path.expanduser(folder)):
             cause = f"`ignore` in {config.user_file()} lists {folder!r}, which is not a full path"

@@ -2,7 +2,7 @@
 
 from earmark import agents
 from earmark.holds import in_session
-from earmark.holds.deliver import anything_waits
+from earmark.holds.deliver import has_hold_or_queue
 from earmark.model.sessions import Transcript
 from earmark.project import Project
 from earmark.sessions import state
@@ -26,11 +26,11 @@ def watch(project: Project, session_key: str) -> dict[str, str]:
     store = project.store
     # Every writer renews a file in the cache; a file-sync tool brings only records.
     folders = [store.cache / "threads", project.location.store, *(store.records / id for id in thread.ids)]
-    folders += in_session.hold_files(project)
+    folders += in_session.folders_to_watch(project)
     stamps |= {str(folder): state.stamp(str(folder)) for folder in folders}
     store.reload()
     thread = project.threads.of_session(session_key)
-    is_settled = thread.joined - {session_key} == others and not anything_waits(project, thread)
+    is_settled = thread.joined - {session_key} == others and not has_hold_or_queue(project, thread)
     return stamps if is_settled else {}
 
 

@@ -140,6 +140,6 @@ def _commands(project: Project, thread: Thread) -> tuple[str, ...]:
 
 
 def _with_hold(project: Project, thread: Thread, view: View) -> View:
-    waiting = hold.waiting(project, thread)
+    waiting = hold.status_of(project, thread)
     queue = tuple((message.text, message.at) for message in queues.messages(project, thread))
     return replace(view, hold=Hold(waiting.until) if waiting.held else None, queue=queue)

@@ -205,7 +205,7 @@ def _hold_and_queue(
         if saying.base:
             hold.lift(project, thread)
         if reading.hold:
-            hold.hold(project, thread, hold.Terms(reading.hold.until))
+            hold.place(project, thread, hold.Terms(reading.hold.until))
     gone = changed - set(map(queued_line, reading.queue))
     taken = [one for one in queue.messages(project, thread) if queued_line((one.text, one.at)) in gone]
     queue.drop(project, taken)

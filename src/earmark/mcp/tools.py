@@ -5,19 +5,17 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.holds import deliver
-from earmark.holds.options import Wish, is_indefinite, pause_and_hold
+from earmark.holds.options import HoldOptions
 from earmark.layouts import auto_export
 from earmark.layouts.in_hand import thread_in_hand
 from earmark.layouts.wrapup import wrapup
 from earmark.model.errors import EarmarkError
 from earmark.model.notes import Notes, notes_from
 from earmark.model.text import counted
-from earmark.model.times import is_duration
 from earmark.notes.confirmation import describe_pause
-from earmark.pause import Request, note, pause
+from earmark.pause import Request, note, pause, pause_and_hold
 from earmark.project import Project
-from earmark.resume import resume
+from earmark.resume import resume, with_queue
 from earmark.search import results
 from earmark.threads import listing, show
 from earmark.threads.describe import describe_session, describe_thread, short_id
@@ -46,21 +44,14 @@ class Pause(Tool):
         if not project.caller and not given:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `notes`, or have the user run `earmark pause`")
         request = Request(thread=self.thread, notes=given, guess_session=False)
-        if wish := self._wish():
-            paused, about_hold = pause_and_hold(project, request, wish)
+        if self.hold:
+            paused, about_hold = pause_and_hold(project, request, HoldOptions.from_text(self.hold))
         else:
             paused, about_hold = pause(project, request), ""
         lines = [describe_pause(paused), about_hold, "" if project.caller else _NO_SESSION]
         if paused.thread:
             lines += [file.describe(counts=False) for file in auto_export.after_pause(project, paused.thread)]
         return "\n".join(filter(None, lines))
-
-    def _wish(self) -> Wish | None:
-        """Only a person can ask for a wake."""
-        if not self.hold:
-            return None
-        is_length = is_duration(self.hold) or is_indefinite(self.hold)
-        return Wish(length=self.hold) if is_length else Wish(until=self.hold)
 
 
 class Note(Tool):
@@ -84,8 +75,8 @@ class Resume(Tool):
 
     def run(self, project: Project) -> str:
         resumed = resume(project, self.thread)
-        with deliver.with_queue(project, resumed) as delivered:
-            lines = [f"Resumed {resumed.thread.name}: {resumed.why}.", delivered.brief.text]
+        with with_queue(project, resumed) as delivered:
+            lines = [f"Resumed {resumed.thread.name}: {resumed.why}.", delivered.text]
         if not project.caller:
             lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={resumed.thread.name}.")
         return "\n\n".join(map(str.strip, lines))

@@ -8,7 +8,7 @@ from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sync import remote
-from earmark.system.detach import detach
+from earmark.system.processes import detach
 
 _FETCH_SECONDS = 2
 _FAULT = "sync-fault"

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 TEMPORARY = ".earmark-tmp"
+_LOCK_POLL_SECONDS = 0.01
 
 
 def write_atomic(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
@@ -28,6 +29,7 @@ def write_atomic(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = 
 
 
 def make_folder(path: Path, *, private: bool = True, durable: bool = True) -> None:
+    """Create a folder and its missing parents. Only its owner can open a `private` one."""
     if not path.is_dir():
         make_folder(path.parent, private=private, durable=durable)
         path.mkdir(0o700 if private else 0o777, exist_ok=True)
@@ -36,7 +38,7 @@ def make_folder(path: Path, *, private: bool = True, durable: bool = True) -> No
 
 
 def sync_folder(path: Path) -> None:
-    """A new name is on disk only once its folder is. Windows cannot open a folder, and has no need."""
+    """Flush a folder, so that a new name in it survives a crash. Windows cannot, and has no need."""
     if sys.platform != "win32":
         folder = os.open(path, os.O_RDONLY)
         try:
@@ -47,31 +49,26 @@ def sync_folder(path: Path) -> None:
 
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold the system's lock on a file; without `wait`, raise `BlockingIOError` if another has it.
+    """Hold a lock on a file. Without `wait`, raise `BlockingIOError` if somebody else holds it.
 
     The kernel frees it when the holder dies, so there is no stale lock and no process id to trust.
     """
+    from filelock import FileLock, Timeout  # Slow to import, and commands that only read take no lock.
+
     make_folder(path.parent)
-    if sys.platform == "win32":
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(path, blocking=wait)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise BlockingIOError(str(path)) from error
-        try:
-            yield
-        finally:
-            lock.release()
-    else:
-        # Importing filelock takes longer than the rest of a pause.
-        import fcntl
-
-        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-            try:
-                yield
-            finally:
-                # Closing is not enough while a forked child has the file too.
-                fcntl.flock(file, fcntl.LOCK_UN)
+    lock = FileLock(
+        path,
+        mode=0o600,
+        blocking=wait,
+        poll_interval=_LOCK_POLL_SECONDS,
+        fallback_to_soft=False,  # A soft lock would outlive a holder that was killed.
+        preserve_lock_file=True,  # A process that is waiting on the file must not be left with a deleted one.
+    )
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise BlockingIOError(str(path)) from error
+    try:
+        yield
+    finally:
+        lock.release()

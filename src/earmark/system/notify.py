@@ -1,43 +1,45 @@
-"""Desktop notifications, through the program that each system has for them."""
+"""Desktop notifications."""
 
-import os
 import subprocess
 import sys
+from contextlib import suppress
 
 from earmark.model.text import one_line
 from earmark.redact import redact
-from earmark.system import programs
+from earmark.system.processes import find_program
 
-# The words travel as arguments or variables, never as part of a script.
+_TIMEOUT_SECONDS = 10
+# The words travel as arguments, never as part of the script.
 _APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
-_POWERSHELL = (
-    "Add-Type -AssemblyName System.Windows.Forms, System.Drawing;"
-    "$icon = New-Object System.Windows.Forms.NotifyIcon;"
-    "$icon.Icon = [System.Drawing.SystemIcons]::Information; $icon.Visible = $true;"
-    "$icon.ShowBalloonTip(5000, $env:EARMARK_TITLE, $env:EARMARK_TEXT, 'Info');"
-    "Start-Sleep 5; $icon.Dispose()"
-)
 
 
-def notify(title: str, text: str) -> bool:
-    """Whether the desktop took it. A machine without one is no error."""
+def notify(title: str, text: str) -> None:
+    """Show a notification, with secrets redacted. Having no desktop is not an error."""
     title, text = one_line(redact(title), 60), one_line(redact(text), 250)
-    markup = text.replace("\\", "\\\\").replace("&", "&amp;").replace("<", "&lt;")
-    program, *arguments = {
-        "darwin": ["osascript", "-e", _APPLESCRIPT, "--", title, text],
-        "win32": ["powershell", "-NoProfile", "-Command", _POWERSHELL],
-    }.get(sys.platform, ["notify-send", "--app-name=earmark", "--", title, markup])
-    path = programs.find(program)
-    if not path:
-        return False
-    try:
-        done = subprocess.run(
-            [path, *arguments],
-            env={**os.environ, "EARMARK_TITLE": title, "EARMARK_TEXT": text},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=10,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return done.returncode == 0
+    with suppress(OSError, subprocess.TimeoutExpired):
+        # On macOS, desktop-notifier shows nothing unless Python runs from an app bundle.
+        if sys.platform == "darwin":
+            _send_with_applescript(title, text)
+        else:
+            _send_with_desktop_notifier(title, text)
+
+
+def _send_with_applescript(title: str, text: str) -> None:
+    if osascript := find_program("osascript"):
+        command = [osascript, "-e", _APPLESCRIPT, "--", title, text]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS)
+
+
+def _send_with_desktop_notifier(title: str, text: str) -> None:
+    import asyncio
+    import html
+    import logging
+
+    from desktop_notifier import DesktopNotifier
+
+    # Without a desktop it logs a traceback, which would reach the user's terminal.
+    logging.getLogger("desktop_notifier").setLevel(logging.CRITICAL)
+    if sys.platform == "linux":
+        text = html.escape(text, quote=False)  # Notification servers read the text as markup.
+    sending = DesktopNotifier(app_name="earmark", app_icon=None).send(title, text)
+    asyncio.run(asyncio.wait_for(sending, _TIMEOUT_SECONDS))

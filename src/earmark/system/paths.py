@@ -1,6 +1,6 @@
 """earmark's own folders in the user's home.
 
-The per-turn hook needs these and may import only `os`, which rules out platformdirs.
+The idle hook needs these and may import only `os`, which rules out platformdirs.
 """
 
 import os

@@ -105,7 +105,7 @@ def session_report(project: Project, session: Session) -> SessionReport:
 
 def thread_reports(project: Project, threads: list[Thread]) -> list[ThreadReport]:
     active = project.active
-    waiting = {thread.id: state for thread, state in hold.waiting_threads(project)}
+    waiting = {thread.id: state for thread, state in hold.all_statuses(project)}
     return [
         ThreadReport(
             thread=thread.name,
@@ -119,7 +119,7 @@ def thread_reports(project: Project, threads: list[Thread]) -> list[ThreadReport
             branch=thread.branch,
         )
         for thread in threads
-        for state in [waiting.get(thread.id) or hold.Waiting()]
+        for state in [waiting.get(thread.id) or hold.HoldStatus()]
     ]
 
 

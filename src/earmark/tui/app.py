@@ -24,7 +24,7 @@ def _browse() -> None:
         raise EarmarkError(
             "The browser needs a terminal", way_out="Use `earmark list`, `show` and `search` here instead"
         )
-    from earmark.holds.resume_in import resume_in
+    from earmark.resume_in import resume_in
     from earmark.tui.browser import Browser
 
     browser = Browser(_open_project)

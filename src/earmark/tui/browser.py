@@ -10,12 +10,12 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
 
 from earmark.agents import AGENTS, launching
-from earmark.holds.resume_in import Request
 from earmark.model.errors import Warn
 from earmark.model.text import one_line, strip_control_chars
 from earmark.notes.forget import forget
 from earmark.project import Project
 from earmark.resume import preview
+from earmark.resume_in import ResumeInRequest
 from earmark.search.finding import QUERY_LENGTH
 from earmark.search.results import NOTHING
 from earmark.threads import show
@@ -29,7 +29,7 @@ _LOOK_AGAIN = 30  # seconds
 _NO_WORK = "No threads or sessions here yet.\n\nWork with an agent in this project, then run `earmark pause`."
 
 
-class Browser(App[Request]):
+class Browser(App[ResumeInRequest]):
     """Ends with the agent to start, if the user asked for one."""
 
     TITLE = "earmark"
@@ -124,7 +124,7 @@ class Browser(App[Request]):
             return
         question = Question(f"Resume {wanted} in", {agent: AGENTS[agent] for agent in installed})
         if agent := await self.push_screen_wait(question):
-            self.exit(Request(agent=agent, thread=wanted))
+            self.exit(ResumeInRequest(agent=agent, thread=wanted))
 
     @work
     async def action_forget(self) -> None:

@@ -29,13 +29,13 @@ class Work(Struct, frozen=True, kw_only=True):
 def work_here(project: Project) -> list[Work]:
     """The user's active threads, then the sessions that have none, then all other threads."""
     threads = listing.named_threads(project, everything=True)
-    waiting = {thread.id: state for thread, state in hold.waiting_threads(project)}
-    found = [_thread(project, thread, waiting.get(thread.id, hold.Waiting())) for thread in threads]
+    waiting = {thread.id: state for thread, state in hold.all_statuses(project)}
+    found = [_thread(project, thread, waiting.get(thread.id, hold.HoldStatus())) for thread in threads]
     found += [_session(project, session) for session in listing.unnamed_sessions(project).newest]
     return sorted(found, key=lambda work: work.put_away)
 
 
-def _thread(project: Project, thread: Thread, waiting: hold.Waiting) -> Work:
+def _thread(project: Project, thread: Thread, waiting: hold.HoldStatus) -> Work:
     now, active, last = project.now(), project.active, thread.last
     session = thread.last_session
     state: str = thread.status

@@ -11,7 +11,7 @@ from msgspec import Struct
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup.files import GuestFiles
 from earmark.agents.setup.pieces import HookTable, OwnFile, Piece
-from earmark.system import programs
+from earmark.system import processes
 
 SKILLS = Path(__file__).parent.parent / "plugin" / "skills"
 HOOK_SECONDS = 15
@@ -70,7 +70,7 @@ class Setup(ABC):
 
     @property
     def is_present(self) -> bool:
-        return self.home().is_dir() or programs.find(self.agent) is not None
+        return self.home().is_dir() or processes.find_program(self.agent) is not None
 
     def skills(self) -> list[Piece]:
         return [

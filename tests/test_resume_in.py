@@ -1,0 +1,84 @@
+"""`earmark resume --in`, with stand-ins for the agents."""
+
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests import holding
+from tests.holding import RULE
+from tests.support import git
+from tests.transcripts import start
+
+agents, vat = holding.agents, holding.vat
+
+
+def in_terminal(*arguments):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "earmark", "resume", *arguments]
+    done = subprocess.run(command, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE, text=True)
+    os.close(ours)
+    os.close(theirs)
+    assert done.returncode == 0, done.stderr
+
+
+def test_resume_in_starts_an_agent_with_the_brief_the_queue_and_the_arguments(vat, agents):
+    vat.hold(length="1h")
+    vat.send("Fix the PDF")
+    in_terminal("--in", "codex", "--", "--model", "a b")
+    (run,) = agents.runs
+    assert run["arguments"] == ["--model", "a b", "--", run["prompt"]]
+    assert RULE in run["prompt"]
+    assert run["prompt"].endswith("</earmark>\n\nMend the PDF")
+    assert (vat.status.held, vat.queued) == (False, [])
+    assert [session.transcript.agent for session in vat.thread.sessions] == ["claude", "codex"]
+
+
+def test_resume_in_reopens_a_session_that_missed_nothing_without_a_prompt(vat, agents):
+    in_terminal("vat", "--in", "claude")
+    assert agents.runs[0]["arguments"] == ["--resume", vat.session.id]
+
+
+@pytest.mark.parametrize(("hours", "fresh"), [(23, True), (25, False)])
+def test_within_a_day_a_session_is_reopened_and_a_limited_turn_carried_on(
+    repo, agents, earmark, hours, fresh
+):
+    at = datetime.now(UTC) - timedelta(hours=hours)
+    start("claude", repo, at=at).prompt("Round VAT per line.").edit("vat.py").limit()
+    earmark("resume", "--in", "claude")
+    (run,) = agents.runs
+    assert ("--resume" in run["arguments"]) == fresh
+    assert ("Carry that turn on" in run["prompt"]) == fresh
+    assert ("then wait for the user" in run["prompt"]) != fresh
+
+
+@pytest.mark.parametrize("behaviour", ["fail", "limit"])
+def test_an_agent_that_fails_leaves_the_queue(vat, agents, earmark, behaviour):
+    vat.send("one")
+    agents.will(behaviour)
+    assert "status 1" in earmark("resume", "--in", "codex", code=1).stderr
+    assert vat.queued == ["one"]
+
+
+def test_a_missing_agent_leaves_the_hold(vat, earmark):
+    vat.hold(length="1h")
+    assert "not installed" in earmark("resume", "--in", "gemini", code=1).stderr
+    assert vat.status.held
+
+
+def test_the_agent_starts_in_the_worktree_of_the_branch_which_is_added_only_on_request(repo, agents, earmark):
+    git(repo, "switch", "-qc", "fix/vat")
+    start("claude", repo, branch="fix/vat").prompt("Round VAT per line.").edit("vat.py").reply("Done.")
+    earmark("pause", "vat")
+    git(repo, "switch", "-q", "main")
+    worktree = repo.with_name("shop-fix-vat")
+
+    assert f"git worktree add {worktree} fix/vat" in earmark("resume", "vat", "--in", "codex", code=1).stderr
+    assert not worktree.exists()
+    earmark("resume", "vat", "--in", "codex", "--yes")
+    earmark("resume", "vat", "--in", "claude")
+
+    assert [run["folder"] for run in agents.runs] == [str(worktree)] * 2
+    assert "checked out here" not in agents.runs[0]["prompt"]
