@@ -3,6 +3,7 @@
 import re
 
 from e2e.rig.model import LIMIT, Say
+from tests.desktop import desktop  # noqa: F401
 
 RULE = "Never edit anything under migrations/."
 

@@ -31,6 +31,10 @@ class Desktop:
         # dbus-fast reads D-Bus signatures from the annotations.
         class Notifications(ServiceInterface):
             @method()
+            def GetServerInformation(self) -> "ssss":  # noqa: F821
+                return ["test", "earmark", "1", "1.2"]
+
+            @method()
             def GetCapabilities(self) -> "as":  # noqa: F722
                 return ["body", "body-markup"]
 

@@ -31,7 +31,7 @@ def test_resume_in_starts_an_agent_with_the_brief_the_queue_and_the_arguments(va
     (run,) = agents.runs
     assert run["arguments"] == ["--model", "a b", "--", run["prompt"]]
     assert RULE in run["prompt"]
-    assert run["prompt"].endswith("</earmark>\n\nMend the PDF")
+    assert run["prompt"].endswith("</earmark>\n\nFix the PDF")
     assert (vat.status.held, vat.queued) == (False, [])
     assert [session.transcript.agent for session in vat.thread.sessions] == ["claude", "codex"]
 

@@ -85,7 +85,7 @@ def test_damaged_caches_are_rebuilt(repo, snapshot, earmark):
 
 
 def test_the_lock_of_a_killed_process_is_free(repo, snapshot, earmark):
-    hold = "import sys, pathlib, earmark.system.files\nwith earmark.system.files.locked(pathlib.Path(sys.argv[1])):"
+    hold = "import sys, pathlib, earmark.system.files as files\nwith files.locked(pathlib.Path(sys.argv[1])):"
     hold += " input('\\n')"
     command = [sys.executable, "-c", hold, store_of(repo) / "local" / "lock"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
