@@ -3,8 +3,9 @@
 import re
 
 from e2e.rig.model import LIMIT, Say
-from tests.desktop import desktop  # noqa: F401
+from tests import desktop as desktops
 
+desktop = desktops.desktop
 RULE = "Never edit anything under migrations/."
 
 
