@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from earmark.system import programs
+from earmark.system import processes
 
 # Set while a git hook runs; they would point every call at that hook's repository.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -72,7 +72,7 @@ def find_git() -> str | None:
 @cache
 def _find_git_on(search_path: str | None) -> str | None:
     """Look for git once for each value of `PATH`, which is the key of the cache."""
-    return programs.find("git")
+    return processes.find_program("git")
 
 
 def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:

@@ -109,7 +109,7 @@ class Ei(Layout):
 
     def extend_data(self, project: Project, thread: Thread, data: ExportData) -> ExportData:
         """Add the thread's hold and queue."""
-        waiting = hold.waiting(project, thread)
+        waiting = hold.status_of(project, thread)
         queued = tuple((message.text, message.at) for message in queues.messages(project, thread))
         return replace(data, hold=Hold(waiting.until) if waiting.held else None, queue=queued)
 

@@ -219,7 +219,7 @@ def _update_hold_and_queue(project: Project, thread: Thread, file: MergedFile, c
         if file.incoming.base:
             hold.lift(project, thread)
         if file.parsed.hold:
-            hold.hold(project, thread, hold.Terms(file.parsed.hold.until))
+            hold.place(project, thread, hold.Terms(file.parsed.hold.until))
     removed = changed - set(map(message_fingerprint, file.parsed.queue))
     queued = queue.messages(project, thread)
     queue.drop(project, [one for one in queued if message_fingerprint((one.text, one.at)) in removed])

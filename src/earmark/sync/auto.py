@@ -61,7 +61,7 @@ def _start(project: Project, job: str) -> "subprocess.Popen[bytes] | None":
     target = None if project.is_dry_run else remote.load(project.store)
     if not target or not target.automatic:
         return None
-    from earmark.system.detach import detach
+    from earmark.system.processes import detach
 
     return detach("earmark.sync.auto", job, folder=project.location.root)
 

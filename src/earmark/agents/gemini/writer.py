@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from earmark.agents.decoding import decode
-from earmark.agents.folders import Within, entries
+from earmark.agents.folders import FolderSet, list_folder
 from earmark.agents.gemini import sessions
 from earmark.agents.writing import Call, Output, WriterAnswer
 from earmark.system.files import write_atomic
@@ -104,8 +104,8 @@ def _users_variables() -> str:
 
 def _remove_sessions(folder: Path) -> None:
     """Remove what Gemini CLI keeps for this folder. It saves every session, prompt and all."""
-    within = Within([folder])
-    for kept in (*entries(sessions.home() / "tmp"), *entries(sessions.home() / "history")):
+    within = FolderSet([folder])
+    for kept in (*list_folder(sessions.home() / "tmp"), *list_folder(sessions.home() / "history")):
         with suppress(OSError):
             if Path(kept, ".project_root").read_text(encoding="utf-8", errors="replace").strip() in within:
                 shutil.rmtree(kept)
@@ -115,7 +115,7 @@ def _unregister(folder: Path) -> None:
     """Take the folder off Gemini CLI's list of projects, unless that is in use: a stale line does no harm."""
     path = sessions.home() / "projects.json"
     lock = path.with_name("projects.json.lock")  # Whoever makes this folder holds Gemini CLI's lock.
-    within = Within([folder])
+    within = FolderSet([folder])
     with suppress(OSError):
         lock.mkdir()
         try:
