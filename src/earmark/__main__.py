@@ -9,7 +9,7 @@ def main() -> None:
     folder = arguments[1] if arguments[:1] == ["-C"] and arguments[1:] else "."
     door = arguments[2:] if arguments[:1] == ["-C"] else arguments
     if door[:1] == ["hook"] and "--help" not in door and "-h" not in door:
-        from earmark.hooks import run
+        from earmark.hooks.run import run
 
         run(door[1:])
     elif door == ["mcp"] and os.path.isdir(folder):

@@ -5,16 +5,17 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from earmark import agents, hooks, project
+from earmark import agents, project
 from earmark.agents import hooking
 from earmark.config import user_file
-from earmark.hooks import background, wire
+from earmark.hooks import handlers, io
 from earmark.hooks.checkpoint import checkpoint
+from earmark.hooks.run import run
 from earmark.system import hook_log
 
 
 @dataclass
-class Answer:
+class Reply:
     model: str = ""
     user: str = ""
     blocked: str = ""
@@ -23,32 +24,29 @@ class Answer:
         return bool(self.model or self.user or self.blocked)
 
 
-class Hook:
+class HookDriver:
     """Fires hooks in this process. What they would detach runs as soon as they return."""
 
     def __init__(self, monkeypatch, capfd):
         self._monkeypatch, self._capfd, self._detached = monkeypatch, capfd, []
-        monkeypatch.setattr(background, "start", self._detached.append)
+        monkeypatch.setattr(handlers, "_detach_checkpoint", self._detached.append)
 
     def __call__(self, session, moment, **fields):
         events = hooking.hooks_of(session.agent).events
         if moment == hooking.COMPACTED and moment not in events.values():
-            moment, fields = (
-                (hooking.START, {"source": "compact"}) if session.agent != "gemini" else (hooking.STEP, {})
-            )
+            if session.agent == "gemini":
+                moment = hooking.AFTER_TOOL
+            else:
+                moment, fields = hooking.START, {"source": "compact"}
         event = next(name for name, meaning in events.items() if meaning == moment)
-        payload = {
-            "session_id": session.id,
-            "transcript_path": str(session.path),
-            "cwd": session.cwd,
-        } | fields
-        self._monkeypatch.setattr(wire, "read_payload", lambda: payload)
-        hooks.run([session.agent, event])
-        said = json.loads(self._capfd.readouterr().out or "{}")
+        payload = {"session_id": session.id, "transcript_path": str(session.path), "cwd": session.cwd}
+        self._monkeypatch.setattr(io, "read_payload", lambda: payload | fields)
+        run([session.agent, event])
+        output = json.loads(self._capfd.readouterr().out or "{}")
         while self._detached:
             checkpoint(self._detached.pop())
-        model = said.get("hookSpecificOutput", {}).get("additionalContext", "")
-        return Answer(model, said.get("systemMessage", ""), said.get("reason", ""))
+        model = output.get("hookSpecificOutput", {}).get("additionalContext", "")
+        return Reply(model, output.get("systemMessage", ""), output.get("reason", ""))
 
     def start(self, session, source="startup", **fields):
         return self(session, hooking.START, source=source, **fields)
@@ -67,7 +65,7 @@ class Hook:
 
 @pytest.fixture
 def hook(monkeypatch, capfd, request):
-    yield Hook(monkeypatch, capfd)
+    yield HookDriver(monkeypatch, capfd)
     # A hook swallows its failures, so silence alone proves nothing.
     if "logged" not in request.fixturenames and os.path.exists(hook_log.path()):
         pytest.fail(logged_text())

@@ -40,7 +40,7 @@ def test_the_last_turn_is_resumed_though_no_end_hook_fires(hook, repo, agent, ea
     assert LATER in earmark("resume").stdout
 
 
-def test_an_end_that_fires_thrice_saves_once(hook, repo, agent):
+def test_an_end_that_fires_three_times_saves_once(hook, repo, agent):
     session = start(agent, repo).prompt(RULE).reply("Done.")
     for _ in range(3):
         assert not hook.end(session)
@@ -100,10 +100,10 @@ def test_outside_git_hooks_leave_the_folder_alone(hook, tmp_path, earmark):
     assert RULE in earmark("-C", folder, "resume").stdout
 
 
-def test_a_subagents_hooks_are_passed_over(hook, repo):
+def test_a_subagents_hooks_are_ignored(hook, repo):
     session = start("claude", repo).prompt(RULE).reply("Done.")
     hook(session, hooking.COMPACTING, agent_id="a1")
-    assert not state.everyone()
+    assert not state.read_all()
 
 
 @pytest.mark.parametrize("way", ["variable", "ignore", "ignore a parent", "ignore with a tilde"])
@@ -125,7 +125,7 @@ def test_nothing_at_all_happens_where_hooks_are_off(hook, home, agent, way, conf
     assert [path.name for path in home.glob(".local/share/earmark/*")] in ([], ["switches.json"])
 
 
-def test_ignoring_a_folder_spares_one_whose_name_only_begins_alike(hook, repo, configure):
+def test_ignoring_a_folder_does_not_ignore_one_with_a_longer_name(hook, repo, configure):
     configure(f"ignore = ['{str(repo)[:-1]}']")
     hook.turn(session := start("claude", repo), RULE)
     assert RULE in saved(repo, session)
@@ -221,7 +221,9 @@ class TestAtALimit:
         assert ("wake --cancel" in desktop[0]) != woken
 
     @pytest.mark.parametrize(("minutes_later", "notices"), [(0, 1), (30, 0)])
-    def test_an_end_just_after_stands_in_for_a_killed_hook(self, hook, repo, desktop, minutes_later, notices):
+    def test_an_end_just_after_the_limit_shows_the_notice_if_the_failure_hook_died(
+        self, hook, repo, desktop, minutes_later, notices
+    ):
         at = datetime.now(UTC) - timedelta(minutes=minutes_later, seconds=5)
         hook.end(start("claude", repo, at=at).prompt(RULE).limit())
         assert len(desktop) == notices

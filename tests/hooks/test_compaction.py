@@ -8,8 +8,8 @@ from tests.transcripts import start
 RULE = "Never edit anything under migrations/."
 
 
-def compact(hook, session, summary="<state_snapshot>Work on the shop.</state_snapshot>"):
-    return hook(session.compact(summary), hooking.COMPACTED, compact_summary=summary)
+def compact(hook, session):
+    return hook(session.compact("<state_snapshot>Work on the shop.</state_snapshot>"), hooking.COMPACTED)
 
 
 def test_a_rule_is_back_word_for_word_after_each_compaction(hook, repo, agent):
@@ -29,10 +29,10 @@ def test_each_of_two_sessions_gets_only_its_own_rule(hook, repo, agent):
     assert "spaces" not in told
 
 
-def test_gemini_hears_at_the_next_prompt_if_no_tool_ran(hook, repo):
+def test_gemini_gets_the_rules_at_the_next_prompt_if_no_tool_ran(hook, repo):
     session = start("gemini", repo)
     hook.turn(session, RULE)
-    assert not hook(session, hooking.STEP)
+    assert not hook(session, hooking.AFTER_TOOL)
     hook(session.compact("<state_snapshot>Work.</state_snapshot>").reply("Done."), hooking.STOP)
     hook.end(session)
     assert not hook.start(session, "resume").model
@@ -40,7 +40,7 @@ def test_gemini_hears_at_the_next_prompt_if_no_tool_ran(hook, repo):
     assert not hook.prompt(session, "And now?")
 
 
-def test_a_hook_that_fails_leaves_the_rules_owed_to_the_next_prompt(hook, repo, tmp_path, logged):
+def test_a_hook_that_fails_leaves_the_rules_pending_for_the_next_prompt(hook, repo, tmp_path, logged):
     hook.turn(session := start("claude", repo), RULE)
     repo.rename(tmp_path / "away")
     assert not compact(hook, session)
@@ -49,15 +49,21 @@ def test_a_hook_that_fails_leaves_the_rules_owed_to_the_next_prompt(hook, repo, 
     assert RULE in hook.prompt(session).model
 
 
-def test_what_the_summary_has_is_not_repeated_unless_it_is_a_rule(hook, repo, earmark):
-    session = start("opencode", repo)
-    hook.turn(session, RULE)
-    kept, lost = "Use Decimal with half-up rounding", "Store invoices as PDF/A"
-    earmark("pause", "--notes", "-", stdin=json.dumps({"decisions": [kept, lost]}))
-    told = compact(hook, session, f"We chose to use Decimal with half-up rounding. {RULE}").model
-    assert RULE in told
-    assert lost in told
-    assert kept not in told
+def test_a_noted_decision_is_back_after_a_compaction(hook, repo, agent, earmark):
+    hook.turn(session := start(agent, repo), RULE)
+    decision = "Store invoices as PDF/A"
+    earmark("pause", "--notes", "-", stdin=json.dumps({"decisions": [decision]}))
+    assert decision in compact(hook, session).model
+
+
+@pytest.mark.parametrize("compacted_before", [False, True])
+def test_geminis_mark_without_a_new_summary_is_no_compaction(hook, repo, compacted_before):
+    hook.turn(session := start("gemini", repo), RULE)
+    if compacted_before:
+        assert RULE in compact(hook, session).model
+    with session.path.open("a", encoding="utf-8") as transcript:
+        transcript.write('{"$patch":{"removeIds":[]}}\n')
+    assert not hook(session, hooking.AFTER_TOOL)
 
 
 def test_a_running_turn_is_not_called_cut_off(hook, repo):
@@ -79,7 +85,7 @@ def test_the_text_stays_under_ten_thousand_characters_with_rules_kept(hook, repo
 
 
 @pytest.mark.parametrize(("setting", "is_told"), [("after_compaction", False), ("checkpoints", True)])
-def test_switches(hook, repo, agent, configure, setting, is_told):
+def test_only_its_own_setting_turns_the_text_off(hook, repo, agent, configure, setting, is_told):
     configure(f"[hooks]\n{setting} = false")
     hook.turn(session := start(agent, repo), RULE)
     assert (RULE in compact(hook, session).model) == is_told

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from earmark.agents import hooking
+from earmark.hooks.handlers import HANDLERS
 from earmark.project import Project
 from earmark.sessions import state
 from earmark.system import hook_log, paths
@@ -132,6 +133,28 @@ def test_a_damaged_store_never_blocks_the_agent(hook, repo, earmark, logged):
             file.write_bytes(b"\x00damaged")
     assert not hook.prompt(session).blocked
     assert "Skipping" in logged()
+
+
+def test_a_state_file_from_before_an_upgrade_keeps_its_folder(hook, repo, tmp_path):
+    session = start("claude", repo).prompt(RULE).reply("Done.")
+    old = {"key": session.key, "folder": str(repo), "seen": 1.0, "owed": {"recall": ""}, "watched": {"a": ""}}
+    path = Path(state.path(session.key))
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps(old))
+    hook.prompt(session)
+    hook(session, hooking.STOP, cwd=str(tmp_path))
+    assert Project(repo).threads.heads_of_session(session.key)
+
+
+def test_every_event_has_a_handler(agent):
+    moments = set(hooking.hooks_of(agent).events.values())
+    assert moments - {hooking.BEFORE_OWN_TOOL} <= HANDLERS.keys()
+
+
+def test_the_handlers_load_without_the_store_so_that_an_end_is_quick():
+    code = "import sys, earmark.hooks.handlers; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"earmark.project", "earmark.hooks.messages"} & set(imported.stdout.split())
 
 
 def test_gemini_calls_are_labelled_with_their_session(repo):

@@ -12,7 +12,7 @@ RULE = "Never edit anything under migrations/."
 
 
 def clear(hook, old):
-    """The new session, and what its start and first prompt say."""
+    """Return the new session, and what its start and first prompt tell the model and the user."""
     new = start(old.agent, old.cwd)
     if old.agent in ("claude", "gemini"):
         hook.end(old, "clear")
@@ -55,7 +55,7 @@ class TestAfterAClear:
         earmark("pause", "vat")
         assert RULE in clear(hook, old)[1]
 
-    def test_a_codex_session_long_silent_is_offered_but_not_taken_up(self, hook, repo, earmark):
+    def test_a_codex_session_long_silent_is_offered_but_not_resumed(self, hook, repo, earmark):
         hook.turn(old := start("codex", repo), RULE)
         earmark("pause", "vat")
         os.utime(state.path(old.key), (time.time() - 86_400,) * 2)
@@ -106,7 +106,9 @@ class TestAtAFreshStart:
     @pytest.mark.parametrize(
         "why", ["merged", "idle", "open elsewhere", "done", "another worktree", "switched off"]
     )
-    def test_no_line(self, hook, repo, paused, why, pass_time, configure, earmark):
+    def test_work_that_does_not_wait_here_gets_no_reminder(
+        self, hook, repo, paused, why, pass_time, configure, earmark
+    ):
         if why == "merged":
             git(repo, "commit", "-qm", "Round", "--allow-empty")
             git(repo, "branch", "-f", "main")

@@ -35,7 +35,7 @@ def browser(repo):
 
 
 def screen_after(browser, *steps, size=(80, 24)):
-    """A step is a key, or a function to call. Returns the text that is on the screen in the end."""
+    """Return the screen's text after the steps, each a key or a function to call."""
 
     async def settle(pilot):
         await pilot.pause()
@@ -64,7 +64,7 @@ def test_it_opens_on_the_threads_and_the_newest_brief_with_its_tokens(threads, b
     screen = screen_after(browser, size=size)
     for part in ["* vat", "held, 2h left (1 queued)", "parked", RULE, "Resume in"]:
         assert part in screen
-    assert f"{earmark.json('brief', 'vat')['tokens']} of 1,500 tokens" in screen
+    assert f"{earmark.json('brief', 'vat')['tokens']} tokens" in screen
     assert screen.count("Rules") == 2
 
 
@@ -86,7 +86,7 @@ def test_it_opens_on_the_threads_and_the_newest_brief_with_its_tokens(threads, b
         (["/", *"zeb", "escape"], RULE, "zebrafish"),
     ],
 )
-def test_keys_lead_to_what_they_say(threads, browser, keys, shown, hidden):
+def test_keys_open_their_view(threads, browser, keys, shown, hidden):
     screen = screen_after(browser, *keys)
     assert shown in screen and hidden not in screen
 
@@ -125,13 +125,11 @@ def test_an_empty_project_says_what_to_do(browser):
 
 
 def test_work_that_is_paused_meanwhile_appears_without_moving_the_choice(threads, browser, earmark):
-    screen = screen_after(
-        browser, "down", lambda: earmark("pause", "late", "-m", "Begun"), browser.look_again
-    )
+    screen = screen_after(browser, "down", lambda: earmark("pause", "late", "-m", "Begun"), browser.reload)
     assert "* late" in screen and "It is fed." in screen
 
 
-def test_a_failure_is_told_and_the_browser_goes_on(threads, repo, browser):
+def test_an_error_is_shown_and_the_browser_goes_on(threads, repo, browser):
     def remove_the_store():
         shutil.rmtree(repo / ".git/earmark")
 

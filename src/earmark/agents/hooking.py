@@ -5,8 +5,8 @@ from importlib import import_module
 # The moments of a session. Each agent has its own names for them.
 START = "start"
 PROMPT = "prompt"
-STEP = "step"
-OWN_TOOL = "own tool"
+AFTER_TOOL = "after tool"
+BEFORE_OWN_TOOL = "before own tool"
 STOP = "stop"
 FAILURE = "failure"
 COMPACTING = "compacting"
@@ -18,35 +18,35 @@ class Hooks:
     """What one agent's hooks can do. Its `hooks` module has a subclass, as `HOOKS`."""
 
     reply_key = "last_assistant_message"
+    """The payload's key for the agent's last reply."""
     resume_command = "/earmark-resume"
     introduction = ""
     """What the model must be told once, since it cannot see it for itself."""
-    hears_at_start = True
+    takes_context_at_start = True
     """Whether context given at a start reaches the model unharmed. If not, it waits for a prompt."""
     shows_failure_message = True
-    writes_summary_first = True
-    """Whether a compaction's summary is in the transcript when the hook after it fires."""
+    """Whether the user sees what a hook says after a failure. If not, it goes to the desktop."""
     compaction_mark = b""
-    """Where no event follows a compaction: what one leaves in the transcript."""
+    """The bytes that a compaction leaves in the transcript, for an agent with no event after one."""
 
     def __init__(self, events: dict[str, str]) -> None:
         self.events = events
         """The moment that each of its events stands for. `install` adds a hook for each."""
 
     def matcher(self, event: str) -> str | None:
-        """The tools to which an event's hook is limited."""
+        """Return the pattern of the tools to which an event's hook is limited."""
         return None
 
     def is_headless(self, payload: dict[str, object]) -> bool:
-        """As far as a hook can tell before there is a transcript."""
+        """Return whether a script runs the agent, as far as a hook can tell without a transcript."""
         return False
 
-    def typed(self, prompt: str, transcript_path: str) -> str:
-        """What the user typed, given what the prompt hook was handed."""
+    def typed_prompt(self, prompt: str, transcript_path: str) -> str:
+        """Return what the user typed, given the prompt in the payload."""
         return prompt
 
     def caller(self, meta: dict[str, object]) -> str | None:
-        """The id of the session that made an MCP call with this `_meta`."""
+        """Return the id of the session that made an MCP call with this `_meta`."""
         return None
 
 
@@ -59,7 +59,9 @@ class HookCall:
     """One firing of a hook. All agents use the same keys, and earmark's OpenCode plugin follows them."""
 
     def __init__(self, agent: str, event: str, payload: dict[str, object]) -> None:
-        self.agent, self.event, self.payload = agent, event, payload
+        self.agent = agent
+        self.event = event
+        self.payload = payload
         self.hooks = hooks_of(agent)
         self.moment = self.hooks.events[event]
         if self.moment == START and self.field("source") == "compact":
@@ -67,6 +69,23 @@ class HookCall:
         self.session_id = self.field("session_id")
         self.key = f"{agent}:{self.session_id}"
 
+    @property
+    def last_reply(self) -> str:
+        return self.field(self.hooks.reply_key)
+
+    def has_compaction_mark(self, offset: int) -> bool:
+        """Return whether the transcript has the agent's `compaction_mark` after this byte offset."""
+        mark = self.hooks.compaction_mark
+        if not mark:
+            return False
+        try:
+            with open(self.field("transcript_path"), "rb") as transcript:
+                transcript.seek(offset)
+                return any(mark in line for line in transcript)
+        except OSError:
+            return False
+
     def field(self, name: str) -> str:
+        """Return a string from the payload, or "" if it is missing or no string."""
         value = self.payload.get(name)
         return value if isinstance(value, str) else ""

@@ -1,21 +1,22 @@
-"""Shell completion, and help for the doors that the entry point opens before click runs."""
+"""Shell completion, and the help of the commands that `__main__` runs without click."""
 
 import click
 from click.shell_completion import get_completion_class
 
 
-def _passed_over() -> None:
+def _refuse_late_command() -> None:
+    """Raise, since click gets such a command only where `__main__` did not recognise it."""
     raise click.UsageError("Give this command first, or after `-C DIR` with a space.")
 
 
 browse = click.Command(
     "browse",
-    callback=_passed_over,
+    callback=_refuse_late_command,
     help="Browse threads, briefs and search in the terminal.\n\n\b\nExample:\n  earmark -C ~/shop browse",
 )
 mcp = click.Command(
     "mcp",
-    callback=_passed_over,
+    callback=_refuse_late_command,
     help="Serve earmark's tools over stdio, for an agent.\n\n`earmark install` sets this up.",
 )
 hook = click.Command(

@@ -9,9 +9,12 @@ from earmark.agents import AGENTS
 from earmark.agents.setup.base import Fault
 from earmark.cli.context import open_project
 from earmark.cli.output import json_option, say, say_json, say_table
-from earmark.install import doctor as diagnosis
-from earmark.install import install as installing
+from earmark.hooks.settings import why_hooks_are_off
+from earmark.install.doctor import AgentReport, diagnose
+from earmark.install.install import SetupResult, install_in, uninstall_from
+from earmark.mcp.schemas import TOOLS
 from earmark.model.text import ago, counted, one_line
+from earmark.project import Project
 from earmark.threads import listing
 from earmark.threads.describe import shortened
 
@@ -42,27 +45,18 @@ def install(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: b
       earmark install codex --project --dry-run
     """
     project = open_project()
-    outcomes = installing.install(agents, project.location.root if in_project else None, dry_run=dry_run)
+    results = install_in(agents, project.location.root if in_project else None, dry_run=dry_run)
     if as_json:
-        return say_json({"agents": outcomes})
-    if dry_run:
-        return _say_diffs(outcomes)
-    for outcome in outcomes:
-        _say_outcome(outcome, done="set up", unchanged="set up already")
-    if in_project:
-        say("These files name earmark by its path on this machine, so each colleague runs this too.\n")
-    say("Inside your agent")
-    rows = [[AGENTS[outcome.agent], *outcome.commands.values()] for outcome in outcomes]
-    say_table([["", *outcomes[0].commands], *rows], indent="  ")
-    if sessions := listing.sessions(project, _SESSIONS_SHOWN):
-        say("\nThe latest sessions here; `earmark resume` takes up the newest")
-        now = project.now()
-        rows = [
-            [shortened(s.session), one_line(s.title, 60), AGENTS[s.agent], ago(now - (s.updated or now))]
-            for s in sessions
-        ]
-        say_table(rows, indent="  ")
-    return None
+        say_json({"agents": results})
+    elif dry_run:
+        _say_diffs(results)
+    else:
+        for result in results:
+            _say_result(result, done="set up", unchanged="set up already")
+        if in_project:
+            say("These files name earmark by its path on this machine, so each colleague runs this too.\n")
+        _say_commands(results)
+        _say_latest_sessions(project)
 
 
 @click.command()
@@ -80,18 +74,17 @@ def uninstall(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json:
       earmark uninstall
       earmark uninstall claude --project
     """
-    outcomes = installing.uninstall(
-        agents, open_project().location.root if in_project else None, dry_run=dry_run
-    )
+    root = open_project().location.root if in_project else None
+    results = uninstall_from(agents, root, dry_run=dry_run)
     if as_json:
-        say_json({"agents": outcomes})
+        say_json({"agents": results})
     elif dry_run:
-        _say_diffs(outcomes)
-    elif not outcomes:
+        _say_diffs(results)
+    elif not results:
         say("Nothing is installed in this project." if in_project else "Nothing is installed for this user.")
     else:
-        for outcome in outcomes:
-            _say_outcome(outcome, done="earmark is removed", unchanged="nothing to remove")
+        for result in results:
+            _say_result(result, done="earmark is removed", unchanged="nothing to remove")
 
 
 @click.command()
@@ -108,7 +101,7 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
       earmark doctor codex --json
     """
     project = open_project()
-    report = diagnosis.diagnose(project, agents)
+    report = diagnose(project, agents, tools=TOOLS, why_hooks_are_off=why_hooks_are_off)
     if as_json:
         say_json(report)
     else:
@@ -117,41 +110,58 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
         say("\n  ".join([f"Store: {report.store}", *_fault_lines(report.faults)]))
         if report.hooks_off:
             say(f"Hooks do nothing here: {report.hooks_off}.")
-        say(f"\n{counted(len(report.all_faults), 'fault')}." if report.all_faults else "\nNo faults.")
-    if report.all_faults:
+        say(f"\n{counted(report.fault_count, 'fault')}." if report.fault_count else "\nNo faults.")
+    if report.fault_count:
         raise click.exceptions.Exit(1)
 
 
-def _say_diffs(outcomes: list[installing.Outcome]) -> None:
-    say(
-        "\n".join(change.diff for outcome in outcomes for change in outcome.changes)
-        or "Nothing would change."
-    )
+def _say_diffs(results: list[SetupResult]) -> None:
+    diffs = [change.diff for result in results for change in result.changes]
+    say("\n".join(diffs) or "Nothing would change.")
 
 
-def _say_outcome(outcome: installing.Outcome, *, done: str, unchanged: str) -> None:
-    lines = [f"{AGENTS[outcome.agent]}: {done if outcome.changes else unchanged}"]
-    lines += [change.path for change in outcome.changes]
-    lines += [f"{outcome.notice}."] if outcome.notice else []
-    say("\n  ".join([*lines, *(f"To do: {step}." for step in outcome.to_do)]))
+def _say_result(result: SetupResult, *, done: str, unchanged: str) -> None:
+    lines = [f"{AGENTS[result.agent]}: {done if result.changes else unchanged}"]
+    lines += [change.path for change in result.changes]
+    if result.notice:
+        lines.append(f"{result.notice}.")
+    lines += [f"To do: {step}." for step in result.to_do]
+    say("\n  ".join(lines))
     say("")
 
 
-def _agent_lines(report: diagnosis.AgentReport, now: datetime) -> Iterator[str]:
+def _say_commands(results: list[SetupResult]) -> None:
+    say("Inside your agent")
+    header = ["", *results[0].commands]
+    rows = [[AGENTS[result.agent], *result.commands.values()] for result in results]
+    say_table([header, *rows], indent="  ")
+
+
+def _say_latest_sessions(project: Project) -> None:
+    rows = []
+    for session in listing.sessions(project, _SESSIONS_SHOWN):
+        age = ago(project.now() - (session.updated or project.now()))
+        rows.append([shortened(session.session), one_line(session.title, 60), AGENTS[session.agent], age])
+    if rows:
+        say("\nThe latest sessions here; `earmark resume` takes up the newest")
+        say_table(rows, indent="  ")
+
+
+def _agent_lines(report: AgentReport, now: datetime) -> Iterator[str]:
     name = AGENTS[report.agent]
-    if not report.installed:
-        yield (
-            f"{name}: not set up (earmark install {report.agent})" if report.present else f"{name}: not found"
-        )
-    else:
+    if report.installed:
         yield f"{name}: {counted(len(report.faults), 'fault') if report.faults else 'ready'}"
-        yield from (f"Installed ({scope}): {', '.join(pieces)}" for scope, pieces in report.installed.items())
+        for scope, components in report.installed.items():
+            yield f"Installed ({scope}): {', '.join(components)}"
         yield f"Adds about {report.tokens:,} tokens to each session, before any brief"
-        yield (
-            f"A hook last fired {ago(now - report.last_hook)}"
-            if report.last_hook
-            else "No hook has fired yet"
-        )
+        if report.last_hook:
+            yield f"A hook last fired {ago(now - report.last_hook)}"
+        else:
+            yield "No hook has fired yet"
+    elif report.present:
+        yield f"{name}: not set up (earmark install {report.agent})"
+    else:
+        yield f"{name}: not found"
     if report.last_error:
         yield f"Last hook error: {report.last_error}"
     yield from _fault_lines(report.faults)

@@ -1,30 +1,43 @@
-"""From a hook's call to the session and the project that it is about."""
+"""What a handler works with. The project is opened on first use, since most handlers need none."""
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from earmark import agents
 from earmark.agents.hooking import HookCall
-from earmark.hooks.failures import log_warning
-from earmark.hooks.watching import transcript_of
-from earmark.model.sessions import Transcript
-from earmark.project import Project
+from earmark.hooks.settings import HookSettings
 from earmark.sessions.state import SessionState
 
-
-def find_transcript(key: str, path: str) -> Transcript | None:
-    """By its id where the agent keeps its sessions, or else in the file that a hook has named."""
-    if (found := transcript_of(key)) or not Path(path).is_file():
-        return found
-    inside = agents.finder(key.partition(":")[0]).sessions_in_file(Path(path))
-    return next((transcript for transcript in inside if transcript.key == key), None)
+if TYPE_CHECKING:
+    from earmark.model.threads import Thread
+    from earmark.project import Project
 
 
-def project_for(call: HookCall, session: SessionState) -> Project:
-    """In the folder where the session started: the agent's own may have wandered since."""
-    return Project(
-        Path(session.folder or call.field("cwd")),
-        warn=partial(log_warning, call.agent, call.event),
-        caller=find_transcript(call.key, call.field("transcript_path")),
-        explicit=False,
-    )
+class Hook:
+    """One hook call, with its session's state and the user's settings."""
+
+    def __init__(self, call: HookCall, session: SessionState, settings: HookSettings, now: float) -> None:
+        self.call = call
+        self.session = session
+        self.settings = settings
+        self.now = now
+
+    @cached_property
+    def project(self) -> "Project":
+        """The project where the session started. The agent may have changed folder since."""
+        from earmark.hooks.log import log_warning
+        from earmark.project import Project
+        from earmark.sessions.find import transcript_by_key
+
+        call = self.call
+        return Project(
+            Path(self.session.folder or call.field("cwd")),
+            warn=partial(log_warning, call.agent, call.event),
+            caller=transcript_by_key(call.key, call.field("transcript_path")),
+            explicit=False,
+        )
+
+    @property
+    def thread(self) -> "Thread":
+        """The session's thread, as the store has it now."""
+        return self.project.threads.of_session(self.call.key)

@@ -10,41 +10,51 @@ import sys
 from earmark.sessions.state import stamp
 from earmark.system import paths
 
-DEFAULTS: dict[str, bool | int] = {
-    "checkpoints": True,
-    "checkpoint_minutes": 10,
-    "after_compaction": True,
-    "after_clear": True,
-    "reminder": True,
-    "coming_back": True,
-    "limit_notice": True,
-    "introduction": True,
-    "holds": True,
-}
-
 
 class HookSettings:
-    def __init__(self) -> None:
-        settings = _settings()
-        self._ignored: list[str] = settings["ignore"]  # type: ignore[assignment]
-        self._values = DEFAULTS | settings["hooks"]  # type: ignore[operator]
+    """The keys of the config file's `[hooks]` table, with their defaults, and its `ignore` list."""
 
-    def __getitem__(self, name: str) -> int:
-        value: int = self._values[name]
-        return value
+    checkpoints: bool = True
+    checkpoint_minutes: int = 10
+    after_compaction: bool = True
+    after_clear: bool = True
+    reminder: bool = True
+    coming_back: bool = True
+    limit_notice: bool = True
+    introduction: bool = True
+    holds: bool = True
+
+    def __init__(self, ignore: list[str], hooks: dict[str, int]) -> None:
+        self._ignored = ignore
+        vars(self).update(hooks)
 
     def ignores(self, folder: str) -> bool:
-        inner = _comparable(folder)
-        return any(inner.startswith(_comparable(os.path.expanduser(outer))) for outer in self._ignored)
+        if not folder:
+            return False
+        ignored = tuple(_comparable(os.path.expanduser(parent)) for parent in self._ignored)
+        return _comparable(folder).startswith(ignored)
+
+
+def load_settings() -> HookSettings:
+    """Return the settings, from the cache unless the config file has changed."""
+    version = stamp(os.path.join(paths.config_folder(), "config.toml"))
+    if not version:
+        return HookSettings([], {})
+    cache = os.path.join(paths.data_folder(), "switches.json")
+    try:
+        with open(cache, "rb") as file:
+            return HookSettings(**json.load(file)[version])
+    except (OSError, ValueError, LookupError, TypeError):
+        return _parse_and_cache(cache, version)
 
 
 def is_off() -> bool:
     return os.environ.get("EARMARK_OFF", "") not in ("", "0")
 
 
-def silenced(folder: str | os.PathLike[str]) -> str:
-    """Why hooks do nothing in this folder; empty if they do."""
-    if HookSettings().ignores(os.fspath(folder)):
+def why_hooks_are_off(folder: os.PathLike[str]) -> str:
+    """Return why hooks do nothing in this folder, or "" if they run."""
+    if load_settings().ignores(os.fspath(folder)):
         return "`ignore` in the config file covers this folder"
     return "EARMARK_OFF is set" if is_off() else ""
 
@@ -54,40 +64,28 @@ def _comparable(folder: str) -> str:
     return path.casefold() if sys.platform == "darwin" else path  # Its usual file system ignores case.
 
 
-def _settings() -> dict[str, object]:
-    version = stamp(os.path.join(paths.config_folder(), "config.toml"))
-    if not version:
-        return {"ignore": [], "hooks": {}}
-    cache = os.path.join(paths.data_folder(), "switches.json")
-    try:
-        with open(cache, "rb") as file:
-            cached: dict[str, object] = json.load(file)[version]
-            return cached
-    except (OSError, ValueError, LookupError, TypeError):
-        from contextlib import suppress
-        from pathlib import Path
+def _parse_and_cache(cache: str, version: str) -> HookSettings:
+    from contextlib import suppress
+    from pathlib import Path
 
-        from earmark.system.files import write_atomic
-
-        settings = _parse()
-        with suppress(OSError):
-            write_atomic(Path(cache), json.dumps({version: settings}).encode(), durable=False)
-        return settings
-
-
-def _parse() -> dict[str, object]:
     import msgspec
 
     from earmark import config
     from earmark.holds import hold
     from earmark.model.errors import EarmarkError
+    from earmark.system.files import write_atomic
 
-    fields = [(name, type(default), default) for name, default in DEFAULTS.items()]
-    hooks = config.read_settings(msgspec.defstruct("Hooks", fields, forbid_unknown_fields=True), "hooks")
-    ignored = config.read_settings(config.Settings).ignore
-    hold.settings()  # An `ignore` that is added at the end of the file lands in its table.
-    for folder in ignored:
+    fields = [(key, kind, getattr(HookSettings, key)) for key, kind in HookSettings.__annotations__.items()]
+    table = msgspec.defstruct("Hooks", fields, forbid_unknown_fields=True)
+    hooks = msgspec.to_builtins(config.read_settings(table, "hooks"))
+    ignore = config.read_settings(config.Settings).ignore
+    hold.settings()  # Only to validate `[holds]`: an `ignore` at the end of the file would be lost in it.
+    for folder in ignore:
         if not os.path.isabs(os.path.expanduser(folder)):
             cause = f"`ignore` in {config.user_file()} lists {folder!r}, which is not a full path"
             raise EarmarkError(cause, way_out="Begin it with / or ~")
-    return {"ignore": ignored, "hooks": msgspec.to_builtins(hooks)}
+
+    with suppress(OSError):
+        cached = {version: {"ignore": ignore, "hooks": hooks}}
+        write_atomic(Path(cache), json.dumps(cached).encode(), durable=False)
+    return HookSettings(ignore, hooks)

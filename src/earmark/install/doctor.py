@@ -1,10 +1,11 @@
-"""What is set up in each agent, whether it will really run, and the state of the store."""
+"""Checking what is set up in each agent, whether it will really run, and the store."""
 
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,23 +14,23 @@ from earmark.agents.decoding import epoch_time
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import Fault, Setup, skill_texts
-from earmark.agents.setup.files import GuestFiles
+from earmark.agents.setup.files import AgentFiles
 from earmark.brief.tokens import estimate
-from earmark.hooks.settings import silenced
 from earmark.install.install import this_program
 from earmark.layouts.settings import checked_settings
-from earmark.mcp.schemas import TOOLS
 from earmark.model.errors import EarmarkError
 from earmark.project import Project
 from earmark.sessions import state
 from earmark.system import hook_log
+
+ToolSchemas = Sequence[Mapping[str, object]]
 
 
 class AgentReport(Struct, kw_only=True):
     agent: str
     present: bool
     installed: dict[str, list[str]]
-    """What is there, by scope: user, project or plugin."""
+    """The names of the components that were found, by scope: user, project or plugin."""
     faults: list[Fault]
     tokens: int
     """Added to every session, before any brief."""
@@ -37,7 +38,7 @@ class AgentReport(Struct, kw_only=True):
     last_error: str | None
 
 
-class Report(Struct, kw_only=True):
+class DoctorReport(Struct, kw_only=True):
     agents: list[AgentReport]
     store: str
     hooks_off: str
@@ -45,25 +46,33 @@ class Report(Struct, kw_only=True):
     """Those of the store and of earmark's own settings."""
 
     @property
-    def all_faults(self) -> list[Fault]:
-        return [*self.faults, *(fault for agent in self.agents for fault in agent.faults)]
+    def fault_count(self) -> int:
+        return len(self.faults) + sum(len(agent.faults) for agent in self.agents)
 
 
-def diagnose(project: Project, agents: Sequence[str] = ()) -> Report:
-    """An agent that is named is expected to be set up."""
-    faults, hooks_off = list(_store_faults(project)), ""
+def diagnose(
+    project: Project, agents: Sequence[str], *, tools: ToolSchemas, why_hooks_are_off: Callable[[Path], str]
+) -> DoctorReport:
+    """Check the store, the settings and the agents. A named agent must be set up; with none, check all.
+
+    `why_hooks_are_off` reads the user's config file, and raises if that is invalid.
+    """
+    faults = list(_store_faults(project))
+    hooks_off = ""
     try:
-        hooks_off = silenced(project.location.root)
+        hooks_off = why_hooks_are_off(project.location.root)
     except EarmarkError as error:
         faults.append(Fault(error.cause, error.way_out))
     try:
         checked_settings(project)
     except EarmarkError as error:
         faults.append(Fault(error.cause, error.way_out))
-    reports = [
-        _agent_report(project, agent, expected=bool(agents)) for agent in dict.fromkeys(agents or AGENTS)
-    ]
-    return Report(agents=reports, store=str(project.store.path), hooks_off=hooks_off, faults=faults)
+
+    reports = [_check_agent(agent, project.location.root, tools) for agent in dict.fromkeys(agents or AGENTS)]
+    for report in reports:
+        if agents and not report.installed and not report.faults:
+            report.faults.append(Fault("earmark is not set up", f"Run `earmark install {report.agent}`"))
+    return DoctorReport(agents=reports, store=str(project.store.path), hooks_off=hooks_off, faults=faults)
 
 
 def _store_faults(project: Project) -> Iterator[Fault]:
@@ -72,68 +81,86 @@ def _store_faults(project: Project) -> Iterator[Fault]:
         yield Fault(f"{problem.path} {problem.fault}", "Upgrade earmark" if problem.newer else fix)
 
 
-def _agent_report(project: Project, agent: str, *, expected: bool) -> AgentReport:
-    files, user, root = GuestFiles(), setup_of(agent), project.location.root
-    local = setup_of(agent, root)
-    scopes = {"user": user} if local.folder == user.folder else {"user": user, "project": local}
+def _check_agent(agent: str, root: Path, tools: ToolSchemas) -> AgentReport:
+    files = AgentFiles()
+    for_user, for_project = setup_of(agent), setup_of(agent, root)
+    scopes = {"user": for_user}
+    if for_project.folder != for_user.folder:  # The project may be the home folder.
+        scopes["project"] = for_project
+
     installed: dict[str, list[str]] = {}
     faults: list[Fault] = []
     try:
-        if local.has_plugin(files):
+        if for_project.has_plugin(files):
             installed["plugin"] = ["hooks", "MCP server", "skills"]
-            if not shutil.which("earmark"):
-                faults.append(
-                    Fault("The plugin runs `earmark`, which is not on PATH", "Add its folder to PATH")
-                )
+            faults += _plugin_faults(for_project, files)
         for scope, setup in scopes.items():
-            pieces = [piece for piece in setup.pieces(this_program()) if files[piece.path].mentions_earmark]
-            if found := [piece.name for piece in pieces if piece.is_in(files[piece.path])]:
-                installed[scope] = list(dict.fromkeys(found))
-                faults += _setup_faults(setup, files)
-        for setup in scopes.values() if installed else ():
-            faults += setup.faults(files)
-        list(finder(agent).sessions_under([root]))
+            if names := _installed_names(setup, files):
+                installed[scope] = names
+                faults += _component_faults(setup, files)
+        if installed:
+            for setup in scopes.values():
+                faults += setup.faults(files)
+        list(finder(agent).sessions_under([root]))  # Raises if the agent's sessions cannot be read.
     except EarmarkError as error:
         faults.append(Fault(error.cause, error.way_out))
     except OSError as error:
         faults.append(Fault(f"Cannot read {error.filename}: {error.strerror}", "Make it readable"))
-    if expected and not installed and not faults:
-        faults.append(Fault("earmark is not set up", f"Run `earmark install {agent}`"))
     return AgentReport(
         agent=agent,
-        present=user.is_present,
+        present=for_user.is_present,
         installed=installed,
         faults=list(dict.fromkeys(faults)),
-        tokens=_tokens(agent) if installed else 0,
+        tokens=_session_tokens(agent, tools) if installed else 0,
         last_hook=epoch_time(state.last_seen(agent)),
         last_error=hook_log.last_error(agent),
     )
 
 
-def _setup_faults(setup: Setup, files: GuestFiles) -> Iterator[Fault]:
+def _installed_names(setup: Setup, files: AgentFiles) -> list[str]:
+    names = []
+    for component in setup.components(this_program()):
+        file = files[component.path]
+        if file.mentions_earmark and component.is_in(file) and component.name not in names:
+            names.append(component.name)
+    return names
+
+
+def _plugin_faults(setup: Setup, files: AgentFiles) -> Iterator[Fault]:
+    """Check the copy that the agent's own installer made, which upgrading earmark does not renew."""
+    if not shutil.which("earmark"):
+        yield Fault("The plugin runs `earmark`, which is not on PATH", "Add its folder to PATH")
+    for folder in setup.plugin_folders(files):
+        if not all(skill.is_current(files[skill.path]) for skill in setup.skills(folder)):
+            fix = f"Run `{setup.plugin_removal}`, then install it again from a clone of this version"
+            yield Fault(f"Outdated skills in the plugin at {folder}", fix)
+
+
+def _component_faults(setup: Setup, files: AgentFiles) -> Iterator[Fault]:
+    """Compare what `install` wrote with what it would write now."""
     fix = f"Run `earmark install {setup.agent}{' --project' if setup.project else ''}`"
-    programs = list(filter(None, setup.programs(files)))
+    programs = [program for program in setup.programs(files) if program]
     for program in programs:
         if not shutil.which(program[0]):
             yield Fault(f"It starts {program[0]}, which is gone or cannot be run", fix)
-    # Held against the program that is installed: this may be another copy of earmark.
-    for piece in setup.pieces(programs[0] if programs else this_program()):
-        file = GuestFiles()[piece.path]
-        if not setup.is_wanted(piece, files):
-            if piece.is_in(file):
-                yield Fault(f"Superfluous {piece.name} in {piece.path}", fix)
-        elif not piece.is_in(file):
-            yield Fault(f"Missing {piece.name} in {piece.path}", fix)
+    # Compared for the program that is installed, since this may be another copy of earmark.
+    for component in setup.components(programs[0] if programs else this_program()):
+        file = AgentFiles()[component.path]  # A fresh copy, as the last check edits it.
+        where = f"{component.name} in {component.path}"
+        if not setup.is_wanted(component, files):
+            if component.is_in(file):
+                yield Fault(f"Superfluous {where}", fix)
+        elif not component.is_in(file):
+            yield Fault(f"Missing {where}", fix)
         else:
-            piece.add_to(file)
-            if file.after != file.before:
-                yield Fault(f"Incomplete or outdated {piece.name} in {piece.path}", fix)
+            component.add_to(file)
+            if file.is_changed:
+                yield Fault(f"Incomplete or outdated {where}", fix)
 
 
-def _tokens(agent: str) -> int:
-    """The tools' definitions, the skills' names and descriptions, and what a hook says at each start."""
-    tools = [{key: value for key, value in tool.items() if key != "annotations"} for tool in TOOLS]
+def _session_tokens(agent: str, tools: ToolSchemas) -> int:
+    """Estimate the tools' definitions, the skills' names and descriptions, and the hook's introduction."""
+    shown = [{key: value for key, value in tool.items() if key != "annotations"} for tool in tools]
     skills = re.findall(r"(?m)^(?:name|description): (.*)", "".join(skill_texts().values()))
-    return estimate(
-        "\n".join([json.dumps(tools, separators=(",", ":")), *skills, hooks_of(agent).introduction])
-    )
+    texts = [json.dumps(shown, separators=(",", ":")), *skills, hooks_of(agent).introduction]
+    return estimate("\n".join(texts))

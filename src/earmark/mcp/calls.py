@@ -7,7 +7,6 @@ import msgspec
 
 from earmark import agents
 from earmark.agents.hooking import hooks_of
-from earmark.hooks.watching import transcript_of
 from earmark.mcp.tools import ARGUMENTS
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, refuse_above
@@ -15,6 +14,7 @@ from earmark.model.sessions import Transcript
 from earmark.model.text import one_line, strip_control_chars
 from earmark.project import Project
 from earmark.redact import redact
+from earmark.sessions.find import transcript_by_key
 
 
 def call_tool(name: str, arguments: dict[str, Any], meta: dict[str, object]) -> tuple[str, bool]:
@@ -51,4 +51,4 @@ def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:
     for agent in agents.AGENTS:
         if session_id := hooks_of(agent).caller(meta):
             return agents.finder(agent).session_by_id(session_id)
-    return transcript_of(str(labelled))
+    return transcript_by_key(str(labelled))

@@ -53,6 +53,21 @@ def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
     return max(named, key=lambda transcript: transcript.modified)
 
 
+def transcript_by_key(key: str, path: str = "") -> Transcript | None:
+    """Return the transcript of `agent:id` from the agent's own folder, or else from the file at `path`.
+
+    A session has none until its agent has written something.
+    """
+    agent, _, session_id = key.partition(":")
+    if agent not in agents.AGENTS or not session_id:
+        return None
+    finder = agents.finder(agent)
+    found = finder.session_by_id(session_id)
+    if found or not Path(path).is_file():
+        return found
+    return next((inside for inside in finder.sessions_in_file(Path(path)) if inside.key == key), None)
+
+
 def transcripts_here(project: Project) -> list[Transcript]:
     """This worktree's sessions, newest first."""
     place = project.location

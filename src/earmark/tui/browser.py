@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
+from textual.containers import Horizontal
+from textual.widgets import Footer, Input, TabbedContent, TabPane
 
 from earmark.agents import AGENTS, launching
 from earmark.holds.resume_in import Request
@@ -20,17 +20,18 @@ from earmark.search.finding import QUERY_LENGTH
 from earmark.search.results import NOTHING
 from earmark.threads import show
 from earmark.threads.display import shown_text
-from earmark.tui import lines, rows
-from earmark.tui.dialogs import Question, Reader
-from earmark.tui.picker import Picker, Row
+from earmark.tui.rows import Row, hit_rows, item_rows, snapshot_rows, thread_rows
+from earmark.tui.widgets import BriefView, Question, Reader, RowList
 from earmark.tui.worker import Worker
 
-_LOOK_AGAIN = 30  # seconds
-_NO_WORK = "No threads or sessions here yet.\n\nWork with an agent in this project, then run `earmark pause`."
+_RELOAD_SECONDS = 30
+_EMPTY_PROJECT = (
+    "No threads or sessions here yet.\n\nWork with an agent in this project, then run `earmark pause`."
+)
 
 
 class Browser(App[Request]):
-    """Ends with the agent to start, if the user asked for one."""
+    """`run` returns the request to resume in an agent, if the user made one."""
 
     TITLE = "earmark"
     CSS_PATH = "browser.tcss"
@@ -52,57 +53,54 @@ class Browser(App[Request]):
 
     def __init__(self, open_project: Callable[[Warn], Project]) -> None:
         super().__init__()
-        self._worker = Worker(open_project, self._tell)
-        self._threads, self._snapshots = Picker(id="threads"), Picker(id="snapshots")
-        self._items, self._hits = Picker(id="items"), Picker(id="hits")
-        self._brief, self._bars, self._tokens = Static(id="text"), Static(id="bars"), Static(id="tokens")
-        self._tabs, self._page = TabbedContent(), VerticalScroll(id="page")
-        self._briefed = ""
-        self._words = Input(placeholder="Search all threads", max_length=QUERY_LENGTH, id="search")
+        self._worker = Worker(open_project, self._warn)
+        self._threads = RowList(id="threads")
+        self._tabs = TabbedContent()
+        self._brief = BriefView(id="page")
+        self._snapshots = RowList(id="snapshots")
+        self._items = RowList(id="items")
+        self._hits = RowList(id="hits")
+        self._search_box = Input(placeholder="Search all threads", max_length=QUERY_LENGTH, id="search")
 
     def compose(self) -> ComposeResult:
-        yield self._words
+        yield self._search_box
         yield self._hits
         with Horizontal(id="panes"):
             yield self._threads
             with self._tabs:
-                with TabPane("1 Brief", id="brief"), self._page:
-                    yield self._brief
-                    yield self._bars
-                    yield self._tokens
+                yield TabPane("1 Brief", self._brief, id="brief")
                 yield TabPane("2 Timeline", self._snapshots, id="timeline")
                 yield TabPane("3 Items", self._items, id="list")
         yield Footer()
 
     def on_mount(self) -> None:
         self._list_threads()
-        self.set_interval(_LOOK_AGAIN, self.look_again)
+        self.set_interval(_RELOAD_SECONDS, self.reload)
 
     def on_unmount(self) -> None:
         self._worker.close()
 
-    def look_again(self) -> None:
-        """Holds run out, and agents go on working, while the browser is open."""
+    def reload(self) -> None:
+        """Read the threads again: holds run out, and agents go on working, while the browser is open."""
         if not self._searching:
-            self._worker.look_again()
+            self._worker.reload()
             self._list_threads()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        row = self.focused.row if isinstance(self.focused, Picker) else None
         return {
-            "forget": bool(row and row.item),
-            "resume": bool(self._thread_in_hand),
-            "search": len(self.screen_stack) == 1 and self.focused is not self._words,
+            "forget": bool(self._focused_row and self._focused_row.item_text),
+            "resume": bool(self._current_thread),
+            "search": len(self.screen_stack) == 1 and self.focused is not self._search_box,
             "to_threads": self.focused is not self._threads,
             "open": not self._searching,
-            "to_hits": self.focused is self._words,
+            "to_hits": self.focused is self._search_box,
         }.get(action, True)
 
     def action_search(self) -> None:
-        self._worker.look_again()
+        self._worker.reload()
         self.screen.add_class("searching")
-        self.screen.set_focus(self._words)
-        self._find()
+        self.screen.set_focus(self._search_box)
+        self._search()
 
     def action_to_threads(self) -> None:
         self.screen.remove_class("searching")
@@ -118,94 +116,100 @@ class Browser(App[Request]):
 
     @work
     async def action_resume(self) -> None:
-        wanted = self._thread_in_hand
+        thread = self._current_thread
         if not (installed := launching.installed()):
-            self._tell(f"No agent is on the PATH. `earmark resume {wanted}` prints the brief.")
+            self._warn(f"No agent is on the PATH. `earmark resume {thread}` prints the brief.")
             return
-        question = Question(f"Resume {wanted} in", {agent: AGENTS[agent] for agent in installed})
+        question = Question(f"Resume {thread} in", {agent: AGENTS[agent] for agent in installed})
         if agent := await self.push_screen_wait(question):
-            self.exit(Request(agent=agent, thread=wanted))
+            self.exit(Request(agent=agent, thread=thread))
 
     @work
     async def action_forget(self) -> None:
-        if not (row := self.focused.row if isinstance(self.focused, Picker) else None):
+        if not (row := self._focused_row):
             return
-        asked = f"Forget this item? It leaves the brief and search for good.\n\n{one_line(row.item, 300)}"
-        if await self.push_screen_wait(Question(asked, {"": "Keep it", "forget": "Forget it"})):
-            if await self._worker.ask(lambda ws: forget(ws, item=row.wanted, thread=row.thread)):
-                self.notify("Forgotten.")
-            self._worker.look_again()
-            self._fill_tab()
-            self._find(keep_place=True)
+        text = f"Forget this item? It leaves the brief and search for good.\n\n{one_line(row.item_text, 300)}"
+        if not await self.push_screen_wait(Question(text, {"": "Keep it", "forget": "Forget it"})):
+            return
+        if await self._worker.run(lambda project: forget(project, item=row.id, thread=row.thread)):
+            self.notify("Forgotten.")
+        self._worker.reload()
+        self._fill_tab()
+        self._search(keep_highlight=True)
 
-    @on(Picker.OptionHighlighted, "#threads")
+    @on(RowList.OptionHighlighted, "#threads")
     @on(TabbedContent.TabActivated)
     def _thread_or_tab_changed(self) -> None:
         self._fill_tab()
 
-    @on(Picker.OptionHighlighted)
+    @on(RowList.OptionHighlighted)
     def _row_changed(self) -> None:
         self.refresh_bindings()
 
-    @on(Picker.OptionSelected)
-    def _row_picked(self, picked: Picker.OptionSelected) -> None:
-        if picked.option_list is self._threads:
+    @on(RowList.OptionSelected)
+    def _row_selected(self, event: RowList.OptionSelected) -> None:
+        if event.option_list is self._threads:
             self.action_open(self._tabs.active)
-        elif isinstance(picked.option_list, Picker) and picked.option_list.row:
-            self._read(picked.option_list.row)
+        elif isinstance(event.option_list, RowList) and event.option_list.row:
+            self._read(event.option_list.row)
 
     @on(Input.Changed)
-    def _words_changed(self) -> None:
-        self._find()
+    def _query_changed(self) -> None:
+        self._search()
 
     @work(exclusive=True, group="threads")
     async def _list_threads(self) -> None:
-        if (found := await self._worker.ask(rows.of_threads)) is not None:
+        if (found := await self._worker.run(thread_rows)) is not None:
             self._threads.fill(found)
             self._fill_tab()
             if not found:
-                self._brief.update(_NO_WORK)
+                self._brief.show_message(_EMPTY_PROJECT)
 
     @work(exclusive=True, group="tab")
     async def _fill_tab(self) -> None:
         if not (chosen := self._threads.row):
             return
-        if self._tabs.active == "brief":
-            resumed = await self._worker.ask(lambda ws: preview(ws, chosen.wanted))
-            if self._briefed != chosen.wanted:
-                self._briefed = chosen.wanted
-                self._page.scroll_home(animate=False)
-            self._brief.update(lines.brief_text(resumed.brief) if resumed else "")
-            self._bars.update(lines.token_bars(resumed.brief) if resumed else "")
-            self._tokens.update(lines.token_line(resumed.brief) if resumed else "")
-            return
-        is_timeline = self._tabs.active == "timeline"
-        picker, read = (self._snapshots, rows.of_snapshots) if is_timeline else (self._items, rows.of_items)
-        found = await self._worker.ask(lambda ws: read(ws, chosen.wanted)) or []
-        same_thread = bool(found and picker.row and picker.row.thread == found[0].thread)
-        picker.fill(found, if_none="Nothing is saved yet.", keep_place=same_thread)
+        if self._tabs.active == "timeline":
+            await self._fill_list(self._snapshots, lambda project: snapshot_rows(project, chosen.id))
+        elif self._tabs.active == "list":
+            await self._fill_list(self._items, lambda project: item_rows(project, chosen.id))
+        elif resumed := await self._worker.run(lambda project: preview(project, chosen.id)):
+            self._brief.show_brief(chosen.id, resumed.brief)
+        else:
+            self._brief.show_message("")
+
+    async def _fill_list(self, row_list: RowList, read_rows: Callable[[Project], list[Row]]) -> None:
+        rows = await self._worker.run(read_rows) or []
+        same_thread = bool(rows and row_list.row and row_list.row.thread == rows[0].thread)
+        row_list.fill(rows, if_empty="Nothing is saved yet.", keep_highlight=same_thread)
 
     @work(exclusive=True, group="search")
-    async def _find(self, *, keep_place: bool = False) -> None:
-        words = one_line(self._words.value).strip() if self._searching else ""
-        found = await self._worker.search(words) if words else None
-        listed = await self._worker.ask(lambda ws: rows.of_hits(ws, found.hits)) if found else None
-        self._hits.fill(listed or [], if_none=NOTHING if found else "", keep_place=keep_place)
+    async def _search(self, *, keep_highlight: bool = False) -> None:
+        query = one_line(self._search_box.value).strip() if self._searching else ""
+        if query and (found := await self._worker.search(query)):
+            rows = await self._worker.run(lambda project: hit_rows(project, found.hits))
+            self._hits.fill(rows or [], if_empty=NOTHING, keep_highlight=keep_highlight)
+        else:
+            self._hits.fill([])
 
     @work(exclusive=True, group="read")
     async def _read(self, row: Row) -> None:
-        if text := await self._worker.ask(lambda ws: shown_text(show.show(ws, row.wanted))):
-            await self.push_screen(Reader(row.wanted, text))
+        if text := await self._worker.run(lambda project: shown_text(show.show(project, row.id))):
+            await self.push_screen(Reader(row.id, text))
 
     @property
     def _searching(self) -> bool:
         return bool(self.screen_stack) and self.screen_stack[0].has_class("searching")
 
     @property
-    def _thread_in_hand(self) -> str | None:
+    def _focused_row(self) -> Row | None:
+        return self.focused.row if isinstance(self.focused, RowList) else None
+
+    @property
+    def _current_thread(self) -> str | None:
         if self._searching:
             return self._hits.row.thread if self._hits.row else None
-        return self._threads.row.wanted if self._threads.row else None
+        return self._threads.row.id if self._threads.row else None
 
-    def _tell(self, message: str) -> None:
+    def _warn(self, message: str) -> None:
         self.notify(strip_control_chars(message), severity="warning", markup=False)

@@ -1,44 +1,141 @@
-"""What each of the browser's lists holds."""
+"""The rows of the browser's four lists. Nothing here parses markup, so stored text is shown as it is."""
 
 from typing import get_args
 
+from msgspec import Struct
+from textual.content import Content
+
+from earmark.agents import AGENTS
+from earmark.holds import hold
 from earmark.model.hits import SAID, HitReport
-from earmark.model.items import Kind
+from earmark.model.items import Item, Kind
+from earmark.model.reports import SnapshotReport
+from earmark.model.sessions import Session
+from earmark.model.text import ago, one_line
+from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.search.results import about
-from earmark.threads import show
+from earmark.threads import listing, show
 from earmark.threads.choose import choose
-from earmark.tui import lines, work_list
-from earmark.tui.picker import Row
+from earmark.threads.describe import ENDINGS, agent_of, tally, title_of
+
+_ITEM_WIDTH = 240
 
 
-def of_threads(project: Project) -> list[Row]:
-    return [Row(work.wanted, lines.work_lines(work)) for work in work_list.work_here(project)]
+class Row(Struct, frozen=True):
+    id: str
+    """What `earmark show` or `earmark resume` takes."""
+    content: Content
+    thread: str | None = None
+    """The name of the thread that a snapshot, an item or a hit belongs to."""
+    item_text: str = ""
+    """Set only for an item, which can be forgotten."""
 
 
-def of_snapshots(project: Project, wanted: str) -> list[Row]:
-    if not choose(project, wanted).thread.heads:
-        return []
-    thread, log = show.log(project, wanted)
-    return [Row(one.snapshot, lines.snapshot_lines(one, project.own_authors), thread.name) for one in log]
+def thread_rows(project: Project) -> list[Row]:
+    """Return the user's active threads, then the sessions that were never paused, then all other threads."""
+    threads = listing.named_threads(project, everything=True)
+    holds = {thread.id: waiting for thread, waiting in hold.waiting_threads(project)}
+    active: list[Row] = []
+    others: list[Row] = []
+    for thread in threads:
+        if thread.status == "active" and project.is_own(thread):
+            active.append(_thread_row(project, thread, holds.get(thread.id), style="bold"))
+        else:
+            others.append(_thread_row(project, thread, holds.get(thread.id), style="dim"))
+    sessions = [_session_row(project, session) for session in listing.unnamed_sessions(project).newest]
+    return active + sessions + others
 
 
-def of_items(project: Project, wanted: str) -> list[Row]:
-    """By kind, the newest first. Those of a session that was never paused are not stored, so are left out."""
-    if not (thread := choose(project, wanted).thread).name:
-        return []
-    newest_first = show.show(project, wanted).items[::-1]
-    items = sorted(newest_first, key=lambda item: get_args(Kind).index(item.kind))
-    return [Row(item.id, lines.item_line(item), thread.name, item.text) for item in items]
-
-
-def of_hits(project: Project, hits: list[HitReport]) -> list[Row]:
-    return [
-        Row(
-            hit.id,
-            lines.hit_lines(hit, about(project, hit)),
-            hit.thread,
-            "" if hit.kind in SAID else hit.excerpt,
-        )
-        for hit in hits
+def _thread_row(project: Project, thread: Thread, waiting: hold.Waiting | None, *, style: str) -> Row:
+    is_current = project.active is not None and project.active.id == thread.id
+    age = ago(project.now() - thread.last.worked) if thread.last else "nothing saved"
+    agent = agent_of(thread.last_session) if thread.last_session else ""
+    lines = [
+        Content.styled(f"{'*' if is_current else '·'} {one_line(thread.name)}", style),
+        Content.styled(f"  {_dotted(_status(project, thread), age, agent)}", "dim"),
     ]
+    if waiting:
+        badge = hold.badge(waiting, project.now())
+        if waiting.until:
+            badge = f"held, {badge}"
+        elif waiting.held:
+            badge = f"held {badge}"
+        if badge:
+            lines.append(Content.styled(f"  {one_line(badge.strip())}", "$text-warning"))
+    return Row(thread.name, Content("\n").join(lines))
+
+
+def _status(project: Project, thread: Thread) -> str:
+    if not project.is_own(thread):
+        return f"{thread.status}, by {min(thread.authors)}"
+    if thread.status != "active":
+        return thread.status
+    session = thread.last_session
+    if session and session.ending != "finished":
+        return ENDINGS[session.ending]
+    return thread.phase or thread.status
+
+
+def _session_row(project: Project, session: Session) -> Row:
+    age = ago(project.now() - session.updated) if session.updated else ""
+    title = f"· {one_line(title_of(session))}"
+    details = f"  {_dotted('not paused', age, agent_of(session))}"
+    return Row(session.key, Content.assemble((title, "bold"), "\n", (details, "dim")))
+
+
+def snapshot_rows(project: Project, row_id: str) -> list[Row]:
+    if not choose(project, row_id).thread.heads:
+        return []
+    thread, snapshots = show.log(project, row_id)
+    return [Row(report.snapshot, _snapshot_content(project, report), thread.name) for report in snapshots]
+
+
+def _snapshot_content(project: Project, snapshot: SnapshotReport) -> Content:
+    details = _dotted(
+        snapshot.trigger,
+        AGENTS.get(snapshot.agent or "", snapshot.agent),
+        "" if snapshot.author in project.own_authors else f"by {snapshot.author}",
+        "archived" if snapshot.archived else "",
+    )
+    return Content.assemble(
+        ("● ", "$primary"),
+        (f"{snapshot.at.astimezone():%Y-%m-%d %H:%M}  ", "bold"),
+        details,
+        ("\n│ ", "$primary"),
+        (tally(snapshot.counts) or "dialogue only", "dim"),
+    )
+
+
+def item_rows(project: Project, row_id: str) -> list[Row]:
+    """Return a thread's items by kind, the newest first. A session that was never paused has none stored."""
+    thread = choose(project, row_id).thread
+    if not thread.name:
+        return []
+    newest_first = reversed(show.show(project, row_id).items)
+    items = sorted(newest_first, key=lambda item: get_args(Kind).index(item.kind))
+    return [Row(item.id, _item_content(item), thread.name, item.text) for item in items]
+
+
+def _item_content(item: Item) -> Content:
+    words = [item.label, f"[{item.status}]" if item.status else "", item.text[: 2 * _ITEM_WIDTH]]
+    return Content.assemble(
+        (f"{item.kind.replace('_', ' '):9} ", "dim"),
+        one_line(" ".join(filter(None, words)), _ITEM_WIDTH),
+    )
+
+
+def hit_rows(project: Project, hits: list[HitReport]) -> list[Row]:
+    rows = []
+    for hit in hits:
+        excerpt = Content(hit.excerpt)
+        for start, end in hit.matches:
+            excerpt = excerpt.stylize("bold underline $text-warning", start, end)
+        content = Content.assemble((about(project, hit), "dim"), "\n", excerpt)
+        rows.append(Row(hit.id, content, hit.thread, item_text="" if hit.kind in SAID else hit.excerpt))
+    return rows
+
+
+def _dotted(*parts: str | None) -> str:
+    """Join the parts that are not empty into one line."""
+    return one_line(" · ".join(filter(None, parts)))

@@ -1,4 +1,4 @@
-"""The project behind the screen."""
+"""The browser's access to the project."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,36 +10,37 @@ from earmark.project import Project
 from earmark.search.finding import Found, Searcher
 
 T = TypeVar("T")
-_HITS = 50
+_MAX_HITS = 50
 
 
 class Worker:
-    """Runs workflows one at a time and off the screen's thread, so that a long read holds up no key."""
+    """Runs jobs one at a time and off the screen's thread, so that a long read holds up no key."""
 
-    def __init__(self, open_project: Callable[[Warn], Project], tell: Warn) -> None:
-        self._open_project, self._tell = open_project, tell
-        self._runner = ThreadPoolExecutor(1)
+    def __init__(self, open_project: Callable[[Warn], Project], warn: Warn) -> None:
+        self._open_project = open_project
+        self._warn = warn
+        self._executor = ThreadPoolExecutor(1)
         self._opened: tuple[Project, Searcher] | None = None
-        self._said: set[str] = set()
+        self._warnings: set[str] = set()
 
-    async def ask(self, workflow: Callable[[Project], T]) -> T | None:
-        """None if it failed, which the user has then been told."""
+    async def run(self, job: Callable[[Project], T]) -> T | None:
+        """Return the job's result. If it fails, warn the user and return None."""
         try:
-            return await asyncio.wrap_future(self._runner.submit(lambda: workflow(self._open()[0])))
+            return await asyncio.wrap_future(self._executor.submit(lambda: job(self._open()[0])))
         except (EarmarkError, OSError) as error:
-            self._tell(str(error))
+            self._warn(str(error))
             return None
 
-    async def search(self, words: str) -> Found | None:
-        return await self.ask(lambda _: self._open()[1].search(words, limit=_HITS))
+    async def search(self, query: str) -> Found | None:
+        return await self.run(lambda _: self._open()[1].search(query, limit=_MAX_HITS))
 
-    def look_again(self) -> None:
-        """What is asked from now on sees what others have written."""
-        self._runner.submit(self._forget)
+    def reload(self) -> None:
+        """Open the project afresh for the next job, so that it sees what others have written."""
+        self._executor.submit(self._close_project)
 
     def close(self) -> None:
-        self.look_again()
-        self._runner.shutdown()
+        self.reload()
+        self._executor.shutdown()
 
     def _open(self) -> tuple[Project, Searcher]:
         if not self._opened:
@@ -47,12 +48,12 @@ class Worker:
             self._opened = project, Searcher(project)
         return self._opened
 
-    def _forget(self) -> None:
+    def _close_project(self) -> None:
         if self._opened:
             self._opened[1].close()
         self._opened = None
 
     def _warn_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            self._tell(message)
+        if message not in self._warnings:
+            self._warnings.add(message)
+            self._warn(message)

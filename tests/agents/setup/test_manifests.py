@@ -18,7 +18,7 @@ PLUGIN = SKILLS.parent / ".claude-plugin" / "plugin.json"
     [("claude", PLUGIN, PLUGIN), ("gemini", ROOT / "gemini-extension.json", ROOT / "hooks" / "hooks.json")],
 )
 def test_a_manifest_has_this_version_and_its_hooks(agent, manifest, hooks):
-    groups = setup_of(agent).hook_table(hooks, ["earmark"]).groups
+    groups = setup_of(agent).hook_table(hooks).groups
     assert json.loads(hooks.read_bytes())["hooks"] == {event: [group] for event, group in groups.items()}
     assert json.loads(manifest.read_bytes())["version"] == version("earmark")
 

@@ -7,7 +7,6 @@ from earmark.agents import hooking
 
 class ClaudeHooks(hooking.Hooks):
     shows_failure_message = False
-    writes_summary_first = False
 
     def is_headless(self, payload: dict[str, object]) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")

@@ -10,12 +10,12 @@ from typing import Any
 
 from earmark.agents.codex import sessions
 from earmark.agents.setup.base import HOOK_SECONDS, Fault, Program, Setup, server_command, server_programs
-from earmark.agents.setup.files import GuestFiles
-from earmark.agents.setup.pieces import Default, HookTable, Piece, Table
+from earmark.agents.setup.components import Component, DefaultSetting, HookPosition, HookTable, Table
+from earmark.agents.setup.files import AgentFile, AgentFiles
 
 _SERVER = ("mcp_servers", "earmark")
 # Codex gives an MCP server only the variables that are named. These say where the store and transcripts are.
-_PASSED_ON = [
+_SERVER_VARIABLES = [
     "EARMARK_DIR",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
@@ -38,13 +38,15 @@ class CodexSetup(Setup):
     def home(self) -> Path:
         return sessions.home()
 
-    def pieces(self, program: Program) -> list[Piece]:
-        server = server_command(program) | {"env_vars": _PASSED_ON}
+    def components(self, program: Program) -> list[Component]:
+        server = server_command(program) | {"env_vars": _SERVER_VARIABLES}
         return [
             self._hooks(program),
             Table("MCP server", self.folder / "config.toml", _SERVER, server),
-            Default("MCP server", self.folder / "config.toml", "mcp_optional_startup_grace_ms", _GRACE_MS),
-            *self.skills(),
+            DefaultSetting(
+                "MCP server", self.folder / "config.toml", "mcp_optional_startup_grace_ms", _GRACE_MS
+            ),
+            *self.skills(self.folder),
         ]
 
     def _hooks(self, program: Program = ("earmark",)) -> HookTable:
@@ -55,36 +57,35 @@ class CodexSetup(Setup):
     def timeout(self, event: str) -> int:
         return 3 if event == "SessionEnd" else HOOK_SECONDS  # The most that Codex allows there.
 
-    def programs(self, files: GuestFiles) -> list[list[str]]:
+    def programs(self, files: AgentFiles) -> list[list[str]]:
         server = files[self.folder / "config.toml"].get(*_SERVER)
         return self._hooks().programs(files[self._hooks().path]) + server_programs(server)
 
-    def faults(self, files: GuestFiles) -> Iterator[Fault]:
-        config, table = files[self.home() / "config.toml"], self._hooks()
+    def faults(self, files: AgentFiles) -> Iterator[Fault]:
+        config = files[self.home() / "config.toml"]
         if False in (config.get("features", "hooks"), config.get("features", "codex_hooks")):
             yield Fault("All hooks are switched off", f"Set hooks = true under [features] in {config.path}")
         if files[self.folder / "config.toml"].get(*_SERVER, "enabled") is False:
             yield Fault("The MCP server is switched off", "Remove enabled = false from [mcp_servers.earmark]")
-        skipped = []
-        for event, group, place in table.places(hooks := files[table.path]):
-            label = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
-            keys = (
-                f"{path}:{label}:{group}:{place}"
-                for path in (table.path, os.path.realpath(table.path.parent) + os.sep + table.path.name)
-            )
-            wanted = _trusted_hash(label, hooks.get("hooks", event, group, "hooks", place))
-            if not any(
-                config.get("hooks", "state", key, "trusted_hash") == wanted
-                and config.get("hooks", "state", key, "enabled") is not False
-                for key in keys
-            ):
-                skipped.append(event)
+        hooks = files[self._hooks().path]
+        skipped = [at.event for at in self._hooks().find(hooks) if not _is_trusted(config, hooks, at)]
         if skipped:
             yield Fault(f"Untrusted or disabled hooks are skipped ({', '.join(skipped)})", _TRUST)
 
 
+def _is_trusted(config: AgentFile, hooks: AgentFile, position: HookPosition) -> bool:
+    """Return whether Codex's config marks this hook as trusted and not disabled."""
+    event = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", position.event).lower()
+    wanted_hash = _trusted_hash(event, hooks.get(*position.keys))
+    for path in (hooks.path, Path(os.path.realpath(hooks.path.parent), hooks.path.name)):
+        trust = config.get_table("hooks", "state", f"{path}:{event}:{position.group}:{position.index}")
+        if trust.get("trusted_hash") == wanted_hash and trust.get("enabled") is not False:
+            return True
+    return False
+
+
 def _trusted_hash(event: str, hook: dict[str, Any]) -> str:
-    """What Codex records when the user trusts a hook. earmark only ever reads it."""
+    """Return what Codex records when the user trusts a hook. earmark only ever reads it."""
     identity = {"event_name": event, "hooks": [{"async": False, **hook}]}
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{sha256(canonical.encode(errors='replace')).hexdigest()}"

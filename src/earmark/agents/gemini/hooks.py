@@ -7,28 +7,29 @@ import os
 
 from earmark.agents import hooking
 
-_ACTIVATED = rb"<activated_skill name=\"earmark-"
-_TAIL = 16_384
+_SKILL_TAG = rb"<activated_skill name=\"earmark-"
+_TAIL_BYTES = 16_384
 
 
 class GeminiHooks(hooking.Hooks):
     reply_key = "prompt_response"
-    # It is lost at a clear. Headless, it is put before the prompt, which then is no slash command.
-    hears_at_start = False
+    # Context from a start is lost at a clear. Headless, it goes before the prompt and hides a slash command.
+    takes_context_at_start = False
     compaction_mark = b'"removeIds":['
 
     def matcher(self, event: str) -> str | None:
         return "^mcp_earmark_" if event == "BeforeTool" else None
 
-    def typed(self, prompt: str, transcript_path: str) -> str:
-        """A skill's slash command has been run by now, and only the words after it are left."""
+    def typed_prompt(self, prompt: str, transcript_path: str) -> str:
+        """Put a skill's slash command back: Gemini CLI has run it, and passes only the words after it."""
         try:
             with open(transcript_path, "rb") as transcript:
-                transcript.seek(max(0, transcript.seek(0, os.SEEK_END) - _TAIL))
+                transcript.seek(max(0, transcript.seek(0, os.SEEK_END) - _TAIL_BYTES))
                 messages = [line for line in transcript if not line.startswith(b'{"$')]
         except OSError:
             return prompt
-        skill = b"".join(messages[-1:]).partition(_ACTIVATED)[2].partition(b"\\")[0]
+        last_message = messages[-1] if messages else b""
+        skill = last_message.partition(_SKILL_TAG)[2].partition(b"\\")[0]
         return f"/earmark-{skill.decode(errors='replace')} {prompt}" if skill else prompt
 
 
@@ -36,8 +37,8 @@ HOOKS = GeminiHooks(
     {
         "SessionStart": hooking.START,
         "BeforeAgent": hooking.PROMPT,
-        "BeforeTool": hooking.OWN_TOOL,
-        "AfterTool": hooking.STEP,
+        "BeforeTool": hooking.BEFORE_OWN_TOOL,
+        "AfterTool": hooking.AFTER_TOOL,
         "AfterAgent": hooking.STOP,
         "SessionEnd": hooking.END,
     }

@@ -4,7 +4,7 @@ from earmark.agents import hooking
 
 
 class OpenCodeHooks(hooking.Hooks):
-    hears_at_start = False
+    takes_context_at_start = False
 
     def is_headless(self, payload: dict[str, object]) -> bool:
         return payload.get("headless") is True

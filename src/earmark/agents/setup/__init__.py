@@ -7,6 +7,6 @@ from earmark.agents.setup.base import Setup
 
 
 def setup_of(agent: str, project: Path | None = None) -> Setup:
-    """For the user, or for one project."""
+    """Return the agent's set-up for one project, or else for the user."""
     setup: Setup = import_module(f"earmark.agents.{agent}.setup").SETUP(agent, project)
     return setup

@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from earmark.agents.hooking import hooks_of
-from earmark.agents.setup.files import GuestFiles
-from earmark.agents.setup.pieces import HookTable, OwnFile, Piece
+from earmark.agents.setup.components import Component, HookTable, OwnFile
+from earmark.agents.setup.files import AgentFiles
 from earmark.system import programs
 
 SKILLS = Path(__file__).parent.parent / "plugin" / "skills"
@@ -31,60 +31,67 @@ class Setup(ABC):
     notice = ""
     """What the user should know that `install` changes."""
     plugin_removal = ""
+    """The command that removes what the agent's own installer added."""
     hook_name = ""
     """Shown in place of the command while a hook runs, where an agent allows that."""
     command_prefix = "/"
     uses_powershell = False
 
     def __init__(self, agent: str, project: Path | None) -> None:
-        self.agent, self.project = agent, project
+        self.agent = agent
+        self.project = project
         self.folder = project / f".{agent}" if project else self.home()
 
     @abstractmethod
     def home(self) -> Path:
-        """The agent's folder of the user's settings."""
+        """Return the agent's folder of the user's settings."""
 
     @abstractmethod
-    def pieces(self, program: Program) -> list[Piece]:
-        """All that `install` may add, and so all that `uninstall` removes."""
+    def components(self, program: Program) -> list[Component]:
+        """Return all that `install` may add, and so all that `uninstall` removes."""
 
     @abstractmethod
-    def programs(self, files: GuestFiles) -> list[list[str]]:
-        """The programs that the installed hooks and MCP server start."""
+    def programs(self, files: AgentFiles) -> list[list[str]]:
+        """Return the programs that the installed hooks and MCP server start."""
 
-    def has_plugin(self, files: GuestFiles) -> bool:
-        """Whether the agent's own installer has added earmark."""
+    def has_plugin(self, files: AgentFiles) -> bool:
+        """Return whether the agent's own installer has added earmark."""
         return False
 
-    def is_wanted(self, piece: Piece, files: GuestFiles) -> bool:
-        """False for what the plugin brings already."""
+    def plugin_folders(self, files: AgentFiles) -> list[Path]:
+        """Return the folders from which the agent loads that plugin, as far as they can be found."""
+        return []
+
+    def is_wanted(self, component: Component, files: AgentFiles) -> bool:
+        """Return False for what the plugin brings already."""
         return True
 
-    def faults(self, files: GuestFiles) -> Iterator[Fault]:
-        """The agent's own reasons not to run what is installed."""
+    def faults(self, files: AgentFiles) -> Iterator[Fault]:
+        """Yield the agent's settings that keep it from running what is installed."""
         return iter(())
 
-    def to_do(self, files: GuestFiles) -> list[str]:
-        """What is left for the user after an install, besides a restart."""
+    def to_do(self, files: AgentFiles) -> list[str]:
+        """Return what the user must do after an install, besides a restart."""
         return [f"{fault.cause}. {fault.fix}" for fault in self.faults(files)]
 
     @property
     def is_present(self) -> bool:
         return self.home().is_dir() or programs.find(self.agent) is not None
 
-    def skills(self) -> list[Piece]:
+    def skills(self, folder: Path) -> list[OwnFile]:
         return [
-            OwnFile("skills", self.folder / "skills" / name / "SKILL.md", text, "<earmark skill=")
+            OwnFile("skills", folder / "skills" / name / "SKILL.md", text, "<earmark skill=")
             for name, text in skill_texts().items()
         ]
 
-    def hook_table(self, path: Path, program: Program) -> HookTable:
+    def hook_table(self, path: Path, program: Program = ("earmark",)) -> HookTable:
         hooks = hooks_of(self.agent)
         groups: dict[str, dict[str, Any]] = {}
         for event in hooks.events:
-            command = f"{self._shell_words(program)} hook {self.agent} {event}"
+            command = f"{self._shell_command(program)} hook {self.agent} {event}"
             hook = {"type": "command", "command": command, "timeout": self.timeout(event)}
-            hook |= {"name": self.hook_name} if self.hook_name else {}
+            if self.hook_name:
+                hook["name"] = self.hook_name
             matcher = hooks.matcher(event)
             groups[event] = {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
         return HookTable(path, self.agent, groups)
@@ -92,7 +99,7 @@ class Setup(ABC):
     def timeout(self, event: str) -> int:
         return HOOK_SECONDS
 
-    def _shell_words(self, program: Program) -> str:
+    def _shell_command(self, program: Program) -> str:
         windows = PureWindowsPath(program[0])
         if not windows.drive:
             return shlex.join(program)
@@ -102,6 +109,7 @@ class Setup(ABC):
 
 
 def skill_texts() -> dict[str, str]:
+    """Return this version's skills by name."""
     return {path.parent.name: path.read_text(encoding="utf-8") for path in sorted(SKILLS.glob("*/SKILL.md"))}
 
 
@@ -110,8 +118,9 @@ def server_command(program: Program) -> dict[str, Any]:
 
 
 def server_programs(server: Any) -> list[list[str]]:
-    """The program in an MCP server's table, if there is one."""
+    """Return the program in an MCP server's table, if there is one."""
     if not isinstance(server, dict) or not isinstance(arguments := server.get("args", []), list):
         return []
     command = server.get("command")
-    return [list(map(str, command if isinstance(command, list) else [command, *arguments]))[:-1]]
+    words = command if isinstance(command, list) else [command, *arguments]
+    return [[str(word) for word in words[:-1]]]  # The last word is `mcp`.

@@ -1,4 +1,4 @@
-"""Being a guest in an agent's files: changes are made in memory first, and links and modes survive."""
+"""Editing an agent's files. Changes are made in memory first, and links and modes survive a save."""
 
 import os
 import re
@@ -13,119 +13,148 @@ from earmark.model.limits import RECORD_BYTES, refuse_above
 from earmark.system.files import write_atomic
 from earmark.system.jsonc import JsonText, Keys
 
-# OpenCode adds `$schema` to any config that it reads.
-_NOTHING = r'|\{\s*("\$schema":\s*"[^"]*",?\s*)?\}'
+# No text, or an object with only the `$schema` that OpenCode adds to any config that it reads.
+_EMPTY_FILE = r'|\{\s*("\$schema":\s*"[^"]*",?\s*)?\}'
 
 
-class GuestFile:
-    """`hollow` names the files, folders and tables that were there, empty, before earmark filled them.
+class AgentFile:
+    """One file, with its `original` and its edited `text`. None means that there is no file.
 
-    Whatever else is empty once earmark has left is taken to be earmark's, and goes too.
+    `found_empty` names the files, folders and tables that existed, empty, before earmark filled them.
+    Any other that a removal leaves empty is taken to be earmark's, and is removed too.
     """
 
-    def __init__(self, path: Path, hollow: set[str]) -> None:
-        self.path, self._hollow = path, hollow
-        self.before = self.after = _read(path)
+    def __init__(self, path: Path, found_empty: set[str]) -> None:
+        self.path = path
+        self.original = self.text = _read(path)
+        self._found_empty = found_empty
         self._parsed: JsonText | TomlText | None = None
 
     @property
-    def _settings(self) -> JsonText | TomlText:
-        if self._parsed is None:
-            try:
-                self._parsed = (TomlText if self.path.suffix == ".toml" else JsonText)(self.after or "")
-            except (ValueError, RecursionError) as error:
-                raise self._refusal(f"it does not parse: {error}") from error
-        return self._parsed
+    def is_changed(self) -> bool:
+        return self.text != self.original
 
     @property
     def mentions_earmark(self) -> bool:
-        """If not, it is none of earmark's business whether it parses."""
-        return "earmark" in (self.after or "")
+        """A file that does not is never parsed for a removal or a check, so it may be broken."""
+        return "earmark" in (self.text or "")
 
     def get(self, *keys: str | int) -> Any:
-        value = self._settings.data
+        """Return the value under these keys, or None."""
+        value = self._document.data
         for key in keys:
-            listed = isinstance(value, list) and isinstance(key, int) and key < len(value)
-            value = value[key] if listed else value.get(key) if isinstance(value, dict) else None
+            if isinstance(value, dict):
+                value = value.get(key)
+            elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+                value = value[key]
+            else:
+                return None
         return value
 
-    def items(self, *keys: str | int) -> list[Any]:
+    def get_list(self, *keys: str | int) -> list[Any]:
         value = self.get(*keys)
         return value if isinstance(value, list) else []
 
+    def get_table(self, *keys: str | int) -> dict[str, Any]:
+        value = self.get(*keys)
+        return value if isinstance(value, dict) else {}
+
     def put(self, keys: Keys, value: Any) -> None:
-        while len(keys) > 1 and self.get(*keys[:-1]) is None:
-            keys, value = keys[:-1], [value] if isinstance(keys[-1], int) else {keys[-1]: value}
-        parent = self.get(*keys[:-1])
-        if not isinstance(parent, list if isinstance(keys[-1], int) else dict):
-            kind = "a list" if isinstance(keys[-1], int) else "a table"
-            raise self._refusal(f"{'.'.join(map(str, keys[:-1])) or 'its content'} is not {kind}")
-        if self.get(*keys) != value:
-            if _is_empty(parent) and self.before is not None:
-                self._hollow.add(self._name(keys[:-1]))
-            self._settings.put(keys, value)
-            self.after = self._settings.text
+        """Set a value, creating the tables and lists above it."""
+        parent_keys, key = keys[:-1], keys[-1]
+        parent = self.get(*parent_keys)
+        if parent is None and parent_keys:
+            self.put(parent_keys, [value] if isinstance(key, int) else {key: value})
+            return
+        wanted_type, type_name = (list, "a list") if isinstance(key, int) else (dict, "a table")
+        if not isinstance(parent, wanted_type):
+            parent_name = ".".join(map(str, parent_keys)) or "its content"
+            raise self._error(f"{parent_name} is not {type_name}")
+        if self.get(*keys) == value:
+            return
+        if _is_empty(parent) and self.original is not None:
+            self._found_empty.add(self._name(parent_keys))
+        self._document.put(keys, value)
+        self.text = self._document.text
+
+    def append(self, keys: Keys, value: Any) -> None:
+        self.put((*keys, len(self.get_list(*keys))), value)
 
     def remove(self, keys: Keys) -> None:
-        self._settings.remove(keys)
-        self.after = self._settings.text
+        """Remove a value, and the tables or the file that earmark made for it."""
+        self._document.remove(keys)
+        self.text = self._document.text
         parent = keys[:-1]
         while self.get(*parent) is None:  # In TOML a bare parent goes with its last table.
             parent = parent[:-1]
         if not _is_empty(self.get(*parent)):
             return
-        if self._name(parent) in self._hollow:
-            self._hollow.discard(self._name(parent))
+        if self._name(parent) in self._found_empty:
+            self._found_empty.discard(self._name(parent))
         elif parent:
             self.remove(parent)
-        elif re.fullmatch(_NOTHING, self.after.strip()) and not self.path.is_symlink():
-            self.after = None
+        elif re.fullmatch(_EMPTY_FILE, self.text.strip()) and not self.path.is_symlink():
+            self.text = None
 
     def save(self, new_mode: int, roots: Collection[Path]) -> None:
-        """Folders that a removal leaves empty go too, up to the `roots`."""
-        if self.after is None:
-            self.path.unlink(missing_ok=True)
-            for folder in self.path.parents:
-                if folder in roots or folder.is_symlink() or any(folder.iterdir()):
-                    break
-                if str(folder) in self._hollow:
-                    self._hollow.discard(str(folder))
-                    break
-                folder.rmdir()
+        """Write the file, or delete it with the folders below the `roots` that it leaves empty."""
+        if self.text is None:
+            self._delete(roots)
             return
         target = Path(os.path.realpath(self.path))
-        mode = new_mode if self.before is None else stat.S_IMODE(target.stat().st_mode)
-        write_atomic(target, self.after.encode(), mode=mode)
-        if self.before is not None:
+        mode = new_mode if self.original is None else stat.S_IMODE(target.stat().st_mode)
+        write_atomic(target, self.text.encode(), mode=mode)
+        if self.original is not None:
             target.chmod(mode)  # Creating a file passes its mode through the umask.
 
-    def note_hollow_folder(self) -> None:
+    def remember_empty_folder(self) -> None:
+        """Add the nearest existing folder to `found_empty`, if it is empty. Call this before `save`."""
         folder = next(folder for folder in self.path.parents if folder.exists())
         if folder.is_dir() and not any(folder.iterdir()):
-            self._hollow.add(str(folder))
+            self._found_empty.add(str(folder))
+
+    def _delete(self, roots: Collection[Path]) -> None:
+        self.path.unlink(missing_ok=True)
+        for folder in self.path.parents:
+            if folder in roots or folder.is_symlink() or any(folder.iterdir()):
+                break
+            if str(folder) in self._found_empty:
+                self._found_empty.discard(str(folder))
+                break
+            folder.rmdir()
+
+    @property
+    def _document(self) -> JsonText | TomlText:
+        if self._parsed is None:
+            parse = TomlText if self.path.suffix == ".toml" else JsonText
+            try:
+                self._parsed = parse(self.text or "")
+            except (ValueError, RecursionError) as error:
+                raise self._error(f"it does not parse: {error}") from error
+        return self._parsed
 
     def _name(self, keys: Keys) -> str:
         return "#".join(map(str, (self.path, *keys)))
 
-    def _refusal(self, cause: str) -> EarmarkError:
+    def _error(self, cause: str) -> EarmarkError:
         return EarmarkError(f"Left {self.path} untouched, as {cause}", way_out="Fix it, then run this again")
 
 
-class GuestFiles:
-    """Each file is read once, so that several changes to it add up."""
+class AgentFiles:
+    """`AgentFile`s by path. Each is read once, so that several changes to it add up."""
 
-    def __init__(self, hollow: set[str] | None = None) -> None:
-        self.hollow = set() if hollow is None else hollow
-        self._files: dict[Path, GuestFile] = {}
+    def __init__(self, found_empty: set[str] | None = None) -> None:
+        self._found_empty = set() if found_empty is None else found_empty
+        self._files: dict[Path, AgentFile] = {}
 
-    def __getitem__(self, path: Path) -> GuestFile:
+    def __getitem__(self, path: Path) -> AgentFile:
         if path not in self._files:
-            self._files[path] = GuestFile(path, self.hollow)
+            self._files[path] = AgentFile(path, self._found_empty)
         return self._files[path]
 
     @property
-    def changed(self) -> list[GuestFile]:
-        return [file for file in self._files.values() if file.after != file.before]
+    def changed(self) -> list[AgentFile]:
+        return [file for file in self._files.values() if file.is_changed]
 
 
 def _is_empty(container: Any) -> bool:

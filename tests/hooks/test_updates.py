@@ -23,23 +23,23 @@ def here(hook, repo, agent, earmark):
     return session
 
 
-def elsewhere(repo, agent="codex"):
+def resumed_elsewhere(repo, agent="codex"):
     session = start(agent, repo).wait(minutes=2)
     resume(Project(repo, caller=session.transcript), "vat")
     return session
 
 
 def test_a_session_is_told_once_what_it_missed(hook, repo, here):
-    elsewhere(repo).prompt(NEW_RULE).edit("credit.py").reply("Credit notes now round per line.")
+    resumed_elsewhere(repo).prompt(NEW_RULE).edit("credit.py").reply("Credit notes now round per line.")
     told = hook.turn(here, "Go on.").model
-    for news in ("Codex", NEW_RULE, "credit.py", "Credit notes now round per line."):
-        assert news in told
+    for update in ("Codex", NEW_RULE, "credit.py", "Credit notes now round per line."):
+        assert update in told
     assert RULE not in told
     assert not hook.turn(here, "And now?")
 
 
 def test_later_work_of_the_other_session_is_told_too(hook, repo, here):
-    other = elsewhere(repo).prompt("Look around.").reply("Done.")
+    other = resumed_elsewhere(repo).prompt("Look around.").reply("Done.")
     hook.turn(here, "Go on.")
     hook.turn(here, "Go on.")
     other.prompt(NEW_RULE).reply("Understood.")
@@ -48,39 +48,39 @@ def test_later_work_of_the_other_session_is_told_too(hook, repo, here):
 
 def test_a_reopened_session_is_told_at_its_start_or_its_prompt_but_not_both(hook, repo, here):
     hook.end(here)
-    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    resumed_elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     assert (hook.start(here, "resume").model + hook.prompt(here).model).count(NEW_RULE) == 1
 
 
-def test_reopening_it_with_no_prompt_uses_up_nothing(hook, repo, here):
-    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+def test_updates_are_sent_again_if_no_prompt_followed_the_start(hook, repo, here):
+    resumed_elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     hook.start(here, "resume")
     hook.end(here)
     assert (hook.start(here, "resume").model + hook.prompt(here).model).count(NEW_RULE) == 1
 
 
 def test_a_session_that_has_just_read_the_brief_is_not_told_it_again(hook, repo, here):
-    assert not hook.prompt(elsewhere(repo, "gemini"))
+    assert not hook.prompt(resumed_elsewhere(repo, "gemini"))
 
 
-def test_nor_is_one_that_resumed_its_own_thread(hook, repo, here):
-    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+def test_a_session_that_resumes_its_own_thread_gets_no_updates_beside_the_brief(hook, repo, here):
+    resumed_elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     assert not hook.prompt(here, "/earmark-resume")
     assert NEW_RULE in resume(Project(repo, caller=here.transcript)).brief.text
     assert not hook.prompt(here)
 
 
-def test_work_on_another_thread_is_no_news(hook, repo, here):
+def test_work_on_another_thread_is_no_update(hook, repo, here):
     hook.turn(start("codex", repo), NEW_RULE)
     assert not hook.prompt(here)
 
 
-def test_a_note_from_a_terminal_is_news(hook, here, earmark):
+def test_a_note_from_a_terminal_is_an_update(hook, here, earmark):
     earmark("note", "rule", NEW_RULE)
     assert NEW_RULE in hook.prompt(here).model
 
 
-def test_a_rule_that_was_dropped_is_said_to_be(hook, here, earmark):
+def test_a_dropped_rule_is_reported_to_the_model_and_the_user(hook, here, earmark):
     earmark("pause", "--notes", "-", stdin=json.dumps({"drop": [RULE]}))
     told = hook.prompt(here)
     assert f'no longer hold: "{RULE}"' in told.model
@@ -90,8 +90,8 @@ def test_a_rule_that_was_dropped_is_said_to_be(hook, here, earmark):
 
 @pytest.mark.parametrize("agent", ["claude"])
 @pytest.mark.parametrize("word", ["invoice", "請求書の端数処理", "ใบแจ้งหนี้"])
-def test_much_news_fits_in_500_tokens(hook, repo, here, earmark, word):
-    other = elsewhere(repo).prompt(NEW_RULE)
+def test_many_updates_fit_in_500_tokens(hook, repo, here, earmark, word):
+    other = resumed_elsewhere(repo).prompt(NEW_RULE)
     for number in range(80):
         other.edit(f"billing/{word}_{number}.py")
     other.reply("Done.")
@@ -103,14 +103,14 @@ def test_much_news_fits_in_500_tokens(hook, repo, here, earmark, word):
     assert len(bpe_openai.get_encoding("o200k_base").encode(told)) <= 500
 
 
-def test_it_can_be_switched_off(hook, repo, here, configure):
+def test_updates_can_be_switched_off(hook, repo, here, configure):
     configure("[hooks]\ncoming_back = false")
-    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    resumed_elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     assert not hook.prompt(here)
 
 
 def test_a_woken_agent_is_told_nothing_more(hook, repo, here, monkeypatch):
-    elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
+    resumed_elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     monkeypatch.setenv("EARMARK_WAKE", "1")
     assert not hook.start(here, "resume")
     assert not hook.prompt(here)

@@ -1,8 +1,7 @@
-"""install, uninstall and doctor."""
+"""`earmark install` and `uninstall`."""
 
 import json
 import shlex
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -12,7 +11,7 @@ import pytest
 
 from earmark.agents import AGENTS
 from earmark.agents.setup import files, setup_of
-from earmark.system import hook_log
+from tests.install.files import edit_json, write
 from tests.transcripts import start
 
 THEIRS = {"hooks": [{"type": "command", "command": "lint --all"}]}
@@ -28,35 +27,14 @@ SETTINGS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def program(tmp_path, monkeypatch):
-    """earmark as a script in a folder with a space, on a machine with no agent on its PATH."""
-    if sys.platform == "win32":
-        pytest.skip("the stand-in is a script with a #! line")
-    script = write(tmp_path / "my tools" / "earmark", '#!/bin/sh\necho "$@"\n')
-    script.chmod(0o755)
-    monkeypatch.setattr(sys, "argv", [str(script)])
-    (tools := tmp_path / "bin").mkdir()
-    for tool in ("git", "sh"):
-        (tools / tool).symlink_to(shutil.which(tool))
-    monkeypatch.setenv("PATH", str(tools))
-    return script
-
-
 @pytest.fixture
 def settings(home):
     for name, text in SETTINGS.items():
         write(home / name, text)
 
 
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
-    return path
-
-
 def tree(folder):
-    """Without earmark's own data folder, and git's."""
+    """Return the folder's paths and contents, without earmark's data folder and git's."""
     paths = (path for path in folder.rglob("*") if not {".local", ".git"} & set(path.parts))
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
@@ -65,14 +43,9 @@ def hooks(path, event):
     return json.loads(path.read_bytes())["hooks"][event]
 
 
-def faults(earmark, agent):
-    (report,) = json.loads(earmark("doctor", agent, "--json", code=1).stdout)["agents"]
-    return " ".join(f"{fault['cause']}. {fault['fix']}." for fault in report["faults"])
-
-
 @pytest.mark.parametrize("agent", AGENTS)
 @pytest.mark.parametrize("scope", [(), ("--project",)], ids=["user", "project"])
-def test_twice_is_once_and_uninstall_leaves_no_trace(earmark, home, repo, agent, scope):
+def test_a_second_install_changes_nothing_and_uninstall_leaves_no_trace(earmark, home, repo, agent, scope):
     changed, spared = (repo, home) if scope else (home, repo)
     before = tree(changed), tree(spared)
     earmark("install", agent, *scope)
@@ -208,7 +181,7 @@ def test_with_its_variable_set_only_that_folder_is_used(
     assert (len(changes), tree(home)) == (5, before)
 
 
-def test_the_users_own_wait_for_servers_stands(earmark, home):
+def test_the_users_own_wait_for_servers_is_kept(earmark, home):
     config = write(home / ".codex/config.toml", "mcp_optional_startup_grace_ms = 10000\n")
     for command in ("install", "uninstall"):
         earmark(command, "codex")
@@ -272,11 +245,16 @@ def test_a_second_run_finishes_one_that_was_killed(earmark, home, settings, monk
     before = tree(home)
     if command == "uninstall":
         earmark("install")
-    save, left = files.GuestFile.save, iter(range(writes))
+    save, saved = files.AgentFile.save, []
+
+    def save_or_die(file, *arguments, **options):
+        if len(saved) == writes:
+            sys.exit(9)
+        saved.append(file)
+        save(file, *arguments, **options)
+
     with monkeypatch.context() as patch:
-        patch.setattr(
-            files.GuestFile, "save", lambda *given: sys.exit(9) if next(left, None) is None else save(*given)
-        )
+        patch.setattr(files.AgentFile, "save", save_or_die)
         earmark(command, code=9)
     earmark(command)
     earmark("uninstall")
@@ -286,8 +264,7 @@ def test_a_second_run_finishes_one_that_was_killed(earmark, home, settings, monk
 def test_beside_the_agents_own_plugin_install_adds_only_the_permission(earmark, home):
     earmark("install", "claude")
     path = home / ".claude/settings.json"
-    write(path, json.dumps(json.loads(path.read_bytes()) | {"enabledPlugins": {"earmark@earmark": True}}))
-    assert "Superfluous hooks" in faults(earmark, "claude")
+    edit_json(path, enabledPlugins={"earmark@earmark": True})
     earmark("install", "claude")
     assert json.loads(path.read_bytes()) == {
         "permissions": {"allow": ["mcp__plugin_earmark_earmark"]},
@@ -296,114 +273,22 @@ def test_beside_the_agents_own_plugin_install_adds_only_the_permission(earmark, 
     assert "claude plugin uninstall earmark" in earmark("uninstall").stdout
 
 
-@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode"])
-def test_doctor_finds_no_fault_after_an_install(earmark, agent):
-    assert f"earmark install {agent}" in faults(earmark, agent)
-    earmark("install", agent)
-    hook_log.append(agent, "Stop", "The disk is full")
-    (report,) = earmark.json("doctor", agent)["agents"]
-    assert {"hooks", "MCP server", "skills"} <= set(report["installed"]["user"])
-    assert 300 < report["tokens"] < 1200
-    assert "The disk is full" in earmark("doctor").stdout
-
-
-@pytest.mark.parametrize("agent", AGENTS)
-def test_doctor_says_that_the_program_has_moved(earmark, program, agent):
-    earmark("install", agent)
-    program.unlink()
-    assert f"It starts {program}, which is gone or cannot be run. Run `earmark install {agent}`" in faults(
-        earmark, agent
-    )
-
-
-def test_doctor_knows_which_hooks_codex_trusts(earmark, home):
-    # The hash is one that Codex 0.177.3 wrote for this hook.
-    hook = {"type": "command", "command": "earmark hook codex Stop", "timeout": 15}
-    path = write(home / ".codex/hooks.json", json.dumps({"hooks": {"Stop": [THEIRS, {"hooks": [hook]}]}}))
-    assert "skipped (Stop)" in faults(earmark, "codex")
-    trusted = "sha256:f9776bdf6f4f9974204b386bc87f536b6a5f41c2500e707e0d7839bd48696c1d"
-    write(home / ".codex/config.toml", f'[hooks.state."{path}:stop:1:0"]\ntrusted_hash = "{trusted}"\n')
-    assert "skipped" not in faults(earmark, "codex")
-    write(path, path.read_text().replace("15", "16"))
-    assert "skipped (Stop)" in faults(earmark, "codex")
-
-
-@pytest.mark.parametrize(
-    ("agent", "name", "edit", "fault"),
-    [
-        ("claude", ".claude/settings.json", ("{", '{"disableAllHooks": true,'), "switched off"),
-        (
-            "claude",
-            ".claude/settings.json",
-            ("earmark' hook claude Stop\"", 'x"'),
-            "Incomplete or outdated hooks",
-        ),
-        ("claude", ".claude.json", ('"earmark"', '"x"'), "Missing MCP server"),
-        ("claude", ".claude/skills/earmark-pause/SKILL.md", ("Call", "Use"), "outdated skills"),
-        ("codex", ".codex/config.toml", ("[", "features.hooks = false\n["), "switched off"),
-        ("gemini", ".gemini/settings.json", ("{", '{"hooksConfig": {"enabled": false},'), "switched off"),
-        ("gemini", ".gemini/settings.json", ("{", "{{"), "line 1"),
-        (
-            "opencode",
-            ".config/opencode/opencode.json",
-            ('"type"', '"enabled": false, "type"'),
-            "switched off",
-        ),
-    ],
-)
-def test_doctor_names_each_fault(earmark, home, agent, name, edit, fault):
-    earmark("install", agent)
-    write(home / name, (home / name).read_text().replace(*edit, 1))
-    assert fault in faults(earmark, agent)
-
-
-@pytest.mark.parametrize(
-    ("edit", "fix"),
-    [((b"Halfway", b"Midways"), "Restore it"), ((b'"format":1', b'"format":99'), "Upgrade earmark")],
-)
-def test_doctor_reports_a_record_that_cannot_be_read(earmark, repo, edit, fix):
-    path = Path(earmark.json("pause", "vat", "-m", "Halfway")["path"])
-    earmark("doctor")
-    path.write_bytes(path.read_bytes().replace(*edit))
-    shown = earmark("doctor", code=1).stdout
-    assert path.name in shown
-    assert fix in shown
-
-
-def test_a_hook_is_known_again_though_windows_spells_its_ending_in_capitals(home):
+def test_a_hook_with_exe_in_capitals_is_recognised(home):
     table = setup_of("claude").hook_table(home / "settings.json", [r"C:\Python\Scripts\earmark.EXE"])
-    table.add_to(file := files.GuestFiles()[table.path])
+    table.add_to(file := files.AgentFiles()[table.path])
     table.remove_from(file)
-    assert file.after is None
+    assert file.text is None
 
 
 @pytest.mark.parametrize("command", ["install", "uninstall"])
 @pytest.mark.parametrize("link", [".claude", ".mcp.json"])
-def test_a_projects_link_leads_no_change_outside_it(earmark, repo, tmp_path, command, link):
+def test_a_link_out_of_the_project_is_refused(earmark, repo, tmp_path, command, link):
     write(tmp_path / "outside/.mcp.json", '{"mcpServers": {"earmark": {"command": "mine"}}}')
     write(tmp_path / "outside/.claude/settings.json", '{"permissions": {"allow": ["mcp__earmark"]}}')
     (repo / link).symlink_to(tmp_path / "outside" / link)
     before = tree(tmp_path)
     assert "leads outside" in earmark(command, "claude", "--project", code=1).stderr
     assert tree(tmp_path) == before
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "named"),
-    [
-        ("home/.config/earmark/config.toml", "emails = 'me@example.com'", "emails"),
-        ("home/.config/earmark/config.toml", "[holds]\nwake_at_limit = ''", "wake_at_limit"),
-        ("home/.config/earmark/config.toml", "[holds.arguments]\nclaude-code = []", "claude-code"),
-        ("shop/.earmark.toml", "keep = ['context']", "[layouts]"),
-        ("shop/.earmark.toml", "[layouts]\nkeep = ['obsidian']", "obsidian"),
-    ],
-)
-def test_doctor_names_a_bad_setting_and_work_goes_on(earmark, repo, tmp_path, monkeypatch, name, text, named):
-    monkeypatch.setenv("EARMARK_OFF", "1")
-    write(tmp_path / name, text)
-    assert named in earmark("doctor", code=1).stdout
-    earmark("pause", "vat", "-m", "Halfway.")
-    assert "Halfway." in earmark("resume").stdout
 
 
 def test_a_hook_whose_program_is_gone_does_not_block_the_agent(earmark, home, program):

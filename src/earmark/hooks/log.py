@@ -1,4 +1,4 @@
-"""Logging what went wrong in a hook."""
+"""Logging what went wrong in a hook, with secrets redacted."""
 
 import traceback
 from contextlib import suppress
@@ -9,7 +9,8 @@ from earmark.redact import redact
 from earmark.system import hook_log
 
 
-def log_failure(agent: str, event: str, error: BaseException) -> None:
+def log_error(agent: str, event: str, error: BaseException) -> None:
+    """Log an expected error as one line, and any other with its traceback."""
     if isinstance(error, EarmarkError | OSError):
         log_warning(agent, event, str(error))
     else:
@@ -18,7 +19,6 @@ def log_failure(agent: str, event: str, error: BaseException) -> None:
 
 
 def log_warning(agent: str, event: str, message: str, details: str = "") -> None:
+    message = one_line(redact(message), 500)
     with suppress(OSError):  # On a full disk there is nowhere left to say so.
-        hook_log.append(
-            one_line(agent, 40) or "-", one_line(event, 40), one_line(redact(message), 500), details
-        )
+        hook_log.append(one_line(agent, 40) or "-", one_line(event, 40), message, details)
