@@ -36,6 +36,11 @@ class Earmark:
     def brief(self, *arguments):
         return self.json("brief", *arguments)["brief"]
 
+    def brief_has(self, words, *arguments):
+        """Which of the words the brief has, in their order. It is how a test follows a prompt or a note."""
+        brief = self.brief(*arguments)
+        return [one for one in words if one in brief]
+
     def texts(self, *arguments, kind=None):
         """Of the items that `show` gives."""
         return [

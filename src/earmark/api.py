@@ -6,9 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
-from earmark import pause, resume
-from earmark.layouts import auto_export
-from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
+from earmark import listing, pause, resume
+from earmark.brief.input import checked_size
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, Filters, HitReport
 from earmark.model.limits import NOTES_BYTES, refuse_above
@@ -30,7 +29,7 @@ from earmark.notes import forget
 from earmark.project import Project as OpenProject
 from earmark.search.results import search
 from earmark.sessions.find import transcript_given
-from earmark.threads import listing, names
+from earmark.threads import names
 from earmark.threads import show as looking
 
 
@@ -57,43 +56,44 @@ class Project:
         """Save what is new in a transcript or session; by default, in the worktree's latest."""
         if status is not None:
             _check_one_of("status", status, (*get_args(Status), *get_args(Phase)))
-        document = dict(notes or {}) | ({"stopped": message} if message else {})
-        refuse_above(NOTES_BYTES, len(str(document)), "The notes")
+        refuse_above(NOTES_BYTES, len(str(notes or "")) + len(message or ""), "The notes")
         project = self._open()
-        found = transcript_given(project, Path(transcript) if transcript else None, session)
-        request = pause.Request(
-            thread=thread, transcript=found, notes=notes_from(document) if document else None, status=status
+        request = pause.PauseRequest(
+            thread=thread,
+            transcript=transcript_given(project, Path(transcript) if transcript else None, session),
+            notes=notes_from(dict(notes or {})),
+            message=message or "",
+            status=status,
         )
-        paused = pause.pause(project, request)
-        if paused.thread:
-            auto_export.after_pause(project, paused.thread)
-        return paused.report()
+        result = pause.pause(project, request)
+        if result.export_error:
+            raise result.export_error
+        return result.report()
 
-    def resume(self, thread: str | None = None, *, budget: int = DEFAULT_BUDGET) -> BriefReport:
+    def resume(self, thread: str | None = None, *, budget: int | None = None) -> BriefReport:
         """Catch up with the thread, make it the active one, lift its hold, and give its brief and queue."""
-        project = self._open()
-        with resume.with_queue(project, resume.resume(project, thread, _checked(budget))) as resumed:
-            return resumed.report()
+        with resume.resume(self._open(), thread, checked_size(budget)) as result:
+            return result.report()
 
     def brief(
         self,
         thread: str | None = None,
         *,
         transcript: str | PathLike[str] | None = None,
-        budget: int = DEFAULT_BUDGET,
+        budget: int | None = None,
     ) -> BriefReport:
-        """What `resume` would give, or the brief of one transcript. Changes nothing."""
+        """Return what `resume` would give, or the brief of one transcript. Changes nothing."""
         if transcript and thread:
             raise EarmarkError("Two things to make a brief of", way_out="Give `thread` or `transcript`")
         if transcript:
-            return resume.brief_of_transcript(self._open(), Path(transcript), _checked(budget)).report()
-        return resume.preview(self._open(), thread, _checked(budget)).report()
+            return resume.preview_transcript(self._open(), Path(transcript), checked_size(budget)).report()
+        return resume.preview(self._open(), thread, checked_size(budget)).report()
 
     def note(self, kind: NoteKind, text: str, *, thread: str | None = None, why: str = "") -> ItemReport:
         """Add one item; by default, to the active thread."""
         _check_one_of("kind", kind, get_args(NoteKind))
         notes = single_note(kind, strip_control_chars(text), {}, why)
-        return item_reports(pause.note(self._open(), notes, thread).noted)[0]
+        return item_reports(pause.note(self._open(), notes, thread).notes.items)[0]
 
     def forget(self, item: str | None = None, *, match: str | None = None, purge: bool = False) -> list[str]:
         """Retract the item with that id, or with those words. Returns the ids that were retracted."""
@@ -141,9 +141,3 @@ class Project:
 def _check_one_of(name: str, given: str, choices: tuple[str, ...]) -> None:
     if given not in choices:
         raise EarmarkError(f"There is no {name} {given!r}", way_out=f"Use one of {', '.join(choices)}")
-
-
-def _checked(budget: int) -> int:
-    if budget < MIN_BUDGET:
-        raise EarmarkError(f"A budget of {budget} tokens is too small", way_out=f"Give at least {MIN_BUDGET}")
-    return budget

@@ -20,6 +20,8 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     emails: list[str] = []
     hooks: dict[str, object] = {}
     holds: dict[str, object] = {}
+    brief: dict[str, object] = {}
+    notes: dict[str, object] = {}
 
 
 def user_file() -> Path:

@@ -1,247 +1,250 @@
-"""Pausing work, and adding notes to it."""
+"""Pausing work: the whole job, in order. The command line, MCP and the API all call `pause` and `note`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from earmark.conversation.contents import Contents
+from earmark.conversation.excerpt import covered
+from earmark.conversation.items import count_items
+from earmark.layouts import auto_export
+from earmark.layouts.settings import NO_OPTIONS, Confirm, ExportOptions, cannot_ask
 from earmark.model.errors import EarmarkError
-from earmark.model.items import Item, random_id
 from earmark.model.notes import Notes
 from earmark.model.records import Phase, Snapshot, Status, Trigger
 from earmark.model.reports import PauseReport
 from earmark.model.sessions import Session, Transcript
-from earmark.model.threads import SnapshotInfo, Thread
-from earmark.notes.add import Noted
+from earmark.model.threads import Thread
+from earmark.notes.add import NewNotes, prepare_notes
+from earmark.notes.cover import Cover, cover_of
 from earmark.notes.forget import retract
 from earmark.project import Project
-from earmark.sessions import seen
-from earmark.sessions.save import catch_up, git_state, saving, session_status
+from earmark.sessions import save, seen
+from earmark.sessions.new_work import NewWork, read_new_work
 from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import latest_transcript
+from earmark.threads.destination import Destination, session_to_pause
 
 if TYPE_CHECKING:
     from earmark.holds.options import HoldOptions
-
-_LARGEST_EMPTY = 200_000  # bytes that a harness writes before the first prompt
-
-
-class Paused(Struct, frozen=True, kw_only=True):
-    thread: Thread | None = None
-    """None if there was nothing to save and no thread to speak of."""
-    snapshot: Snapshot | None = None
-    path: Path | None = None
-    session: Session | None = None
-    counts: dict[str, int] = {}
-    noted: list[Item] = []
-    dropped: list[Item] = []
-    since: list[Item] = []
-    """What was saved since the last pause, by hooks too."""
-    left: Thread | None = None
-    """The named thread that the session was on before."""
-
-    def report(self) -> PauseReport:
-        return PauseReport(
-            thread=self.thread.name if self.thread else None,
-            snapshot=self.snapshot.id if self.snapshot else None,
-            path=str(self.path) if self.path else None,
-            counts=self.counts,
-        )
+    from earmark.layouts.results import ExportResult
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class PauseRequest(Struct, frozen=True, kw_only=True):
     thread: str | None = None
     transcript: Transcript | None = None
     """By default the calling session, else this worktree's latest."""
     guess_session: bool = True
     """False for a caller who is some session, but cannot tell which."""
-    notes: Notes | None = None
+    notes: Notes = field(default_factory=Notes)
+    message: str = ""
     status: Status | Phase | None = None
-    make_thread: bool = False
-    """Make the named thread even if there is nothing to save on it, as for a hold."""
+    hold: "HoldOptions | None" = None
+    export: ExportOptions = NO_OPTIONS
+    confirm: Confirm = cannot_ask
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self.message.strip()) or not self.notes.is_empty or self.notes.is_full
 
 
-def pause(project: Project, request: Request) -> Paused:
-    """For a dry run, give it a rehearsal."""
-    if request.thread is not None and not names.find_named(project, request.thread):
-        names.check_new_name(request.thread)
+class PauseResult(Struct, frozen=True, kw_only=True):
+    thread: Thread | None = None
+    """None if there was nothing to save and no thread to speak of."""
+    snapshots: list[Snapshot] = []
+    path: Path | None = None
+    work: NewWork | None = None
+    given: Notes = field(default_factory=Notes)
+    notes: NewNotes = field(default_factory=NewNotes)
+    cover: Cover = field(default_factory=Cover)
+    left: Thread | None = None
+    """The named thread that the session was on before."""
+    about_hold: str = ""
+    exported: "list[ExportResult]" = []
+    export_error: EarmarkError | None = None
+    """The pause is saved even if a layout's file could not be written, so the caller raises this last."""
+
+    @property
+    def session(self) -> Session | None:
+        return self.work.session if self.work else None
+
+    def report(self) -> PauseReport:
+        return PauseReport(
+            thread=self.thread.name if self.thread else None,
+            snapshot=self.snapshots[-1].id if self.snapshots else None,
+            path=str(self.path) if self.path else None,
+            counts=count_items(self.snapshots),
+            failed_checks=self.notes.failures,
+        )
+
+
+def pause(project: Project, request: PauseRequest) -> PauseResult:
+    """Save a session and its notes on a thread. For a dry run, give it `project.dry_run()`."""
     transcript = request.transcript or project.caller
     if not transcript and request.guess_session:
-        transcript = _guess(project, request)
-    has_thread = _existing(project, request.thread) or (request.make_thread and request.thread)
-    if not transcript and not request.notes and not has_thread:
-        raise EarmarkError(
-            f"There is no session to pause in {project.location.root}",
-            way_out="Give one with --transcript FILE or --session ID, or save a message with -m",
-        )
-    return _or_print(project, request, transcript, "pause")
+        transcript = session_to_pause(project, request.thread, has_notes=request.has_notes)
+
+    # Compute first: whatever can be refused is refused before the first write.
+    draft = project.dry_run()
+    result = _compute(draft, request, transcript, "pause")
+    if request.hold:
+        from earmark.holds.options import hold_terms, start_hold
+
+        held = result.thread or project.active
+        if not held:
+            raise EarmarkError(
+                "There is no work here to hold", way_out="Start a thread with `earmark pause NAME -m TEXT`"
+            )
+        terms = hold_terms(project, request.hold, held.sessions)
+
+    result = _write(project, draft, result, request, transcript, "pause")
+    if request.hold and (held := result.thread or project.active):
+        result = replace(result, about_hold=start_hold(project, held, terms))
+    if result.thread:
+        try:
+            exported = auto_export.after_pause(project, result.thread, request.export, request.confirm)
+            result = replace(result, exported=exported)
+        except EarmarkError as error:
+            result = replace(result, export_error=error)
+    return result
 
 
-def pause_and_hold(project: Project, request: Request, options: "HoldOptions") -> tuple[Paused, str]:
-    """Pause, then hold the thread. A bad hold is refused before anything is saved."""
-    from earmark.holds.options import hold_terms, start_hold
-
-    request = replace(request, make_thread=True)
-    preview = pause(project.dry_run(), request).thread if options.until or options.wake else None
-    terms = hold_terms(project, options, preview.sessions if preview else [])
-    paused = pause(project, request)
-    thread = paused.thread or project.active
-    if not thread:
-        raise EarmarkError(
-            "There is no work here to hold", way_out="Start a thread with `earmark pause NAME -m TEXT`"
-        )
-    return paused, start_hold(project, thread, terms)
-
-
-def note(project: Project, notes: Notes, thread: str | None = None) -> Paused:
-    """Add to a thread: the one named, else the calling session's, else the active one."""
-    if thread is not None and not names.find_named(project, thread):
-        if any(other.name for other in project.threads):
-            raise names.unknown_thread(project, thread)
-        names.check_new_name(thread)
+def note(project: Project, notes: Notes, thread: str | None = None) -> PauseResult:
+    """Add notes that cover nothing: to the thread named, else the calling session's, else the active one."""
+    if thread is not None and not names.find_named(project, thread) and any(t.name for t in project.threads):
+        raise names.unknown_thread(project, thread)
     transcript = project.caller if thread is None else None
     if thread is None and not transcript and not project.active:
         transcript = latest_transcript(project)
-    return _or_print(project, Request(thread=thread, notes=notes), transcript, "note")
+    request, draft = PauseRequest(thread=thread, notes=notes), project.dry_run()
+    return _write(project, draft, _compute(draft, request, transcript, "note"), request, transcript, "note")
 
 
-def _guess(project: Project, request: Request) -> Transcript | None:
-    """The latest session, unless all of it is saved on a thread other than the one in hand."""
-    transcript = latest_transcript(project)
-    if not transcript:
-        return None
-    key = transcript.key
-    heads, own = project.threads.heads_of_session(key), project.threads.of_session(key)
-    saved = heads[-1].session if heads else None
-    if saved and own.name:
-        in_hand = _existing(project, request.thread)
-        elsewhere = own.id != in_hand.id if in_hand else bool(request.thread and request.notes)
-        stays = elsewhere and not (request.thread and names.is_automatic(own, key))
-        if stays and saved.prompts >= session_status(project, transcript).prompts:
-            return None
-    return transcript
-
-
-def _existing(project: Project, name: str | None) -> Thread | None:
-    return project.active if name is None else names.find_named(project, name)
-
-
-def _or_print(project: Project, request: Request, transcript: Transcript | None, trigger: Trigger) -> Paused:
-    """Whatever can be refused is refused before the first write, and a failed write loses nothing."""
-    notes = request.notes or Notes()
-    may_be_refused = notes.drop or any(getattr(decision, "supersedes", "") for decision in notes.decisions)
-    may_be_empty = not request.notes and transcript is not None and transcript.size < _LARGEST_EMPTY
-    if not project.is_dry_run and (may_be_refused or (may_be_empty and not project.store.path.is_dir())):
-        rehearsed = _pause(project.dry_run(), request, transcript, trigger)
-        if not rehearsed.thread:
-            return rehearsed
-    try:
-        with project.writing():
-            paused = _pause(project, request, transcript, trigger)
-    except OSError as error:
-        from earmark.brief.build import subject_of
-        from earmark.brief.render import render
-
-        rehearsal = project.dry_run()
-        thread = _pause(rehearsal, request, transcript, trigger).thread
+def _compute(
+    draft: Project, request: PauseRequest, transcript: Transcript | None, trigger: Trigger
+) -> PauseResult:
+    """Make the pause's records in `draft`, whose store is in memory."""
+    destination = Destination(draft, request.thread, transcript)
+    starts_thread = request.has_notes or bool(request.hold and request.thread)
+    if not transcript and not destination.thread.name and not starts_thread:
         raise EarmarkError(
-            f"Cannot write to {project.store.path}: {error.strerror or error}",
-            way_out="What was not saved is printed above. Fix that and try again, or set EARMARK_DIR",
-            unsaved=render(subject_of(rehearsal, thread), None).text if thread else "",
-        ) from error
-    auto.push_soon(project)
-    return paused
+            f"There is no session to pause in {draft.location.root}",
+            way_out="Give one with --transcript FILE or --session ID, or save a message with -m",
+        )
+    work = read_new_work(draft, transcript) if transcript else None
+    is_bare = not (request.thread or request.hold or request.status or destination.thread.name)
+    has_work = bool(work and work.session.did_work and not (is_bare and work.session.is_greeting))
+    if not (has_work or starts_thread or destination.thread.name):
+        return PauseResult(work=work)
+    if has_work or starts_thread:
+        destination.create_and_join()
+    if not transcript and request.has_notes and (request.notes.drop or draft.note_source == "agent"):
+        save.catch_up(draft, destination.thread)  # What the notes quote may not be saved yet.
 
-
-def _pause(project: Project, request: Request, transcript: Transcript | None, trigger: Trigger) -> Paused:
-    earlier_pauses = {head.id for head in project.store.catalog().heads if head.trigger == "pause"}
-    own = project.threads.of_session(transcript.key) if transcript else None
-    target = _Target(project, request.thread, transcript)
-    if transcript:
-        draft, noted = _save_session(target, transcript, request.notes, trigger)
-    else:
-        draft, noted = _save_notes(target, request, trigger)
-
-    thread = target.thread
-    if not thread.heads and not thread.name:
-        return Paused(session=draft.session)
-    retract(project, thread, noted.dropped if noted else [])
-    thread = names.ensure_name(project, thread)
-    if request.status or (draft.last and trigger == "pause"):
-        names.set_status(project, thread, request.status or "active")
-    if trigger == "pause" or not project.active:
-        project.activate(thread)
-    if trigger == "pause" and draft.session:
-        seen.mark_paused(project, draft.session)
+    work = work if has_work or request.has_notes else None
+    notes, cover = _check_notes(draft, destination.thread, work, request, trigger)
+    snapshots = _add_snapshots(draft, destination.thread, work, notes, cover, trigger)
+    retract(draft, destination.thread, notes.dropped)
+    thread = names.ensure_name(draft, destination.thread)
+    if request.status or (snapshots and trigger == "pause"):
+        names.set_status(draft, thread, request.status or "active")
     labels = {item_id: label for head in thread.heads for item_id, label in head.labels.items()}
-    return Paused(
-        thread=target.thread,
-        snapshot=draft.last,
-        path=project.store.path_of(draft.last) if draft.last and not project.is_dry_run else None,
-        session=draft.session,
-        counts=dict(draft.counts),
-        noted=[replace(item, label=labels.get(item.id, "")) for item in noted.items] if noted else [],
-        dropped=noted.dropped if noted else [],
-        since=project.recent_items(_since_last_pause(thread, earlier_pauses)),
-        left=own if own and own.name and own.id not in thread.ids else None,
+    labelled = [replace(item, label=labels.get(item.id, "")) for item in notes.items]
+    return PauseResult(
+        thread=destination.thread,
+        snapshots=snapshots,
+        work=work,
+        given=request.notes,
+        notes=replace(notes, items=labelled),
+        cover=cover,
+        left=destination.left,
     )
 
 
-class _Target:
-    """The thread that a pause goes to, which may not exist until it is settled."""
-
-    def __init__(self, project: Project, name: str | None, transcript: Transcript | None) -> None:
-        self.project, self._name = project, name
-        self._session = transcript.key if transcript else ""
-        thread, own = _existing(project, name), project.threads.of_session(self._session)
-        self._takes_along = bool(transcript) and names.is_automatic(own, self._session)
-        if transcript and (name is None or (self._takes_along and not thread)):
-            thread = own
-        self._id = thread.id if thread else random_id()
-
-    @property
-    def thread(self) -> Thread:
-        return self.project.threads.by_id(self._id)
-
-    def settle(self) -> None:
-        """Name it and join it. That comes before the snapshot, so that a crash hides no work."""
-        if self._name is not None and self._name not in (self.thread.name, *self.thread.names):
-            names.create(self.project, self._name, self._id)
-        if self._session:
-            names.join(self.project, self._session, self.thread, merge=self._takes_along)
+def _check_notes(
+    draft: Project, thread: Thread, work: NewWork | None, request: PauseRequest, trigger: Trigger
+) -> tuple[NewNotes, Cover]:
+    """Hold the notes against the thread as it will be with the new work, and see what they cover."""
+    if not request.has_notes:
+        return NewNotes(), Cover()
+    preview = draft.dry_run()
+    if work:
+        writer = SnapshotWriter(preview, thread.id, trigger)
+        writer.add_parts(work.parts)
+        writer.write()
+    contents = Contents(preview, thread)
+    session_key = work.session.key if work else draft.caller.key if draft.caller else ""
+    notes = prepare_notes(preview, contents, request.notes, message=request.message, session_key=session_key)
+    if not (work and request.notes.is_full and trigger == "pause"):
+        return notes, Cover()
+    return notes, cover_of(preview, contents, session_key)
 
 
-def _save_session(
-    target: _Target, transcript: Transcript, notes: Notes | None, trigger: Trigger
-) -> tuple[SnapshotWriter, Noted | None]:
-    project = target.project
-    if project.threads.of_session(transcript.key).heads:
-        target.settle()
-    with saving(project, transcript, trigger, thread_id=target.thread.id) as draft:
-        if noted := Noted(draft, notes, transcript.key) if notes else None:
-            draft.add(noted.items)
-        if noted or (draft.session and draft.session.did_work):
-            target.settle()
-    return draft, noted
+def _add_snapshots(
+    draft: Project, thread: Thread, work: NewWork | None, notes: NewNotes, cover: Cover, trigger: Trigger
+) -> list[Snapshot]:
+    writer = SnapshotWriter(draft, thread.id, trigger)
+    parts = work.parts if work else []
+    if not (parts or notes.items or notes.closed or notes.title or cover.others is not None):
+        return []
+    location = save.location_of(draft, work.session.transcript) if work else draft.location
+    writer.worktree = location.worktree
+    writer.git = save.git_state(location) if work or trigger == "pause" else None
+    writer.session = work.session if work else None
+    if cover.others is not None:
+        parts = [replace(part, excerpt=covered(part.excerpt)) for part in parts]
+    writer.add_parts(parts)
+    writer.add([*notes.items, *notes.closed])
+    writer.title, writer.covers = notes.title, cover.others
+    writer.write()
+    return writer.written
 
 
-def _save_notes(target: _Target, request: Request, trigger: Trigger) -> tuple[SnapshotWriter, Noted | None]:
-    project, notes = target.project, request.notes
-    if notes and notes.drop:
-        catch_up(project, target.thread)
-    draft = SnapshotWriter(project, target.thread.id, trigger)
-    if noted := Noted(draft, notes, project.caller.key if project.caller else "") if notes else None:
-        draft.add(noted.items)
-    if not draft.is_empty or request.make_thread:
-        draft.git = git_state(project.location) if trigger == "pause" else None
-        target.settle()
-    draft.write()
-    return draft, noted
+def _write(
+    project: Project,
+    draft: Project,
+    result: PauseResult,
+    request: PauseRequest,
+    transcript: Transcript | None,
+    trigger: Trigger,
+) -> PauseResult:
+    """Write the draft's records. If that fails, the error carries what they held, so nothing is lost."""
+    if not result.thread:
+        return result
+    try:
+        with project.writing():
+            if project.has_changed_since(draft):
+                draft = project.dry_run()
+                result = _compute(draft, request, transcript, trigger)
+            project.commit(draft)
+            _remember(project, result, trigger)
+    except OSError as error:
+        from earmark.brief.build import build_brief
+        from earmark.brief.input import Size
+
+        raise EarmarkError(
+            f"Cannot write to {project.store.path}: {error.strerror or error}",
+            way_out="What was not saved is printed above. Fix that and try again, or set EARMARK_DIR",
+            unsaved=build_brief(draft, result.thread, Size(full=True), stored=False).text
+            if result.thread
+            else "",
+        ) from error
+    auto.push_soon(project)
+    is_on_disk = result.snapshots and not project.is_dry_run
+    return replace(result, path=project.store.path_of(result.snapshots[-1]) if is_on_disk else None)
 
 
-def _since_last_pause(thread: Thread, earlier_pauses: set[str]) -> tuple[SnapshotInfo, ...]:
-    ends = [index + 1 for index, head in enumerate(thread.heads) if head.id in earlier_pauses]
-    return thread.heads[max(ends, default=0) :]
+def _remember(project: Project, result: PauseResult, trigger: Trigger) -> None:
+    """Update what only this machine keeps."""
+    if result.thread and (trigger == "pause" or not project.active):
+        project.activate(result.thread)
+    if result.work:
+        save.remember_read(project, result.work)
+        if trigger == "pause":
+            seen.mark_paused(project, result.work.session)
+        if result.cover.lacking:
+            seen.mark_handed_prompts(project, result.work.session.key, result.cover.compaction)

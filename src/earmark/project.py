@@ -1,8 +1,8 @@
-"""One project as a workflow sees it: its place, its store, the clock, and who is asking."""
+"""One project: where it lies, its store, the clock, and who is asking."""
 
 import copy
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -13,18 +13,16 @@ from earmark import agents
 from earmark.config import settings_or_defaults
 from earmark.git.run import ask_git
 from earmark.model.errors import Warn
-from earmark.model.items import Item, Source
+from earmark.model.items import Source
 from earmark.model.records import FORMAT, Record, Retraction, record_id
 from earmark.model.sessions import Transcript
-from earmark.model.threads import SnapshotInfo, Thread
+from earmark.model.threads import Thread
 from earmark.store import known_projects
-from earmark.store.fold import fold
 from earmark.store.location import Location, adopt, locate, real
 from earmark.store.store import MemoryStore, Store
 from earmark.store.threads import Threads
 
 R = TypeVar("R", bound=Record)
-_RECENT_ITEMS = 1000
 TICK = timedelta(microseconds=1)
 
 
@@ -66,13 +64,29 @@ class Project:
         waiting = self.location.waiting
         unadopted = waiting and not self.location.store.is_dir() and (waiting.is_dir() or not explicit)
         self.store = Store(waiting if waiting and unadopted else self.location.store, self.warn)
+        self._began_with = 0
         self._folded: tuple[object, int, Threads] | None = None
 
     def dry_run(self) -> "Project":
-        """A twin whose writes stay in memory."""
-        twin = copy.copy(self)
-        twin.store = MemoryStore.of(self.store)
-        return twin
+        """Return a copy whose writes stay in memory."""
+        copied = copy.copy(self)
+        copied.store = MemoryStore(self.store)
+        copied._began_with = self._record_count()
+        return copied
+
+    def has_changed_since(self, draft: "Project") -> bool:
+        """Whether another process has written since `dry_run` made the draft. Call it while `writing`."""
+        return self._record_count() != draft._began_with
+
+    def commit(self, draft: "Project") -> None:
+        """Write the records that were added to a draft, in their order. Call it while `writing`."""
+        assert isinstance(draft.store, MemoryStore)
+        for record, packed_events in draft.store.new_records():
+            self.add(record, packed_events)
+
+    def _record_count(self) -> int:
+        catalog = self.store.catalog()
+        return len(catalog.marks) + len(catalog.heads)
 
     @property
     def is_dry_run(self) -> bool:
@@ -92,25 +106,10 @@ class Project:
 
     @property
     def threads(self) -> Threads:
-        catalog = self.store.catalog()
-        size = len(catalog.marks) + len(catalog.heads)
+        catalog, size = self.store.catalog(), self._record_count()
         if not self._folded or self._folded[0] is not catalog or self._folded[1] != size:
             self._folded = catalog, size, Threads(catalog.marks, catalog.heads)
         return self._folded[2]
-
-    def items(self, thread: Thread, *, until: str = "") -> list[Item]:
-        """The thread's folded items, up to the snapshot with the id `until` if one is given."""
-        heads = [head for head in thread.heads if not until or head.id <= until]
-        return fold(self.store.snapshots(heads), self.retractions)
-
-    def recent_items(self, heads: Sequence[SnapshotInfo]) -> list[Item]:
-        """Folded from the last of these snapshots, so that the cost does not grow with the session."""
-        recent, size = [], 0
-        for snapshot in self.store.snapshots(reversed(heads)):
-            recent.append(snapshot)
-            if (size := size + len(snapshot.items)) > _RECENT_ITEMS:
-                break
-        return fold(recent, self.retractions)
 
     @property
     def retractions(self) -> list[Retraction]:
@@ -132,8 +131,8 @@ class Project:
         return kind(format=FORMAT, id=record_id(at), thread=thread_id, author=self.author, at=at, **fields)
 
     def add(self, record: Record, packed_events: bytes = b"") -> None:
-        if self.author not in (written_here := self._authors_here()):
-            self.store.write_local("authors", [*written_here, self.author])
+        if record.author not in (written_here := self._authors_here()):
+            self.store.write_local("authors", [*written_here, record.author])
         self.store.add(record, packed_events)
 
     @cached_property

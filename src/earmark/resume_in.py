@@ -12,6 +12,7 @@ from subprocess import Popen
 from msgspec import Struct
 
 from earmark.agents import AGENTS, launching
+from earmark.brief.input import DEFAULT_SIZE, Size
 from earmark.git import repository
 from earmark.git.run import run_git
 from earmark.holds import hold, queue
@@ -19,18 +20,16 @@ from earmark.holds.deliver import busy_message, delivery_lock
 from earmark.holds.launch import Launch, may_be_open, resumable_session
 from earmark.holds.wake_permissions import is_woken
 from earmark.layouts import auto_export
-from earmark.model.briefs import DEFAULT_BUDGET
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.sessions import Session
 from earmark.model.text import one_line
 from earmark.model.threads import Thread, slug
 from earmark.project import Project
-from earmark.resume import caught_up
 from earmark.sessions.save import catch_up
 from earmark.store.location import real
 from earmark.sync import auto
 from earmark.threads import names
-from earmark.threads.choose import Choice, choose
+from earmark.threads.choose import Choice, caught_up, choose
 
 _RECENT = timedelta(days=1)
 _CARRY_ON = (
@@ -43,7 +42,7 @@ class ResumeInRequest(Struct, frozen=True, kw_only=True):
     agent: str
     thread: str | None = None
     arguments: Sequence[str] = ()
-    budget: int | None = DEFAULT_BUDGET
+    size: Size = DEFAULT_SIZE
     headless: bool = False
 
 
@@ -98,7 +97,7 @@ def _prepare_launch(
         session,
         headless=request.headless,
         instruction=_CARRY_ON if was_cut_off else "",
-        budget=request.budget,
+        size=request.size,
         until=choice.until,
     )
 

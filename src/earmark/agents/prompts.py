@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
+from earmark.model.brief_marks import OPENING, without_briefs
 from earmark.model.events import Prompt
 
 RESUME = "earmark-resume"
 _OWN_COMMAND = r"\A\[?[/$](?:earmark:)?(earmark-(?:pause|resume|wrapup))\b(?:\]\([^)\n]*\))?"
-_BRIEF_NOTICE = "\nA record of earlier work."
 
 
 def without_blocks(text: str, tags: Iterable[str]) -> str:
@@ -35,26 +35,11 @@ def prompts_in(
     """The prompt, if anything is left of it. earmark's skills and briefs become the name of a command."""
     text = text.replace("\r\n", "\n").strip()
     command = command.removeprefix("earmark:")
-    if "earmark" in text or _BRIEF_NOTICE in text:
+    if "earmark" in text or OPENING in text:
         if typed := re.match(_OWN_COMMAND, text):
             command, text = typed[1], text[typed.end() :].strip()
         skill = re.search(r'<earmark skill="(\w+)">', text)
-        own = _without_brief(without_blocks(text, ["earmark"]))
+        own = without_briefs(without_blocks(text, ["earmark"]))
         if own != text:
             command, text = command or (f"earmark-{skill[1]}" if skill else RESUME), own
     return [Prompt(id, at, text, command, mid_turn)] if text or command else []
-
-
-def _without_brief(text: str) -> str:
-    """A brief that was pasted in runs from its title through its sections to its closing hint."""
-    before, notice, after = text.partition(_BRIEF_NOTICE)
-    before, _, title = before.rstrip().rpartition("\n")
-    if not notice or "# " not in title:
-        return text
-    paragraphs = after.split("\n\n")[1:]
-    last = max((n for n, paragraph in enumerate(paragraphs) if _of_a_brief(paragraph)), default=-1)
-    return "\n\n".join([f"{before}\n{title.partition('# ')[0]}".strip(), *paragraphs[last + 1 :]]).strip()
-
-
-def _of_a_brief(paragraph: str) -> bool:
-    return paragraph.startswith("## ") or "`earmark show " in paragraph

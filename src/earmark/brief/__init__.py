@@ -1,1 +1,1 @@
-"""Fold, rank, fit and render. Pure."""
+"""The brief: notes, facts, and the conversation that no notes cover."""

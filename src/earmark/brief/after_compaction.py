@@ -1,56 +1,70 @@
-"""Giving a session back what a compaction took from it."""
+"""Giving a session back what a compaction took from it: the notes, and the user's words."""
 
+from collections.abc import Sequence
+
+from earmark.brief.input import CONVERSATION_BUDGET, Brief, BriefInput, Size
 from earmark.brief.render import render
-from earmark.brief.standing import standing
-from earmark.language.words import terms
-from earmark.model import traits
-from earmark.model.briefs import DEFAULT_BUDGET, Subject
-from earmark.model.events import Compaction
-from earmark.model.items import Item
+from earmark.conversation.contents import Contents
+from earmark.conversation.excerpt import ending_only
+from earmark.model.facts import WrittenPlan
+from earmark.model.messages import Message
+from earmark.notes.cover import last_compaction
+from earmark.notes.current import current_notes
 from earmark.project import Project
+from earmark.sessions import seen
 from earmark.threads.names import proposed_name
 
-_ALWAYS = ("rule", "document")
-_OFTEN_LOST = ("goal", "remark", "decision", "dead_end", "blocker", "environment")
-_OF_THE_MOMENT = ("stopped", "question", "command", "report")
-"""The turn goes on, and the agent knows where it stands."""
-_COVERED = 0.7
-_SNAPSHOTS_SEARCHED = 10
+_OF_THE_MOMENT = ("stopped", "next", "summary")
+"""The work has gone on since these were written, and the agent knows where it stands."""
 
 
-def recall(project: Project, session_key: str, summary: str, *, max_characters: int) -> str:
-    """The rules, the documents and what else the summary lacks. An empty `summary` is an unknown one."""
-    thread = project.threads.of_session(session_key)
-    said = terms(summary)
-
-    def is_wanted(item: Item) -> bool:
-        if item.kind in _ALWAYS:
-            return True
-        if item.kind in _OF_THE_MOMENT or traits.UNFINISHED in item.tags:
-            return False
-        if not summary:
-            return item.kind in _OFTEN_LOST
-        own = terms(item.text)
-        return len(own & said) < _COVERED * len(own)
-
-    items = list(filter(is_wanted, standing(project.items(thread))))
-    if not items:
+def after_compaction(project: Project, session_key: str, *, max_bytes: int) -> str:
+    """Return the text for the session, or nothing if there are neither notes nor words of the user's."""
+    contents = Contents(project, project.threads.of_session(session_key))
+    notes = [item for item in current_notes(contents.items) if item.kind not in _OF_THE_MOMENT]
+    messages = users_words(contents.uncovered())
+    if not notes and not messages:
         return ""
-    subject = Subject(
+    thread = contents.thread
+    kept = BriefInput(
         name=thread.name or proposed_name(project, thread),
         headline="kept through the compaction",
-        items=items,
         now=project.now(),
+        notes=notes,
+        facts=[
+            fact for fact in contents.facts if isinstance(fact, WrittenPlan) and fact.verdict == "approved"
+        ],
+        messages=messages,
+        uncovered=len(messages),
+        lacks_prompts=contents.lacks_prompts,
         own_authors=project.own_authors,
         stored=not project.is_dry_run,
+        only_prompts=True,
     )
-    return render(subject, DEFAULT_BUDGET, max_characters=max_characters).text
+    brief = render(kept, Size(max_bytes=max_bytes))
+    if not brief.lacks_prompts and (compaction := last_compaction(contents, session_key)):
+        seen.mark_handed_prompts(project, session_key, compaction.event)
+    return brief.text
 
 
-def last_compaction(project: Project, session_key: str) -> Compaction | None:
-    """Of those that were saved lately."""
-    for head in reversed(project.threads.heads_of_session(session_key)[-_SNAPSHOTS_SEARCHED:]):
-        for event in reversed(project.store.events(head)):
-            if isinstance(event, Compaction):
-                return event
-    return None
+def words_for_writer(project: Project, name: str, messages: Sequence[Message], *, max_bytes: int) -> Brief:
+    """Return the user's words among the messages, for a writer of notes that cannot see them."""
+    words = BriefInput(
+        name=name,
+        headline="what the user said earlier",
+        now=project.now(),
+        messages=users_words(messages),
+        own_authors=project.own_authors,
+        stored=False,
+        only_prompts=True,
+    )
+    return render(words, Size(budget=CONVERSATION_BUDGET, max_bytes=max_bytes))
+
+
+def users_words(messages: Sequence[Message]) -> list[Message]:
+    """Keep what the user said, each prompt with the end of the reply that it may answer."""
+    kept = []
+    for before, message in zip([None, *messages], messages, strict=False):
+        if message.is_users and message.pieces:
+            kept += [ending_only(before), message] if before and not before.is_users else [message]
+    return kept

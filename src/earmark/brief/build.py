@@ -1,117 +1,93 @@
-"""Gathering what a brief is made from, including what has changed since the pause."""
+"""Gathering a thread's notes, facts and uncovered conversation, and making its brief."""
 
-from datetime import datetime, timedelta
+from collections.abc import Iterable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.git import repository
-from earmark.layouts import auto_export
-from earmark.model.briefs import Subject
-from earmark.model.records import GitState
-from earmark.model.text import ago, counted, one_line
-from earmark.model.threads import SnapshotInfo, Thread
+from earmark import config
+from earmark.brief.changes import compare_with_git, others_at_work
+from earmark.brief.input import CONVERSATION_BUDGET, MIN_BUDGET, Brief, BriefInput, Size
+from earmark.brief.render import render
+from earmark.conversation.contents import Contents
+from earmark.model.errors import EarmarkError
+from earmark.model.messages import Message
+from earmark.model.threads import Thread
+from earmark.notes.current import current_notes
 from earmark.project import Project
-from earmark.redact import redact
-from earmark.sessions import state
-from earmark.threads.describe import agent_of
+from earmark.sessions import seen
 from earmark.threads.names import proposed_name
 
-_FILES_NAMED = 8
-_STILL_WORKING = timedelta(minutes=2)
+
+class BriefSettings(Struct, forbid_unknown_fields=True):
+    budget: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.budget is not None and self.budget < MIN_BUDGET:
+            raise ValueError(f"`budget` must be at least {MIN_BUDGET}")
 
 
-def subject_of(project: Project, thread: Thread, *, until: str = "") -> Subject:
-    """`until` is the id of the last snapshot to take."""
-    thread = project.threads.by_id(thread.id)
-    heads = sorted((h for h in thread.heads if not until or h.id <= until), key=lambda h: (h.worked, h.id))
+def build_brief(
+    project: Project, thread: Thread, size: Size, *, until: str = "", stored: bool = True
+) -> Brief:
+    """Return the thread's brief, as of the snapshot `until` if one is given."""
+    size = with_settings(project, size)
+    return render(replace(gather(project, Contents(project, thread, until=until), size), stored=stored), size)
+
+
+def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
+    thread = contents.thread
+    is_large = size.full or (size.budget or 0) > CONVERSATION_BUDGET
+    uncovered = contents.uncovered(whole=is_large)
     sessions = thread.sessions
-    if until:
-        sessions = list(
-            {s.session.key: s.session for s in project.store.snapshots(heads) if s.session}.values()
-        )
-    git, paused = _last_git_state(project, heads)
-    own_files = auto_export.own_files(project) if git else set()
-    in_git = project.location.git_folder is not None
-    commit = repository.commit_of(project.location.root, "HEAD") if git and in_git else ""
-    doubts = _doubts(project, git, commit) if git and in_git else []
-    changes = (
-        _changes(project, git, commit, paused, own_files) if git and paused and in_git and not doubts else []
-    )
-    if until and until != thread.heads[-1].id:
-        doubts.insert(0, "This is an earlier snapshot; the thread has gone on since.")
-    return Subject(
+    git = compare_with_git(project, contents)
+    warnings = [*git.warnings, *others_at_work(project, thread)]
+    if len(contents.heads) < len(thread.heads):
+        sessions = list({s.session.key: s.session for s in contents.snapshots if s.session}.values())
+        warnings.insert(0, "This is an earlier snapshot; the thread has gone on since.")
+    by_work = sorted(contents.heads, key=lambda head: (head.worked, head.id))
+    branch = next((head.branch for head in reversed(by_work) if head.branch), "")
+    return BriefInput(
         name=thread.name or proposed_name(project, thread),
-        items=project.items(thread, until=until),
         now=project.now(),
+        title=next((head.title for head in reversed(contents.heads) if head.title), ""),
+        notes=current_notes(contents.items),
+        facts=contents.facts,
+        messages=contents.conversation() if size.full else uncovered,
+        uncovered=count_turns(uncovered),
+        lacks_prompts=contents.lacks_prompts and not is_large,
         sessions=tuple(sessions),
-        agent=agent_of(sessions[-1]) if sessions else "",
-        branch=git.branch if git else next((head.branch for head in reversed(heads) if head.branch), ""),
-        git=git and _without(git, own_files),
-        doubts=tuple(map(redact, doubts + _others_at_work(project, thread))),
-        changes=tuple(map(redact, changes)),
+        branch=git.at_pause.branch if git.at_pause else branch,
+        git=git.at_pause,
+        warnings=tuple(warnings),
+        changes=git.changes,
         own_authors=project.own_authors,
+        snapshots=seen.last_snapshots(contents.heads),
     )
 
 
-def _last_git_state(project: Project, heads: list[SnapshotInfo]) -> tuple[GitState | None, datetime | None]:
-    pauses = (head for head in reversed(heads) if head.trigger not in ("note", "import"))
-    for snapshot in project.store.snapshots(pauses):
-        if snapshot.git:
-            unpaused = (
-                snapshot.session.updated if snapshot.session and snapshot.trigger == "catch-up" else None
-            )
-            return snapshot.git, unpaused or snapshot.at
-    return None, None
+def mark_briefed(project: Project, session_key: str, brief: Brief) -> None:
+    """Note that a session has been given the brief, so that its full notes will cover what that told of."""
+    seen.mark_given(project, session_key, brief.snapshots, lacks_prompts=brief.lacks_prompts)
 
 
-def _without(git: GitState, paths: set[str]) -> GitState:
-    staged, modified, untracked = (
-        tuple(path for path in listed if path not in paths)
-        for listed in (git.staged, git.modified, git.untracked)
-    )
-    return replace(git, staged=staged, modified=modified, untracked=untracked)
+def count_turns(messages: Iterable[Message]) -> int:
+    """Count from each session's first message to its last, since an excerpt may lack those between."""
+    turns: dict[str, list[int]] = {}
+    for message in messages:
+        if message.role != "aside":
+            turns.setdefault(message.session, []).append(message.turn)
+    return sum(max(numbers) - min(numbers) + 1 for numbers in turns.values())
 
 
-def _doubts(project: Project, git: GitState, head: str) -> list[str]:
-    root, branch, doubts = project.location.root, one_line(git.branch, 100), []
-    current = repository.current_branch(root)
-    missing = git.head not in ("", head) and not repository.commit_of(root, git.head)
-    if branch and branch not in ("main", "master"):
-        default = repository.default_branch(root)
-        if repository.is_merged(root, git.branch, default):
-            doubts.append(f"Branch {branch} has been merged into {one_line(default)}.")
-    if branch and git.branch != current:
-        if not repository.has_branch(root, git.branch):
-            doubts.append(f"Branch {branch} {'is not in this repository' if missing else 'is gone'}.")
-        checked_out = f"{one_line(current, 100)} is checked out" if current else "HEAD is detached"
-        doubts.append(f"The work was on branch {branch}, but {checked_out} here.")
-    if missing:
-        doubts.append(f"Its last commit, {one_line(git.head)[:7]}, is not on this machine.")
-    return doubts
+def with_settings(project: Project, size: Size) -> Size:
+    """Fill in the budget that the user has set. Broken settings must not stop a resume."""
+    try:
+        return replace(size, budget=size.budget or brief_settings().budget)
+    except EarmarkError as error:
+        project.warn(str(error))
+        return size
 
 
-def _changes(project: Project, git: GitState, head: str, paused: datetime, own: set[str]) -> list[str]:
-    root, changes = project.location.root, []
-    if head and head != git.head:
-        if new := repository.count_commits(root, head, *([f"^{git.head}"] if git.head else [])):
-            changes.append(f"{counted(new, 'new commit')}.")
-        if git.head and (lost := repository.count_commits(root, git.head, f"^{head}")):
-            changes.append(f"HEAD no longer has {counted(lost, 'commit')} that it had (a rebase or a reset).")
-    if files := [file for file in repository.changed_files(root, git, paused) if file not in own]:
-        more = f" and {len(files) - _FILES_NAMED:,} more" if files[_FILES_NAMED:] else ""
-        changes.append(f"Changed: {', '.join(one_line(file, 120) for file in files[:_FILES_NAMED])}{more}.")
-    return changes
-
-
-def _others_at_work(project: Project, thread: Thread) -> list[str]:
-    now, caller = project.now(), project.caller
-    for session in reversed(thread.sessions[-5:]):
-        if session.key not in thread.joined or (caller and caller.key == session.key) or not session.updated:
-            continue
-        if project.threads.heads_of_session(session.key)[-1].trigger == "pause" or session.ending == "limit":
-            continue
-        mid_turn = session.ending == "cut-off" and now - session.updated < _STILL_WORKING
-        if mid_turn or state.read(session.key).is_open(now.timestamp()):
-            age = ago(now - session.updated)
-            return [f"A session in {agent_of(session)} may still be on this thread: it last worked {age}."]
-    return []
+def brief_settings() -> BriefSettings:
+    return config.read_settings(BriefSettings, "brief")

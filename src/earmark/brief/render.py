@@ -1,134 +1,149 @@
-"""The brief as text."""
+"""The brief as Markdown, within its size."""
 
-from collections.abc import Iterator
+import re
 from math import inf
 
-from msgspec.structs import replace
-
-from earmark.brief import lines
-from earmark.brief.files import GROUPS, file_lines
-from earmark.brief.fit import Choice, fit
-from earmark.brief.lines import Line, Voice
-from earmark.brief.rank import DOUBTS, NOTED, Ranked, rank
-from earmark.brief.sections import section, together
-from earmark.brief.standing import standing
+from earmark.brief import conversation, lines
+from earmark.brief.facts import fact_lines
+from earmark.brief.input import CONVERSATION_BUDGET, MIN_BUDGET, NOTES_BUDGET, Brief, BriefInput, Size
+from earmark.brief.lines import Line
+from earmark.brief.notes import note_lines
 from earmark.brief.tokens import estimate
-from earmark.language.passages import sentence_spans
-from earmark.model import traits
-from earmark.model.briefs import Brief, Subject
-from earmark.model.items import Item
+from earmark.conversation.select import Pick, has_all_users_words, keep_only, select
+from earmark.model.brief_marks import CLOSING, OPENING
+from earmark.model.messages import Message
 from earmark.model.text import ago, counted, one_line
+from earmark.threads.describe import agent_of
 
-_PREAMBLE = f"{traits.PREAMBLE} Quoted lines are the user's words; the rest is the agent's or observed."
-_DOUBTS = "Doubts"
-_LONG_NOTE = 400
-_UNCOMMITTED = 8
-_TOKENS_A_PATH = 400
+_NOTES_SHARE, _FACTS_SHARE = 0.7, 0.16
+"""What notes, or facts alone, may take of a budget that the conversation could use up."""
 
 
-def render(subject: Subject, budget: int | None, *, max_characters: int | None = None) -> Brief:
-    """Within `budget` tokens and `max_characters`; with neither, everything that still holds."""
-    tokens, characters = budget or inf, max_characters or inf
-    taken, standing_items = selection(subject, tokens, characters)
+def render(brief: BriefInput, size: Size) -> Brief:
+    budget: float = size.budget or (CONVERSATION_BUDGET if brief.uncovered else NOTES_BUDGET)
+    budget = inf if size.full else budget
     while True:
-        shown = {choice.ranked.item.id for choice in taken} - {""}
-        parts = _parts(subject, taken, max(standing_items - len(shown), 0))
-        text = "\n\n".join(parts.values()) + "\n"
-        size = estimate(text)
-        if (size <= tokens and len(text) <= characters) or not taken:
-            sections = {heading: estimate(parts[heading]) for heading in lines.HEADINGS if heading in parts}
-            return Brief(text=text, tokens=size, sections=sections)
-        taken.pop()
+        rendered = _within(brief, budget, most_for_notes=budget if size.budget or size.full else NOTES_BUDGET)
+        excess = len(rendered.text.encode()) / (size.max_bytes or inf)
+        if excess <= 1 or budget <= MIN_BUDGET:
+            return rendered
+        budget = max(MIN_BUDGET, int(min(budget, rendered.tokens) / excess * 0.97))
 
 
-def selection(subject: Subject, tokens: float, characters: float = inf) -> tuple[list[Choice], int]:
-    """The lines that fit, and how many items there were to choose from."""
-    items = [item for item in standing(subject.items, subject.now) if not _is_known(item, subject)]
-    voice = Voice(subject, items)
-    room = min(tokens, characters)
-    ranking = rank(items, None if room == inf else max(int(room) // 3, 300))
-    files = [one for one in ranking if one.item.kind == "file"]
-    others = [one for one in ranking if one.item.kind != "file"]
-    choices = [Choice(one, voice.line(one.item, one.turns_back)) for one in others]
-    choices += map(Choice, files, file_lines(files, int(min(room / _TOKENS_A_PATH, len(files)))))
-    choices += _observed(subject)
-    if room == inf:
-        return choices, len(items)
-    frame = "\n\n".join(_parts(subject, [], len(items)).values())
-    pieces = [piece for choice in choices for piece in _in_sentences(choice)]
-    return fit(pieces, tokens - estimate(frame), characters - len(frame)), len(items)
+def without_mentions(text: str) -> str:
+    """Return the text with a backslash before each `@`, which would make an agent attach a file."""
+    return re.sub(r"(?<!\\)@", r"\\@", text)
 
 
-def _is_known(item: Item, subject: Subject) -> bool:
-    """Git, or the title, says it better than the transcript."""
-    if item.status == "switched":
-        return bool(subject.branch) and item.text.endswith(f" {subject.branch}.")
-    return bool(subject.git) and item.status == "uncommitted"
+def _inert(text: str) -> str:
+    """Like `without_mentions`, but e-mail addresses stay readable."""
+    parts = re.split(r"(?<=\w)(@(?:[\w-]+\.)+(?:com|org|net|edu|gov|dev|io)\b(?![./]\w))", text)
+    return "".join(part if index % 2 else without_mentions(part) for index, part in enumerate(parts))
 
 
-def _observed(subject: Subject) -> Iterator[Choice]:
-    """What git says, rather than any item."""
-    seen = [(DOUBTS, _DOUBTS, doubt) for doubt in subject.doubts]
-    seen += [(NOTED, lines.SINCE, change) for change in subject.changes]
-    if (git := subject.git) and (paths := list(dict.fromkeys((*git.staged, *git.modified, *git.untracked)))):
-        more = f" and {len(paths) - _UNCOMMITTED} more" if len(paths) > _UNCOMMITTED else ""
-        seen.append(
-            (NOTED, lines.STOPPED, f"Uncommitted at the pause: {', '.join(paths[:_UNCOMMITTED])}{more}.")
-        )
-    for number, (tier, heading, text) in enumerate(seen):
-        item = Item(id="", kind="command", text=text, source="tool", at=subject.now)
-        ranked = Ranked(item, len(subject.items) + number, 0, tier, 1 / (1 + number))
-        yield Choice(ranked, Line(heading, one_line(text)))
+def _within(brief: BriefInput, budget: float, most_for_notes: float) -> Brief:
+    candidates = [*note_lines(brief), *fact_lines(brief, budget)]
+    frame = estimate(_assemble(brief, candidates, [], []).text)
+    room = budget - frame
+    notes_room = min(budget, most_for_notes) - frame
+    picks: list[Pick] = []
+    if any(message.role != "aside" for message in brief.messages):
+        # Notes and facts get their share first, and at the end whatever the conversation has left.
+        share = room * (_NOTES_SHARE if brief.notes else _FACTS_SHARE)
+        warnings = sum(estimate(line.text) + 3 for line in candidates if line.heading == lines.WARNINGS)
+        first = lines.fit(candidates, min(max(share, min(room / 3, 120)) + warnings, notes_room))
+        left = budget - _assemble(brief, candidates, first, []).tokens
+        left -= estimate(conversation.heading(brief, is_cut=True))
+        picks = select(brief.messages, left, conversation.tokens_of)
+        spare = budget - _assemble(brief, candidates, first, picks).tokens
+        used = _assemble(brief, candidates, first, []).tokens - frame
+        taken = lines.fit(candidates, min(used + spare, notes_room)) if spare > 20 else first
+    else:
+        taken = lines.fit(candidates, notes_room)
+
+    # The parts were estimated one by one, so the whole may still be a little over.
+    while (rendered := _assemble(brief, candidates, taken, picks)).tokens > budget and (picks or taken):
+        excess = float(rendered.tokens - budget)
+        if not picks:
+            taken.pop()
+        while picks and excess > 0:
+            excess -= picks.pop().cost
+    return rendered
 
 
-def _in_sentences(choice: Choice) -> Iterator[Choice]:
-    """A long note can be trimmed from its end. A rule or a decision stands whole or not at all."""
-    ranked, line = choice.ranked, choice.line
-    whole = ranked.item.kind in ("rule", "decision") or line.text.startswith('"')
-    if not ranked.item.noted or len(line.text) < _LONG_NOTE or whole:
-        yield choice
-        return
-    for number, (start, end) in enumerate(sentence_spans(line.text[:20_000])):
-        text = one_line(line.text[start:end], _LONG_NOTE)
-        piece = replace(ranked, worth=ranked.worth * 0.9**number, place=ranked.place + number / 100_000)
-        yield Choice(piece, replace(line, text=text, group=ranked.item.id))
+def _assemble(brief: BriefInput, candidates: list[Line], taken: list[Line], picks: list[Pick]) -> Brief:
+    kept = keep_only(brief.messages, picks)
+    sections = lines.sections(candidates, taken)
+    said = [message for message in brief.messages if message.role != "aside"]
+    is_cut = sum(message.size for message in kept) < sum(message.length for message in said)
+    if kept:
+        rows = conversation.conversation_lines(brief, kept)
+        sections[conversation.HEADING] = "\n".join([conversation.heading(brief, is_cut=is_cut), *rows])
+    shown = set(map(id, taken))
+    left_out = len({line.note for line in candidates if line.note and id(line) not in shown})
+    lacks_prompts = brief.lacks_prompts or not has_all_users_words(brief.messages, kept)
+    warnings = [f"Warning: {line.text}" for line in taken if line.heading == lines.WARNINGS]
+    opening = "\n".join([_title(brief), _notice(brief), *warnings])
+    closing = "\n".join([*_ways_to_the_rest(brief, left_out, is_cut, lacks_prompts), CLOSING])
+    text = _inert("\n\n".join([opening, *sections.values(), closing])) + "\n"
+    return Brief(
+        text=text,
+        tokens=estimate(text),
+        sections={heading: estimate(section) for heading, section in sections.items()},
+        uncovered=brief.uncovered,
+        notes_left_out=left_out,
+        is_cut=is_cut,
+        lacks_prompts=lacks_prompts,
+        snapshots=brief.snapshots,
+    )
 
 
-def _parts(subject: Subject, taken: list[Choice], left_out: int) -> dict[str, str]:
-    sections: dict[str, list[Choice]] = {}
-    for choice in sorted(together(taken), key=_order):
-        sections.setdefault(choice.line.heading, []).append(choice)
-    doubts = [f"Warning: {choice.line.text}" for choice in sections.get(_DOUBTS, [])]
-    parts = {"title": "\n".join([_title(subject), _PREAMBLE, *doubts])}
-    for heading in lines.HEADINGS:
-        if heading in sections:
-            parts[heading] = section(heading, sections[heading])
-    if left_out and subject.stored:
-        name = one_line(subject.name, 80)
-        parts["hint"] = f"{counted(left_out, 'more item')}: `earmark show {name}`, `earmark search WORD`"
-    return parts
-
-
-def _order(choice: Choice) -> tuple[int, float]:
-    item, line = choice.ranked.item, choice.line
-    if traits.UNFINISHED in item.tags:
-        return 0, -item.weight
-    if line.heading == lines.NEXT:
-        return item.kind == "task", choice.ranked.place
-    if line.heading == lines.FILES:
-        return GROUPS.index(line.group), choice.ranked.place
-    return 2 if line.heading == lines.STOPPED and item.kind == "command" else 1, choice.ranked.place
-
-
-def _title(subject: Subject) -> str:
-    facts = [one_line(subject.name, 80)]
-    times = [session.updated for session in subject.sessions if session.updated]
-    times += [item.at for item in subject.items[-1:]]
-    if subject.headline:
-        facts.append(one_line(subject.headline, 120))
+def _title(brief: BriefInput) -> str:
+    parts = [one_line(brief.name, 80)]
+    if brief.title and re.sub(r"\W", "", brief.title.lower()) != re.sub(r"\W", "", brief.name.lower()):
+        parts.append(one_line(brief.title, 100))
+    times = [session.updated for session in brief.sessions if session.updated]
+    times += [item.at for item in brief.notes[-1:]]
+    if brief.headline:
+        parts.append(one_line(brief.headline, 120))
     elif times:
-        place = f" in {one_line(subject.agent, 40)}" if subject.agent else ""
-        facts.append(f"paused {ago(subject.now - max(times))}{place}")
-    if subject.branch:
-        facts.append(f"branch {one_line(subject.branch, 100)}")
-    return f"# {' · '.join(facts)}"
+        place = f" in {agent_of(brief.sessions[-1])}" if brief.sessions else ""
+        parts.append(f"paused {ago(brief.now - max(times))}{place}")
+    if brief.branch:
+        parts.append(f"branch {one_line(brief.branch, 100)}")
+    return f"# {' · '.join(parts)}"
+
+
+def _notice(brief: BriefInput) -> str:
+    if brief.notes:
+        return f"{OPENING} Only quoted notes and User lines are the user's words."
+    return f"{OPENING} Only User lines are the user's words."
+
+
+def _ways_to_the_rest(brief: BriefInput, notes_left_out: int, is_cut: bool, lacks_prompts: bool) -> list[str]:
+    if not brief.stored:
+        return []
+    name, ways = one_line(brief.name, 80), []
+    if notes_left_out:
+        ways.append(f"{counted(notes_left_out, 'more note')}: `earmark show {name}`.")
+    if lacks_prompts:
+        ways.append(
+            f"Some of the user's words were cut. Before other work, read `earmark brief {name} --budget "
+            f"{_budget_for_prompts(brief.messages)}` and save full notes with earmark's pause."
+        )
+    elif is_cut:
+        ways.append(f"The rest: `earmark brief {name} --full`, `earmark search WORD`.")
+    return [" ".join(ways)] if ways else []
+
+
+def _budget_for_prompts(messages: list[Message]) -> int:
+    """Return a budget at which the user's words are whole, erring high."""
+    prompts = [message for message in messages if message.is_users]
+    tokens = sum(message.length * (0.5 if message.text.isascii() else 1) + 80 for message in prompts)
+    return CONVERSATION_BUDGET + int(tokens) // 1000 * 1000 + 1000
+
+
+def with_section(text: str, section: str) -> str:
+    """Return a brief with one more section before its closing line."""
+    body, _, _ = text.rpartition(CLOSING)
+    return f"{body.rstrip()}\n\n{_inert(section.strip())}\n\n{CLOSING}\n" if section else text

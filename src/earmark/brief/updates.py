@@ -1,66 +1,94 @@
 """Telling a session what its thread did elsewhere."""
 
+from msgspec.structs import replace
+
+from earmark.brief.build import count_turns
+from earmark.brief.input import Brief, BriefInput, Size
 from earmark.brief.render import render
-from earmark.brief.standing import standing
 from earmark.brief.tokens import estimate
-from earmark.model.briefs import Subject
+from earmark.conversation.contents import Contents
+from earmark.model.facts import File
 from earmark.model.items import Item
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
+from earmark.notes.current import current_notes
+from earmark.notes.matching import comparable
 from earmark.project import Project
-from earmark.sessions.seen import news_ids
+from earmark.sessions.seen import last_snapshots, news_ids
 from earmark.store.fold import fold
 from earmark.threads.describe import agent_of
 
-BUDGET = 460
+BUDGET = 480
 """Leaves room under 500 tokens for the estimate's error."""
 _LIST_TOKENS = 90
 
 
-def missed(project: Project, thread: Thread, session_key: str) -> str:
-    """Empty if nothing. Catch the thread up first, and call `told.mark_told` once it is delivered."""
-    news = news_ids(project, session_key, thread)
-    if not news:
-        return ""
-    new = list(project.store.snapshots(head for head in thread.heads if head.id in news))
-    changed = {item.id for snapshot in new for item in snapshot.items if item.session != session_key}
-    items = [item for item in standing(project.items(thread)) if item.id in changed]
-    lifted = lifted_rules(project, thread, session_key)
-    if not items and not lifted:
-        return ""
+def brief_of_updates(
+    project: Project, thread: Thread, session_key: str, max_bytes: int | None = None
+) -> Brief | None:
+    """Return the other sessions' notes, conversation and files, if the session has missed any.
 
-    sessions = {snapshot.session.key: snapshot.session for snapshot in new if snapshot.session}
-    who = {agent_of(session): session.updated for session in sessions.values() if session.did_work}
-    worked = ", ".join(f"{agent} ({ago(project.now() - at)})" for agent, at in who.items() if at)
-    files = [one_line(item.text, 120) for item in reversed(items) if item.kind == "file"]
-    subject = Subject(
+    Catch the thread up first. Once it is delivered, call `seen.mark_told` and `mark_briefed`.
+    """
+    if not (news := news_ids(project, session_key, thread)):
+        return None
+    contents = Contents(project, thread)
+    snapshots = [snapshot for snapshot in contents.snapshots if snapshot.id in news]
+    noted = {item.id for snapshot in snapshots for item in snapshot.items if item.session != session_key}
+    notes = [item for item in current_notes(contents.items) if item.id in noted]
+    messages = contents.uncovered(only=news)
+    facts = [fact for snapshot in snapshots if snapshot.excerpt for fact in snapshot.excerpt.facts]
+    changed = {fact.path for fact in facts if isinstance(fact, File) and fact.change != "read"}
+    files = [f.path for f in reversed(contents.facts) if isinstance(f, File) and f.path in changed]
+    lifted = lifted_rules(project, thread, session_key)
+    if not (notes or count_turns(messages) or files or lifted):
+        return None
+
+    sessions = {s.session.key: s.session for s in snapshots if s.session and s.session.did_work}
+    last_worked = {agent_of(session): session.updated for session in sessions.values()}
+    worked = ", ".join(f"{agent} ({ago(project.now() - at)})" for agent, at in last_worked.items() if at)
+    updates = BriefInput(
         name=thread.name,
         headline=f"since this session last ran, work went on in {worked}"
         if worked
         else "new notes from elsewhere",
-        items=[item for item in items if item.kind != "file" and item.status != "uncommitted"],
         now=project.now(),
-        doubts=lifted,
-        changes=_listed("Files changed there, so read them again before editing", files),
+        notes=notes,
+        messages=messages,
+        uncovered=count_turns(messages),
+        sessions=tuple(sessions.values()),
+        warnings=lifted,
+        changes=_listed("Files changed there, so read them again before editing", list(dict.fromkeys(files))),
         own_authors=project.own_authors,
+        snapshots=last_snapshots(head for head in contents.heads if head.id in news),
     )
-    return render(subject, BUDGET).text
+    brief = render(updates, Size(budget=BUDGET, max_bytes=max_bytes))
+    # So short a cut of a conversation is too little for the session's notes to cover it.
+    return replace(brief, snapshots={}) if brief.is_cut else brief
 
 
 def lifted_rules(project: Project, thread: Thread, session_key: str) -> tuple[str, ...]:
-    """A sentence on the rules that have ended since the session was last told, if any have."""
+    """Return a sentence on the rules and words of the user's that were retracted since it was told."""
     news = news_ids(project, session_key, thread)
+    contents = Contents(project, thread)
     before = fold(
-        project.store.snapshots(head for head in thread.heads if head.id not in news),
+        (snapshot for snapshot in contents.snapshots if snapshot.id not in news),
         (retraction for retraction in project.retractions if retraction.id not in news),
     )
-    rules = {_rule(item) for item in standing(project.items(thread)) if item.kind == "rule"}
-    lifted = [item for item in standing(before) if item.kind == "rule" and _rule(item) not in rules]
-    return _listed("These rules no longer hold", [f'"{one_line(item.text, 200)}"' for item in lifted])
+    rules = {comparable(item.text) for item in _rules(contents.items)}
+    lifted = [item.text for item in _rules(before) if comparable(item.text) not in rules]
+    for retraction in project.retractions:
+        if retraction.id in news and retraction.kind == "remark" and retraction.event:
+            said = [event for event in contents.events(retraction.session) if event.id == retraction.event]
+            start, end = retraction.span
+            words = getattr(said[0], "text", "")[start : end or None].strip() if said else ""
+            if words and not any(comparable(rule) in comparable(words) for rule in lifted):
+                lifted.append(words)
+    return _listed("These no longer hold", [f'"{one_line(text, 200)}"' for text in lifted])
 
 
-def _rule(item: Item) -> str:
-    return item.text.casefold().rstrip(".!")
+def _rules(items: list[Item]) -> list[Item]:
+    return [item for item in current_notes(items) if item.kind == "rule"]
 
 
 def _listed(lead: str, entries: list[str]) -> tuple[str, ...]:

@@ -63,14 +63,14 @@ def export(
       earmark export checkout-vat --layout context
       earmark export --layout supercodex --path handoff.md --exclude context
     """
-    from earmark.layouts.export import thread_in_hand
+    from earmark.layouts.auto_export import thread_to_export
 
     project = open_project()
     project = project.dry_run() if dry_run else project
     plan = auto_export.plan_exports(project, export_options, always_kept=False)
     if not plan:
         raise click.UsageError("Missing option '--layout'.")
-    found = thread_in_hand(project, thread)
+    found = thread_to_export(project, thread)
     for planned in plan:
         load_layout(planned.layout).refresh_tasks(project, found)
     results = auto_export.export_all(project, found, plan, confirmer(yes))
@@ -97,12 +97,12 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
       earmark wrapup
       earmark wrapup checkout-vat --yes > checkout-vat.md
     """
-    from earmark.layouts.export import thread_in_hand
+    from earmark.layouts.auto_export import thread_to_export
     from earmark.layouts.wrapup import date_range
     from earmark.layouts.wrapup import wrapup as wrap_up
 
     project = open_project()
-    found = thread_in_hand(project, thread)
+    found = thread_to_export(project, thread)
     close = not keep_open
     if not (yes or keep_open):
         first, _ = date_range(project, found)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import click
 
+from earmark import listing
 from earmark.agents import AGENTS
 from earmark.cli.context import open_project
 from earmark.cli.output import Alert, json_option, say, say_json, say_table
@@ -14,7 +15,6 @@ from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.sync import auto
-from earmark.threads import listing
 from earmark.threads.describe import ENDINGS, shortened
 
 _SESSIONS_SHOWN = 20
@@ -106,7 +106,7 @@ def _say_list(project: Project, *, everything: bool) -> bool:
 
 
 def _say_projects(here: Project, *, everything: bool, as_json: bool) -> None:
-    from earmark.threads.all_projects import all_projects
+    from earmark.listing import all_projects
 
     projects = all_projects(here, everything=everything)
     if as_json:

@@ -17,6 +17,7 @@ COMMANDS = {
         "pause": "pause:pause",
         "resume": "resume:resume",
         "brief": "resume:brief",
+        "summarize": "summarize:summarize",
     },
     "Look": {
         "list": "listing:list_",

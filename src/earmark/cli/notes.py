@@ -51,15 +51,19 @@ def note(kind: NoteKind, text: str, thread: str | None, why: str | None, as_json
     project = open_project()
     paused = pausing.note(project, notes, thread)
     if as_json:
-        say_json(msgspec.structs.asdict(paused.report()) | {"items": item_reports(paused.noted)})
+        say_json(msgspec.structs.asdict(paused.report()) | {"items": item_reports(paused.notes.items)})
     elif paused.thread:
-        for item in paused.noted:
+        for item in paused.notes.items:
             say(f"Noted on {paused.thread.name}: {kind.replace('_', ' ')} {item.label or item.id}.")
+        if not paused.notes.items:
+            say(f"{paused.thread.name} has that {kind.replace('_', ' ')} already.")
+    for failure in paused.notes.failures:
+        complain(f"Check failed: {failure}")
 
 
 @click.command()
 @click.argument("item", required=False)
-@click.option("--match", metavar="TEXT", help="The item that has these words.")
+@click.option("--match", metavar="TEXT", help="The note, fact or sentence that has these words.")
 @click.option("--purge", is_flag=True, help="Also erase the text from all of the store, for good.")
 @thread_option
 @click.option("--yes", is_flag=True, help="If several items have the words, retract them all.")
@@ -67,7 +71,7 @@ def note(kind: NoteKind, text: str, thread: str | None, why: str | None, as_json
 def forget(
     item: str | None, match: str | None, purge: bool, thread: str | None, yes: bool, as_json: bool
 ) -> None:
-    """Retract an item, or erase a text for good.
+    """Retract an item or a sentence, or erase a text for good.
 
     A retracted item leaves the brief, stays in the record, and does not come back when its
     transcript is read again. ITEM is an id from `earmark show`, or a DEC label.
@@ -81,14 +85,15 @@ def forget(
     if (item is None) == (match is None):
         raise click.UsageError("Give either ITEM or --match TEXT.")
     project = open_project()
+    named = names.named(project, thread) if thread else None
     try:
-        forgotten = forgetting.forget(project, item=item, match=match, thread=thread, every=yes, purge=purge)
+        forgotten = forgetting.forget(project, item=item, match=match, thread=named, every=yes, purge=purge)
     except AmbiguityError as error:
         if item or not can_ask():
             raise
         complain(str(error))
         click.confirm("Or retract them all", abort=True, err=True)
-        forgotten = forgetting.forget(project, match=match, thread=thread, every=True)
+        forgotten = forgetting.forget(project, match=match, thread=named, every=True)
     if purge and not (forgotten.places or forgotten.items or as_json):
         say("Nothing that is saved has that text.")
         return

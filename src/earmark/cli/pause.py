@@ -4,20 +4,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, get_args
 
 import click
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from earmark import pause as pausing
 from earmark.cli.context import open_project, thread_argument
 from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
 from earmark.cli.output import complain, json_option, say, say_json
-from earmark.layouts import auto_export
+from earmark.confirmation import advice_for_writer, describe_pause
 from earmark.layouts.settings import ExportOptions
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes
 from earmark.model.records import Phase, Status
 from earmark.notes.add import parse_notes
-from earmark.notes.confirmation import describe_pause
 from earmark.sessions.find import transcript_given
 
 if TYPE_CHECKING:
@@ -66,42 +65,45 @@ def pause(
 
     \b
     Notes are one JSON object. Every key is optional, and a string may stand for an object:
+      title         names the thread, unless you have, and describes it in lists
       goal, summary, stopped     text; each replaces the old one
-      next                       a list of texts; replaces the old list
-      rules, questions, blockers, dead_ends, environment    lists of texts
+      next          a list of texts; replaces the old list
+      rules         [{text, about}], in the user's exact words
+      questions, blockers, dead_ends, environment    lists of texts
       drop          item ids, or words quoted from the brief, to retract
       files         [{path, role}]
       decisions     [{text, why, rejected, confidence, reversibility, supersedes}]
       discoveries   [{text, evidence, impact}]
       tasks         [{text, status, blocked_by, due, tags, files}]
+
+    Notes with goal, rules, stopped and next are full notes. They count as the agent's, are checked against
+    the session, and stand in for its conversation. Their questions, blockers and tasks replace the agent's
+    earlier ones. Other notes, and -m, stand beside the conversation.
     """
-    notes = _notes(notes_file, message)
+    notes = parse_notes(notes_file.read(NOTES_BYTES + 1)) if notes_file else Notes()
+    refuse_above(NOTES_BYTES, len((message or "").encode(errors="replace")), "The message")
     project = open_project()
     project = project.dry_run() if dry_run else project
-    transcript = transcript_given(project, file, session)
-    request = pausing.Request(thread=thread, transcript=transcript, notes=notes, status=status)
-    if hold:
-        paused, about_hold = pausing.pause_and_hold(project, request, hold)
+    request = pausing.PauseRequest(
+        thread=thread,
+        transcript=transcript_given(project, file, session),
+        notes=notes,
+        message=message or "",
+        status=status,
+        hold=hold,
+        export=export_options,
+        confirm=confirmer(yes),
+    )
+    result = pausing.pause(project, request)
+    if as_json:
+        layouts = {"layouts": exported_json(result.exported)} if result.exported else {}
+        say_json(asdict(result.report()) | layouts)
+        for line in filter(None, [*advice_for_writer(project, result), result.about_hold]):
+            complain(line)
     else:
-        paused, about_hold = pausing.pause(project, request), ""
-    exported = []
-    try:
-        if paused.thread:
-            exported = auto_export.after_pause(project, paused.thread, export_options, confirmer(yes))
-    finally:
-        # The pause is saved even if a layout's file could not be written.
-        if as_json:
-            say_json(asdict(paused.report()) | ({"layouts": exported_json(exported)} if exported else {}))
-        else:
-            say(describe_pause(paused, dry_run=dry_run))
-            show_exported(exported, dry_run)
-        if about_hold:
-            (complain if as_json else say)(about_hold)
-
-
-def _notes(file: BinaryIO | None, message: str | None) -> Notes | None:
-    notes = parse_notes(file.read(NOTES_BYTES + 1)) if file else Notes()
-    if message and message.strip():
-        refuse_above(NOTES_BYTES, len(message.encode(errors="replace")), "The message")
-        notes = replace(notes, stopped=message)
-    return None if notes == Notes() else notes
+        say(describe_pause(project, result))
+        show_exported(result.exported, dry_run)
+        if result.about_hold:
+            say(result.about_hold)
+    if result.export_error:
+        raise result.export_error

@@ -1,24 +1,24 @@
 """`earmark resume` and `earmark brief`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from earmark import resume as resuming
+from earmark.brief.input import MIN_BUDGET, Size
 from earmark.cli.context import asking, open_project, thread_argument, warnings_last
 from earmark.cli.holds import say_queue
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.cli.resume_in import CommandWithAgentArguments, in_option, start_agent, yes_option
-from earmark.model.briefs import DEFAULT_BUDGET, MIN_BUDGET
 
 budget_option = click.option(
     "--budget",
     metavar="N",
     type=click.IntRange(MIN_BUDGET),
-    default=DEFAULT_BUDGET,
-    help="Tokens; 1500 by default.",
+    help="Tokens. By default up to 1500, or 6000 if notes do not cover every turn.",
 )
-full_option = click.option("--full", is_flag=True, help="Give everything, whatever the budget.")
+full_option = click.option("--full", is_flag=True, help="Give everything, with the covered conversation too.")
 
 
 @click.command(cls=CommandWithAgentArguments)
@@ -30,7 +30,7 @@ full_option = click.option("--full", is_flag=True, help="Give everything, whatev
 @json_option
 def resume(
     thread: str | None,
-    budget: int,
+    budget: int | None,
     full: bool,
     agent: str | None,
     arguments: list[str],
@@ -52,15 +52,16 @@ def resume(
     """
     if agent and as_json:
         raise click.UsageError("Give --in or --json, not both.")
-    tokens = None if full else budget
+    size = Size(budget=budget, full=full)
     if agent:
-        start_agent(open_project(), thread, agent, arguments, tokens, yes=yes)
+        start_agent(open_project(), thread, agent, arguments, size, yes=yes)
         return
-    with warnings_last() as project:
-        resumed = asking(lambda wanted: resuming.resume(project, wanted, tokens), thread)
-        complain(f"Resuming {resumed.thread.name}: {resumed.why}.")
-        with resuming.with_queue(project, resumed) as delivered:
-            _print(delivered, as_json)
+    with warnings_last() as project, ExitStack() as until_printed:
+        result = asking(
+            lambda wanted: until_printed.enter_context(resuming.resume(project, wanted, size)), thread
+        )
+        complain(f"Resuming {result.name}: {result.why}.")
+        _print(result, as_json)
 
 
 @click.command()
@@ -71,7 +72,7 @@ def resume(
 @budget_option
 @full_option
 @json_option
-def brief(thread: str | None, file: Path | None, budget: int, full: bool, as_json: bool) -> None:
+def brief(thread: str | None, file: Path | None, budget: int | None, full: bool, as_json: bool) -> None:
     """Print what resume would, and change nothing.
 
     \b
@@ -81,19 +82,19 @@ def brief(thread: str | None, file: Path | None, budget: int, full: bool, as_jso
     """
     if file and thread:
         raise click.UsageError("Give THREAD or --transcript, not both.")
-    tokens = None if full else budget
+    size = Size(budget=budget, full=full)
     with warnings_last() as project:
         if file:
-            resumed = resuming.brief_of_transcript(project, file, tokens)
+            result = resuming.preview_transcript(project, file, size)
         else:
-            resumed = asking(lambda wanted: resuming.preview(project, wanted, tokens), thread)
-            complain(f"Brief of {resumed.thread.name}: {resumed.why}.")
-    _print(resumed, as_json)
+            result = asking(lambda wanted: resuming.preview(project, wanted, size), thread)
+            complain(f"Brief of {result.name}: {result.why}.")
+    _print(result, as_json)
 
 
-def _print(resumed: resuming.Resumed, as_json: bool) -> None:
+def _print(result: resuming.ResumeResult, as_json: bool) -> None:
     if as_json:
-        say_json(resumed.report())
+        say_json(result.report())
     else:
-        say(resumed.brief.text)
-        say_queue(resumed.queued)
+        say(result.brief.text)
+        say_queue(result.queued)

@@ -5,6 +5,7 @@ import sys
 import click
 
 from earmark.agents import AGENTS
+from earmark.brief.input import Size
 from earmark.cli.context import asking
 from earmark.cli.output import can_ask, complain
 from earmark.project import Project
@@ -36,7 +37,7 @@ def start_agent(
     thread: str | None,
     agent: str,
     arguments: list[str],
-    budget: int | None,
+    size: Size,
     *,
     yes: bool,
 ) -> None:
@@ -48,7 +49,7 @@ def start_agent(
     def start(wanted: str | None) -> None:
         headless = not (sys.stdin.isatty() and sys.stdout.isatty())
         request = ResumeInRequest(
-            agent=agent, thread=wanted, arguments=arguments, budget=budget, headless=headless
+            agent=agent, thread=wanted, arguments=arguments, size=size, headless=headless
         )
         resume_in(project, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
 

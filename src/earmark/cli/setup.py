@@ -5,6 +5,7 @@ from datetime import datetime
 
 import click
 
+from earmark import listing
 from earmark.agents import AGENTS
 from earmark.agents.setup.base import Fault
 from earmark.cli.context import open_project
@@ -15,7 +16,6 @@ from earmark.install.install import SetupResult, install_in, uninstall_from
 from earmark.mcp.schemas import TOOLS
 from earmark.model.text import ago, counted, one_line
 from earmark.project import Project
-from earmark.threads import listing
 from earmark.threads.describe import shortened
 
 _SESSIONS_SHOWN = 3
@@ -108,6 +108,9 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
         for agent in report.agents:
             say("\n  ".join(_agent_lines(agent, project.now())))
         say("\n  ".join([f"Store: {report.store}", *_fault_lines(report.faults)]))
+        if report.writer_calls:
+            calls = counted(report.writer_calls, "call")
+            say(f"Writing notes took {report.writer_tokens:,} tokens in {calls} in the last 30 days.")
         if report.hooks_off:
             say(f"Hooks do nothing here: {report.hooks_off}.")
         say(f"\n{counted(report.fault_count, 'fault')}." if report.fault_count else "\nNo faults.")

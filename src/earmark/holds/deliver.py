@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from msgspec.structs import replace
-
-from earmark.capture.reducer import CaptureState, capture
 from earmark.holds import hold, queue
 from earmark.holds.queue import Message
 from earmark.holds.wake_permissions import is_woken
@@ -13,7 +10,8 @@ from earmark.model.events import Prompt
 from earmark.model.text import counted, one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
-from earmark.sessions.snapshot_writer import SnapshotWriter
+from earmark.sessions import seen
+from earmark.sessions.save import save_prompts
 from earmark.system import files
 
 _HEADING_CHARACTERS = 500
@@ -39,7 +37,7 @@ def deliver_queue(project: Project, thread: Thread, *, max_characters: int | Non
             project.warn(f"Cannot write to {project.store.path} ({error.strerror}), so the queue stays")
         yield delivery.text() if delivery else ""
         if delivery:
-            _keep_rules(project, thread, delivery.messages)
+            _save_as_prompts(project, thread, delivery.messages)
             delivery.mark_delivered()
 
 
@@ -163,13 +161,10 @@ def _messages_that_fit(queued: list[Message], max_characters: int) -> list[Messa
     return queued
 
 
-def _keep_rules(project: Project, thread: Thread, messages: list[Message]) -> None:
-    """No transcript will show these as the user's prompts, so a rule in one would last a single session."""
-    prompts = [Prompt(m.id, m.at, m.text) for m in messages if not m.origin]
-    if not prompts:
-        return
-    items = capture(CaptureState(session=""), prompts).items
-    with project.writing():
-        draft = SnapshotWriter(project, thread.id, "note")
-        draft.add(replace(item, noted=True) for item in items if item.kind == "rule")
-        draft.write()
+def _save_as_prompts(project: Project, thread: Thread, messages: list[Message]) -> None:
+    """No transcript will show these as the user's prompts, so they would last a single session."""
+    prompts = [Prompt(message.id, project.now(), message.text) for message in messages if not message.origin]
+    saved = save_prompts(project, thread, prompts)
+    if saved and project.caller:
+        seen.mark_known(project, project.caller.key, saved)
+        seen.mark_given(project, project.caller.key, {"": saved[-1]}, lacks_prompts=False)

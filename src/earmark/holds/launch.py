@@ -8,14 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from msgspec.structs import replace
+
 from earmark import agents
 from earmark.agents import launching
-from earmark.brief import updates
-from earmark.brief.build import subject_of
-from earmark.brief.render import render
+from earmark.brief.build import build_brief, mark_briefed
+from earmark.brief.input import DEFAULT_SIZE, Size
+from earmark.brief.render import without_mentions
+from earmark.brief.updates import brief_of_updates
 from earmark.holds.deliver import Delivery, escape_earmark_tags
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, working_folder
-from earmark.model.briefs import DEFAULT_BUDGET
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
 from earmark.model.sessions import Session, Transcript
@@ -28,7 +30,7 @@ from earmark.threads import names
 
 # Linux allows 128 KiB in one argument, and Windows 32,767 characters in all.
 _ARGUMENT_CHARACTERS = 28_000
-_LEAST_ROOM_FOR_QUEUE = 1000
+_LEAST_ROOM_FOR_QUEUE, _ROOM_FOR_QUEUE = 1000, 3000
 _REPORT_AND_WAIT = "Say in a few lines where the work stands, then wait for the user."
 
 
@@ -47,7 +49,7 @@ class Launch:
         *,
         headless: bool,
         instruction: str,
-        budget: int | None = DEFAULT_BUDGET,
+        size: Size = DEFAULT_SIZE,
         until: str = "",
     ) -> None:
         self._project = project
@@ -62,9 +64,12 @@ class Launch:
         self._launch_id = random_id()
 
         if reopened:
-            self.briefing = updates.missed(project, thread, reopened.key)
+            self._brief = brief_of_updates(project, thread, reopened.key)
         else:
-            self.briefing = render(subject_of(project, thread, until=until), budget).text
+            if not headless and not size.budget and not size.full:
+                size = replace(size, max_bytes=_ARGUMENT_CHARACTERS - _ROOM_FOR_QUEUE)
+            self._brief = build_brief(project, thread, size, until=until)
+        self.briefing = without_mentions(self._brief.text) if self._brief else ""
         self.delivery = Delivery(project, thread, self._room_for_queue())
         self.prompt = self._build_prompt(instruction)
         self.transcript: Transcript | None = None
@@ -161,6 +166,8 @@ class Launch:
             previous = project.threads.of_session(session_key)
             names.join(project, session_key, thread, merge=not previous.name)
             seen.mark_told(project, session_key, self._thread)
+            if self._brief:
+                mark_briefed(project, session_key, self._brief)
 
     def _transcripts(self) -> list[Transcript]:
         return list(agents.finder(self._agent).sessions_under([self._folder]))

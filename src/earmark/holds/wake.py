@@ -28,7 +28,8 @@ from earmark.model.times import local_time
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.find import refreshed
-from earmark.sessions.save import catch_up, save_session, session_status
+from earmark.sessions.save import catch_up, save_session
+from earmark.sessions.status import session_status
 from earmark.system import files, processes
 from earmark.system.notify import notify
 

@@ -18,8 +18,10 @@ from earmark.hooks.settings import load_settings
 from earmark.layouts.auto_export import after_checkpoint
 from earmark.model.sessions import Session, Transcript
 from earmark.model.times import local_time
+from earmark.notes import writer
 from earmark.sessions import state
-from earmark.sessions.save import save_session, session_status
+from earmark.sessions.save import save_session
+from earmark.sessions.status import session_status
 from earmark.sync.auto import push_soon
 from earmark.system.notify import notify
 from earmark.threads import names
@@ -30,7 +32,7 @@ _RECENT = timedelta(minutes=1)
 
 
 def checkpoint(call: HookCall) -> None:
-    """Save the session, export and sync where the user asked for that, and report a usage limit."""
+    """Save the session, export, sync and have notes written where the user asked, and report a limit."""
     hook = Hook(call, state.read(call.key), load_settings(), time.time())
     project = hook.project
     if project.caller and call.moment != hooking.FAILURE:
@@ -50,6 +52,10 @@ def checkpoint(call: HookCall) -> None:
         state.write(hook.session)
     if notice:
         notify("earmark", notice)
+    if call.moment == hooking.END and hook.thread.heads and writer.settings().writer:
+        from earmark.summarize import summarize_if_much_is_uncovered
+
+        summarize_if_much_is_uncovered(project, hook.thread)
 
 
 def _may_have_missed_failure(hook: Hook) -> bool:

@@ -4,26 +4,29 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from earmark.brief.after_compaction import last_compaction, recall
-from earmark.brief.build import subject_of
-from earmark.brief.render import render
-from earmark.brief.updates import lifted_rules, missed
+from earmark.brief.after_compaction import after_compaction
+from earmark.brief.build import build_brief, mark_briefed
+from earmark.brief.input import Size
+from earmark.brief.updates import brief_of_updates, lifted_rules
+from earmark.conversation.contents import Contents
 from earmark.git import repository
 from earmark.holds import in_session
 from earmark.holds.deliver import has_hold_or_queue
 from earmark.hooks.context import Hook
-from earmark.model.briefs import DEFAULT_BUDGET
 from earmark.model.text import ago, one_line
 from earmark.model.threads import IDLE, Thread
+from earmark.notes.cover import last_compaction
 from earmark.project import Project
 from earmark.sessions import seen, state
 from earmark.sessions.find import transcript_by_key
-from earmark.sessions.save import catch_up, save_session, session_status
+from earmark.sessions.save import catch_up, save_session
 from earmark.sessions.state import SessionState
+from earmark.sessions.status import session_status
 from earmark.threads import names
 from earmark.threads.describe import agent_of, short_id, title_of
 
-_MAX_BRIEF_CHARACTERS = 6500  # The rest of a reply is for the updates and the queue.
+# Codex cuts a hook's text at about 10,000 bytes, and one reply may hold a brief, updates and the queue.
+_BRIEF_BYTES, _UPDATES_BYTES = 7000, 2200
 _CLEAR_SECONDS = 60  # The longest gap between a cleared session's end and the next one's start.
 _REMINDER_INTERVAL = timedelta(days=1)
 
@@ -47,8 +50,9 @@ def _join_and_brief(hook: Hook, thread_id: str) -> str:
     with project.writing():
         catch_up(project, project.threads.by_id(thread_id))
         names.join(project, hook.call.key, project.threads.by_id(thread_id), merge=False)
-    subject = subject_of(project, project.threads.by_id(thread_id))
-    return render(subject, DEFAULT_BUDGET, max_characters=_MAX_BRIEF_CHARACTERS).text
+    brief = build_brief(project, project.threads.by_id(thread_id), Size(max_bytes=_BRIEF_BYTES))
+    mark_briefed(project, hook.call.key, brief)
+    return brief.text
 
 
 def _after_compaction(hook: Hook) -> str:
@@ -56,11 +60,11 @@ def _after_compaction(hook: Hook) -> str:
     project = _with_session_saved(hook)
     if hook.call.hooks.compaction_mark and not project.is_dry_run:
         # Other changes to a transcript leave the same mark.
-        compaction = last_compaction(project, hook.call.key)
-        if not compaction or compaction.id == hook.session.last_compaction:
+        compaction = last_compaction(Contents(project, hook.thread), hook.call.key)
+        if not compaction or compaction.event == hook.session.last_compaction:
             return ""
-        hook.session.last_compaction = compaction.id
-    return recall(project, hook.call.key, "", max_characters=_MAX_BRIEF_CHARACTERS)
+        hook.session.last_compaction = compaction.event
+    return after_compaction(project, hook.call.key, max_bytes=_BRIEF_BYTES)
 
 
 def _with_session_saved(hook: Hook) -> Project:
@@ -193,8 +197,9 @@ def updates_since(hook: Hook) -> Updates:
     updates = Updates(watched_files=_catch_up_and_watch(hook))
     thread = hook.thread
     updates.record_ids = _unseen_record_ids(hook)
-    if hook.settings.coming_back and (text := missed(project, thread, key)):
-        updates.to_model = text
+    if hook.settings.coming_back and (brief := brief_of_updates(project, thread, key, _UPDATES_BYTES)):
+        updates.to_model = brief.text
+        mark_briefed(project, key, brief)
         line = f"earmark: told the agent what is new on {thread.name}."
         updates.to_user = " ".join([line, *lifted_rules(project, thread, key)])
     return updates

@@ -15,10 +15,12 @@ from earmark.agents.hooking import hooks_of
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import Fault, Setup, skill_texts
 from earmark.agents.setup.files import AgentFiles
+from earmark.brief.build import brief_settings
 from earmark.brief.tokens import estimate
 from earmark.install.install import this_program
 from earmark.layouts.settings import checked_settings
 from earmark.model.errors import EarmarkError
+from earmark.notes import writer
 from earmark.project import Project
 from earmark.sessions import state
 from earmark.system import hook_log
@@ -44,6 +46,9 @@ class DoctorReport(Struct, kw_only=True):
     hooks_off: str
     faults: list[Fault]
     """Those of the store and of earmark's own settings."""
+    writer_calls: int
+    writer_tokens: int
+    """What `summarize` and the background writer have used in the last 30 days, in all projects."""
 
     @property
     def fault_count(self) -> int:
@@ -63,16 +68,25 @@ def diagnose(
         hooks_off = why_hooks_are_off(project.location.root)
     except EarmarkError as error:
         faults.append(Fault(error.cause, error.way_out))
-    try:
-        checked_settings(project)
-    except EarmarkError as error:
-        faults.append(Fault(error.cause, error.way_out))
+    for read_settings in (lambda: checked_settings(project), brief_settings, writer.settings):
+        try:
+            read_settings()
+        except EarmarkError as error:
+            faults.append(Fault(error.cause, error.way_out))
+    usage = writer.recent_usage(project.now())
 
     reports = [_check_agent(agent, project.location.root, tools) for agent in dict.fromkeys(agents or AGENTS)]
     for report in reports:
         if agents and not report.installed and not report.faults:
             report.faults.append(Fault("earmark is not set up", f"Run `earmark install {report.agent}`"))
-    return DoctorReport(agents=reports, store=str(project.store.path), hooks_off=hooks_off, faults=faults)
+    return DoctorReport(
+        agents=reports,
+        store=str(project.store.path),
+        hooks_off=hooks_off,
+        faults=list(dict.fromkeys(faults)),
+        writer_calls=len(usage),
+        writer_tokens=sum(call.tokens for call in usage),
+    )
 
 
 def _store_faults(project: Project) -> Iterator[Fault]:

@@ -19,6 +19,8 @@ from earmark.layouts.settings import (
 from earmark.model.errors import EarmarkError
 from earmark.model.threads import Thread
 from earmark.project import Project
+from earmark.sessions.save import catch_up, save_session
+from earmark.threads import names
 
 if TYPE_CHECKING:
     from earmark.layouts.results import ExportResult
@@ -120,6 +122,24 @@ def own_files(project: Project) -> set[str]:
         if index and index.parent != project.location.root:  # An index.md at the root is the user's.
             paths.add(index)
     return {relative_path(project, path) for path in paths}
+
+
+def thread_to_export(project: Project, name: str | None) -> Thread:
+    """Return the thread to export or wrap up: the named one, the calling session's, or the active one.
+
+    It is first brought up to date and given a name.
+    """
+    import_kept(project)
+    if project.caller and name is None:
+        save_session(project, project.caller, "catch-up")
+    thread = project.current_thread if name is None else names.named(project, name)
+    if not thread or not (thread.heads or thread.name):
+        raise EarmarkError(
+            "No thread is active here", way_out="Name one of those in `earmark list`, or pause first"
+        )
+    with project.writing():
+        catch_up(project, thread)
+        return names.ensure_name(project, thread)
 
 
 def import_kept(project: Project) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from earmark.layouts.auto_export import import_kept
 from earmark.layouts.base import Layout
 from earmark.layouts.export_data import build_export_data, data_digest
 from earmark.layouts.folder import folder_at
@@ -29,28 +28,8 @@ from earmark.layouts.tracked import (
 from earmark.model.errors import EarmarkError
 from earmark.model.threads import Thread
 from earmark.project import Project
-from earmark.sessions.save import catch_up, save_session
-from earmark.threads import names
 
 Adjust = Callable[[ExportData], ExportData]
-
-
-def thread_in_hand(project: Project, name: str | None) -> Thread:
-    """Return the thread to export or wrap up: the named one, the calling session's, or the active one.
-
-    It is first brought up to date and given a name.
-    """
-    import_kept(project)
-    if project.caller and name is None:
-        save_session(project, project.caller, "catch-up")
-    thread = project.current_thread if name is None else names.named(project, name)
-    if not thread or not (thread.heads or thread.name):
-        raise EarmarkError(
-            "No thread is active here", way_out="Name one of those in `earmark list`, or pause first"
-        )
-    with project.writing():
-        catch_up(project, thread)
-        return names.ensure_name(project, thread)
 
 
 def export(

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from earmark.brief.tokens import estimate
+from earmark.conversation.contents import Contents
 from earmark.layouts import PARTS, thread_items
 from earmark.layouts.merge import match_key
 from earmark.layouts.model import ExportData, Form
@@ -42,12 +43,12 @@ def build_export_data(
     form: Form,
     omitted: frozenset[str],
 ) -> ExportData:
-    all_items = thread_items.all_items(project, thread)
-    current = thread_items.current_items(all_items)
+    contents = Contents(project, thread)
+    all_items, current = contents.items, thread_items.export_items(project, contents)
     if form == "log":
         current = _with_history(current, all_items)
     omitted_kinds = {kind for part in omitted for kind in PARTS[part]}
-    items = [item for item in thread_items.worded_for_export(current) if item.kind not in omitted_kinds]
+    items = [item for item in current if item.kind not in omitted_kinds]
     labels = {item.id: item.label for item in all_items}
     items = [replace(item, supersedes=labels.get(item.supersedes, "")) for item in _without_duplicates(items)]
 
@@ -71,7 +72,7 @@ def build_export_data(
         phase=thread.phase,
         git=git,
         session=thread.last_session,
-        tests=thread_items.last_test_result(current),
+        tests=thread_items.last_test_result(contents),
         commits=commits,
         omitted=omitted,
         move_finished=load_settings(project).move_finished,

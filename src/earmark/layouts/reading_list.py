@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from earmark.conversation.contents import Contents
 from earmark.layouts import thread_items
 from earmark.layouts.folder import Folder, folder_at
 from earmark.layouts.formats.outline import fenced
@@ -26,7 +27,7 @@ _SPECIFICATIONS = (
 def further_reading(project: Project, thread: Thread) -> str:
     """Return Markdown to follow the brief, or nothing. Only the project's own text files are read."""
     folder = folder_at(project)
-    items = thread_items.current_items(thread_items.all_items(project, thread))
+    items = thread_items.export_items(project, Contents(project, thread))
     parts = []
     for path in list(dict.fromkeys(_paths(folder, items)))[:_MAX_FILES]:
         try:

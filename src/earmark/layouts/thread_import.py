@@ -10,6 +10,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark.conversation.contents import Contents
 from earmark.holds import hold, queue
 from earmark.layouts.merge import MergeInput, MergeResult, MergeState
 from earmark.layouts.model import NO_TIME, ParsedFile
@@ -45,7 +46,7 @@ class ThreadImport:
         self.newest_file_time = max((entry.at for entry in tracked), default=NO_TIME)
         self.last_numbered_time = NO_TIME
         """The time of the last new file that had a `sort_key`. The next one must be dated after it."""
-        history, items = items_for_merge(project, thread)
+        history, items = items_for_merge(project, Contents(project, thread))
         self.state = MergeState(history, items, (entry.latest for entry in tracked))
         self.labeller = Labeller(thread.heads)
         self._last_worked = thread.last.worked if thread.last else NO_TIME

@@ -5,22 +5,25 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark import listing
+from earmark.brief.input import checked_size
+from earmark.confirmation import describe_pause
 from earmark.holds.options import HoldOptions
-from earmark.layouts import auto_export
 from earmark.model.errors import EarmarkError
-from earmark.model.notes import Notes, notes_from
+from earmark.model.notes import notes_from
 from earmark.model.text import counted
-from earmark.notes.confirmation import describe_pause
-from earmark.pause import Request, note, pause, pause_and_hold
+from earmark.pause import PauseRequest, note, pause
 from earmark.project import Project
-from earmark.resume import resume, with_queue
+from earmark.resume import resume
 from earmark.search import results
-from earmark.threads import listing, show
+from earmark.threads import show
 from earmark.threads.describe import describe_session, describe_thread, short_id
 from earmark.threads.display import shown_text
 
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
+_BRIEF_BYTES = 27_000
+"""Every agent lets an answer of about 30,000 bytes through."""
 _ITEMS_SHOWN = 150
 _THREADS_SHOWN = 30
 _EXCHANGE_CHARACTERS = 12_000
@@ -37,18 +40,19 @@ class Pause(Tool):
     hold: str | None = None
 
     def run(self, project: Project) -> str:
-        notes = notes_from(self.notes)
-        given = notes if notes != Notes() else None
-        if not project.caller and not given:
+        request = PauseRequest(
+            thread=self.thread,
+            notes=notes_from(self.notes),
+            guess_session=False,
+            hold=HoldOptions.from_text(self.hold) if self.hold else None,
+        )
+        if not project.caller and not request.has_notes:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `notes`, or have the user run `earmark pause`")
-        request = Request(thread=self.thread, notes=given, guess_session=False)
-        if self.hold:
-            paused, about_hold = pause_and_hold(project, request, HoldOptions.from_text(self.hold))
-        else:
-            paused, about_hold = pause(project, request), ""
-        lines = [describe_pause(paused), about_hold, "" if project.caller else _NO_SESSION]
-        if paused.thread:
-            lines += [file.describe(counts=False) for file in auto_export.after_pause(project, paused.thread)]
+        result = pause(project, request)
+        if result.export_error:
+            raise result.export_error
+        lines = [describe_pause(project, result), result.about_hold, "" if project.caller else _NO_SESSION]
+        lines += [file.describe(counts=False) for file in result.exported]
         return "\n".join(filter(None, lines))
 
 
@@ -58,25 +62,26 @@ class Note(Tool):
 
     def run(self, project: Project) -> str:
         notes = notes_from(self.notes)
-        if notes == Notes():
+        if notes.is_empty:
             return "Nothing was saved: the notes are empty."
         if project.caller or self.thread or project.active:
-            noted = note(project, notes, self.thread)
+            result = note(project, notes, self.thread)
         else:
             # `note` would take the newest session for this one.
-            noted = pause(project, Request(notes=notes, guess_session=False))
-        return "\n".join([describe_pause(noted), *([] if project.caller or self.thread else [_NO_SESSION])])
+            result = pause(project, PauseRequest(notes=notes, guess_session=False))
+        lines = [describe_pause(project, result), "" if project.caller or self.thread else _NO_SESSION]
+        return "\n".join(filter(None, lines))
 
 
 class Resume(Tool):
     thread: str | None = None
+    budget: int | None = None
 
     def run(self, project: Project) -> str:
-        resumed = resume(project, self.thread)
-        with with_queue(project, resumed) as delivered:
-            lines = [f"Resumed {resumed.thread.name}: {resumed.why}.", delivered.text]
+        with resume(project, self.thread, checked_size(self.budget, max_bytes=_BRIEF_BYTES)) as result:
+            lines = [f"Resumed {result.name}: {result.why}.", result.text]
         if not project.caller:
-            lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={resumed.thread.name}.")
+            lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={result.name}.")
         return "\n\n".join(map(str.strip, lines))
 
 
@@ -87,10 +92,10 @@ class Wrapup(Tool):
     def run(self, project: Project) -> str:
         if not project.caller and not self.thread:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `thread`")
-        from earmark.layouts.export import thread_in_hand
+        from earmark.layouts.auto_export import thread_to_export
         from earmark.layouts.wrapup import wrapup
 
-        done = wrapup(project, thread_in_hand(project, self.thread), close=self.close)
+        done = wrapup(project, thread_to_export(project, self.thread), close=self.close)
         merged = f"{counted(done.snapshots, 'snapshot')} from {done.first} to {done.last}"
         log = (
             f"The log is in {done.path}."
@@ -124,8 +129,8 @@ class Show(Tool):
 
     def run(self, project: Project) -> str:
         shown = show.show(project, self.what)
-        # Rules and documents are the last to be left out.
-        ranked = sorted(shown.items, key=lambda item: item.kind in ("rule", "document"))
+        # Notes, and of those the rules, are the last to be left out.
+        ranked = sorted(shown.items, key=lambda item: (item.kind in ("rule", "document"), item.noted))
         text = shown_text(replace(shown, items=ranked[-_ITEMS_SHOWN:]))
         is_document = [item.kind for item in shown.items] == ["document"]
         if shown.exchange and not is_document and len(text) > _EXCHANGE_CHARACTERS:

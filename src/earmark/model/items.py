@@ -10,7 +10,7 @@ from msgspec import Struct
 Kind = Literal[
     "goal",
     "rule",
-    "remark",  # what the user said that still matters but is not plainly a rule
+    "remark",  # something that the user said
     "decision",
     "discovery",
     "dead_end",
@@ -22,13 +22,17 @@ Kind = Literal[
     "file",
     "command",
     "document",
-    "report",  # the agent's account of what it did
+    "report",  # something that the agent said
     "summary",
     "environment",
     "extra",  # imported text that has no other place
 ]
 Source = Literal["user", "agent", "tool", "import"]
 Span = tuple[int, int]
+
+CLOSED = "closed"
+"""The status of a question, blocker, task or next step that later full notes left out."""
+SUPERSEDED = "superseded"
 
 
 class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -38,17 +42,17 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     source: Source
     at: datetime
     session: str = ""
-    """The key of the session that it was inferred from or noted in."""
+    """The key of the session that it comes from."""
     event: str = ""
-    """The event that it was inferred from. Items noted or imported together share a made-up one."""
+    """The event that it comes from. Items noted or imported together share a made-up one."""
     span: Span = (0, 0)
     """Where it lies in the event's text."""
     noted: bool = False
-    """Written down on purpose by a person, an agent or an import, rather than inferred."""
+    """Written down on purpose by a person, an agent or an import, rather than derived from events."""
     status: str = ""
     """Empty while it simply stands. A task's is `not-started`, `in-progress`, `blocked` or `done`."""
     weight: float = 0.0
-    """How much capture thinks that it matters."""
+    """How much an imported file says that it matters."""
     why: str = ""
     rejected: tuple[str, ...] = ()
     supersedes: str = ""
@@ -63,8 +67,8 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Who saved it. Filled in by the fold."""
 
 
-def inferred_id(session: str, event: str, kind: Kind, span: Span = (0, 0)) -> str:
-    """The text is left out, so that an id gives nothing away and survives redaction and purges."""
+def derived_id(session: str, event: str, kind: Kind, span: Span = (0, 0)) -> str:
+    """Return the id of a fact or a message. It leaves the text out, so it gives nothing away."""
     return blake2b(f"{session}\0{event}\0{kind}\0{span[0]}\0{span[1]}".encode(), digest_size=6).hexdigest()
 
 

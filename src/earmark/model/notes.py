@@ -31,11 +31,17 @@ NoteKind = Literal[
 _FIXED_WORDS = {"confidence": Confidence, "reversibility": Reversibility, "status": TaskStatus}
 _NEEDED = ("text", "path")
 _SYNONYMS = {"pending": "not-started", "todo": "not-started", "completed": "done"}
+_LISTS = ("next", "rules", "questions", "blockers", "dead_ends", "environment", "drop")
 _KEYS = {"discovery": "discoveries", "dead_end": "dead_ends", "next": "next", "environment": "environment"}
 
 
 class _Note(Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+class RuleNote(_Note, frozen=True):
+    text: str
+    about: str = ""
 
 
 class FileNote(_Note, frozen=True):
@@ -68,20 +74,38 @@ class TaskNote(_Note, frozen=True):
 
 
 class Notes(_Note, frozen=True):
+    """For the lists that full notes replace, None means that the key was left out."""
+
+    title: str = ""
     goal: str = ""
     summary: str = ""
     stopped: str = ""
-    next: list[str] = []
-    rules: list[str] = []
-    questions: list[str] = []
-    blockers: list[str] = []
+    next: list[str] | None = None
+    rules: list[RuleNote | str] | None = None
+    questions: list[str] | None = None
+    blockers: list[str] | None = None
     dead_ends: list[str] = []
     environment: list[str] = []
     drop: list[str] = []
     files: list[FileNote | str] = []
     decisions: list[DecisionNote | str] = []
     discoveries: list[DiscoveryNote | str] = []
-    tasks: list[TaskNote | str] = []
+    tasks: list[TaskNote | str] | None = None
+
+    @property
+    def missing_keys(self) -> list[str]:
+        """The keys that they lack to be full notes, which stand in for the conversation."""
+        given = {"goal": self.goal.strip(), "rules": self.rules is not None}
+        given |= {"stopped": self.stopped.strip(), "next": self.next is not None}
+        return [key for key, is_given in given.items() if not is_given]
+
+    @property
+    def is_full(self) -> bool:
+        return not self.missing_keys
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(msgspec.structs.astuple(self))
 
 
 def single_note(kind: NoteKind, text: str, facts: dict[str, object], why: str = "") -> Notes:
@@ -106,10 +130,10 @@ def notes_from(document: object) -> Notes:
     try:
         return msgspec.convert(_tidy(document), Notes)
     except msgspec.ValidationError as error:
-        fault = one_line(str(error), 200).replace("`$.", "`").replace(" - at ", " at ")
+        cause = one_line(str(error), 200).replace("`$.", "`").replace(" - at ", " at ")
         words = get_args(_FIXED_WORDS.get(str(error).rstrip("`").rpartition(".")[2]))
         way_out = f"Use one of {', '.join(words)}" if words else "See `earmark pause --help`"
-        raise EarmarkError(f"The notes are malformed: {fault}", way_out=way_out) from error
+        raise EarmarkError(f"The notes are malformed: {cause}", way_out=way_out) from error
 
 
 def _tidy(value: object, key: str = "") -> object:
@@ -124,6 +148,8 @@ def _tidy(value: object, key: str = "") -> object:
             for n, inner in names.items()
             if inner is not None and (inner != "" or n in _NEEDED)
         }
+    if isinstance(value, str) and key in _LISTS:
+        return [value]
     if isinstance(value, list | tuple):
         return [_tidy(inner) for inner in value]
     if isinstance(value, str) and key in _FIXED_WORDS:

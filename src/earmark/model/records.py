@@ -7,9 +7,10 @@ from typing import Literal
 from msgspec import Struct
 
 from earmark.model.items import Item, Kind, Span
+from earmark.model.messages import Excerpt
 from earmark.model.sessions import Session
 
-FORMAT = 1
+FORMAT = 2
 
 Status = Literal["active", "parked", "done"]
 Phase = Literal["exploring", "building", "decided"]
@@ -55,13 +56,15 @@ class Snapshot(_Record, frozen=True, kw_only=True):
     git: GitState | None = None
     items: tuple[Item, ...] = ()
     removed: tuple[str, ...] = ()
-    """Ids of inferred items that capture no longer finds, as after a rewind."""
+    """Ids of items that an import, or a rewind in format 1, took away."""
     labels: dict[str, str] = {}
     """`DEC-nnn` by item id, for the decisions that first appear here."""
     events: int = 0
     """How many events lie in the file beside it."""
-    capture: int = 0
-    """The version of capture that inferred its items."""
+    excerpt: Excerpt | None = None
+    title: str = ""
+    covers: dict[str, str] = {}
+    """With full notes: by session, the last snapshot that their writer saw."""
     origin: str = ""
     """The file that it was imported from."""
 
@@ -96,7 +99,7 @@ class Refile(_Record, frozen=True, kw_only=True):
 
 
 class Retraction(_Record, frozen=True, kw_only=True):
-    """Hides an item, and any inferred item of its kind that overlaps it in the same event."""
+    """Hides an item. For a fact or for words of the conversation, it also says where they came from."""
 
     item: str
     kind: Kind

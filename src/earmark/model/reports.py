@@ -14,6 +14,8 @@ class PauseReport(Struct, frozen=True, kw_only=True):
     path: str | None
     counts: dict[str, int]
     """The items saved, by kind."""
+    failed_checks: list[str] = []
+    """What the notes say that the events do not bear out."""
 
 
 class BriefReport(Struct, frozen=True, kw_only=True):
@@ -21,6 +23,8 @@ class BriefReport(Struct, frozen=True, kw_only=True):
     brief: str
     tokens: int
     """An estimate for o200k_base."""
+    uncovered: int = 0
+    """How many turns no notes cover."""
 
 
 class ThreadReport(Struct, frozen=True, kw_only=True):
@@ -33,6 +37,8 @@ class ThreadReport(Struct, frozen=True, kw_only=True):
     held_until: datetime | None = None
     queued: int = 0
     branch: str = ""
+    title: str = ""
+    """The latest that notes have given it."""
 
 
 class SessionReport(Struct, frozen=True, kw_only=True):

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 Ending = Literal["finished", "question", "approval", "limit", "interrupted", "cut-off"]
+_GREETING_BYTES = 12
+_GREETING_REPLY = 300
 
 
 class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -51,6 +53,8 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     prompts: int = 0
     """Like `replies` and `calls`, without the turns that only ran earmark."""
     replies: int = 0
+    reply_length: int = 0
+    """The characters of all replies."""
     calls: int = 0
     ending: Ending = "finished"
     resets: datetime | None = None
@@ -63,3 +67,11 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def did_work(self) -> bool:
         return self.prompts > 0 or self.calls > 0
+
+    @property
+    def is_greeting(self) -> bool:
+        """Whether all that happened is a word or two, and a short reply."""
+        said = self.first_prompt
+        is_short = len(said.encode()) <= _GREETING_BYTES and len(said.split()) <= 2
+        answered = self.replies > 0 and self.reply_length <= _GREETING_REPLY
+        return self.prompts == 1 and not self.calls and is_short and answered

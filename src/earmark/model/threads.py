@@ -31,7 +31,7 @@ class SnapshotInfo(Struct, frozen=True, array_like=True, gc=False):
     worktree: str
     branch: str
     session_key: str
-    capture: int
+    title: str
     labels: dict[str, str]
     session: Session | None
     """Kept only for a session's latest snapshot."""
@@ -73,6 +73,11 @@ class Thread(Struct, frozen=True, kw_only=True):
         return max(self.heads, key=_worked, default=None)
 
     @property
+    def title(self) -> str:
+        """The latest that notes have given it."""
+        return next((head.title for head in reversed(self.heads) if head.title), "")
+
+    @property
     def branch(self) -> str:
         return next((h.branch for h in sorted(self.heads, key=_worked, reverse=True) if h.branch), "")
 
@@ -96,7 +101,7 @@ def info_of(snapshot: Snapshot) -> SnapshotInfo:
         worktree=snapshot.worktree,
         branch=snapshot.git.branch if snapshot.git else session.branch if session else "",
         session_key=session.key if session else "",
-        capture=snapshot.capture,
+        title=snapshot.title,
         labels=snapshot.labels,
         session=session,
     )

@@ -1,27 +1,42 @@
-"""Turning notes into items and retractions."""
+"""Turning notes into items, checked against the thread. Nothing is written here."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark.conversation.contents import Contents
 from earmark.model.errors import EarmarkError
-from earmark.model.items import Item, Kind, random_id
+from earmark.model.items import CLOSED, Item, Kind, Source, random_id
 from earmark.model.limits import NOTES_BYTES, refuse_above
-from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, TaskNote, notes_from
+from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, RuleNote, TaskNote, notes_from
 from earmark.model.text import one_line, strip_control_chars
-from earmark.model.threads import SnapshotInfo
-from earmark.notes.matching import items_meant
-from earmark.project import TICK
+from earmark.notes import matching
+from earmark.notes.current import current_notes
+from earmark.notes.verify import UNKNOWN_PATHS, Verifier
+from earmark.project import TICK, Project
 from earmark.redact import redact
-from earmark.sessions.snapshot_writer import SnapshotWriter
-from earmark.store.fold import fold
 from earmark.store.labels import Labeller
+
+_TITLE_LENGTH = 100
+
+
+class NewNotes(Struct, frozen=True, kw_only=True):
+    title: str = ""
+    items: list[Item] = []
+    closed: list[Item] = []
+    """Earlier items that full notes left out, each as a new version."""
+    dropped: list[Item] = []
+    still_open: list[Item] = []
+    """Earlier questions, blockers and tasks that full notes did not settle."""
+    failures: list[str] = []
 
 
 def parse_notes(data: bytes) -> Notes:
-    """As people and models type JSON: with comments, trailing commas, or a Markdown fence around it."""
+    """Read JSON as people and models type it: with comments, trailing commas, or a Markdown fence."""
     refuse_above(NOTES_BYTES, len(data), "The notes")
     from earmark.system.jsonc import JsonText
 
@@ -36,57 +51,68 @@ def parse_notes(data: bytes) -> Notes:
         ) from error
 
 
-class Noted:
-    """Notes, checked against the thread. Nothing is written until the draft is."""
+def prepare_notes(
+    project: Project,
+    contents: Contents,
+    notes: Notes,
+    *,
+    message: str = "",
+    session_key: str = "",
+    as_of: datetime | None = None,
+) -> NewNotes:
+    """Return what the notes, and then a `pause -m` message, change. Raise if they cannot be taken.
 
-    def __init__(self, draft: SnapshotWriter, notes: Notes, session_key: str = "") -> None:
-        project = draft.project
-        thread = project.threads.by_id(draft.thread_id)
-        known = fold([*project.store.snapshots(thread.heads), draft.preview()], project.retractions)
-        dropped = [item for words in notes.drop if words.strip() for item in items_meant(words, known)]
-        self.dropped = list({item.id: item for item in dropped}.values())
-        self.items: list[Item] = []
+    `as_of` is when their writer read the thread, if that was not just now. Later notes then stand.
+    """
+    # Full notes are a model's work, whoever hands them in.
+    source: Source = "agent" if notes.is_full else project.note_source
+    dropped = _dropped(notes, contents)
+    known = [item for item in contents.items if item not in dropped]
+    at = as_of or project.after(contents.thread.latest, *(item.at for item in known))
+    verifier = Verifier(project, contents)
 
-        # Noting the same words again makes a new version of the item, as when a task gets done.
-        earlier = {_same(item): item for item in known if item.noted and item not in self.dropped}
-        at, note_id = project.after(thread.latest, *(item.at for item in known)), random_id()
-        for kind, text, fields in _entries(notes):
+    written: list[Item] = []
+    entries = [(source, random_id(), list(_entries(notes)))]
+    entries.append((project.note_source, random_id(), [("stopped", message, {})]))
+    for writer, batch, batch_entries in entries:
+        for kind, text, fields in batch_entries:
             if not (text := _clean(text)):
                 continue
             if replaced := fields.pop("supersedes", ""):
-                fields["supersedes"] = _decision_meant(replaced, known, self.items, thread.heads).id
-            item = Item(
-                id=random_id(),
-                kind=kind,
-                text=text,
-                source=project.note_source,
-                at=at,
-                session=session_key,
-                event=note_id,
-                noted=True,
-                **{name: _clean(value) for name, value in fields.items()},
-            )
-            if old := earlier.get(_same(item)):
-                item = _updated(old, item)
-            earlier[_same(item)] = item
-            self.items.append(item)
+                fields["supersedes"] = _decision_meant(replaced, known, written, contents).id
+            fields = {name: _clean(value) for name, value in fields.items()}
+            fields |= {"session": session_key, "event": batch, "noted": True}
+            item = Item(id=random_id(), kind=kind, text=text, source=writer, at=at, **fields)
+            written.append(item)
             at += TICK
+
+    items = _merged_with_earlier(written, known, verifier)
+    closed, still_open = _settled(notes, items, known, at) if notes.is_full else ([], [])
+    return NewNotes(
+        title=one_line(_clean(notes.title), _TITLE_LENGTH),
+        items=items,
+        closed=closed,
+        dropped=dropped,
+        still_open=still_open,
+        failures=list(dict.fromkeys(verifier.failures)),
+    )
 
 
 def _entries(notes: Notes) -> Iterator[tuple[Kind, str, dict[str, Any]]]:
-    plain: dict[Kind, list[str]] = {
+    plain: dict[Kind, list[str] | None] = {
         "goal": [notes.goal],
         "summary": [notes.summary],
         "stopped": [notes.stopped],
         "next": notes.next,
-        "rule": notes.rules,
         "question": notes.questions,
         "blocker": notes.blockers,
         "dead_end": notes.dead_ends,
         "environment": notes.environment,
     }
     for kind, texts in plain.items():
-        yield from ((kind, text, {}) for text in texts)
+        yield from ((kind, text, {}) for text in texts or ())
+    for rule in (RuleNote(note) if isinstance(note, str) else note for note in notes.rules or ()):
+        yield "rule", rule.text, {"details": {"about": rule.about}}
     for file in (FileNote(note) if isinstance(note, str) else note for note in notes.files):
         yield "file", file.path, {"details": {"role": file.role}}
     for found in (DiscoveryNote(note) if isinstance(note, str) else note for note in notes.discoveries):
@@ -95,10 +121,14 @@ def _entries(notes: Notes) -> Iterator[tuple[Kind, str, dict[str, Any]]]:
         details = {"confidence": choice.confidence, "reversibility": choice.reversibility}
         reasons = {"why": choice.why, "rejected": choice.rejected, "supersedes": choice.supersedes}
         yield "decision", choice.text, {**reasons, "details": details}
-    for task in (TaskNote(note) if isinstance(note, str) else note for note in notes.tasks):
+    for task in (TaskNote(note) if isinstance(note, str) else note for note in notes.tasks or ()):
         status = task.status or ("blocked" if task.blocked_by else "not-started")
-        facts = {"blocked_by": task.blocked_by, "due": task.due}
-        yield "task", task.text, {"status": status, "tags": task.tags, "files": task.files, "details": facts}
+        terms = {"blocked_by": task.blocked_by, "due": task.due}
+        yield (
+            "task",
+            task.text,
+            {"status": status, "tags": task.tags, "files": task.files, "details": terms},
+        )
 
 
 def _clean(value: Any) -> Any:
@@ -109,18 +139,47 @@ def _clean(value: Any) -> Any:
     return redact(strip_control_chars(value)).strip()
 
 
-def _same(item: Item) -> tuple[str, str]:
-    return item.kind, " ".join(item.text.split())
+def _dropped(notes: Notes, contents: Contents) -> list[Item]:
+    """No note can hide a fact, so only notes and words of the conversation can be dropped."""
+    found: list[Item] = []
+    for words in filter(str.strip, notes.drop):
+        meant = matching.find_by_id(words, contents, facts=False)
+        meant = meant or matching.find_by_words(words, contents, facts=False)
+        found += matching.one_meaning(words, meant)
+    return list({item.id: item for item in matching.with_their_sources(found, contents)}.values())
+
+
+def _merged_with_earlier(written: list[Item], known: list[Item], verifier: Verifier) -> list[Item]:
+    """Noting the same words again makes a new version of the item, as when a task gets done."""
+    earlier = {_identity(item): item for item in known if item.noted}
+    items: dict[str, Item] = {}
+    new_ids: dict[str, str] = {}
+    for item in written:
+        old = earlier.get(_identity(item))
+        is_repeated_rule = old and old.kind == "rule" and item.source == "agent" and old.source != "agent"
+        if old and (old.at > item.at or is_repeated_rule):
+            continue  # An agent that repeats a rule does not become its author.
+        if item.source == "agent":
+            item = verifier.verify(item)
+        item = replace(item, supersedes=new_ids.get(item.supersedes, item.supersedes))
+        if old:
+            new_ids[item.id] = old.id
+            item = _updated(old, item)
+        earlier[_identity(item)] = items[item.id] = item
+    return list(items.values())
+
+
+def _identity(item: Item) -> tuple[str, str]:
+    return item.kind, matching.comparable(item.text) if item.kind == "rule" else " ".join(item.text.split())
 
 
 def _updated(old: Item, new: Item) -> Item:
-    details = {
-        name: text for name, text in old.details.items() if name != "blocked_by" or new.status == "blocked"
-    }
+    outdated = {UNKNOWN_PATHS} if new.status == "blocked" else {UNKNOWN_PATHS, "blocked_by"}
+    details = {name: text for name, text in old.details.items() if name not in outdated}
     return replace(
         new,
         id=old.id,
-        source="user" if old.source == "user" else new.source,
+        source="user" if old.source == "user" and old.kind != "stopped" else new.source,
         why=new.why or old.why,
         rejected=new.rejected or old.rejected,
         supersedes=old.supersedes if new.supersedes in ("", old.id) else new.supersedes,
@@ -130,11 +189,31 @@ def _updated(old: Item, new: Item) -> Item:
     )
 
 
-def _decision_meant(words: str, known: list[Item], new: list[Item], heads: Iterable[SnapshotInfo]) -> Item:
-    """It may be an earlier one of the same note, by the label that it is about to get."""
-    labels = Labeller(heads).label([*known, *new])
+def _settled(
+    notes: Notes, items: list[Item], known: list[Item], at: datetime
+) -> tuple[list[Item], list[Item]]:
+    """Return the earlier items that full notes close, and those that stay open."""
+    lists = {"question": notes.questions, "blocker": notes.blockers, "task": notes.tasks}
+    repeated = {item.id for item in items}
+    closed, still_open = [], []
+    for item in current_notes(known):
+        if item.id in repeated or item.at > at or item.status == "done":
+            continue
+        is_replaced = item.source == "agent" and lists.get(item.kind) is not None
+        if is_replaced or (item.kind == "next" and not notes.next):
+            closed.append(replace(item, status=CLOSED, author="", label=""))
+        elif item.kind in lists:
+            still_open.append(item)
+    return closed, still_open
+
+
+def _decision_meant(words: str, known: list[Item], new: list[Item], contents: Contents) -> Item:
+    """It may be an earlier one of the same notes, by the label that it is about to get."""
+    labels = Labeller(contents.heads).label([*known, *new])
     items = known + [replace(item, label=labels.get(item.id, "")) for item in new]
+    decisions = [item for item in items if item.kind == "decision"]
     try:
-        return items_meant(words, [item for item in items if item.kind == "decision"])[-1]
+        found = matching.items_called(words, decisions) or matching.items_with(words, decisions)
+        return matching.one_meaning(words, found)[-1]
     except EarmarkError as error:
         raise EarmarkError(f"`supersedes`: {one_line(error.cause)}", way_out=error.way_out) from error

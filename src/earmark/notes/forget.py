@@ -2,16 +2,17 @@
 
 from msgspec import Struct
 
+from earmark.conversation.contents import Contents
+from earmark.conversation.items import fact_items
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item
 from earmark.model.records import PROJECT, Purge, Retraction
 from earmark.model.threads import Thread
-from earmark.notes.matching import items_called, items_meant, items_with
+from earmark.notes import matching
 from earmark.project import Project
 from earmark.sessions.save import catch_up
 from earmark.store.fold import fold
 from earmark.store.masks import MASK
-from earmark.threads.names import named
 
 _SHORTEST_PURGE = 4
 _LOCATIONS_PER_RECORD = 10_000
@@ -28,7 +29,7 @@ def forget(
     *,
     item: str | None = None,
     match: str | None = None,
-    thread: str | None = None,
+    thread: Thread | None = None,
     every: bool = False,
     purge: bool = False,
 ) -> Forgotten:
@@ -44,7 +45,8 @@ def forget(
         for owner, items in found:
             retract(project, owner, items)
         items = [one for _, items in found for one in items]
-        texts = [match] if match else [text for one in items for text in (one.text, one.why)]
+        asked_for = matching.items_called(item or "", items)
+        texts = [match] if match else [text for one in asked_for for text in (one.text, one.why)]
         return Forgotten(items, _erase(project, texts) if purge else 0)
 
 
@@ -57,41 +59,50 @@ def retract(project: Project, thread: Thread, items: list[Item]) -> None:
 
 
 def _find(
-    project: Project, item: str | None, match: str | None, name: str | None, *, every: bool, purge: bool
+    project: Project, item: str | None, match: str | None, thread: Thread | None, *, every: bool, purge: bool
 ) -> list[tuple[Thread, list[Item]]]:
-    """The thread in hand is searched first, since labels and common words recur on others."""
-    in_hand = named(project, name) if name else project.current_thread
-    if in_hand:
-        catch_up(project, in_hand)
-    first = [project.threads.by_id(in_hand.id)] if in_hand else []
-    scopes = (
-        [first] if name else [list(project.threads)] if purge and match else [first, list(project.threads)]
-    )
+    """Return what is to be retracted, by thread."""
+    current = thread or project.current_thread
+    if current:
+        catch_up(project, current)
+    own = [project.threads.by_id(current.id)] if current else []
+    all_threads = list(project.threads)
+    if thread:
+        scopes = [own]
+    elif purge and match:
+        scopes = [all_threads]  # A secret must go from every thread.
+    else:
+        scopes = [own, all_threads]  # DEC labels repeat across threads, so try the current one first.
     for threads in scopes:
-        # A purge reaches retracted items too.
-        held = {
-            t.id: fold(project.store.snapshots(t.heads), [] if purge else project.retractions)
-            for t in threads
-        }
-        known = [one for items in held.values() for one in items]
-        if item is not None:
-            found = items_called(item, known) and items_meant(item, known)
-        elif purge:
-            found = [
-                one
-                for one in known
-                if " ".join((match or "").lower().split()) in " ".join(one.text.lower().split())
+        searched = [Contents(project, one) for one in threads]
+        found = [(contents, _matches(contents, item, match, purge=purge)) for contents in searched]
+        if items := [one for _, items in found for one in items]:
+            if item is not None or not every:
+                matching.one_meaning(item or match or "", items)
+            return [
+                (contents.thread, matching.with_their_sources(items, contents)) for contents, items in found
             ]
-        else:
-            found = items_with(match or "", known)
-            found = found if every or not found else items_meant(match or "", found)
-        if found:
-            ids = {one.id for one in found}
-            return [(thread, [one for one in held[thread.id] if one.id in ids]) for thread in threads]
     if purge and match:
         return []
     what = f"is called {item!r}" if item is not None else "has those words"
     raise EarmarkError(f"No item {what}", way_out="Run `earmark show` to see the items and their ids")
+
+
+def _matches(contents: Contents, item: str | None, match: str | None, *, purge: bool) -> list[Item]:
+    if not purge:
+        return (
+            matching.find_by_id(item, contents)
+            if item is not None
+            else matching.find_by_words(match or "", contents)
+        )
+    stored = fold(contents.snapshots)  # A purge reaches retracted items too.
+    if item is not None:
+        return matching.items_called(item, stored) or matching.find_by_id(item, contents)
+    # In the conversation, the mask is enough: the rest of the sentence may still be wanted.
+    wanted = " ".join((match or "").lower().split())
+    return [
+        one for one in [*stored, *fact_items(contents.facts)] if wanted in " ".join(one.text.lower().split())
+    ]
 
 
 def follow_purges(project: Project) -> bool:

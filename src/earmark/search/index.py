@@ -18,7 +18,7 @@ from earmark.search.query import Query, index_terms
 from earmark.system import files
 
 # Deleting a passage computes its terms again, so a change in Unicode's tables needs a new index.
-VERSION = f"2 {unicodedata.unidata_version}"
+VERSION = f"3 {unicodedata.unidata_version}"
 
 _FIELDS = ", ".join(Passage.__struct_fields__)
 _SCHEMA = f"""
@@ -90,11 +90,6 @@ class Index:
     def set_names(self, names: dict[str, str]) -> None:
         self._db.execute("DELETE FROM names")
         self._db.executemany("INSERT INTO names VALUES (?, ?)", names.items())
-
-    def threads_with(self, key: str) -> list[str]:
-        """Return the ids of the threads that have a passage with this key."""
-        query = "SELECT thread FROM passages WHERE document IN (SELECT document FROM stamps) AND key = ?"
-        return [thread for (thread,) in self._db.execute(query, [key])]
 
     def put(self, document: str, passages: Iterable[tuple[str, Passage]]) -> set[str]:
         """Add the passages, each in place of the one that had its key, and return the keys."""

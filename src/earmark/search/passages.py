@@ -1,38 +1,49 @@
 """Items and stored events as the passages that a search looks through."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 
-from earmark.brief.standing import standing
+from earmark.conversation.contents import Contents
+from earmark.conversation.items import message_item
 from earmark.model import events as ev
 from earmark.model.hits import Passage
-from earmark.model.items import Item, Span
+from earmark.model.items import SUPERSEDED, Item, Span
 from earmark.model.text import one_line
 from earmark.model.threads import SnapshotInfo, Thread
+from earmark.notes.current import current_facts, current_notes
 from earmark.project import Project
 
 _SNAPSHOT_END = 10  # the random part of its id
 
 
-def item_passages(project: Project, thread: Thread) -> Iterator[tuple[str, Passage]]:
-    """By the item's id."""
-    items = project.items(thread)
-    holding = {item.id: item for item in standing(items)}
-    for stored in items:
-        item = holding.get(stored.id, stored)
-        outdated = item.id not in holding or item.status == "superseded"
-        # A file that does not stand is one more mention of a file that does.
-        if not (outdated and item.kind == "file"):
-            event = "" if item.noted else f"{item.session} {item.event}"
-            about = item.kind, item.source, item.author, item.at.timestamp(), outdated
-            yield item.id, Passage(item.id, thread.id, event, *about, _plain(_words_of(item)))
+def item_passages(project: Project, thread: Thread, excerpts: list[str]) -> Iterator[tuple[str, Passage]]:
+    """Yield by id the thread's notes and facts, and the messages in the snapshots named in `excerpts`."""
+    contents = Contents(project, thread)
+    current = {item.id: item for item in current_notes(contents.items)}
+    facts = current_facts(contents, list(current.values()))
+    stored = [item for item in contents.items if item.noted or item.kind != "file"]
+    for item in {item.id: current.get(item.id, item) for item in (*stored, *facts)}.values():
+        is_outdated = item.noted and (item.id not in current or item.status == SUPERSEDED)
+        yield item.id, _item_passage(thread, item, item.kind, is_outdated=is_outdated)
+    with_excerpt = {snapshot.id for snapshot in contents.snapshots if snapshot.excerpt}
+    for message in contents.conversation(only=with_excerpt.intersection(excerpts)):
+        kind = "prompt" if message.is_users else "plan" if message.role == "plan" else "reply"
+        if message.role not in ("aside", "summary") and (item := message_item(message)).text:
+            yield item.id, _item_passage(thread, item, kind, is_outdated=False)
+
+
+def _item_passage(thread: Thread, item: Item, kind: str, *, is_outdated: bool) -> Passage:
+    author = item.author or next(head.author for head in thread.heads if head.session_key == item.session)
+    # A plan's fact is only its title, so it does not stand for the plan's words.
+    event = "" if item.noted or item.kind == "document" else f"{item.session} {item.event}"
+    about = kind, item.source, author, item.at.timestamp(), is_outdated
+    return Passage(item.id, thread.id, event, *about, _plain(_words_of(item)))
 
 
 def event_passage(
     head: SnapshotInfo, thread_id: str, place: int, event: ev.Event, cut: list[Span]
 ) -> Passage | None:
-    """`cut` has the spans of the items that were retracted from it. An empty one stands for all of it."""
+    """Return an event as a passage. `cut` has its retracted spans; an empty one stands for all of it."""
     kind, source, text = _said(event)
     if cut and not (isinstance(event, ev.Prompt | ev.Reply) and all(start < end for start, end in cut)):
         return None
@@ -46,22 +57,8 @@ def event_passage(
     )
 
 
-def event_called(project: Project, wanted: str) -> tuple[Thread, str, str] | None:
-    """The thread, session and event that the id of a passage of dialogue stands for."""
-    if not (parts := re.fullmatch(rf"([0-9a-f]{{{_SNAPSHOT_END}}})\.([0-9]{{1,9}})", wanted)):
-        return None
-    found = (
-        (thread, head.session_key, event.id)
-        for thread in project.threads
-        for head in thread.heads
-        if head.id.endswith(parts[1])
-        for event in project.store.events(head)[int(parts[2]) :]
-    )
-    return next(found, None)
-
-
 def _said(event: ev.Event) -> tuple[str, str, str]:
-    """Its kind, source and text. A compaction's summary only repeats, and a to-do list's steps are items."""
+    """Return its kind, source and text. A summary only repeats, and a to-do list's steps are facts."""
     match event:
         case ev.Prompt():
             return "prompt", "user", event.text

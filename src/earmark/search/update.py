@@ -59,13 +59,6 @@ def new_index(project: Project) -> Index:
         ) from error
 
 
-def likely_threads(project: Project, item_id: str) -> list[str]:
-    """Return the ids of the threads that had this item at the last search."""
-    with suppress(sqlite3.DatabaseError), closing(Index.open_readonly(_path(project))) as index:
-        return index.threads_with(item_id)
-    return []
-
-
 def _open_and_update(project: Project, files: _StoreFiles, *, rebuild: bool) -> Index:
     path = _path(project)
     if files.names:
@@ -88,7 +81,7 @@ def _update(project: Project, index: Index, files: _StoreFiles) -> None:
         index.create_tables()
         _check_version(project, index)
         stamps = index.stamps()
-        documents = _update_threads(project, index, stamps)
+        documents = _update_threads(project, index, stamps, set(files.names))
         is_complete = not project.store.catalog().problems
         for conversation in _conversations(project, set(files.names)):
             documents.add(conversation.document)
@@ -113,7 +106,7 @@ def _check_version(project: Project, index: Index) -> None:
     index.set_stamp("version", version)
 
 
-def _update_threads(project: Project, index: Index, stamps: dict[str, str]) -> set[str]:
+def _update_threads(project: Project, index: Index, stamps: dict[str, str], file_names: set[str]) -> set[str]:
     """Index the items of the threads that changed, and return the names of all threads' documents."""
     # Imported late here and below, since a search of an unchanged store needs none of it.
     from earmark.search.passages import item_passages
@@ -125,9 +118,11 @@ def _update_threads(project: Project, index: Index, stamps: dict[str, str]) -> s
         sessions = {"", *(head.session_key for head in thread.heads)}
         retracted = [one.id for one in retractions if one.session in sessions or one.thread in thread.ids]
         document = _THREAD + thread.id
-        stamp = _digest([head.id for head in thread.heads] + sorted(retracted))
+        # Where a snapshot has no session or no events, its excerpt is searched.
+        excerpts = [h.id for h in thread.heads if not h.session_key or h.id + EVENTS_SUFFIX not in file_names]
+        stamp = _digest([head.id for head in thread.heads] + sorted(retracted) + excerpts)
         if stamps.get(document) != stamp:
-            index.replace(document, item_passages(project, thread))
+            index.replace(document, item_passages(project, thread, excerpts))
             index.set_stamp(document, stamp)
         documents.add(document)
     return documents
@@ -187,7 +182,8 @@ class _Conversation:
 
         retracted: defaultdict[str, list[Span]] = defaultdict(list)
         for retraction in self._retractions:
-            retracted[retraction.event].append(retraction.span)
+            if retraction.kind not in ("file", "task"):
+                retracted[retraction.event].append(retraction.span)
         for head in heads:
             thread_id, events = self._thread_of[head.id], self._project.store.events(head)
             self._saw_damage |= not events
@@ -197,9 +193,9 @@ class _Conversation:
                     yield event.id, passage
 
     def _passages_not_undone(self) -> Iterator[tuple[str, Passage]]:
-        from earmark.sessions.replay import stored_events
+        from earmark.conversation.contents import stored_events
 
-        kept = {event.id for event in stored_events(self._project, self._heads)}
+        kept = {event.id for _, event in stored_events(self._project, self._heads)}
         return ((event_id, passage) for event_id, passage in self._passages(self._heads) if event_id in kept)
 
 

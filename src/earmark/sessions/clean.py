@@ -1,53 +1,54 @@
-"""Events as they are stored: no secret, no earlier brief, and of a tool's output only the outcome."""
+"""Cleaning events for the store: no secret, no earlier brief, and of a tool's output only the outcome."""
 
-import re
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from earmark.conversation.outcomes import summary_lines
+from earmark.model.brief_marks import without_briefs
 from earmark.model.events import Answer, Call, Context, Event, Plan, Result, Rewind, Step
 from earmark.model.text import strip_control_chars
-from earmark.model.traits import PREAMBLE
 from earmark.redact import redact
-from earmark.sessions.outcomes import summary_lines
 
+E = TypeVar("E", bound=Event)
 _COMMAND_LENGTH = 2000
-_NOTE_LENGTH = 2000
-# A title, the preamble with any doubts, sections that hold no blank line, and the closing hint.
-_BRIEF = (
-    rf"(?m)^(?:[^\n]*\n)?[ \t>]*{re.escape(PREAMBLE)} Quoted .*(?:\n.*\S.*)*"
-    r"(?:\n\s*\n[ \t]*(?:## |[\d,]+ more items?\b).*(?:\n.*\S.*)*)*"
-)
+_DESCRIPTION_LENGTH = 2000
 
 
 def clean_events(events: Iterable[Event]) -> Iterator[Event]:
-    """Each event is cleaned alone, and cleaning it again changes nothing."""
-    return map(_clean, events)
+    return map(clean_event, events)
 
 
-def _clean(event: Event) -> Event:
-    match event:
-        case Result() if not event.text:
-            return event
-        case Result() if event.outcome != "rejected":
-            return replace(event, text=_outcome(event.text, failed=event.outcome == "failed"))
-        case Call():
-            return replace(
-                event, target=_safe(event.target)[:_COMMAND_LENGTH], text=_safe(event.text)[:_NOTE_LENGTH]
-            )
-        case Answer():
-            return replace(
-                event, question=_safe(event.question), text=_safe(event.text), meaning=_safe(event.meaning)
-            )
-        case Plan():
-            return replace(
-                event, steps=tuple(Step(_safe(s.key), _safe(s.text), s.status) for s in event.steps)
-            )
-        case Context():
-            return replace(event, cwd=_safe(event.cwd), branch=_safe(event.branch), title=_safe(event.title))
-        case Rewind():
-            return event
-    return replace(event, text=_without_briefs(_safe(event.text)))
+def clean_dialogue(events: Iterable[Event]) -> Iterator[Event]:
+    """Clean all but tool calls and their output, for a reader that stores none of those."""
+    for event in events:
+        is_tool = isinstance(event, Call) or (isinstance(event, Result) and event.outcome != "rejected")
+        yield event if is_tool else clean_event(event)
+
+
+def clean_event(event: E) -> E:
+    """Return the event as it may be stored. Cleaning it again changes nothing."""
+    if isinstance(event, Result) and event.outcome != "rejected":
+        return (
+            replace(event, text=_outcome(event.text, failed=event.outcome == "failed"))
+            if event.text
+            else event
+        )
+    if isinstance(event, Call):
+        target, text = _safe(event.target), _safe(event.text)
+        return replace(event, target=target[:_COMMAND_LENGTH], text=text[:_DESCRIPTION_LENGTH])
+    if isinstance(event, Answer):
+        return replace(
+            event, question=_safe(event.question), text=_safe(event.text), meaning=_safe(event.meaning)
+        )
+    if isinstance(event, Plan):
+        return replace(event, steps=tuple(Step(_safe(s.key), _safe(s.text), s.status) for s in event.steps))
+    if isinstance(event, Context):
+        return replace(event, cwd=_safe(event.cwd), branch=_safe(event.branch), title=_safe(event.title))
+    if isinstance(event, Rewind):
+        return event
+    return replace(event, text=without_briefs(_safe(event.text)))
 
 
 def _outcome(output: str, *, failed: bool) -> str:
@@ -61,15 +62,3 @@ def _outcome(output: str, *, failed: bool) -> str:
 
 def _safe(text: str) -> str:
     return redact(strip_control_chars(text)) if text else text
-
-
-def _without_briefs(text: str) -> str:
-    if PREAMBLE not in text:
-        return text
-    return re.sub(_BRIEF, _before_title, text).strip()
-
-
-def _before_title(brief: re.Match[str]) -> str:
-    """What the user typed on the line where they pasted."""
-    first = brief[0].partition("\n")[0]
-    return "" if PREAMBLE in first else first.partition("# ")[0]

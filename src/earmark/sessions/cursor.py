@@ -1,65 +1,52 @@
-"""How far a session has been read and captured, so that the next save reads only what is new."""
+"""Where the last read of a session ended, so that the next save reads only what is new."""
 
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from earmark import agents
-from earmark.capture.foresight import Batch
-from earmark.capture.reducer import VERSION, CaptureState, Changes, capture
+from earmark.conversation.facts import FactReader
+from earmark.conversation.messages import MessageReader
 from earmark.model.sessions import Cursor, Session, Transcript
 from earmark.model.threads import automatic_id
 from earmark.project import Project
-from earmark.sessions.status import Progress, advance
+from earmark.sessions.progress import Progress
 
 
 class ReadPosition(Struct):
     """A cache, good while `snapshot` is the session's last."""
 
-    cursor: Cursor
-    state: CaptureState
     progress: Progress
-    version: int = VERSION
+    cursor: Cursor = field(default_factory=Cursor)
+    messages: MessageReader = field(default_factory=MessageReader)
+    facts: FactReader = field(default_factory=FactReader)
     snapshot: str = ""
-
-    def take(self, batch: Batch) -> Changes:
-        advance(self.progress, batch.events)
-        return capture(self.state, batch.events, batch.foreseen)
-
-    @property
-    def partial_session(self) -> Session:
-        """For a snapshot that is written on the way, which must not pass for the whole of the transcript."""
-        session = self.progress.session
-        return replace(session, transcript=replace(session.transcript, modified=0.0))
 
 
 def at_start(transcript: Transcript) -> ReadPosition:
-    return ReadPosition(
-        Cursor(), CaptureState(session=transcript.key), Progress(Session(transcript=transcript))
-    )
+    return ReadPosition(Progress(Session(transcript=transcript)))
 
 
-def recall(project: Project, transcript: Transcript) -> ReadPosition | None:
-    """None unless it still fits the store, the transcript and this version of capture."""
+def load_position(project: Project, transcript: Transcript) -> ReadPosition | None:
+    """Return None unless it still fits both the store and the transcript."""
     heads = project.threads.heads_of_session(transcript.key)
-    bookmark = project.store.read_cache(_cache_name(transcript), ReadPosition)
-    if not bookmark or not heads or (bookmark.version, bookmark.snapshot) != (VERSION, heads[-1].id):
+    position = project.store.read_cache(_cache_name(transcript), ReadPosition) if heads else None
+    if not position or position.snapshot != heads[-1].id or not Path(transcript.path).is_file():
         return None
-    if not Path(transcript.path).is_file() or not agents.reader(transcript.agent).continues(
-        transcript, bookmark.cursor
-    ):
+    if not agents.reader(transcript.agent).continues(transcript, position.cursor):
         return None
-    bookmark.progress.session = replace(bookmark.progress.session, transcript=transcript)
-    return bookmark
+    position.progress.session = replace(position.progress.session, transcript=transcript)
+    return position
 
 
-def keep(project: Project, transcript: Transcript, bookmark: ReadPosition) -> None:
-    """Call it once all that the bookmark has taken is written."""
+def save_position(project: Project, position: ReadPosition) -> None:
+    """Call it once all that was read up to the position is written."""
+    transcript = position.progress.session.transcript
     if heads := project.threads.heads_of_session(transcript.key):
-        bookmark.snapshot = heads[-1].id
-        project.store.write_cache(_cache_name(transcript), bookmark)
+        position.snapshot = heads[-1].id
+        project.store.write_cache(_cache_name(transcript), position)
 
 
 def _cache_name(transcript: Transcript) -> str:
-    return f"sessions/{automatic_id(transcript.key)}"
+    return f"positions/{automatic_id(transcript.key)}"

@@ -1,28 +1,13 @@
-"""Finding sessions and reading them into clean events."""
+"""Finding sessions by their folder, id or file."""
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 from earmark import agents
-from earmark.capture.foresight import Batch
-from earmark.model.errors import EarmarkError, Warn
-from earmark.model.events import Context, Event, Rewind
-from earmark.model.limits import MIB, SHORTEST_PREFIX
-from earmark.model.records import Purge
-from earmark.model.sessions import Cursor, Transcript
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import SHORTEST_PREFIX
+from earmark.model.sessions import Transcript
 from earmark.project import Project
-from earmark.sessions.clean import clean_events
-from earmark.store.masks import mask_events
-
-_BATCH = 200
-_HELD_BACK = 500
-_LONG_READ = 8 * MIB
-
-
-class FarRewindError(Exception):
-    """A rewind undid events that have been handed on already, so the session must be replayed."""
 
 
 def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:
@@ -127,66 +112,3 @@ def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
     return next(
         (transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id), found
     )
-
-
-def read_batches(
-    project: Project, transcript: Transcript, cursor: Cursor, *, replay: bool = False
-) -> Iterator[Batch]:
-    """The events after the cursor as they are stored: none undone, all redacted, purged text masked.
-
-    A `replay` reads twice, first to learn what the rewinds undo.
-    """
-    purges = [mark for mark in project.store.catalog().marks if isinstance(mark, Purge)]
-    purged = [place for purge in purges for place in purge.locations if place.session == transcript.key]
-    reader = agents.reader(transcript.agent)
-
-    def read(warn: Warn) -> Iterator[Batch]:
-        events = reader.read_events(transcript, cursor, warn)
-        if replay:
-            undone = _undone_positions(reader.read_events(transcript, Cursor(), lambda _: None))
-            events = (event for position, event in enumerate(events) if position not in undone)
-        events = mask_events(clean_events(without_near_rewinds(events)), purged)
-        while batch := list(islice(events, _BATCH)):
-            yield Batch(batch)
-
-    batches = read(project.warn)
-    if transcript.size - cursor.offset >= _LONG_READ:
-        from earmark.sessions.read_ahead import can_read_ahead, read_ahead
-
-        batches = read_ahead(read, cursor, project.warn) if can_read_ahead() else batches
-    project.on_progress(cursor.offset, transcript.size)
-    for batch in batches:
-        project.on_progress(min(cursor.offset, transcript.size - 1), transcript.size)
-        yield batch
-    project.on_progress(transcript.size, transcript.size)
-
-
-def _undone_positions(events: Iterable[Event]) -> set[int]:
-    """With those of the rewinds themselves."""
-    standing: dict[str, int] = {}
-    undone = set()
-    for position, event in enumerate(events):
-        if isinstance(event, Rewind):
-            undone.add(position)
-            while event.to in standing:
-                undone.add(standing.popitem()[1])
-        elif not isinstance(event, Context):
-            standing.setdefault(event.id, position)
-    return undone
-
-
-def without_near_rewinds(events: Iterable[Event]) -> Iterator[Event]:
-    """Holds the latest events back, since most rewinds undo only a turn or two."""
-    held: list[Event] = []
-    for event in events:
-        if isinstance(event, Rewind):
-            start = next((index for index, earlier in enumerate(held) if earlier.id == event.to), None)
-            if start is None:
-                raise FarRewindError
-            held[start:] = [kept for kept in held[start:] if isinstance(kept, Context)]
-            continue
-        held.append(event)
-        if len(held) >= _HELD_BACK + _BATCH:
-            yield from held[:_BATCH]
-            del held[:_BATCH]
-    yield from held

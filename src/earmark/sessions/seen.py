@@ -1,23 +1,33 @@
-"""What each session is known to know, and where it was last paused. Local to this machine."""
+"""What each session has been told, and where it was last paused. Local to this machine."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
 from earmark.model.records import Join
 from earmark.model.sessions import Session
-from earmark.model.threads import Thread, automatic_id
+from earmark.model.threads import SnapshotInfo, Thread, automatic_id
 from earmark.project import Project
 
 
-class _Told(Struct):
+class Seen(Struct):
     records: set[str] = set()
     paused_at: tuple[int, int] | None = None
     """The session's prompts and calls at its last pause."""
+    given: dict[str, str] = {}
+    """By session, the last snapshot that it was briefed on. Its full notes cover these."""
+    lacks_prompts: bool = False
+    """A brief that it was given had to cut the user's words."""
+    compaction: str = ""
+    """The last compaction after which it got the user's words back."""
+
+
+def seen_by(project: Project, session_key: str) -> Seen:
+    return project.store.read_local_or_none(_file_name(session_key), Seen) or Seen()
 
 
 def news_ids(project: Project, session_key: str, thread: Thread) -> set[str]:
-    """The thread's snapshots and retractions that the session neither made nor has been told of."""
+    """Return the thread's snapshots and retractions that the session neither made nor has been told of."""
     marks = project.store.catalog().marks
     # A session that joins has just read the brief, or else has brought work of its own.
     joined = max(
@@ -25,37 +35,61 @@ def news_ids(project: Project, session_key: str, thread: Thread) -> set[str]:
     )
     ids = {head.id for head in thread.heads if head.session_key != session_key}
     ids |= {retraction.id for retraction in project.retractions if retraction.thread in thread.ids}
-    return {record for record in ids - _read(project, session_key).records if record > joined}
+    return {record for record in ids - seen_by(project, session_key).records if record > joined}
 
 
 def mark_told(project: Project, session_key: str, thread: Thread) -> None:
-    """The session now knows all that `thread` holds."""
+    """Note that nothing on the thread is news to the session any more."""
     mark_known(project, session_key, news_ids(project, session_key, thread))
 
 
 def mark_known(project: Project, session_key: str, record_ids: Collection[str]) -> None:
     if record_ids:
-        told = _read(project, session_key)
-        told.records.update(record_ids)
-        project.store.write_local(_name(session_key), told)
+        seen = seen_by(project, session_key)
+        seen.records.update(record_ids)
+        _write(project, session_key, seen)
+
+
+def mark_given(project: Project, session_key: str, snapshots: dict[str, str], *, lacks_prompts: bool) -> None:
+    """Note that the session was briefed on other sessions, each up to a snapshot."""
+    seen = seen_by(project, session_key)
+    later = {
+        key: last for key, last in snapshots.items() if key != session_key and last > seen.given.get(key, "")
+    }
+    if later:
+        seen.given |= later
+        seen.lacks_prompts |= lacks_prompts
+        _write(project, session_key, seen)
+
+
+def mark_handed_prompts(project: Project, session_key: str, compaction: str) -> None:
+    """Note that the session has all of the user's words again, as of that compaction."""
+    seen = seen_by(project, session_key)
+    seen.lacks_prompts, seen.compaction = False, compaction
+    _write(project, session_key, seen)
 
 
 def mark_paused(project: Project, session: Session) -> None:
-    """A pause leaves no snapshot if a checkpoint has saved everything already."""
-    told = _read(project, session.key)
-    if told.paused_at != (session.prompts, session.calls):
-        told.paused_at = session.prompts, session.calls
-        project.store.write_local(_name(session.key), told)
+    """Note a pause, which leaves no snapshot if a checkpoint has saved everything already."""
+    seen = seen_by(project, session.key)
+    if seen.paused_at != (session.prompts, session.calls):
+        seen.paused_at = session.prompts, session.calls
+        _write(project, session.key, seen)
 
 
 def is_paused(project: Project, session: Session) -> bool:
     """Whether it has done no work since a pause."""
-    return _read(project, session.key).paused_at == (session.prompts, session.calls)
+    return seen_by(project, session.key).paused_at == (session.prompts, session.calls)
 
 
-def _read(project: Project, session_key: str) -> _Told:
-    return project.store.read_local_or_none(_name(session_key), _Told) or _Told()
+def last_snapshots(heads: Iterable[SnapshotInfo]) -> dict[str, str]:
+    """Return by session the id of its last snapshot among these, which come oldest first."""
+    return {head.session_key: head.id for head in heads}
 
 
-def _name(session_key: str) -> str:
+def _write(project: Project, session_key: str, seen: Seen) -> None:
+    project.store.write_local(_file_name(session_key), seen)
+
+
+def _file_name(session_key: str) -> str:
     return f"told/{automatic_id(session_key)}"

@@ -1,21 +1,23 @@
-"""A snapshot in the making."""
+"""Writing snapshots, each within the size limit."""
 
-from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
-from earmark.model.events import Event
 from earmark.model.items import Item
 from earmark.model.limits import SNAPSHOT_BYTES
 from earmark.model.records import GitState, Snapshot, Trigger
 from earmark.model.sessions import Session
 from earmark.project import Project
-from earmark.store.codec import Packer, event_lines
 from earmark.store.labels import Labeller
 
-_ROOM = SNAPSHOT_BYTES - SNAPSHOT_BYTES // 16  # the rest is for the session and git state
+if TYPE_CHECKING:
+    from earmark.sessions.new_work import Part
+
+_ROOM = SNAPSHOT_BYTES - SNAPSHOT_BYTES // 8  # the rest is for the excerpt, the session and git state
 _LABEL_BYTES = 32
 
 
@@ -30,38 +32,55 @@ class SnapshotWriter:
         self.worktree = project.location.worktree
         self.session: Session | None = None
         self.git: GitState | None = None
-        self.capture = 0
-        self.counts: Counter[str] = Counter()
-        """The items written so far, by kind."""
-        self.last: Snapshot | None = None
-        self.discard()
-
-    def discard(self) -> None:
-        """Forget what has not been written yet."""
-        self.items: dict[str, Item] = {}
-        self.removed: set[str] = set()
-        self._packer = Packer()
-        self._events = self._size = 0
+        self.title = ""
+        self.covers: dict[str, str] | None = None
+        """Set for full notes: what they cover besides the session itself."""
+        self.written: list[Snapshot] = []
+        self._part: Part | None = None
+        self._start()
 
     def add(self, items: Iterable[Item] = (), removed: Iterable[str] = ()) -> None:
         for item_id in removed:
             self.items.pop(item_id, None)
-            self.removed.add(item_id)
+            self._removed.add(item_id)
         for item in items:
-            self._make_room(len(msgspec.json.encode(item)) + _LABEL_BYTES)
-            self.removed.discard(item.id)
+            size = len(msgspec.json.encode(item)) + _LABEL_BYTES
+            if self._size + size > _ROOM:
+                self.write()
+            self._size += size
+            self._removed.discard(item.id)
             self.items[item.id] = item
 
-    def add_events(self, events: list[Event]) -> None:
-        if events and not self.project.is_dry_run:
-            lines = event_lines(events)
-            self._make_room(len(lines))
-            self._packer.add(lines)
-        self._events += len(events)
+    def add_parts(self, parts: Iterable["Part"]) -> None:
+        """Each gets a snapshot. The last one's is left open, so that notes can join it."""
+        for part in parts:
+            if self._part:
+                self.write()
+            self._part, self.session = part, part.session
 
-    def preview(self) -> Snapshot:
-        """What would be written now."""
-        return self.project.make(
+    def write(self) -> Snapshot | None:
+        """Write what has been gathered. Return the last snapshot written, if there was any at all."""
+        if self.items or self._removed or self._part or self.title or self.covers is not None:
+            snapshot = self._snapshot()
+            self.project.add(snapshot, self._part.packed_events if self._part else b"")
+            self.written.append(snapshot)
+            self.title, self.covers = "", None
+            self._start()
+        return self.written[-1] if self.written else None
+
+    def stamp(self) -> datetime:
+        """Return a time after the thread's records, and after the session's on other threads."""
+        threads = self.project.threads
+        own = threads.heads_of_session(self.session.key)[-1:] if self.session else []
+        return self.project.after(threads.by_id(self.thread_id).latest, *(head.at for head in own))
+
+    def new_labels(self) -> dict[str, str]:
+        if not self.items:
+            return {}
+        return Labeller(self.project.threads.by_id(self.thread_id).heads).label(self.items.values())
+
+    def _snapshot(self) -> Snapshot:
+        snapshot = self.project.make(
             Snapshot,
             self.thread_id,
             at=self.stamp(),
@@ -70,36 +89,20 @@ class SnapshotWriter:
             session=self.session,
             git=self.git,
             items=tuple(self.items.values()),
-            removed=tuple(sorted(self.removed)),
+            removed=tuple(sorted(self._removed)),
             labels=self.new_labels(),
-            events=self._events,
-            capture=self.capture,
+            events=self._part.event_count if self._part else 0,
+            excerpt=self._part.excerpt if self._part else None,
+            title=self.title,
             origin=self.origin,
         )
+        if self.covers is None:
+            return snapshot
+        own = {self.session.key: snapshot.id} if self.session else {}
+        return replace(snapshot, covers=self.covers | own)
 
-    @property
-    def is_empty(self) -> bool:
-        return not (self.items or self.removed or self._events)
-
-    def write(self) -> Snapshot | None:
-        """The last snapshot written, if there was anything to write at all."""
-        if not self.is_empty:
-            self.last = self.preview()
-            self.project.add(self.last, self._packer.finish())
-            self.counts.update(item.kind for item in self.items.values())
-            self.discard()
-        return self.last
-
-    def _make_room(self, size: int) -> None:
-        if self._size + size > _ROOM:
-            self.write()
-        self._size += size
-
-    def stamp(self) -> datetime:
-        # Later than the session's snapshots on other threads too: the last version of an item wins.
-        threads = self.project.threads
-        own = threads.heads_of_session(self.session.key)[-1:] if self.session else []
-        return self.project.after(threads.by_id(self.thread_id).latest, *(head.at for head in own))
-
-    def new_labels(self) -> dict[str, str]:
-        return Labeller(self.project.threads.by_id(self.thread_id).heads).label(self.items.values())
+    def _start(self) -> None:
+        self.items: dict[str, Item] = {}
+        self._removed: set[str] = set()
+        self._part = None
+        self._size = 0

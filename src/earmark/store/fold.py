@@ -10,7 +10,7 @@ from earmark.model.records import Retraction, Snapshot
 
 
 def fold(snapshots: Iterable[Snapshot], retractions: Iterable[Retraction] = ()) -> list[Item]:
-    """The last version of each item that is not retracted, with its author and label, oldest first."""
+    """Return the last version of each item that is not retracted, with its author and label, oldest first."""
     latest: dict[str, tuple[Item, str]] = {}
     labels: dict[str, str] = {}
     for snapshot in sorted(snapshots, key=lambda snapshot: snapshot.id):
@@ -21,14 +21,14 @@ def fold(snapshots: Iterable[Snapshot], retractions: Iterable[Retraction] = ()) 
         for item_id, label in snapshot.labels.items():
             labels.setdefault(item_id, label)
 
-    spans: defaultdict[tuple[str, str, str], list[Retraction]] = defaultdict(list)
+    spans: defaultdict[tuple[str, str], list[Retraction]] = defaultdict(list)
     for retraction in retractions:
         latest.pop(retraction.item, None)
-        spans[retraction.session, retraction.event, retraction.kind].append(retraction)
+        spans[retraction.session, retraction.event].append(retraction)
     given = Counter(labels.values())
     items = []
     for item, author in latest.values():
-        if spans and not item.noted and _overlaps(item, spans.get((item.session, item.event, item.kind), [])):
+        if spans and not item.noted and _overlaps(item, spans.get((item.session, item.event), [])):
             continue
         label = labels.get(item.id, "")
         items.append(
@@ -38,4 +38,8 @@ def fold(snapshots: Iterable[Snapshot], retractions: Iterable[Retraction] = ()) 
 
 
 def _overlaps(item: Item, retractions: list[Retraction]) -> bool:
-    return any(item.span[0] < other.span[1] and other.span[0] < item.span[1] for other in retractions)
+    """Whether a sentence that format 1 inferred was retracted: as an item, or as words that were said."""
+    same = [one for one in retractions if one.kind in (item.kind, "remark", "report")]
+    return any(
+        one.span == (0, 0) or (item.span[0] < one.span[1] and one.span[0] < item.span[1]) for one in same
+    )

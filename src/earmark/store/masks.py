@@ -16,24 +16,10 @@ JsonPath = tuple[str | int, ...]
 
 # These hold ids and fixed words. Masking them would break the record, and no user's text is there.
 _STRUCTURE = frozenset(
-    {
-        "action",
-        "agent",
-        "at",
-        "author",
-        "call",
-        "checksum",
-        "ending",
-        "event",
-        "events",
-        "hash",
-        "head",
-        "id",
-        "into",
-    }
-    | {"item", "key", "kind", "labels", "locations", "outcome", "phase", "removed", "resets", "snapshots"}
-    | {"source", "stamps", "started", "status", "supersedes", "thread", "to", "trigger", "type", "updated"}
-    | {"verdict"}
+    {"action", "agent", "at", "author", "call", "change", "checksum", "covers", "cut", "ending", "event"}
+    | {"events", "hash", "head", "id", "into", "item", "key", "kind", "labels", "locations", "outcome"}
+    | {"phase", "removed", "resets", "role", "snapshots", "source", "stamps", "started", "status"}
+    | {"supersedes", "thread", "to", "trigger", "type", "updated", "verdict"}
 )
 
 

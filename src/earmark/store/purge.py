@@ -22,6 +22,7 @@ _SHORTEST_PART = 6
 _APPLIED = "purges"
 # What is in `local/` for earmark's own sake holds no user's text, and a mask would break it.
 _IDS_ONLY = {"active", "authors", "outside-sessions", "purges", "remote", "synced", "told"}
+_REWORDED = {"question", "meaning", "text", "title", "reason", "subject", "result"}
 _OWN_FIELDS = {"digest", "form", "layout", "lines", "snapshot", "stamp", "state", "until"}
 
 
@@ -30,7 +31,7 @@ class Needle:
 
     def __init__(self, text: str) -> None:
         self._text = " ".join(text.split())
-        # An item holds the agent's sentence without the Markdown that its event has.
+        # A brief shows the agent's sentence without the Markdown that its event has.
         between = r"[*`]{0,3}"
         words = (between.join(map(re.escape, word)) for word in text.split())
         self._pattern = re.compile(rf"{between}\s+{between}".join(words), re.IGNORECASE)
@@ -154,6 +155,7 @@ class Purged:
         document = msgspec.json.decode(data)
         changed = [mask(document, place.path, place.span) for place in self.records.get(record_id, ())]
         changed += [self._mask_quotation(item) for item in document.get("items", ())]
+        changed += self._mask_excerpt(document)
         if not any(changed):
             return data
         del document["checksum"]
@@ -164,8 +166,28 @@ class Purged:
         masked = mask_event_lines(lines, self.sessions.get(session_key, []))
         return packed if masked == lines else codec.pack(masked)
 
+    def _mask_excerpt(self, snapshot: dict[str, Any]) -> Iterator[bool]:
+        """Mask what an excerpt took from purged events. It may have been made before the purge."""
+        transcript = snapshot.get("session", {}).get("transcript", {}) if "excerpt" in snapshot else {}
+        session = f"{transcript['agent']}:{transcript['id']}" if transcript else ""
+        purged_by_event = defaultdict(list)
+        for purged in self.sessions.get(session, ()):
+            purged_by_event[purged.event].append(purged)
+        excerpt = snapshot.get("excerpt") or {}
+        for entry in (*excerpt.get("messages", ()), *excerpt.get("facts", ())):
+            for purged in purged_by_event.get(entry["event"], ()):
+                start, end = purged.span
+                if "pieces" in entry and purged.path == ("text",):
+                    for piece in entry["pieces"]:
+                        yield mask(piece, (1,), (max(0, start - piece[0]), end - piece[0]))
+                elif MASK not in str(entry):
+                    # These fields are reworded, so the span says nothing about them.
+                    yield from (
+                        mask(entry, (name,), (0, len(entry[name]))) for name in _REWORDED & entry.keys()
+                    )
+
     def _mask_quotation(self, item: dict[str, Any]) -> bool:
-        """An item that another machine inferred from a purged event, before it knew of the purge."""
+        """Mask an item that format 1 inferred from a purged event, on a machine that knew of no purge."""
         start, end = item.get("span", (0, 0))
         changed = False
         for place in self.sessions.get(item.get("session", ""), ()):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.events import Event
-from earmark.model.records import PROJECT, Record, Snapshot
+from earmark.model.records import Record, Snapshot
 from earmark.model.threads import SnapshotInfo
 from earmark.store import codec
 from earmark.store.catalog import (
@@ -253,28 +253,24 @@ class Store:
 
 
 class MemoryStore(Store):
-    """A store whose writes stay in memory: for dry runs, previews and read-only disks."""
+    """A store that adds to another in memory: for drafts, dry runs and read-only disks."""
 
-    def __init__(self, path: Path, warn: Warn) -> None:
-        super().__init__(path, warn)
-        self.added: dict[str, Record] = {}
+    def __init__(self, base: Store) -> None:
+        super().__init__(base.path, base.warn)
+        self._base = base
+        self._added: dict[str, tuple[Record, bytes]] = {}
 
-    @classmethod
-    def of(cls, store: Store) -> "MemoryStore":
-        """Return a store that starts with the contents of `store`."""
-        memory = cls(store.path, store.warn)
-        memory._caches = dict(store._caches)
-        for record in store.added.values() if isinstance(store, MemoryStore) else ():
-            memory.add(record)
-        return memory
+    def new_records(self) -> list[tuple[Record, bytes]]:
+        """Return what was added, in order, each with its packed events."""
+        return list(self._added.values())
 
-    @classmethod
-    def empty(cls, store: Store) -> "MemoryStore":
-        """Return a store with no threads, in which text that was purged from `store` stays purged."""
-        memory = cls(store.path, store.warn)
-        purges = memory.listing(PROJECT).marks if (store.records / PROJECT).is_dir() else []
-        memory._catalog = Catalog(marks=list(purges))
-        return memory
+    def catalog(self) -> Catalog:
+        if self._catalog is None:
+            base = self._base.catalog()
+            self._catalog = Catalog(list(base.marks), list(base.heads), list(base.problems))
+            for record, _ in self._added.values():
+                self._catalog.add(entry_of(record))
+        return self._catalog
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -282,12 +278,18 @@ class MemoryStore(Store):
 
     def add(self, record: Record, packed_events: bytes = b"") -> None:
         self.catalog().add(entry_of(record))
-        self.added[record.id] = record
+        self._added[record.id] = record, packed_events
 
     def snapshots(self, heads: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
         for head in heads:
-            record = self.added.get(head.id)
-            yield from [record] if isinstance(record, Snapshot) else super().snapshots([head])
+            record, _ = self._added.get(head.id, (None, b""))
+            yield from [record] if isinstance(record, Snapshot) else self._base.snapshots([head])
+
+    def events(self, head: SnapshotInfo) -> list[Event]:
+        if head.id not in self._added:
+            return self._base.events(head)
+        _, packed = self._added[head.id]
+        return codec.events_in(codec.unpack(packed)) if packed else []
 
     def write_local(self, name: str, value: object) -> None:
         pass

@@ -8,17 +8,19 @@ from itertools import islice, zip_longest
 
 from msgspec import Struct
 
-from earmark.brief.standing import standing
+from earmark.conversation.contents import Contents
 from earmark.git import repository
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import SnapshotInfo, Thread
+from earmark.notes.current import current_notes
 from earmark.project import Project
 from earmark.sessions.find import transcripts_called, transcripts_here
-from earmark.sessions.save import session_status
+from earmark.sessions.save import catch_up, save_session
+from earmark.sessions.status import session_status
 from earmark.threads.describe import describe_session, describe_thread, short_id
-from earmark.threads.names import find_named, unknown_thread
+from earmark.threads.names import ensure_name, find_named, unknown_thread
 
 _AT_ONCE = timedelta(hours=1)
 _SESSIONS_SEARCHED = 20
@@ -40,10 +42,12 @@ class _Work(Struct, frozen=True):
     unsaved: bool = False
 
     @property
-    def standing(self) -> tuple[bool, bool]:
-        """Work that a script started, or that was put away, is passed over while there is any other."""
-        scripted = self.session is not None and self.session.transcript.headless and not self.thread.name
-        return not scripted, self.thread.status == "active"
+    def rank(self) -> tuple[bool, bool, bool]:
+        """A greeting, a script's session and work that was put away lose to any other work."""
+        unnamed = None if self.thread.name else self.session
+        is_greeting = unnamed is not None and unnamed.is_greeting
+        is_scripted = unnamed is not None and unnamed.transcript.headless
+        return not is_greeting, not is_scripted, self.thread.status == "active"
 
     def chosen(self, why: str) -> Choice:
         return Choice(self.thread, why, self.session.transcript if self.session and self.unsaved else None)
@@ -65,22 +69,29 @@ def choose(project: Project, wanted: str | None) -> Choice:
     return _newest(project)
 
 
+def caught_up(project: Project, choice: Choice) -> Thread:
+    """Return the chosen thread, named, with all that its sessions have done. Call it while `writing`."""
+    if choice.unsaved:
+        save_session(project, choice.unsaved, "catch-up")
+    if not choice.until:
+        catch_up(project, choice.thread)
+    return ensure_name(project, choice.thread)
+
+
 def latest_transcript(project: Project) -> Transcript | None:
-    """Of this worktree. Empty sessions never count, and headless ones only if there is no other."""
-    best: tuple[bool, datetime, Transcript] | None = None
+    """Return this worktree's latest session. A headless one or a greeting counts only if it is alone."""
+    best: _Work | None = None
     found = transcripts_here(project)
     for transcript, older in zip_longest(found, found[1:]):
-        if best and _cannot_beat(transcript, best[0], best[1]):
+        if best and _can_skip(transcript, best, best.at):
             continue
-        rival = max(older.modified if older else 0, best[1].timestamp() if best else 0)
+        rival = max(older.modified if older else 0, best.at.timestamp() if best else 0)
         session = session_status(project, transcript, enough=partial(_worked_since, rival))
-        if (
-            session.did_work
-            and session.updated
-            and (not best or (not transcript.headless, session.updated) > best[:2])
-        ):
-            best = not transcript.headless, session.updated, transcript
-    return best[2] if best else None
+        if session.did_work and session.updated:
+            work = _Work(Thread(id="", ids=frozenset()), session.updated, session)
+            if not best or (work.rank, work.at) > (best.rank, best.at):
+                best = work
+    return best.session.transcript if best and best.session else None
 
 
 def snapshot_called(project: Project, wanted: str) -> tuple[Thread, SnapshotInfo] | None:
@@ -101,19 +112,23 @@ def _worked_since(rival: float, so_far: Session) -> bool:
     return bool(so_far.calls and so_far.updated and so_far.updated.timestamp() > rival)
 
 
-def _cannot_beat(transcript: Transcript, best_is_interactive: bool, best_time: datetime) -> bool:
-    """Saves reading it: no event is later than its file."""
-    if transcript.headless == best_is_interactive:
-        return transcript.headless
-    return transcript.modified < best_time.timestamp()
+def _can_skip(transcript: Transcript, best: _Work, since: datetime) -> bool:
+    """Whether `best` wins without our reading the transcript, unless that has worked `since`."""
+    is_real, is_interactive, is_active = best.rank
+    if not is_real or not is_active:
+        return False
+    if transcript.headless == is_interactive:
+        return transcript.headless  # An interactive session always beats a headless one.
+    # A file's modification time is never earlier than its last event.
+    return transcript.modified < since.timestamp()
 
 
 def _newest(project: Project) -> Choice:
     found = _work_here(project)
     if not found:
         return _elsewhere(project)
-    best = max(work.standing for work in found)
-    found = sorted((work for work in found if work.standing == best), key=lambda work: work.at, reverse=True)
+    best = max(work.rank for work in found)
+    found = sorted((work for work in found if work.rank == best), key=lambda work: work.at, reverse=True)
     recent = [work for work in found if project.now() - work.at < _AT_ONCE]
     if len(recent) < 2:
         return found[0].chosen("the newest work in this worktree")
@@ -145,18 +160,10 @@ def _work_here(project: Project) -> list[_Work]:
         joined = project.threads.of_session(transcript.key).name
         if not joined and unnamed_by_headless[transcript.headless] >= _SESSIONS_SEARCHED:
             continue  # No more than this are ever offered as choices.
-        best = max(found.values(), key=lambda work: (work.standing, work.at), default=None)
-        horizon = min(best.at, project.now() - _AT_ONCE) if best else None
-        if (
-            best
-            and horizon
-            and best.standing[1]
-            and _cannot_beat(transcript, best.standing[0], horizon)
-            and not joined
-        ):
-            continue
-        if joined and horizon and transcript.modified < horizon.timestamp():
-            continue
+        if best := max(found.values(), key=lambda work: (work.rank, work.at), default=None):
+            since = min(best.at, project.now() - _AT_ONCE)
+            if transcript.modified < since.timestamp() if joined else _can_skip(transcript, best, since):
+                continue
         work = _unsaved_work(project, transcript)
         if work and not joined:
             unnamed_by_headless[transcript.headless] += 1
@@ -167,7 +174,7 @@ def _work_here(project: Project) -> list[_Work]:
 
 def _elsewhere(project: Project) -> Choice:
     branch = repository.current_branch(project.location.root) if project.location.git_folder else ""
-    found = sorted(_saved_work(project), key=lambda work: (work.standing, work.at), reverse=True)
+    found = sorted(_saved_work(project), key=lambda work: (work.rank, work.at), reverse=True)
     for work in found:
         if branch and work.thread.branch == branch and project.is_own(work.thread):
             return work.chosen(f"the newest work on branch {branch}")
@@ -214,9 +221,9 @@ def _matches(project: Project, wanted: str) -> Iterator[tuple[str, list[_Work]]]
 
 
 def _about(project: Project, work: _Work) -> str:
-    goals = [item.text for item in standing(project.items(work.thread)) if item.kind == "goal"]
+    goals = [item.text for item in current_notes(Contents(project, work.thread).items) if item.kind == "goal"]
     opening = [work.session.title, work.session.first_prompt] if work.session else []
-    return " ".join([work.thread.name, *goals, *opening]).casefold()
+    return " ".join([work.thread.name, work.thread.title, *goals, *opening]).casefold()
 
 
 def _saved_work(project: Project) -> list[_Work]:

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from earmark.agents import AGENTS
 from earmark.model.sessions import Session
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 
-_TALLIED = {"rule": "rule", "decision": "decision", "task": "task", "file": "file"}
+_TALLIED = {"remark": "prompt", "rule": "rule", "decision": "decision", "task": "task", "file": "file"}
 ENDINGS = {
     "finished": "turn finished",
     "question": "asked you a question",
@@ -45,9 +47,9 @@ def describe_session(session: Session, now: datetime) -> str:
 
 def describe_thread(thread: Thread, now: datetime) -> str:
     if session := thread.last_session:
-        return describe_session(session, now)
+        return describe_session(replace(session, title=thread.title or session.title), now)
     age = ago(now - thread.last.worked) if thread.last else "nothing saved"
-    return " · ".join(filter(None, ["notes", one_line(thread.branch), age]))
+    return " · ".join(filter(None, [one_line(thread.title) or "notes", one_line(thread.branch), age]))
 
 
 def tally(counts: dict[str, int]) -> str:

@@ -1,23 +1,22 @@
 """Giving threads their names and statuses, and moving sessions between them."""
 
-import re
 from itertools import count
 from typing import get_args
 
-from earmark.brief.standing import standing
 from earmark.git import repository
-from earmark.language.words import terms
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.items import random_id
 from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
+from earmark.model.sessions import Session
 from earmark.model.threads import Thread, automatic_id, check_name, slug
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.find import transcript_called
 from earmark.sessions.save import save_session
+from earmark.store.fold import fold
 from earmark.threads.describe import describe_thread
 
-_HESITATION = r"(?i)(h+m+|u+[hm]+|e+r+m*)\W*$"
+_SEARCHED_FOR_A_GOAL = 10
 
 
 def find_named(project: Project, name: str) -> Thread | None:
@@ -60,31 +59,47 @@ def check_new_name(name: str) -> None:
 
 
 def ensure_name(project: Project, thread: Thread) -> Thread:
+    """Name a thread that has no name. The first title that notes give renames one that earmark named."""
     thread = project.threads.by_id(thread.id)
-    if not thread.name:
+    if not thread.name or _should_take_title(thread):
         project.record(Name, thread.id, name=proposed_name(project, thread))
     return project.threads.by_id(thread.id)
 
 
 def proposed_name(project: Project, thread: Thread) -> str:
-    """From the session's title, else a branch other than the default, else the goal's telling words."""
-    session = thread.last_session
-    base = slug(session.title) if session else ""
-    if not base and thread.branch not in ("", "main", "master", "HEAD"):
-        base = (
-            ""
-            if thread.branch == repository.default_branch(project.location.root)
-            else slug(thread.branch, words=8)
+    """Return a free name: from the notes' title, the session's, its branch, or else the first words."""
+    base, session = slug(thread.title), thread.last_session
+    if not base and session:
+        is_default = not session.title and thread.branch == repository.default_branch(project.location.root)
+        base = name_of_session(
+            session, "" if is_default else thread.branch, default=_noted_goal(project, thread)
         )
-    if not base:
-        texts = {item.kind: item.text for item in reversed(standing(project.recent_items(thread.heads)))}
-        opening = texts.get("goal") or (session.first_prompt if session else texts.get("stopped", ""))
-        telling = [word for word in opening[:400].split() if terms(word) and not re.match(_HESITATION, word)]
-        base = slug(" ".join(telling) or opening, words=4) or "notes"
-    taken = {name for other in project.threads for name in (other.name, *other.names)}
-    return next(
-        name for number in count(1) if (name := f"{base}-{number}" if number > 1 else base) not in taken
-    )
+    base = base or slug(_noted_goal(project, thread), words=4) or "notes"
+    taken = {
+        name for other in project.threads if other.id != thread.id for name in (other.name, *other.names)
+    }
+    numbered = (f"{base}-{number}" if number > 1 else base for number in count(1))
+    return next(name for name in numbered if name not in taken)
+
+
+def name_of_session(session: Session, branch: str, *, default: str = "") -> str:
+    branch = "" if branch in ("main", "master", "HEAD") else branch
+    first_words = slug(default or session.first_prompt, words=5)
+    return slug(session.title) or slug(branch, words=8) or first_words or "session"
+
+
+def _noted_goal(project: Project, thread: Thread) -> str:
+    snapshots = project.store.snapshots(thread.heads[-_SEARCHED_FOR_A_GOAL:])
+    texts = {item.kind: item.text for item in fold(snapshots, project.retractions) if item.noted}
+    return texts.get("goal") or ("" if thread.last_session else texts.get("stopped", ""))
+
+
+def _should_take_title(thread: Thread) -> bool:
+    titled = [head for head in thread.heads if head.title]
+    is_automatic = any(automatic_id(key) in thread.ids for key in thread.joined)
+    if thread.by_hand or not is_automatic or titled != list(thread.heads[-1:]):
+        return False
+    return bool(slug(thread.title)) and not thread.name.startswith(slug(thread.title))
 
 
 def is_automatic(thread: Thread, session_key: str) -> bool:

@@ -1,24 +1,24 @@
-"""Looking into a thread, a snapshot or an item."""
+"""What `show`, `log` and `diff` give: a thread, a snapshot or an item."""
 
-from collections import Counter
+import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from earmark.brief.standing import standing
+from earmark.conversation.contents import Contents, session_key, stored_events
+from earmark.conversation.items import count_items, fact_items, message_items, snapshot_items
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.events import Event, Prompt
 from earmark.model.items import Item
 from earmark.model.records import Snapshot
 from earmark.model.reports import DiffReport, ShowReport, SnapshotReport, item_reports
 from earmark.model.text import one_line
-from earmark.model.threads import Thread
-from earmark.notes.matching import items_called
+from earmark.model.threads import SnapshotInfo, Thread
+from earmark.notes.current import current_items
+from earmark.notes.matching import said_by_id, stored_by_id
 from earmark.project import Project
-from earmark.resume import caught_up
-from earmark.search.passages import event_called
-from earmark.sessions.replay import stored_events
 from earmark.threads import names
-from earmark.threads.choose import Choice, choose, snapshot_called
+from earmark.threads.choose import Choice, caught_up, choose, snapshot_called
 
 
 class Shown(Struct, frozen=True):
@@ -47,20 +47,17 @@ class Difference(Struct, frozen=True):
 
 
 def show(project: Project, wanted: str | None, *, everything: bool = False) -> Shown:
-    """`everything` adds the items that were replaced, lifted or have expired."""
+    """`everything` adds the notes that were replaced or closed, and the messages that notes cover."""
     if wanted and not names.find_named(project, wanted):
         if found := snapshot_called(project, wanted):
-            snapshots = list(project.store.snapshots([found[1]]))
-            own = {item.id for snapshot in snapshots for item in snapshot.items}
-            items = [item for item in project.items(found[0], until=found[1].id) if item.id in own]
-            return Shown(found[0], items, next(iter(snapshots), None))
-        if said := event_called(project, wanted):
+            return _snapshot(project, *found)
+        if said := _event_called(project, wanted):
             return Shown(said[0], [], exchange=exchange(project, *said[1:]))
         if shown := _item(project, wanted):
             return shown
     project, thread, _ = _thread(project, wanted)
-    items = project.items(thread)
-    return Shown(thread, items if everything else standing(items, project.now()))
+    contents = Contents(project, thread)
+    return Shown(thread, _all_items(contents) if everything else current_items(contents))
 
 
 def log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotReport]]:
@@ -76,7 +73,7 @@ def log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotRepo
             author=snapshot.author,
             agent=snapshot.session.transcript.agent if snapshot.session else None,
             session=snapshot.session.transcript.id if snapshot.session else None,
-            counts=dict(Counter(item.kind for item in snapshot.items)),
+            counts=count_items([snapshot]),
             archived=snapshot.id in choice.thread.archived,
         )
         for snapshot in project.store.snapshots(reversed(choice.thread.heads))
@@ -89,14 +86,17 @@ def diff(project: Project, first: str | None, second: str | None) -> Difference:
     ids = [head.id for head in thread.heads]
     if second is None and not choice.until:
         before = ids[-2] if ids[1:] else ""
-        old = project.items(thread, until=before) if before else []
+        old = current_items(Contents(project, thread, until=before)) if before else []
     else:
-        before, old = choice.until or thread.name, project.items(thread, until=choice.until)
+        before, old = (
+            choice.until or thread.name,
+            current_items(Contents(project, thread, until=choice.until)),
+        )
     if second is not None:
         project, thread, choice = _thread(project, second)
     until = choice.until if second is not None else ""
-    was = {item.id: item for item in standing(old)}
-    now = {item.id: item for item in standing(project.items(thread, until=until))}
+    was = {item.id: item for item in old}
+    now = {item.id: item for item in current_items(Contents(project, thread, until=until))}
     return Difference(
         thread,
         before,
@@ -107,9 +107,9 @@ def diff(project: Project, first: str | None, second: str | None) -> Difference:
     )
 
 
-def exchange(project: Project, session_key: str, event_id: str) -> list[Event]:
+def exchange(project: Project, session: str, event_id: str) -> list[Event]:
     """The turn that an event lies in: from the prompt before it to the next one."""
-    events = stored_events(project, project.threads.heads_of_session(session_key))
+    events = [event for _, event in stored_events(project, project.threads.heads_of_session(session))]
     at = next((index for index, event in enumerate(events) if event.id == event_id), None)
     if at is None:
         return []
@@ -121,33 +121,63 @@ def exchange(project: Project, session_key: str, event_id: str) -> list[Event]:
 
 
 def _thread(project: Project, wanted: str | None) -> tuple[Project, Thread, Choice]:
-    """Work that was never saved is captured in memory."""
+    """Return the thread meant. Work that was never saved is read into a project in memory."""
     choice = choose(project, wanted)
     if choice.thread.name:
         return project, choice.thread, choice
-    rehearsal = project.dry_run()
-    return rehearsal, caught_up(rehearsal, choice), choice
+    draft = project.dry_run()
+    return draft, caught_up(draft, choice), choice
+
+
+def _all_items(contents: Contents) -> list[Item]:
+    """In format 1 a session's items stood for its facts and messages, so those are not added."""
+    sessions = {session_key(snapshot) for snapshot in contents.snapshots if snapshot.excerpt}
+    facts = fact_items(fact for fact in contents.facts if fact.session in sessions)
+    messages = message_items(m for m in contents.conversation() if m.session in sessions) if sessions else []
+    items = {item.id: item for item in (*contents.items, *facts, *messages)}
+    return sorted(items.values(), key=lambda item: item.at)
+
+
+def _snapshot(project: Project, thread: Thread, head: SnapshotInfo) -> Shown:
+    snapshots = list(project.store.snapshots([head]))
+    own = {item.id for snapshot in snapshots for item in snapshot_items(snapshot)}
+    items = _all_items(Contents(project, thread, until=head.id))
+    return Shown(thread, [item for item in items if item.id in own], next(iter(snapshots), None))
+
+
+def _event_called(project: Project, wanted: str) -> tuple[Thread, str, str] | None:
+    """Return the thread, session and event of a search hit: the end of a snapshot's id, and a position."""
+    if not (parts := re.fullmatch(r"([0-9a-f]{10})\.([0-9]{1,9})", wanted)):
+        return None
+    for thread in project.threads:
+        for head in thread.heads:
+            if head.id.endswith(parts[1]) and (events := project.store.events(head)[int(parts[2]) :]):
+                return thread, head.session_key, events[0].id
+    return None
 
 
 def _item(project: Project, wanted: str) -> Shown | None:
-    is_label = wanted.lower().startswith("dec-")
-    if not is_label and wanted.strip("0123456789abcdef"):
+    if not wanted.lower().startswith("dec-") and wanted.strip("0123456789abcdef"):
         return None
-    from earmark.search.update import likely_threads
-
-    in_hand = project.current_thread
-    found: list[tuple[Thread, Item]] = []
-    # The index only spares reading the other threads first, so it may be stale or absent.
-    likely = likely_threads(project, wanted)
-    for thread in sorted(project.threads, key=lambda t: (t != in_hand, t.id not in likely)):
-        items = project.items(thread)
-        found += [(thread, item) for item in items_called(wanted, items)]
-        if found and (wanted == found[0][1].id or (in_hand and thread.id == in_hand.id)):
-            break
+    current = project.current_thread
+    newest_first = sorted(project.threads, key=lambda t: (t == current, t.latest), reverse=True)
+    searched = [Contents(project, thread) for thread in newest_first]
+    found: list[tuple[Contents, Item]] = []
+    # Conversations cost the most to load, so they come last.
+    for find in (stored_by_id, said_by_id):
+        for contents in searched if not found else ():
+            found += [(contents, item) for item in find(wanted, contents)]
+            if found and (wanted == found[0][1].id or contents.thread == current):
+                break
     if len({item.id for _, item in found}) > 1:
-        choices = {item.id: f"{thread.name}: {one_line(item.text, 80)}" for thread, item in found}
+        choices = {item.id: f"{contents.thread.name}: {one_line(item.text, 80)}" for contents, item in found}
         raise AmbiguityError(f"Several items are called {wanted!r}", choices)
     if not found:
         return None
-    thread, item = found[0]
-    return Shown(thread, [item], exchange=[] if item.noted else exchange(project, item.session, item.event))
+    contents, item = found[0]
+    if item.kind == "document":
+        plans = [m for m in contents.conversation() if (m.session, m.event) == (item.session, item.event)]
+        item = replace(item, text=plans[0].text) if plans else item
+    return Shown(
+        contents.thread, [item], exchange=[] if item.noted else exchange(project, item.session, item.event)
+    )

@@ -10,6 +10,7 @@ from textual.containers import Horizontal
 from textual.widgets import Footer, Input, TabbedContent, TabPane
 
 from earmark.agents import AGENTS, launching
+from earmark.brief.input import DEFAULT_SIZE
 from earmark.model.errors import Warn
 from earmark.model.text import one_line, strip_control_chars
 from earmark.notes.forget import forget
@@ -19,6 +20,7 @@ from earmark.resume_in import ResumeInRequest
 from earmark.search.results import NOTHING, QUERY_LENGTH
 from earmark.threads import show
 from earmark.threads.display import shown_text
+from earmark.threads.names import named
 from earmark.tui.rows import Row, hit_rows, item_rows, snapshot_rows, thread_rows
 from earmark.tui.widgets import BriefView, Question, Reader, RowList
 from earmark.tui.worker import Worker
@@ -130,7 +132,11 @@ class Browser(App[ResumeInRequest]):
         text = f"Forget this item? It leaves the brief and search for good.\n\n{one_line(row.item_text, 300)}"
         if not await self.push_screen_wait(Question(text, {"": "Keep it", "forget": "Forget it"})):
             return
-        if await self._worker.run(lambda project: forget(project, item=row.id, thread=row.thread)):
+        if await self._worker.run(
+            lambda project: forget(
+                project, item=row.id, thread=named(project, row.thread) if row.thread else None
+            )
+        ):
             self.notify("Forgotten.")
         self._worker.reload()
         self._fill_tab()
@@ -172,7 +178,7 @@ class Browser(App[ResumeInRequest]):
             await self._fill_list(self._snapshots, lambda project: snapshot_rows(project, chosen.id))
         elif self._tabs.active == "list":
             await self._fill_list(self._items, lambda project: item_rows(project, chosen.id))
-        elif resumed := await self._worker.run(lambda project: preview(project, chosen.id)):
+        elif resumed := await self._worker.run(lambda project: preview(project, chosen.id, DEFAULT_SIZE)):
             self._brief.show_brief(chosen.id, resumed.brief)
         else:
             self._brief.show_message("")

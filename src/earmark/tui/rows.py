@@ -5,6 +5,7 @@ from typing import get_args
 from msgspec import Struct
 from textual.content import Content
 
+from earmark import listing
 from earmark.agents import AGENTS
 from earmark.holds import hold
 from earmark.model.hits import SAID, HitReport
@@ -15,7 +16,7 @@ from earmark.model.text import ago, one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.search.results import about
-from earmark.threads import listing, show
+from earmark.threads import show
 from earmark.threads.choose import choose
 from earmark.threads.describe import ENDINGS, agent_of, tally, title_of
 

@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from earmark.model.briefs import Brief
+from earmark.brief.input import Brief
 from earmark.model.text import one_line, strip_control_chars
 from earmark.tui.rows import Row
 

@@ -92,7 +92,7 @@ export const Earmark = async ({ client, directory }) => {
     // What is added to the summary itself is stored with it, and is there for the very next request.
     "experimental.text.complete": async ({ sessionID }, output) => {
       if (!compacting.delete(sessionID)) return
-      const text = contextOf(await hook("experimental.text.complete", sessionID, { compact_summary: output.text }))
+      const text = contextOf(await hook("experimental.text.complete", sessionID))
       if (text) output.text += `\n\n${text}`
     },
 

@@ -1,0 +1,104 @@
+"""What git and other sessions say against a brief: warnings, and changes since the pause."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark.conversation.contents import Contents
+from earmark.git import repository
+from earmark.model.records import GitState
+from earmark.model.text import ago, counted, one_line
+from earmark.model.threads import Thread
+from earmark.project import Project
+from earmark.redact import redact
+from earmark.sessions import state
+from earmark.threads.describe import agent_of
+
+_FILES_NAMED = 8
+_STILL_WORKING = timedelta(minutes=2)
+
+
+class GitReport(Struct, frozen=True):
+    at_pause: GitState | None = None
+    warnings: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+
+
+def compare_with_git(project: Project, contents: Contents) -> GitReport:
+    git, paused = _last_git_state(contents)
+    if not git or not paused:
+        return GitReport()
+    from earmark.layouts.auto_export import own_files
+
+    exported = own_files(project)
+    if not project.location.git_folder:
+        return GitReport(_without(git, exported))
+    head = repository.commit_of(project.location.root, "HEAD")
+    warnings = _warnings(project, git, head)
+    changes = [] if warnings else _changes(project, git, head, paused, exported)
+    return GitReport(_without(git, exported), tuple(map(redact, warnings)), tuple(map(redact, changes)))
+
+
+def _last_git_state(contents: Contents) -> tuple[GitState | None, datetime | None]:
+    """Return it with the time that it tells of."""
+    heads = {head.id: head for head in contents.heads}
+    pauses = [one for one in contents.snapshots if one.git and one.trigger not in ("note", "import")]
+    if not pauses:
+        return None, None
+    last = max(pauses, key=lambda snapshot: (heads[snapshot.id].worked, snapshot.id))
+    ended = last.session.updated if last.session and last.trigger == "catch-up" else None
+    return last.git, ended or last.at
+
+
+def _without(git: GitState, paths: set[str]) -> GitState:
+    staged, modified, untracked = (
+        tuple(path for path in listed if path not in paths)
+        for listed in (git.staged, git.modified, git.untracked)
+    )
+    return replace(git, staged=staged, modified=modified, untracked=untracked)
+
+
+def _warnings(project: Project, git: GitState, head: str) -> list[str]:
+    root, branch, warnings = project.location.root, one_line(git.branch, 100), []
+    current = repository.current_branch(root)
+    missing = git.head not in ("", head) and not repository.commit_of(root, git.head)
+    if branch and branch not in ("main", "master"):
+        default = repository.default_branch(root)
+        if repository.is_merged(root, git.branch, default):
+            warnings.append(f"Branch {branch} has been merged into {one_line(default)}.")
+    if branch and git.branch != current:
+        if not repository.has_branch(root, git.branch):
+            warnings.append(f"Branch {branch} {'is not in this repository' if missing else 'is gone'}.")
+        checked_out = f"{one_line(current, 100)} is checked out" if current else "HEAD is detached"
+        warnings.append(f"The work was on branch {branch}, but {checked_out} here.")
+    if missing:
+        warnings.append(f"Its last commit, {one_line(git.head)[:7]}, is not on this machine.")
+    return warnings
+
+
+def _changes(project: Project, git: GitState, head: str, paused: datetime, own: set[str]) -> list[str]:
+    root, changes = project.location.root, []
+    if head and head != git.head:
+        if new := repository.count_commits(root, head, *([f"^{git.head}"] if git.head else [])):
+            changes.append(f"{counted(new, 'new commit')}.")
+        if git.head and (lost := repository.count_commits(root, git.head, f"^{head}")):
+            changes.append(f"HEAD no longer has {counted(lost, 'commit')} that it had (a rebase or a reset).")
+    if files := [file for file in repository.changed_files(root, git, paused) if file not in own]:
+        more = f" and {len(files) - _FILES_NAMED:,} more" if files[_FILES_NAMED:] else ""
+        changes.append(f"Changed: {', '.join(one_line(file, 120) for file in files[:_FILES_NAMED])}{more}.")
+    return changes
+
+
+def others_at_work(project: Project, thread: Thread) -> list[str]:
+    now, caller = project.now(), project.caller
+    for session in reversed(thread.sessions[-5:]):
+        if session.key not in thread.joined or (caller and caller.key == session.key) or not session.updated:
+            continue
+        if project.threads.heads_of_session(session.key)[-1].trigger == "pause" or session.ending == "limit":
+            continue
+        mid_turn = session.ending == "cut-off" and now - session.updated < _STILL_WORKING
+        if mid_turn or state.read(session.key).is_open(now.timestamp()):
+            age = ago(now - session.updated)
+            return [f"A session in {agent_of(session)} may still be on this thread: it last worked {age}."]
+    return []

@@ -1,1 +1,0 @@
-"""Events to items, and redaction. Pure: knows no agent and no disk."""

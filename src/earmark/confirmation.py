@@ -1,0 +1,112 @@
+"""What a person, or an agent, is told after a pause or a note."""
+
+from collections.abc import Iterator
+
+from earmark.conversation.items import count_items
+from earmark.model.items import Item
+from earmark.model.sessions import Session
+from earmark.model.text import counted, one_line
+from earmark.model.threads import Thread
+from earmark.pause import PauseResult
+from earmark.project import Project
+from earmark.threads.describe import agent_of, short_id, tally
+
+_SHOWN = 10
+_WORDS_BYTES = 22_000
+"""With the rest of the answer, under the 30,000 that every agent lets through."""
+
+
+def describe_pause(project: Project, result: PauseResult) -> str:
+    thread, session = result.thread, result.session
+    if not thread:
+        if session and session.did_work:
+            return "The session is only a greeting: nothing to save."
+        return "The session is empty: nothing to save." if session else "Nothing to save."
+    lines = [_headline(project, result, thread), *(f"  {line}" for line in _details(result, thread, session))]
+    if thread.heads and not project.is_dry_run:
+        state = "" if thread.status == "active" else f", {thread.status}"
+        lines.append(
+            f"{counted(len(thread.heads), 'snapshot')}{state}. Go on with: earmark resume {thread.name}"
+        )
+    return "\n".join([*lines, *advice_for_writer(project, result)])
+
+
+def advice_for_writer(project: Project, result: PauseResult) -> list[str]:
+    """Return what the writer of the notes can put right at once."""
+    if not result.thread or result.given.is_empty:
+        return []
+    lines = [f"Check failed: {failure}" for failure in result.notes.failures[: 2 * _SHOWN]]
+    if lines:
+        lines.append("To put that right, call `note`: `drop` the wrong words, and give the exact ones.")
+    missing = result.given.missing_keys
+    if project.note_source == "agent" and 0 < len(missing) <= 2:
+        lines.append(f"These notes lack {' and '.join(missing)}, so the conversation stays in the brief.")
+    if still_open := result.notes.still_open:
+        lines.append("Still open from before. `drop` what is settled:")
+        lines += [f"  {item.id} {item.kind}: {one_line(item.text, 160)}" for item in still_open[: 2 * _SHOWN]]
+    if result.given.is_full:
+        lines += _about_full_notes(project, result, result.thread)
+    return lines
+
+
+def _about_full_notes(project: Project, result: PauseResult, thread: Thread) -> Iterator[str]:
+    from earmark.brief.after_compaction import words_for_writer
+    from earmark.brief.build import build_brief
+    from earmark.brief.input import NOTES_BUDGET, Size
+
+    if result.cover.lacking:
+        yield (
+            "The notes are saved, but cover nothing yet: you can no longer see all that the user said. "
+            "Read it below, then pause again with full notes that have every rule in it.\n"
+        )
+        yield words_for_writer(project, thread.name, result.cover.lacking, max_bytes=_WORDS_BYTES).text
+        return
+    brief = build_brief(project, thread, Size())
+    if brief.notes_left_out:
+        yield (
+            f"Not all of it fits in {NOTES_BUDGET:,} tokens: the brief leaves out "
+            f"{counted(brief.notes_left_out, 'note')}. Shorten the notes, or `drop` old ones (see `show`)."
+        )
+    elif not brief.uncovered:
+        yield f"The notes cover the whole thread. Its brief has {brief.tokens:,} of {NOTES_BUDGET:,} tokens."
+    if brief.uncovered:
+        turns = counted(brief.uncovered, "turn")
+        yield f"The brief also has {turns} that these notes' writer was not given. A resume gives them."
+
+
+def _headline(project: Project, result: PauseResult, thread: Thread) -> str:
+    session = result.session
+    origin = f" from {agent_of(session)} session {short_id(session)}" if session else ""
+    if result.snapshots:
+        verb = "Would save" if project.is_dry_run else "Saved"
+        return f"{verb} to {thread.name}{origin}: {tally(count_items(result.snapshots)) or 'no new items'}."
+    if not thread.heads or result.left or result.notes.dropped:
+        return f"Nothing new to save on {thread.name}{origin}."
+    return f"Already saved on {thread.name}: nothing new{origin}."
+
+
+def _details(result: PauseResult, thread: Thread, session: Session | None) -> Iterator[str]:
+    notes = result.notes
+    yield from _listed("Dropped", notes.dropped)
+    yield from _listed("Closed", [item for item in notes.closed if item.kind != "next"])
+    yield from _listed("New", [item for item in notes.items if item.kind == "rule"])
+    for step in [item for item in notes.items if item.kind == "next"][:1]:
+        yield f"Next: {one_line(step.text, 200)}"
+    if session and session.ending == "limit":
+        resets = f", which resets at {session.resets.astimezone():%a %d %b %H:%M}" if session.resets else ""
+        yield f"It stopped at a usage limit{resets}."
+    if result.left and session:
+        yield (
+            f"The session's earlier work stays on {result.left.name}. To bring it along: "
+            f"earmark move {result.left.name} {thread.name} --session {short_id(session)}"
+        )
+
+
+def _listed(verb: str, items: list[Item]) -> Iterator[str]:
+    for item in items[:_SHOWN]:
+        kind = {"remark": "from a prompt", "report": "from a reply"}.get(
+            item.kind, item.kind.replace("_", " ")
+        )
+        yield f'{verb} {kind}: "{one_line(item.text, 200)}"'
+    if items[_SHOWN:]:
+        yield f"… and {len(items) - _SHOWN:,} more"

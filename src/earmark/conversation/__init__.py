@@ -1,0 +1,1 @@
+"""What was said and done in a session: read from its events, cut to fit, and loaded again."""

@@ -1,0 +1,58 @@
+"""Cutting a message into sentences and lines, by punctuation alone."""
+
+import re
+from typing import NamedTuple
+
+from earmark.model.messages import Message
+
+_LONGEST = 400
+# A full stop ends a sentence unless it follows a list's number or one letter, as in "e.g.".
+_END = re.compile(r"(?:(?<![\s.(]\w)(?<!^\d)(?<!^\d\d)\.|[!?])[\"')*`]{0,2}(?= )|[。！？]|$", re.MULTILINE)
+_FENCE = ("```", "~~~")
+_ENDING_LENGTH = 240
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_code: bool
+
+
+def sentences_of(message: Message) -> list[Sentence]:
+    """Return them in order. A line of a code block or a table is one sentence."""
+    found: list[Sentence] = []
+    for offset, text in message.pieces:
+        in_code = False
+        for line in text.split("\n"):
+            is_fence = line.lstrip().startswith(_FENCE)
+            if line.strip():
+                is_whole = in_code or is_fence or line.startswith(("|", "#"))
+                ends = [len(line)] if is_whole else [end.end() for end in _END.finditer(line)]
+                _add_line(found, offset, line, ends, is_code=in_code or is_fence)
+            in_code ^= is_fence
+            offset += len(line) + 1
+    return found
+
+
+def ending_of(message: Message) -> list[Sentence]:
+    """Return the last sentence of a reply, with the one before it if both are short."""
+    last = [sentence for sentence in sentences_of(message) if not sentence.is_code][-2:]
+    return last if sum(len(sentence.text) for sentence in last) <= _ENDING_LENGTH else last[-1:]
+
+
+def ends_in_question(message: Message) -> bool:
+    end = message.pieces[-1][1][-_ENDING_LENGTH:] if message.pieces else ""
+    return bool(re.search(r"[?？؟](?:\W|$)", end))
+
+
+def _add_line(found: list[Sentence], offset: int, line: str, ends: list[int], *, is_code: bool) -> None:
+    start = 0
+    for end in ends:
+        while start < end:
+            stop = end
+            if end - start > _LONGEST:
+                stop = line.rfind(" ", start + _LONGEST // 2, start + _LONGEST) + 1 or start + _LONGEST
+            if line[start:stop].strip():
+                found.append(Sentence(offset + start, offset + stop, line[start:stop], is_code))
+            start = stop

@@ -1,0 +1,194 @@
+"""What there is to resume, here or in every project: the job behind `list` and `sessions`."""
+
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from earmark.git import repository
+from earmark.holds import hold
+from earmark.layouts import auto_export
+from earmark.model.errors import EarmarkError
+from earmark.model.reports import SessionReport, ThreadReport
+from earmark.model.sessions import Session
+from earmark.model.threads import IDLE, Thread
+from earmark.project import Project
+from earmark.sessions.find import transcripts_here
+from earmark.sessions.status import session_status
+from earmark.store import known_projects
+from earmark.store.known_projects import Entry
+from earmark.store.store import Store
+from earmark.sync import auto
+from earmark.threads.choose import choose
+from earmark.threads.describe import title_of
+
+_UNNAMED_SHOWN = 5
+
+
+class Unnamed(Struct, frozen=True):
+    newest: list[Session]
+    merged: int
+    idle: int
+    others: int
+    """Not looked at, since the list was full."""
+
+
+def named_threads(project: Project, *, everything: bool = False) -> list[Thread]:
+    """Newest first. `everything` adds the parked, the done and other people's."""
+    found = [thread for thread in project.threads if thread.name]
+    if not everything:
+        found = [thread for thread in found if thread.status == "active" and project.is_own(thread)]
+    return sorted(
+        found, key=lambda thread: (thread.last.worked if thread.last else thread.latest, thread.id)
+    )[::-1]
+
+
+def unnamed_sessions(project: Project) -> Unnamed:
+    """This worktree's sessions that did real work and are on no named thread."""
+    root, threads, horizon = project.location.root, project.threads, project.now() - IDLE
+    known = {
+        session.key: session.transcript
+        for thread in threads
+        if not thread.name and thread.last and thread.last.worktree == project.location.worktree
+        for session in thread.sessions
+        if project.is_own(thread)
+    } | {transcript.key: transcript for transcript in transcripts_here(project)}
+    unnamed = sorted(
+        (transcript for transcript in known.values() if not threads.of_session(transcript.key).name),
+        key=lambda transcript: (not transcript.headless, transcript.modified),
+        reverse=True,
+    )
+
+    @cache
+    def is_merged(branch: str) -> bool:
+        return bool(project.location.git_folder) and repository.is_merged(
+            root, branch, repository.default_branch(root)
+        )
+
+    newest: list[Session] = []
+    merged = idle = others = 0
+    for transcript in unnamed:
+        if transcript.modified < horizon.timestamp():
+            idle += 1
+        elif len(newest) == _UNNAMED_SHOWN or (
+            transcript.headless and newest and not newest[0].transcript.headless
+        ):
+            others += 1
+        elif (session := session_status(project, transcript)).did_work and session.updated:
+            if session.updated < horizon:
+                idle += 1
+            elif is_merged(session.branch):
+                merged += 1
+            else:
+                newest.append(session)
+    return Unnamed(
+        sorted(newest, key=lambda session: session.updated or horizon, reverse=True), merged, idle, others
+    )
+
+
+def sessions(project: Project, limit: int | None) -> list[SessionReport]:
+    """This worktree's sessions, newest first."""
+    found = (session_status(project, transcript) for transcript in transcripts_here(project))
+    worked = islice((session for session in found if session.did_work), limit)
+    return [session_report(project, session) for session in worked]
+
+
+def session_report(project: Project, session: Session) -> SessionReport:
+    return SessionReport(
+        session=session.transcript.id,
+        agent=session.transcript.agent,
+        title=title_of(session),
+        branch=session.branch,
+        updated=session.updated,
+        stopped=session.ending,
+        thread=project.threads.of_session(session.key).name or None,
+        path=session.transcript.path,
+    )
+
+
+def thread_reports(project: Project, threads: list[Thread]) -> list[ThreadReport]:
+    active = project.active
+    waiting = {thread.id: state for thread, state in hold.all_statuses(project)}
+    return [
+        ThreadReport(
+            thread=thread.name,
+            status=thread.status,
+            active=active is not None and active.id == thread.id,
+            snapshots=len(thread.heads),
+            updated=thread.last.worked if thread.last else thread.latest,
+            held=state.held,
+            held_until=state.until,
+            queued=state.queued,
+            branch=thread.branch,
+            title=thread.title,
+        )
+        for thread in threads
+        for state in [waiting.get(thread.id) or hold.HoldStatus()]
+    ]
+
+
+def notices(project: Project) -> list[str]:
+    """What may be missing from the list, and how to get it."""
+    return auto_export.notices(project) + auto.notices(project)
+
+
+def likely_command(project: Project) -> str:
+    try:
+        choice = choose(project, None)
+    except EarmarkError:
+        return "earmark resume THREAD"
+    if project.caller and choice.unsaved == project.caller:
+        return "earmark pause"
+    return f"earmark resume {choice.thread.name}".strip()
+
+
+class ProjectThreads(Struct, frozen=True):
+    project: Project
+    threads: list[Thread]
+    reports: list[ThreadReport]
+
+    def rows(self) -> list[dict[str, object]]:
+        project = str(self.project.location.root).encode(errors="replace").decode()
+        return [asdict(report) | {"project": project} for report in self.reports]
+
+
+def all_projects(here: Project, *, everything: bool = False) -> list[ProjectThreads]:
+    """Return the projects with threads to list, the one with the newest work first."""
+    entries = {entry.key: entry for entry in known_projects.entries(here.warn)}
+    own = known_projects.entry_of(here.location, here.store.path)
+    # A project that has moved is found again from inside it.
+    if own.key not in entries and here.store.records.is_dir():
+        known_projects.remember(own)
+        entries[own.key] = own
+    found: dict[Path, ProjectThreads] = {}
+    for entry in entries.values():
+        try:
+            if project := _open_known_project(here, entry):
+                threads = named_threads(project, everything=everything)
+                reports = thread_reports(project, threads)
+                found[project.store.path] = ProjectThreads(project, threads, reports)
+        except (EarmarkError, OSError) as error:
+            here.warn(f"Skipping {entry.paths[0]}: {error}")
+    listed = [project for project in found.values() if project.threads]
+    return sorted(listed, key=lambda project: project.reports[0].updated or here.now(), reverse=True)
+
+
+def _open_known_project(here: Project, entry: Entry) -> Project | None:
+    root, store = entry.paths
+    missed = not (root.is_dir() and store.is_dir())
+    if missed != entry.missed:
+        known_projects.remember(replace(entry, missed=missed))
+        if missed:
+            here.warn(
+                f"The threads of {root} are no longer there. "
+                "If the project has moved, a pause or resume in its new place lists it again"
+            )
+    if missed:
+        return None
+    project = Project(root, warn=here.warn, now=here.now)
+    # Whatever `$EARMARK_DIR` says now, or said then.
+    project.location = replace(project.location, store=store, worktree=entry.worktree)
+    project.store = Store(store, here.warn)
+    return project

@@ -1,0 +1,51 @@
+"""What full notes cover: what their writer saw."""
+
+from msgspec import Struct
+
+from earmark.conversation.contents import Contents
+from earmark.model.facts import Compacted
+from earmark.model.messages import Message
+from earmark.project import Project
+from earmark.sessions.seen import seen_by
+
+
+class Cover(Struct, frozen=True):
+    others: dict[str, str] | None = None
+    """By session, the last snapshot covered besides the writer's own. None if the notes cover nothing."""
+    lacking: list[Message] = []
+    """Words of the user's that the writer must be handed before its notes can cover them."""
+    compaction: str = ""
+    """The session's last compaction."""
+
+
+def cover_of(project: Project, contents: Contents, session_key: str) -> Cover:
+    """Return what full notes on a session cover: that session, and what it was given at its resume."""
+    seen = seen_by(project, session_key)
+    on_thread = {head.session_key for head in contents.heads}
+    given = {key: last for key, last in seen.given.items() if key in on_thread}
+    if not project.caller or project.caller.key != session_key:
+        # The writer has read the transcript from outside, so no compaction hid anything from it.
+        return Cover({} if seen.lacks_prompts else given)
+
+    unseen = set()
+    if seen.lacks_prompts:
+        unseen = {head.id for head in contents.heads if head.id <= given.get(head.session_key, "")}
+    lacking = contents.uncovered(whole=True, only=unseen)
+    compaction = last_compaction(contents, session_key)
+    if compaction and compaction.event != seen.compaction:
+        # A compaction also takes away what the session was given.
+        known = [
+            h.id
+            for h in contents.heads
+            if h.session_key == session_key or h.id <= given.get(h.session_key, "")
+        ]
+        earlier = [m for m in contents.uncovered(whole=True, only=known) if m.at <= compaction.at]
+        lacking = earlier + [message for message in lacking if message.at > compaction.at]
+    if any(message.is_users and message.pieces for message in lacking):
+        return Cover(None, lacking, compaction.event if compaction else "")
+    return Cover(given)
+
+
+def last_compaction(contents: Contents, session_key: str) -> Compacted | None:
+    found = [fact for fact in contents.facts if isinstance(fact, Compacted) and fact.session == session_key]
+    return found[-1] if found else None

@@ -1,0 +1,91 @@
+"""Checking an agent's notes against the events. Checks are exact, and never about meaning."""
+
+import os
+import re
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from earmark.conversation.contents import Contents, session_key
+from earmark.git.run import ask_git
+from earmark.model.events import Call
+from earmark.model.facts import File
+from earmark.model.items import Item
+from earmark.model.messages import Message
+from earmark.model.text import one_line
+from earmark.notes.matching import comparable
+from earmark.project import Project
+
+CHECKED = "checked"
+"""The key in the details of a rule that an agent noted, and that the user really said."""
+UNKNOWN_PATHS = "unknown_paths"
+"""The key in an item's details for the paths that it names, and that were not found."""
+_QUOTED_PATH = r"`((?:[\w.~@\[\]-]*/)+[\w.-]*\w\.[a-zA-Z]\w{0,5})(?::\d+)?`"
+_ABOUT_THE_FUTURE = ("goal", "next", "task", "rule", "question")
+
+
+class Verifier:
+    def __init__(self, project: Project, contents: Contents) -> None:
+        self._project, self._contents = project, contents
+        self.failures: list[str] = []
+        """A sentence for the writer on each check that failed."""
+
+    def verify(self, item: Item) -> Item:
+        """Return the note as it is to be stored: a rule as the user's if they said it, a path as doubted."""
+        if item.kind == "rule":
+            if self._user_said(item.text):
+                return replace(item, source="user", details=item.details | {CHECKED: "in a prompt"})
+            self.failures.append(
+                f'The user did not say "{one_line(item.text, 200)}" in these words, so it is shown as the '
+                "agent's."
+            )
+        if unknown := [path for path in _paths_in(item) if not self._is_known(path)]:
+            self.failures += [f"{path} is neither in the repository nor in the session." for path in unknown]
+            return replace(item, details=item.details | {UNKNOWN_PATHS: ", ".join(unknown)})
+        return item
+
+    def _user_said(self, rule: str) -> bool:
+        words = comparable(rule).rstrip("!;:,")
+        # Half a word is no quotation. Scripts without spaces have no such boundary.
+        pattern = re.compile(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])")
+        return bool(words) and any(pattern.search(said) for said in self._users_words)
+
+    def _is_known(self, path: str) -> bool:
+        name = re.sub(r":[\d:,-]+$", "", path).removeprefix("./").removeprefix("~/").rstrip("/")
+        if "\0" not in name and os.path.lexists(self._project.location.root / name):
+            return True
+        name = name.partition("*")[0]
+        if any(name in fact.path for fact in self._contents.facts if isinstance(fact, File)):
+            return True
+        return name in self._session_text or f"/{name}" in self._tracked_files
+
+    @cached_property
+    def _messages(self) -> list[Message]:
+        return self._contents.conversation()
+
+    @cached_property
+    def _users_words(self) -> list[str]:
+        own = [m for m in self._messages if m.is_users and m.author in self._project.own_authors]
+        return [comparable(text) for message in own for _, text in message.pieces]
+
+    @cached_property
+    def _session_text(self) -> str:
+        texts = [message.text for message in self._messages]
+        for session in {session_key(snapshot) for snapshot in self._contents.snapshots}:
+            for event in self._contents.events(session):
+                texts += (
+                    [event.target, event.text] if isinstance(event, Call) else [getattr(event, "text", "")]
+                )
+        return "\n".join(texts)
+
+    @cached_property
+    def _tracked_files(self) -> str:
+        location = self._project.location
+        return (ask_git(location.root, "ls-files", "-z") or "") if location.git_folder else ""
+
+
+def _paths_in(item: Item) -> list[str]:
+    if item.kind == "file":
+        return [item.text]
+    quoted = [] if item.kind in _ABOUT_THE_FUTURE else re.findall(_QUOTED_PATH, f"{item.text} {item.why}")
+    return list(dict.fromkeys([*item.files, *quoted]))

@@ -1,0 +1,168 @@
+"""Reading what a session has done since its last snapshot. Nothing is written here."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from copy import deepcopy
+from itertools import chain
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark.conversation.contents import UNWRITTEN, stored_events, stored_facts
+from earmark.conversation.excerpt import make_excerpt
+from earmark.conversation.facts import Changes
+from earmark.conversation.messages import MessageReader
+from earmark.model.events import Context, Event, Reply, Rewind
+from earmark.model.facts import Fact
+from earmark.model.items import random_id
+from earmark.model.limits import SNAPSHOT_BYTES
+from earmark.model.messages import Excerpt, Message, message_key
+from earmark.model.sessions import Session, Transcript
+from earmark.project import Project
+from earmark.sessions.clean import clean_event
+from earmark.sessions.cursor import ReadPosition, at_start, load_position
+from earmark.sessions.progress import advance
+from earmark.sessions.read import FarRewindError, from_start, read_batches
+from earmark.store.codec import Packer, event_lines
+
+
+class Part(Struct, frozen=True, kw_only=True):
+    """One snapshot's worth of a session."""
+
+    session: Session | None
+    excerpt: Excerpt
+    packed_events: bytes = b""
+    event_count: int = 0
+
+
+class NewWork(Struct, frozen=True):
+    session: Session
+    parts: list[Part] = []
+    position: ReadPosition | None = None
+    """Where the next read can go on from, once the parts are written."""
+
+
+def read_new_work(project: Project, transcript: Transcript, last_reply: str = "") -> NewWork:
+    """Read what is new. `last_reply` is one that a hook was handed, and the transcript may still lack."""
+    heads = project.threads.heads_of_session(transcript.key)
+    saved = heads[-1].session if heads else None
+    if saved and not Path(transcript.path).is_file():
+        return NewWork(saved)
+    if saved and saved.transcript == transcript and not (last_reply and saved.ending == "cut-off"):
+        return NewWork(saved)
+    if position := load_position(project, transcript):
+        with suppress(FarRewindError):
+            return _Reading(project, position).read(last_reply)
+
+    # With no position, or after a far rewind, the whole transcript is compared with what is stored.
+    events = {event.id: isinstance(event, Context) for _, event in stored_events(project, heads)}
+    facts = stored_facts(project.store.snapshots(heads))
+    return from_start(
+        lambda rewinds_first: _Reading(project, at_start(transcript), events, facts).read(
+            last_reply, rewinds_first=rewinds_first
+        )
+    )
+
+
+def parts_of(prompts: Iterable[Event], reader: MessageReader) -> Iterator[Part]:
+    """Yield the parts for prompts that belong to no session."""
+    packer, size = Packer(), 0
+    messages: list[Message] = []
+    for prompt in chain(prompts, [None]):
+        if messages and (prompt is None or size > SNAPSHOT_BYTES):
+            excerpt = make_excerpt(messages, {})
+            yield Part(
+                session=None, excerpt=excerpt, packed_events=packer.finish(), event_count=len(messages)
+            )
+            packer, size, messages = Packer(), 0, []
+        if prompt:
+            lines = event_lines([prompt])
+            packer.add(lines)
+            size += len(lines)
+            reader.read([prompt], messages)
+
+
+class _Reading:
+    """One pass over a transcript. From its start, it is told what is stored already."""
+
+    def __init__(
+        self,
+        project: Project,
+        position: ReadPosition,
+        stored_events: dict[str, bool] | None = None,
+        stored_facts: dict[str, Fact] | None = None,
+    ) -> None:
+        """`stored_events` says for each id whether the event is only context, which no rewind undoes."""
+        self._project, self._position = project, position
+        self._stored_events, self._stored_facts = stored_events or {}, stored_facts or {}
+        self._unseen = dict(self._stored_events)
+        self._parts: list[Part] = []
+        self._changes: Changes = {}
+        self._start_part()
+
+    def read(self, last_reply: str, *, rewinds_first: bool = False) -> NewWork:
+        position = self._position
+        transcript = position.progress.session.transcript
+        for batch in read_batches(
+            self._project, transcript, position.cursor, find_rewinds_first=rewinds_first
+        ):
+            if self._size > SNAPSHOT_BYTES:
+                # A part that is written on the way must not pass for the whole of the transcript.
+                self._end_part(
+                    replace(position.progress.session, transcript=replace(transcript, modified=0.0))
+                )
+            advance(position.progress, batch)
+            position.messages.read(batch, self._messages)
+            position.facts.read(batch, self._changes)
+            self._add(event for event in batch if self._unseen.pop(event.id, None) is None)
+        self._take_back_unseen()
+        if last_turn := position.facts.last_turn():
+            self._changes[last_turn.key] = last_turn
+        session = position.progress.session
+        if is_unwritten := bool(last_reply and session.ending == "cut-off"):
+            session = self._with_unwritten_reply(session, last_reply)
+        if self._count or is_unwritten:
+            self._end_part(session)
+        return NewWork(session, self._parts, position)
+
+    def _add(self, events: Iterable[Event]) -> None:
+        if new := list(events):
+            lines = event_lines(new)
+            self._packer.add(lines)
+            self._size += len(lines)
+            self._count += len(new)
+
+    def _take_back_unseen(self) -> None:
+        """What is stored but no longer in the transcript was undone."""
+        if gone := tuple(event_id for event_id, is_context in self._unseen.items() if not is_context):
+            self._add([Rewind(random_id(), self._project.now(), gone[0], gone)])
+            self._changes |= dict.fromkeys(map(message_key, gone))
+        for key, stored in self._stored_facts.items():
+            if self._changes.setdefault(key, None) == stored:
+                del self._changes[key]
+
+    def _with_unwritten_reply(self, session: Session, text: str) -> Session:
+        """The transcript will soon hold this reply under its own id, so the position stays before it."""
+        reply = clean_event(Reply(UNWRITTEN, session.updated or self._project.now(), text))
+        ahead = deepcopy(self._position)
+        advance(ahead.progress, [reply])
+        ahead.messages.read([reply], self._messages)
+        return ahead.progress.session
+
+    def _end_part(self, session: Session) -> None:
+        messages = [message for message in self._messages if message.event not in self._stored_events]
+        # Stored facts can only be compared with at the end, so until then the changes pile up.
+        is_waiting = self._stored_facts and not session.transcript.modified
+        excerpt = make_excerpt(messages, {} if is_waiting else self._changes)
+        self._changes = self._changes if is_waiting else {}
+        packed = self._packer.finish()
+        self._parts.append(
+            Part(session=session, excerpt=excerpt, packed_events=packed, event_count=self._count)
+        )
+        self._start_part()
+
+    def _start_part(self) -> None:
+        self._packer = Packer()
+        self._messages: list[Message] = []
+        self._size = self._count = 0
