@@ -1,14 +1,12 @@
-"""Sessions with model-labelled facts and sentences.
+"""Sessions with model-labelled facts: real ones in the shared folder, and model-written ones here.
 
-`labelled.jsonl.gz` has a line for each. A model-written session holds its events and facts; a real one holds
-only the grades of its sentences, and takes the rest from the shared folder.
+`labelled.jsonl.gz` has a line for each model-written session, with its events and facts.
 """
 
 import gzip
 import importlib
 import json
 import sys
-from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,54 +15,29 @@ import msgspec
 from msgspec import Struct
 
 from benchmarks.timing import SHARED
-from earmark import agents
-from earmark.capture.reducer import CaptureState, capture
-from earmark.model.briefs import Subject
+from earmark.conversation.excerpt import make_excerpt
 from earmark.model.events import Event
-from earmark.model.items import Item
-from earmark.model.sessions import Cursor
-from earmark.sessions.clean import clean_events
-from earmark.sessions.find import without_near_rewinds
+from earmark.model.sessions import Transcript
+from earmark.project import Project
+from earmark.sessions.cursor import at_start
+from earmark.sessions.new_work import Part
+from earmark.sessions.progress import advance
+from earmark.sessions.snapshot_writer import SnapshotWriter
+from earmark.store import codec
+from earmark.threads import names
 
 HANDOFF = SHARED / "handoff"
-STALE, NOISE, SLIGHT, USEFUL, ESSENTIAL = range(-1, 4)
-
-
-class Sentence(Struct, array_like=True):
-    start: int
-    end: int
-    grade: int
-    marks: list[str] = []
-    """Whether it states the `goal`, a standing `rule` or a `next` step."""
 
 
 class Session(Struct):
     name: str
-    held_out: bool
-    real: bool
-    sentences: dict[str, list[Sentence]]
-    """By event."""
+    facts: list[dict[str, Any]]
     events: list[Event] = []
-    facts: list[dict[str, Any]] = []
+    """Of a model-written session. A real one has a transcript."""
 
-    def subject(self) -> Subject:
-        items = capture(CaptureState(session=self.name), self.events).items
-        items.sort(key=lambda item: (item.at, item.id))
-        return Subject(name="session", items=items, now=self.events[-1].at + timedelta(days=2), stored=False)
-
-    def labels(self, item: Item) -> list[Sentence]:
-        if item.source == "tool" or item.kind in ("task", "document"):
-            return []
-        start, end = item.span
-        return [one for one in self.sentences.get(item.event, []) if one.start < end and start < one.end]
-
-    def grade(self, item: Item) -> int | None:
-        if not (grades := [one.grade for one in self.labels(item)]):
-            return None
-        return STALE if 2 * grades.count(STALE) >= len(grades) and max(grades) < USEFUL else max(grades)
-
-    def is_marked(self, item: Item, mark: str) -> bool:
-        return any(mark in one.marks for one in self.labels(item))
+    @property
+    def transcript(self) -> Path:
+        return next((HANDOFF / "transcripts").glob(f"{self.name}.*"))
 
 
 @cache
@@ -73,23 +46,37 @@ def scorer() -> Any:
     return importlib.import_module("score")
 
 
-def transcript(name: str) -> Path:
-    return next((HANDOFF / "transcripts").glob(f"{name}.*"))
+def real_sessions() -> list[Session]:
+    return [
+        Session(labels.stem, [json.loads(line) for line in labels.read_text(encoding="utf-8").splitlines()])
+        for labels in sorted((HANDOFF / "facts").glob("*.jsonl"))
+    ]
 
 
-@cache
-def sessions() -> list[Session]:
+def written_sessions() -> list[Session]:
     lines = gzip.decompress(Path(__file__).with_name("labelled.jsonl.gz").read_bytes())
-    found = msgspec.json.Decoder(Session).decode_lines(lines)
-    for session in found:
-        if session.real:
-            session.events = _events(transcript(session.name))
-            labels = (HANDOFF / "facts" / f"{session.name}.jsonl").read_text(encoding="utf-8")
-            session.facts = list(map(json.loads, labels.splitlines()))
-    return found
+    return msgspec.json.Decoder(Session).decode_lines(lines)
 
 
-def _events(path: Path) -> list[Event]:
-    found = next(one for agent in agents.AGENTS for one in agents.finder(agent).sessions_in_file(path))
-    events = agents.reader(found.agent).read_events(found, Cursor(), print)
-    return list(clean_events(without_near_rewinds(events)))
+def save_events(folder: Path, session: Session) -> None:
+    """Store a model-written session on a thread of its name, as a pause would store a transcript's events."""
+    position = at_start(Transcript(agent="claude", id=session.name, path=""))
+    messages, changes = [], {}
+    advance(position.progress, session.events)
+    position.messages.read(session.events, messages)
+    position.facts.read(session.events, changes)
+    if last_turn := position.facts.last_turn():
+        changes[last_turn.key] = last_turn
+    part = Part(
+        session=position.progress.session,
+        excerpt=make_excerpt(messages, changes),
+        packed_events=codec.pack(codec.event_lines(session.events)),
+        event_count=len(session.events),
+    )
+    project = Project(folder)
+    with project.writing():
+        thread = names.create(project, session.name)
+        names.join(project, part.session.key, thread, merge=False)
+        writer = SnapshotWriter(project, thread.id, "pause")
+        writer.add_parts([part])
+        writer.write()

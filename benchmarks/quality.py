@@ -1,164 +1,115 @@
-"""How many of the facts that a successor needs a brief keeps, and how true to its budget it is."""
+"""How many of the facts that a successor needs a brief keeps, with notes and without.
+
+Notes come from a model. `python -m benchmarks.quality FOLDER` writes each session's prompt there as NAME.txt,
+and scores the answers that it finds there as NAME.json. `benchmarks/notes/` has such answers.
+"""
 
 import json
 import subprocess
-from collections.abc import Callable
-from functools import cache
+import sys
+import tempfile
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from statistics import median
 
-import bpe_openai
-
-from benchmarks import labelled, truth
-from benchmarks.labelled import HANDOFF
+from benchmarks import labelled
+from benchmarks.labelled import HANDOFF, Session
 from benchmarks.timing import EARMARK, scratch
-from benchmarks.truth import row
-from earmark.brief.render import render
 
-PLOT = Path(__file__).parents[1] / "docs" / "facts-kept.svg"
-BUDGETS = (250, 500, 750, 1000, 1500, 2500, 4000)
-TARGETS = {500: 0.70, 1500: 0.92, 4000: 0.96}
-Cases = dict[Path, list[dict[str, Any]]]
-Handoff = Callable[[Path, int], str]
+NOTES = Path(__file__).with_name("notes")
+DEFAULT_LIMIT = 6000
 
 
-def main() -> None:
-    truth.rule_sample()
+def main(answers: Path | None = None) -> None:
     if not HANDOFF.is_dir():
-        print(f"  The labelled sessions are not in {HANDOFF}, so the rest is skipped.")
+        print(f"  Skipped: the scorer and the real sessions are not in {HANDOFF}.")
         return
-    scorer = labelled.scorer()
-    cases = {labelled.transcript(one.name): one.facts for one in labelled.sessions() if one.real}
-    handoffs = {"earmark": _brief, "prompts": scorer.prompts_and_tail, "tail": scorer.tail}
-    with scratch():
-        _parts(scorer, cases)
-        _long_sessions(scorer)
-        _kinds(scorer, cases, handoffs)
-        _estimates(cases)
-        _plot(
-            {
-                name: [_share(scorer, cases, way, budget) for budget in BUDGETS]
-                for name, way in handoffs.items()
-            }
-        )
-    _pieces(scorer, cases)
-    truth.lines()
+    print(f"  {'':44}{''.join(f'{kind:>10}' for kind in ('all', *labelled.scorer().KINDS))}    tokens")
+    real = labelled.real_sessions()
+    for label, sessions in (("real", real), ("model-written", labelled.written_sessions())):
+        with scratch() as project:
+            # Outside git, so that the scratch repository adds no warning of another branch.
+            folder = Path(tempfile.mkdtemp(dir=project.parent))
+            for session in sessions:
+                _pause(folder, session)
+            for budget in (None, 1500, 500):
+                size = f"{budget:,} tokens" if budget else "default size"
+                briefs = [_brief(folder, session, budget) for session in sessions]
+                _report(f"{label}, no notes, {size}", sessions, briefs, budget or DEFAULT_LIMIT)
+            _with_notes(folder, label, sessions, answers)
+    for name in ("prompts_and_tail", "tail"):
+        baseline = getattr(labelled.scorer(), name)
+        briefs = [baseline(session.transcript, 1500) for session in real]
+        _report(f"real, baseline {name}, 1,500 tokens", real, briefs, 1500)
+    _in_pieces([session for session in real if session.transcript.suffix == ".jsonl"])
 
 
-@cache
-def _answer(file: Path, budget: int) -> dict[str, Any]:
-    return json.loads(_earmark("brief", "--transcript", file, "--budget", budget, "--json"))
+def _with_notes(folder: Path, label: str, sessions: list[Session], answers: Path | None) -> None:
+    if answers:
+        for session in sessions:
+            prompt = _earmark(folder, "summarize", session.name, "--dry-run")
+            (answers / f"{session.name}.txt").write_text(prompt, encoding="utf-8")
+    answered = [session for session in sessions if ((answers or NOTES) / f"{session.name}.json").exists()]
+    failed_checks = 0
+    for session in answered:
+        notes = (answers or NOTES) / f"{session.name}.json"
+        source = ("--session", session.name) if session.events else ("--transcript", session.transcript)
+        paused = _earmark(folder, "pause", session.name, *source, "--notes", notes, "--json")
+        failed_checks += len(json.loads(paused)["failed_checks"])
+    if answered:
+        briefs = [_brief(folder, session, None) for session in answered]
+        _report(f"{len(answered)} {label}, with notes", answered, briefs, 1500)
+        print(f"    {failed_checks} of their quotations and paths failed the check")
 
 
-def _brief(file: Path, budget: int) -> str:
-    return _answer(file, budget)["brief"]
-
-
-def _earmark(*arguments: object) -> str:
-    return subprocess.run(
-        [EARMARK, *map(str, arguments)], capture_output=True, encoding="utf-8", check=True
-    ).stdout
-
-
-def _share(scorer: Any, cases: Cases, handoff: Handoff, budget: int) -> float:
-    facts = scorer.score(cases, handoff, budget)["kinds"]["all"]
-    return facts["kept"] / facts["of"]
-
-
-def _parts(scorer: Any, cases: Cases) -> None:
-    def dialogue(file: Path) -> int:
-        return sum(len(text) for role, text in scorer.turns(file) if role in ("user", "agent"))
-
-    held_out = [labelled.transcript(one.name) for one in labelled.sessions() if one.real and one.held_out]
-    parts = {
-        "all sessions": list(cases),
-        "those tuned on": [file for file in cases if file not in held_out],
-        "those held out": held_out,
-        "the eight longest dialogues": sorted(cases, key=dialogue)[-8:],
-        "Claude Code's, which peers can read": [file for file in cases if file.name.startswith("claude")],
-    }
-    row("facts kept, by tokens", [f"{budget:,}" for budget in TARGETS])
-    row("target", [f"{target:.0%}" for target in TARGETS.values()])
-    for name, files in parts.items():
-        part = {file: cases[file] for file in files}
-        row(name, [f"{_share(scorer, part, _brief, budget):.1%}" for budget in TARGETS])
-
-
-def _long_sessions(scorer: Any) -> None:
-    """These have no transcript, so their events go straight to capture."""
-    for name, held_out in (("long, model-written, tuned on", False), ("long, model-written, held out", True)):
-        part = [one for one in labelled.sessions() if not one.real and one.held_out == held_out]
-        shares = []
-        for budget in TARGETS:
-            briefs = [(one, scorer.plain(render(one.subject(), budget).text)) for one in part]
-            kept = [
-                scorer.kept(fact, brief)
-                for one, brief in briefs
-                for fact in one.facts
-                if fact["kind"] != "stale"
-            ]
-            shares.append(f"{sum(kept) / len(kept):.1%}")
-        row(name, shares)
-
-
-def _kinds(scorer: Any, cases: Cases, handoffs: dict[str, Handoff]) -> None:
-    row("by kind, at 1,500 tokens", [*scorer.KINDS, "all"])
-    for name, handoff in handoffs.items():
-        kinds = scorer.score(cases, handoff, 1500)["kinds"].values()
-        row(name, [f"{kind['kept'] / kind['of']:.0%}" for kind in kinds])
-
-
-def _estimates(cases: Cases) -> None:
-    encoding = bpe_openai.get_encoding("o200k_base")
-    sizes = [
-        (
-            len(encoding.encode(_brief(file, budget), disallowed_special=())),
-            _answer(file, budget)["tokens"],
-            budget,
-        )
-        for file in cases
-        for budget in BUDGETS
-    ]
-    ratios = sorted(real / estimate for real, estimate, _ in sizes)
-    over = sum(real > budget for real, _, budget in sizes)
-    print(
-        f"  real tokens over estimated: {ratios[0]:.3f} to {ratios[-1]:.3f},"
-        f" median {ratios[len(ratios) // 2]:.3f}; {over} of {len(sizes)} briefs over budget"
-    )
-
-
-def _pieces(scorer: Any, cases: Cases) -> None:
-    def paused_in(pieces: int) -> Handoff:
-        def handoff(file: Path, budget: int) -> str:
-            lines = file.read_bytes().splitlines(keepends=True)
+def _in_pieces(sessions: list[Session]) -> None:
+    """Checkpoints save a session a little at a time, which must not cost the brief anything."""
+    for pieces in (1, 10):
+        briefs = []
+        for session in sessions:
+            lines = session.transcript.read_bytes().splitlines(keepends=True)
             with scratch() as project:
-                copy = project.parent / file.name
+                folder = Path(tempfile.mkdtemp(dir=project.parent))
+                copy = folder / session.transcript.name
                 for piece in range(1, pieces + 1):
                     copy.write_bytes(b"".join(lines[: len(lines) * piece // pieces]))
                     # An early piece may hold no prompt yet, and then there is nothing to save.
-                    subprocess.run(
-                        [EARMARK, "pause", "work", "--transcript", copy], capture_output=True, check=False
-                    )
-                return _earmark("brief", "work", "--budget", budget)
-
-        return handoff
-
-    growing = {file: facts for file, facts in cases.items() if file.suffix == ".jsonl"}
-    once, ten = (_share(scorer, growing, paused_in(pieces), 1500) for pieces in (1, 10))
-    print(f"  {len(growing)} sessions paused once keep {once:.1%}; paused in ten pieces, {ten:.1%}")
+                    _earmark(folder, "pause", session.name, "--transcript", copy, check=False)
+                briefs.append(_brief(folder, session, None))
+        _report(f"{len(sessions)} real, saved in {pieces}, default size", sessions, briefs, DEFAULT_LIMIT)
 
 
-def _plot(curves: dict[str, list[float]]) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
+def _pause(folder: Path, session: Session) -> None:
+    if session.events:
+        labelled.save_events(folder, session)
+    else:
+        _earmark(folder, "pause", session.name, "--transcript", session.transcript)
 
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for name, shares in curves.items():
-        axes.plot(BUDGETS, [100 * share for share in shares], marker="o", label=name)
-    axes.set(xlabel="Budget in tokens", ylabel="Facts kept, %", ylim=(0, 100), xlim=(0, None))
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    # The same figures then give the same file.
-    with rc_context({"svg.hashsalt": "earmark", "svg.fonttype": "none"}):
-        figure.savefig(PLOT, metadata={"Date": None})
+
+def _brief(folder: Path, session: Session, budget: int | None) -> str:
+    return _earmark(folder, "brief", session.name, *(("--budget", budget) if budget else ()))
+
+
+def _earmark(folder: Path, *arguments: object, check: bool = True) -> str:
+    command = [EARMARK, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=check).stdout
+
+
+def _report(label: str, sessions: list[Session], briefs: list[str], limit: int) -> None:
+    """Print the share of facts kept by kind, and the median size. Text past the limit does not count."""
+    scorer = labelled.scorer()
+    kept, total, sizes = Counter(), Counter(), []
+    for session, brief in zip(sessions, briefs, strict=True):
+        tokens = scorer.encode(brief)
+        sizes.append(len(tokens))
+        text = scorer.plain(scorer.ENCODING.decode(tokens[:limit]))
+        for fact in session.facts:
+            total.update(["all", fact["kind"]])
+            kept.update(["all", fact["kind"]] if scorer.kept(fact, text) else [])
+    shares = "".join(f"{kept[kind] / max(total[kind], 1):10.1%}" for kind in ("all", *scorer.KINDS))
+    over = sum(size > limit for size in sizes)
+    print(f"  {label:44}{shares}{median(sizes):10,.0f}{f'  ({over} over)' if over else ''}", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate, product
 from pathlib import Path
 
-from earmark.capture.reducer import VERSION
+from earmark.conversation.excerpt import make_excerpt
+from earmark.conversation.facts import FactReader
+from earmark.conversation.messages import MessageReader
 from earmark.model.events import Call, Event, Prompt, Reply, Result
-from earmark.model.items import Item, Kind, Source, inferred_id
 from earmark.model.records import FORMAT, GitState, Join, Name, Record, Snapshot, record_id
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import automatic_id
@@ -20,16 +21,14 @@ _SYLLABLES = [consonant + vowel for consonant, vowel in product("bdklmnprtv", "a
 WORDS = ["".join(parts) for parts in random.Random(0).sample(list(product(_SYLLABLES, repeat=3)), 20_000)]
 """By falling frequency, which follows Zipf's law: the first is as common as "the"."""
 _WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-_FROM_THE_USER: tuple[Kind, ...] = ("remark", "remark", "remark", "rule")
-_FROM_THE_AGENT: tuple[Kind, ...] = ("report", "report", "decision", "discovery", "dead_end")
 
 
-def fill(project: Path, *, threads: int, snapshots: int) -> list[str]:
+def fill(folder: Path, *, threads: int, snapshots: int) -> list[str]:
     """Give the project that many snapshots in all, on threads of equal length. Returns the threads' names.
 
-    A snapshot is one turn: a prompt of 25 words, three tool calls, a reply of 80 words, and four items.
+    A snapshot is one turn: a prompt of 25 words, three tool calls, and a reply of 80 words.
     """
-    project = Project(project)
+    project = Project(folder)
     writer = _Writer(project, datetime.now(UTC) - timedelta(minutes=1.1 * snapshots + 60))
     names = [f"thread-{number}" for number in range(threads)]
     for name in names:
@@ -67,23 +66,15 @@ class _Writer:
             prompt,
             Call(f"a{turn}", at, "read", "Read", path),
             Call(f"b{turn}", at, "edit", "Edit", path),
+            Result(f"e{turn}", at, f"b{turn}", "ok"),
             Call(f"c{turn}", at, "run", "Bash", f"pytest -k {self._words(1)}"),
             Result(f"d{turn}", at, f"c{turn}", "ok", f"{self._random.randrange(500)} passed"),
             reply,
         ]
 
-        def item(kind: Kind, text: str, source: Source, event: Event, start: int = 0) -> Item:
-            span = start, start + len(text)
-            where = {"at": at, "session": transcript.key, "event": event.id, "span": span}
-            item_id = inferred_id(transcript.key, event.id, kind, span)
-            return Item(id=item_id, kind=kind, text=text, source=source, weight=1.0, **where)
-
-        items = (
-            item(self._random.choice(_FROM_THE_USER) if turn else "goal", asked[0], "user", prompt),
-            item(self._random.choice(_FROM_THE_AGENT), told[0], "agent", reply),
-            item("stopped", told[1], "agent", reply, len(told[0]) + 1),
-            item("file", path, "tool", events[2]),
-        )
+        messages, changes = [], {}
+        MessageReader(turn=turn, number=2 * turn).read(events, messages)
+        FactReader().read(events, changes)
         session = Session(
             transcript=transcript,
             title=self._words(4),
@@ -101,9 +92,8 @@ class _Writer:
             trigger="pause",
             session=session,
             git=GitState(branch="main", modified=(path,)),
-            items=items,
             events=len(events),
-            capture=VERSION,
+            excerpt=make_excerpt(messages, changes),
         )
         self._write(snapshot)
         self._store.path_of(snapshot, codec.EVENTS_SUFFIX).write_bytes(codec.pack(codec.event_lines(events)))

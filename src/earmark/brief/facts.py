@@ -112,11 +112,15 @@ def _written_plan(brief: BriefInput) -> Iterator[str]:
 
 
 def _shipped(brief: BriefInput) -> Iterator[Line]:
-    """The last commit and pull request come first. Earlier ones follow if there is room."""
-    commits, requests = _of(f.Committed, brief.facts)[-_NAMED:], _of(f.PullRequest, brief.facts)[-_NAMED:]
-    numbered: list[tuple[int, f.Fact]] = [*enumerate(commits[::-1]), *enumerate(requests[::-1])]
-    for back, fact in sorted(numbered, key=lambda pair: pair[1].at):
-        yield Line(FACTS, one_line(describe_fact(fact)), 10 + 20 * back, is_extra=back > 0)
+    """Of earlier commits only the subject is given, since an amend or a rebase may have changed the rest."""
+    commits = _of(f.Committed, brief.facts)
+    for back, request in enumerate(_of(f.PullRequest, brief.facts)[::-1][:_NAMED]):
+        yield Line(FACTS, one_line(describe_fact(request)), 10 + 20 * back, is_extra=back > 0)
+    for commit in commits[-1:]:
+        yield Line(FACTS, one_line(describe_fact(commit)).replace("Commit", "Last commit seen", 1), 10)
+    earlier = [commit.subject for commit in reversed(commits) if commit.subject != commits[-1].subject]
+    for back, subject in enumerate(list(dict.fromkeys(earlier))[:_NAMED]):
+        yield Line(FACTS, f"[{one_line(subject)}]", 30 + back, "commits", "Earlier commits", is_extra=True)
 
 
 def _todo_list(brief: BriefInput) -> Iterator[Line]:
@@ -146,11 +150,18 @@ def _users_choices(brief: BriefInput) -> Iterator[Line]:
     last_turn = max((turn.at for turn in _of(f.LastTurn, brief.facts)), default=brief.now)
     choices = [fact for fact in brief.facts if isinstance(fact, f.Answered | f.Rejected)]
     choices = [fact for fact in choices if (fact.session, fact.event) not in said]
+    choices = choices[-_NAMED:]
     for number, fact in enumerate(choices):
         back = len(choices) - 1 - number
-        lead = "The user answered: " if isinstance(fact, f.Answered) else ""
-        is_extra = back >= 2 and fact.at < last_turn
-        yield Line(FACTS, lead + one_line(describe_fact(fact)), 20 + back, is_extra=is_extra)
+        text = one_line(describe_fact(fact))
+        if isinstance(fact, f.Answered):
+            when = (
+                "Answered in an earlier turn, so it may have changed since"
+                if fact.at < last_turn
+                else "Answered"
+            )
+            text = f"{when}: {text}"
+        yield Line(FACTS, text, 20 + back, is_extra=back >= 2)
 
 
 def _files(brief: BriefInput, budget: float) -> Iterator[Line]:

@@ -103,7 +103,8 @@ def _title(brief: BriefInput) -> str:
     if brief.title and re.sub(r"\W", "", brief.title.lower()) != re.sub(r"\W", "", brief.name.lower()):
         parts.append(one_line(brief.title, 100))
     times = [session.updated for session in brief.sessions if session.updated]
-    times += [item.at for item in brief.notes[-1:]]
+    # Notes that `summarize` had written later do not move the time of the pause.
+    times += [item.at for item in brief.notes[-1:] if item.session or item.source != "agent" or not times]
     if brief.headline:
         parts.append(one_line(brief.headline, 120))
     elif times:

@@ -36,14 +36,16 @@ How to write them:
   against the record. Leave out one-off requests, pasted text, and rules that the user has lifted.
 - `decisions`: every choice that stands, with its reason. Include each answer that the user gave to a
   question, and spell out what a bare "yes" agreed to.
-- `discoveries`: root causes, constraints, and answers that the user was given.
-- `summary` and `stopped`: trust what earmark observed over what the agent claimed. Say what is committed,
+- `discoveries`: root causes, constraints, the gist of each answer or review that the user was given, and
+  what the agent advised against, with the reason. `environment`: what failed here and the way round it.
+- `summary` and `stopped`: trust what was observed over what the agent claimed. Say what is committed,
   pushed, merged or deployed, and what is not. Call unverified what nobody verified.
 - `next`: include what the user asked for and did not get yet, and what the agent offered or put off.
 - Keep the record's own terms, and its exact names, paths, commands, numbers, branches, hashes and error
   texts. Invent nothing.
-- Write tersely, and say each thing once. Use up to 1,100 tokens of text when the session has that much to
-  tell.
+- Write tersely, say each thing once, and do not speak of the record itself. The last test run, the last
+  commit and the changed files are shown beside your notes anyway. Use up to 1,200 tokens of text when the
+  session has that much to tell, and put the most important first in each list.
 - Earlier notes stay by themselves, except `goal`, `summary`, `stopped`, `next`, `questions`, `blockers`
   and `tasks`, which yours replace: repeat what still holds of those. Put the id of an earlier note that
   no longer holds in `drop`, and nothing else.

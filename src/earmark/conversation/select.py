@@ -18,15 +18,15 @@ Cost = Callable[[Message, str], float]
 
 # Priorities that come before any that age and place give.
 _LAST_REPORT, _RULE, _PROMPT = 3000.0, 2000.0, 1000.0
-_LAST_REPORT_SHARE = 0.15
+_LAST_REPORT_SHARE = 0.1
 """Of the room, for the start and end of the agent's last reply, however long the prompts are."""
-_WEIGHTS = {"user": 4.0, "reply": 1.0, "plan": 1.0, "summary": 0.5, "interim": 0.15}
+_WEIGHTS = {"user": 12.0, "reply": 1.0, "plan": 1.0, "summary": 0.5, "interim": 0.15}
 _CODE_WEIGHT = 0.25
-_HALF_AGE = 4
+_HALF_AGE = 6
 """So many turns back, a message's priority is halved."""
 _HALF_DEPTH = 300
 """So many characters into a message, a sentence's priority is halved."""
-_SHORT_PROMPT = 40
+_SHORT_PROMPT = 24
 _MISSES = 30
 
 # These choose among the sentences of prompts that do not fit, and nothing else. They label nothing.
@@ -161,12 +161,13 @@ class _Selection:
         before = self._messages[index - 1] if index and message.role == "prompt" else None
         if not before or before.is_users or before.session != message.session or message.command:
             return []
-        is_short = message.length <= _SHORT_PROMPT
-        if ends_in_question(before) if before.role != "aside" else is_short and ends_in_question(before):
-            return [(index - 1, sentence) for sentence in ending_of(before)]
-        if is_short and before.role in ("reply", "plan"):
-            return [(index - 1, sentence) for sentence in ending_of(before)]
-        return []
+        if before.role == "aside":
+            is_answer = message.length <= 2 * _SHORT_PROMPT and ends_in_question(before)
+        else:
+            is_answer = ends_in_question(before) or (
+                message.length <= _SHORT_PROMPT and before.role != "summary"
+            )
+        return [(index - 1, sentence) for sentence in ending_of(before)] if is_answer else []
 
     def _weigh(self) -> None:
         """Give each message its weight, going back from the last."""
@@ -216,10 +217,13 @@ class _Selection:
 
     def _rule_priority(self, index: int, nearness: float) -> float:
         """A rule does not age. But deep inside a long prompt, such words are more often pasted than typed."""
-        return _RULE + nearness if nearness >= 0.25 else 4 * _WEIGHTS["user"] * nearness
+        return _RULE + nearness if nearness >= 0.25 else 2 * _WEIGHTS["user"] * nearness
 
 
 def _nearness(sentence: Sentence, start: int, end: int) -> float:
     """Return 1 for a message's first sentence, and less the further one lies from its start and end."""
-    depth = min(sentence.start - start, _HALF_DEPTH / 2 + 2 * (end - sentence.end))
+    depth: float = sentence.start - start
+    # The last entries of a list mean nothing without its start.
+    if not re.match(r"\s*(?:[-*>|]|\d+[.)] )", sentence.text):
+        depth = min(depth, _HALF_DEPTH / 2 + 2 * (end - sentence.end))
     return _HALF_DEPTH / (_HALF_DEPTH + depth) * (_CODE_WEIGHT if sentence.is_code else 1)
