@@ -1,6 +1,6 @@
 """How the conversation reads in a brief: a line for each message, marked with its speaker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from earmark.brief.input import BriefInput
 from earmark.brief.tokens import fractional
@@ -22,43 +22,57 @@ def heading(brief: BriefInput, *, is_cut: bool) -> str:
     return f"## {HEADING}\n{order}. Later turns override {overridden}.{cuts}"
 
 
-def conversation_lines(brief: BriefInput, kept: Sequence[Message]) -> Iterator[str]:
-    """Yield a line for each of the messages that were kept, and say where some are missing."""
-    sessions = {session.key: session for session in brief.sessions}
+def conversation_lines(brief: BriefInput, kept: Sequence[Message]) -> list[str]:
+    """Return a line for each of the messages that were kept, and say where some are missing."""
     is_one_session = len({message.session for message in kept}) == 1
     firsts = {message.session: message for message in reversed(brief.messages) if message.role != "aside"}
-    last_of_session: dict[str, Message] = {}
-    current = None
-    for message in kept:
-        if message.session != current and (not is_one_session or not message.session):
-            session = sessions.get(message.session)
-            place = (
-                f"In {agent_of(session)}"
-                if session
-                else "A session"
-                if message.session
-                else "Queued messages"
-            )
-            yield f"[{place}, {ago(brief.now - message.at)}]"
-        current, before = message.session, last_of_session.get(message.session)
-        last_of_session[message.session] = message
-        first = firsts.get(message.session, message)
-        turns = message.turn - (before.turn + 1 if before else first.turn)
-        is_gap = message.number - (before.number + 1 if before else first.number) > 0
-        is_gap = is_gap and (turns > 0 or not brief.only_prompts)
-        if turns > 0 and is_gap:
-            yield f"[… {counted(turns, 'turn')}]"
-        elif is_gap and message.is_users:
-            yield CUT_MARK
-        yield line_of(message, brief.colleague(message.author), after_gap=is_gap and turns <= 0)
+    lasts: dict[str, Message] = {}
+    lines: list[str] = []
+    for above, message in zip([None, *kept], kept, strict=False):
+        changes_session = not above or above.session != message.session
+        if changes_session and not (is_one_session and message.session):
+            lines.append(_session_line(brief, message))
+        turns, has_gap = _missing_before(
+            message, lasts.get(message.session), firsts.get(message.session, message)
+        )
+        lasts[message.session] = message
+        if turns:
+            lines.append(f"[… {counted(turns, 'turn')}]")
+        has_gap = has_gap and not turns and not brief.only_prompts
+        if has_gap and message.is_users:
+            lines.append(CUT_MARK)
+        text = _text_of(message, after_gap=has_gap and not message.is_users)
+        if (
+            above
+            and not changes_session
+            and above.role == message.role == "interim"
+            and above.turn == message.turn
+        ):
+            lines[-1] += f" {text}"
+        else:
+            lines.append(f"{_speaker(message, brief.colleague(message.author))}: {text}")
+    return lines
 
 
-def line_of(message: Message, colleague: str = "", *, after_gap: bool = False) -> str:
+def _session_line(brief: BriefInput, message: Message) -> str:
+    agents = {session.key: f"In {agent_of(session)}" for session in brief.sessions} | {"": "Queued messages"}
+    return f"[{agents.get(message.session, 'A session')}, {ago(brief.now - message.at)}]"
+
+
+def _missing_before(message: Message, before: Message | None, first: Message) -> tuple[int, bool]:
+    """Return how many whole turns were left out since the session's last line, and whether anything was."""
+    expected_turn, expected_number = (
+        (before.turn + 1, before.number + 1) if before else (first.turn, first.number)
+    )
+    has_gap = message.number > expected_number
+    return (max(message.turn - expected_turn, 0) if has_gap else 0), has_gap
+
+
+def _text_of(message: Message, *, after_gap: bool) -> str:
     """Return a message on one line, so that nothing in it can open a section or pass for another speaker."""
     parts = [f"/{one_line(message.command)}"] if message.command else []
+    parts += [CUT_MARK] if after_gap else []
     position = 0
-    if after_gap and not message.is_users:
-        parts.append(CUT_MARK)
     for start, text in message.pieces:
         if start > position and parts[-1:] != [CUT_MARK]:
             parts.append(CUT_MARK)
@@ -68,7 +82,7 @@ def line_of(message: Message, colleague: str = "", *, after_gap: bool = False) -
         parts.append(CUT_MARK)
     if message.meaning:
         parts.append(f"(the agent's option: {plain_line(message.meaning)})")
-    return f"{_speaker(message, colleague)}: {' '.join(filter(None, parts))}"
+    return " ".join(filter(None, parts))
 
 
 def tokens_of(message: Message, text: str) -> float:

@@ -153,14 +153,14 @@ def _users_choices(brief: BriefInput) -> Iterator[Line]:
     choices = choices[-_NAMED:]
     for number, fact in enumerate(choices):
         back = len(choices) - 1 - number
-        text = one_line(describe_fact(fact))
+        is_earlier = fact.at < last_turn
         if isinstance(fact, f.Answered):
-            when = (
-                "Answered in an earlier turn, so it may have changed since"
-                if fact.at < last_turn
-                else "Answered"
+            lead = (
+                "Answered in an earlier turn, so it may have changed since: " if is_earlier else "Answered: "
             )
-            text = f"{when}: {text}"
+        else:
+            lead = "In an earlier turn: " if is_earlier else ""
+        text = lead + one_line(describe_fact(fact))
         yield Line(FACTS, text, 20 + back, is_extra=back >= 2)
 
 
