@@ -10,7 +10,12 @@ from earmark.model.text import ago, counted, one_line
 from earmark.threads.describe import agent_of
 
 HEADING = "Conversation"
-_ROLES = {"interim": " (working)", "plan": " (plan)", "summary": " (summary at a compaction)"}
+_ROLES = {
+    "interim": " (working)",
+    "plan": " (plan)",
+    "recap": " (recap)",
+    "summary": " (summary at a compaction)",
+}
 
 
 def heading(brief: BriefInput, *, is_cut: bool) -> str:
@@ -95,6 +100,8 @@ def tokens_of(message: Message, text: str) -> float:
 def _speaker(message: Message, colleague: str) -> str:
     if not message.is_users:
         return f"Agent{_ROLES.get(message.role, '')}"
+    if message.role == "unknown":
+        return "Of unknown origin"
     name = f"Colleague {one_line(colleague, 80)}" if colleague else "User"
     question = plain_line(message.question).replace('"', "'")
     if message.role == "answer":

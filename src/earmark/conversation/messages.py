@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.conversation.calls import Clean, describe_call, earmark_command, is_work
-from earmark.model.events import Answer, Call, Compaction, Event, Prompt, Proposal, Reply, Result
+from earmark.model.events import Answer, Call, Compaction, Event, Prompt, Proposal, Recap, Reply, Result
 from earmark.model.messages import Message, Role
 from earmark.model.text import one_line
 
@@ -77,6 +77,8 @@ class MessageReader(Struct, kw_only=True):
                 return None if is_repeat else self._message(event, "plan")
             case Compaction() if event.text.strip():
                 return self._message(event, "summary")
+            case Recap() if event.text.strip():
+                return self._message(event, "recap")
         return None
 
     def _prompt(self, prompt: Prompt) -> Message | None:
@@ -93,10 +95,13 @@ class MessageReader(Struct, kw_only=True):
         if not prompt.mid_turn:
             self.turn += 1
             self.worked, self.handing_over = False, ""
-        return self._message(prompt, "prompt", command=command)
+        return self._message(prompt, "unknown" if prompt.unknown_origin else "prompt", command=command)
 
     def _message(
-        self, event: Prompt | Reply | Answer | Result | Proposal | Compaction, role: Role, **fields: Any
+        self,
+        event: Prompt | Reply | Answer | Result | Proposal | Compaction | Recap,
+        role: Role,
+        **fields: Any,
     ) -> Message:
         # Messages sort by time, and an agent's clock can go back.
         self.clock = max(self.clock or event.at, event.at)

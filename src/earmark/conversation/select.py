@@ -20,7 +20,7 @@ Cost = Callable[[Message, str], float]
 _LAST_REPORT, _RULE, _PROMPT = 3000.0, 2000.0, 1000.0
 _LAST_REPORT_SHARE = 0.1
 """Of the room, for the start and end of the agent's last reply, however long the prompts are."""
-_WEIGHTS = {"user": 12.0, "reply": 1.0, "plan": 1.0, "summary": 0.5, "interim": 0.15}
+_WEIGHTS = {"user": 12.0, "reply": 1.0, "plan": 1.0, "recap": 1.0, "summary": 0.5, "interim": 0.15}
 _CODE_WEIGHT = 0.25
 _HALF_AGE = 6
 """So many turns back, a message's priority is halved."""
@@ -179,8 +179,8 @@ class _Selection:
             role: str = "user" if message.is_users else message.role
             if role == "reply" and replied and message.length < REPORT_LENGTH // 2:
                 role = "interim"  # An earlier save took it for the turn's last.
-            # A later plan or summary replaces an earlier one, and a long prompt need stand only once.
-            is_replaced = role in ("plan", "summary") and role in roles_seen
+            # A later plan, recap or summary replaces an earlier one, and a long prompt need stand only once.
+            is_replaced = role in ("plan", "recap", "summary") and role in roles_seen
             words = (message.pieces, message.question, message.author)
             is_repeat = role == "user" and message.length > _SHORT_PROMPT and words in said
             if role != "aside" and message.pieces and not is_repeat:

@@ -26,6 +26,8 @@ class Prompt(_Event, frozen=True):
     command: str = ""
     """The slash command or skill that `text` is the argument of."""
     mid_turn: bool = False
+    unknown_origin: bool = False
+    """It stands in the user's role in a form that earmark does not know, so a program may have written it."""
 
 
 class Reply(_Event, frozen=True):
@@ -92,6 +94,12 @@ class Compaction(_Event, frozen=True):
     text: str = ""
 
 
+class Recap(_Event, frozen=True):
+    """A summary that the agent's model wrote for the user. Unlike a compaction, it replaces nothing."""
+
+    text: str
+
+
 class Limit(_Event, frozen=True):
     """A usage limit stopped the turn. A short throttle is not one."""
 
@@ -129,6 +137,7 @@ Event = (
     | Plan
     | Proposal
     | Compaction
+    | Recap
     | Limit
     | Interrupt
     | Rewind

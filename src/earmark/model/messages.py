@@ -14,10 +14,12 @@ Role = Literal[
     "prompt",
     "answer",  # to a question tool
     "refusal",  # the reason that the user gave for turning a call down
+    "unknown",  # in the user's role, but not known to be their words
     "reply",
     "interim",  # said in mid-turn
     "plan",
     "summary",  # of a compaction
+    "recap",
     "aside",  # the agent confirms a pause, or retells a brief
 ]
 Piece = tuple[int, str]
@@ -55,7 +57,8 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def is_users(self) -> bool:
-        return self.role in ("prompt", "answer", "refusal")
+        """Whether it is kept as the user's words are. Only if it is not `unknown` can it vouch for a rule."""
+        return self.role in ("prompt", "answer", "refusal", "unknown")
 
     @property
     def text(self) -> str:

@@ -65,7 +65,11 @@ class Verifier:
 
     @cached_property
     def _users_words(self) -> list[str]:
-        own = [m for m in self._messages if m.is_users and m.author in self._project.own_authors]
+        own = [
+            m
+            for m in self._messages
+            if m.is_users and m.role != "unknown" and m.author in self._project.own_authors
+        ]
         return [comparable(text) for message in own for _, text in message.pieces]
 
     @cached_property
