@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from earmark.conversation.contents import Contents
 from earmark.project import Project
 from earmark.threads.names import named
 from tests.layouts.support import FIXTURES
@@ -38,7 +39,11 @@ class LayoutProject:
         return named(Project(self.root), name)
 
     def items(self, thread, kind=None):
-        return [item for item in Project(self.root).items(self.thread(thread)) if kind in (None, item.kind)]
+        return [
+            item
+            for item in Contents(Project(self.root), self.thread(thread)).items
+            if kind in (None, item.kind)
+        ]
 
     def texts(self, thread, kind=None):
         return [item.text for item in self.items(thread, kind)]
@@ -47,9 +52,12 @@ class LayoutProject:
         found = (path.relative_to(self.root) for path in self.root.glob(pattern) if path.is_file())
         return sorted(path.as_posix() for path in found if ".git" not in path.parts)
 
+    def newest(self, pattern):
+        """Compares names without their suffixes, so that `x-1.md` comes after `x.md`."""
+        return max(self.files(pattern), key=lambda name: os.path.splitext(name)[0])
+
     def read(self, pattern):
-        """The last file that matches."""
-        return (self.root / self.files(pattern)[-1]).read_text(encoding="utf-8")
+        return (self.root / self.newest(pattern)).read_text(encoding="utf-8")
 
     def write(self, name, text):
         path = Path(self.root, name)
@@ -60,7 +68,7 @@ class LayoutProject:
 
     def edit(self, pattern, old, new):
         assert old in self.read(pattern)
-        self.write(self.files(pattern)[-1], self.read(pattern).replace(old, new))
+        self.write(self.newest(pattern), self.read(pattern).replace(old, new))
 
     def contents(self, *, store=False):
         top = self.root / ".git/earmark/records" if store else self.root

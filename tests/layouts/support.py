@@ -15,6 +15,13 @@ from earmark.model.records import GitState
 
 NOW = datetime(2026, 6, 9, 14, 30, 5, tzinfo=UTC)
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "layouts"
+MAIN_FILES = {
+    "onebrain": "07-logs/pause/2*",
+    "ei": "personas/*/history.jsonc",
+    "context": "**/CONTEXT*",
+    "aisdlc": "**/context_history/*",
+    "supercodex": "**/session-*",
+}
 
 
 def item(kind, text, **fields):

@@ -3,19 +3,12 @@ import shutil
 import pytest
 
 from earmark.layouts import LAYOUTS
-from tests.layouts.support import FIXTURES
+from tests.layouts.support import FIXTURES, MAIN_FILES
 from tests.support import SHARED, git, needs_shared
 from tests.transcripts import start
 
 FIRST, SECOND = "**/*-labels-pause-01.md", "**/*-labels-pause-02.md"
 STOCK = ".context/session/CONTEXT-stock-llm.md"
-NEWEST = {
-    "onebrain": "07-logs/pause/2*",
-    "ei": "personas/*/history.jsonc",
-    "context": "**/CONTEXT*",
-    "aisdlc": "**/context_history/*",
-    "supercodex": "**/session-*",
-}
 NOTES = {
     "goal": "Print labels",
     "stopped": "The logo is blurred.",
@@ -40,7 +33,7 @@ def test_a_second_import_adds_nothing_and_the_source_is_never_altered(project, n
 
 def test_a_folder_is_searched_and_one_file_is_known_by_its_content(project, tmp_path):
     assert {file["layout"] for file in project.run.json("import", FIXTURES)["files"]} == set(LAYOUTS)
-    for name, pattern in NEWEST.items():
+    for name, pattern in MAIN_FILES.items():
         loose = shutil.copy(
             next(
                 iter(
@@ -162,8 +155,8 @@ def test_a_kept_layout_does_not_import_its_own_exports(project, name):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_note_fixed_on_a_phone_is_in_the_brief(project, name):
     project.keeps(name).pause("labels", **NOTES)
-    project.edit(NEWEST[name], "Export the logo", "Redraw everything")
-    project.edit(NEWEST[name], "it is sharp", "it is quick")
+    project.edit(MAIN_FILES[name], "Export the logo", "Redraw everything")
+    project.edit(MAIN_FILES[name], "it is sharp", "it is quick")
     brief = project.run("resume", "labels").stdout
     assert "Redraw everything" in brief and "Ship it" in brief and "it is quick" in brief
     assert (
@@ -244,20 +237,6 @@ def test_other_peoples_files_import_whole(project, sample, threads):
     assert {
         name: {kind: len(project.items(name, kind)) for kind in kinds} for name, kinds in threads.items()
     } == threads
-
-
-def test_an_edit_to_an_inferred_item_outlasts_the_sessions_next_pause(project):
-    session = (
-        start("claude", project.root).prompt("Print labels. Never change the price list.").reply("Fine.")
-    )
-    project.keeps("context").run("pause", "labels")
-    project.edit("**/CONTEXT*", "Never change the price list.", "Never change the old price list.")
-    assert "Dropped" not in project.run("resume", "labels").stderr
-    session.prompt("Now the logo.").reply("The logo prints.")
-    shutil.rmtree(project.root / ".git/earmark/cache")
-    project.run("pause", "labels")
-    (rule,) = project.items("labels", "rule")
-    assert (rule.text, rule.source) == ("Never change the old price list.", "import")
 
 
 def test_earmarks_own_files_are_no_change_since_the_pause(project):

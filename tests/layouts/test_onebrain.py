@@ -156,11 +156,10 @@ def test_a_hook_writes_a_short_checkpoint_only_when_something_is_new(project):
     assert (
         {"What We Worked On", "Key Decisions", "Action Items"} <= set(headings(text))
         and "Where I Stopped" not in text
-        and "Rule: Never touch the till." in text
+        and "User said: Print labels. Never touch the till." in text
     )
-    session.prompt(" ".join(f"Never print on shelf number {n} of the depot." for n in range(60))).reply(
-        "Noted."
-    )
+    steps = {f"Print a label for shelf number {n} of the depot": "pending" for n in range(60)}
+    session.prompt("Now the shelves.").todos(steps).reply("Planned.")
     hook(project, session)
     assert 200 < len(project.read("**/*checkpoint-02.md").split()) <= 250
 
@@ -182,8 +181,9 @@ def test_the_end_of_a_session_pauses_the_active_thread_once(project):
     hook(project, session, ended=True)
     assert len(project.files(PAUSES)) == 2
     assert "trigger: auto-finalize" in project.read(PAUSES)
-    assert "## Where I Stopped\n\nAuto-finalized at session end. The address wraps now." in project.read(
-        PAUSES
+    assert (
+        "## Where I Stopped\n\nAuto-finalized at session end. Last reply: The address wraps now."
+        in project.read(PAUSES)
     )
 
 

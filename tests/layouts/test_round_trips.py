@@ -41,6 +41,7 @@ AWKWARD = [
         "(",
         ")",
         "(why: x)",
+        "(about: x)",
         "(why:",
     ),
     *(
@@ -87,10 +88,8 @@ def of(kind, **fields):
 
 
 LISTED = st.one_of(
-    *(
-        of(kind)
-        for kind in ("rule", "question", "blocker", "dead_end", "remark", "next", "environment", "report")
-    ),
+    *(of(kind) for kind in ("question", "blocker", "dead_end", "remark", "next", "environment", "report")),
+    of("rule", details=facts(about=maybe)),
     of("file", details=facts(role=maybe)).filter(lambda file: file.text.count("`") != 2),
     of("discovery", details=facts(evidence=maybe, impact=maybe)),
     of(
@@ -160,3 +159,10 @@ def test_items_survive_the_way_from_one_layout_to_another(one, other, tmp_path, 
 def test_a_bold_label_behind_a_mark_stays_text(name, mark, bold, tmp_path):
     items = [item("goal", "Ship"), item("summary", f"{mark}{bold}Open Questions{bold}: none of note")]
     assert held(through(name, tmp_path, items), name) == held(items, name)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@given(title=texts.map(one_line))
+def test_a_title_comes_back_as_it_was(name, tmp_path, title):
+    document = rendered(name, tmp_path, [item("goal", "Ship")], title=title)
+    assert parse(name, document.text, document.path).title == title

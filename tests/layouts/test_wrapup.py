@@ -108,7 +108,7 @@ def test_without_onebrain_the_log_is_printed_uncapped_and_no_file_is_made(projec
     start("codex", project.root).prompt("Print labels. Never touch the till.").reply("The barcode prints.")
     project.pause("labels", decisions=[f"Choice {n} of very many" for n in range(200)])
     log = project.run("wrapup", "--yes").stdout
-    assert log.count("of very many") == 200 and "Rule: Never touch the till." in log
+    assert log.count("of very many") == 200 and "User said: Print labels. Never touch the till." in log
     assert project.files() == ["vat.py"]
 
 

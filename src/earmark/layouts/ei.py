@@ -37,7 +37,7 @@ from earmark.project import Project
 _SYSTEM, _HISTORY = "system.jsonc", "history.jsonc"
 _NAME = re.compile(r"(?:system|history)\.jsonc")
 _NOTES = "Notes from earmark:"
-"""Starts the one message that holds the thread's items, for which ei has no other place."""
+"""Starts the one message that holds the thread's title and items, for which ei has no other place."""
 _EMPTY_SYSTEM = '{\n  "entity": "system",\n  "last_updated": null,\n  "concepts": []\n}\n'
 _MESSAGE_KEYS = {"role", "content", "timestamp", "state", "read", "concept_processed"}
 
@@ -157,7 +157,9 @@ def _read_message(message: Any, parsed: ParsedFile, queue: list[Message]) -> Non
     if _is_queued(message):
         queue.append((text, at))
     elif _is_notes(message):
-        lines = (line.removeprefix("- ").strip() for line in text.split("\n")[1:])
+        first, *rest = text.split("\n")
+        parsed.title = first.removeprefix(_NOTES).strip()
+        lines = (line.removeprefix("- ").strip() for line in rest)
         parsed.items += (replace(item, at=at) for line in lines if (item := read_line(line, "report")))
     elif message.get("read") is not False:  # A reply that the user has not read yet is not imported.
         details = {key: jsonfile.as_text(value) for key, value in message.items() if key not in _MESSAGE_KEYS}
@@ -187,7 +189,8 @@ def _messages(data: ExportData, old: list[Any]) -> list[Any]:
         if one_line(item.text) not in existing_texts
     ]
     if lines:
-        notes = {"role": "system", "content": "\n- ".join([_NOTES, *lines]), "timestamp": _iso(data.now)}
+        heading = f"{_NOTES} {data.title}".strip()
+        notes = {"role": "system", "content": "\n- ".join([heading, *lines]), "timestamp": _iso(data.now)}
         same = [message for message in old if _text_of(message) == notes["content"]]
         messages.append(same[0] if same else notes | {"read": True, "concept_processed": True})
     for text, at in data.queue:

@@ -20,7 +20,6 @@ from earmark.sessions.save import git_state
 
 RECENT_SNAPSHOTS = 5
 """How far back to look for git's state and the session's commands."""
-_HISTORY_PREFIXES = {"stopped": "Stopped then", "next": "Planned then", "goal": "Goal then"}
 
 
 def current_session_key(project: Project, thread: Thread) -> str:
@@ -44,12 +43,10 @@ def build_export_data(
     omitted: frozenset[str],
 ) -> ExportData:
     contents = Contents(project, thread)
-    all_items, current = contents.items, thread_items.export_items(project, contents)
-    if form == "log":
-        current = _with_history(current, all_items)
+    current = thread_items.export_items(project, contents, whole_log=form == "log")
     omitted_kinds = {kind for part in omitted for kind in PARTS[part]}
     items = [item for item in current if item.kind not in omitted_kinds]
-    labels = {item.id: item.label for item in all_items}
+    labels = {item.id: item.label for item in contents.items}
     items = [replace(item, supersedes=labels.get(item.supersedes, "")) for item in _without_duplicates(items)]
 
     if form != "checkpoint":  # Checkpoints are temporary, so a pause repeats what they hold.
@@ -61,6 +58,7 @@ def build_export_data(
     git, commits = _git_at_last_pause(project, thread)
     return ExportData(
         name=thread.name,
+        title=thread.title,
         now=project.after(thread.latest).astimezone(),
         items=[item for item in items if item.status != "superseded"],
         superseded=[item for item in items if item.status == "superseded"],
@@ -87,7 +85,8 @@ def data_digest(data: ExportData) -> str:
         (item.id, item.kind, item.text, item.status, item.why, item.details)
         for item in data.items + data.superseded
     ]
-    options = data.name, data.form, sorted(data.omitted), data.as_json
+    name = f"{data.name}: {data.title}" if data.title else data.name
+    options = name, data.form, sorted(data.omitted), data.as_json
     if data.form == "log":
         return digest((items, options))
     return digest((items, options, data.status, data.phase, data.hold, data.queue, data.commands))
@@ -96,17 +95,6 @@ def data_digest(data: ExportData) -> str:
 def _without_duplicates(items: list[Item]) -> list[Item]:
     last = {(match_key(item), item.why): item for item in items}
     return [item for item in items if last[match_key(item), item.why] is item]
-
-
-def _with_history(current: list[Item], all_items: list[Item]) -> list[Item]:
-    """Add the goals, stopping points and next steps of earlier pauses, as reports."""
-    current_ids = {item.id for item in current}
-    history = [
-        replace(item, kind="report", text=f"{_HISTORY_PREFIXES[item.kind]}: {item.text}")
-        for item in all_items
-        if item.noted and item.id not in current_ids and item.kind in _HISTORY_PREFIXES
-    ]
-    return sorted(current + history, key=lambda item: item.at)
 
 
 def _git_at_last_pause(project: Project, thread: Thread) -> tuple[GitState | None, int]:

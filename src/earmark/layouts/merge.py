@@ -24,7 +24,10 @@ from earmark.project import TICK
 
 _LATEST_WINS: tuple[Kind, ...] = ("goal", "stopped", "next")
 """A newer group of one of these kinds replaces the older group."""
+_PROSE: tuple[Kind, ...] = ("goal", "stopped", "summary")
+"""A layout may have room for only the first sentences of these."""
 _TASK_NUMBER = re.compile(r"task #\d+(?=:)")
+_LEAD_END = re.compile("[:→] ")
 _ORIGIN_DETAILS = ("from", "layout")
 _MAX_COMPARISONS = 10_000
 _MIN_SIMILARITY = 0.5
@@ -32,10 +35,14 @@ _MIN_SIMILARITY = 0.5
 
 def match_key(item: Item) -> tuple[str, str]:
     """Return a key that is equal for two items that say the same thing."""
-    text = " ".join(item.text.casefold().split()).rstrip(".")
+    text = _normalized(item.text)
     if item.kind == "task" and (number := _TASK_NUMBER.match(text)):
         text = number[0]
     return f"{item.kind} {item.details.get('section', '')}", text
+
+
+def _normalized(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".")
 
 
 class MergeInput(Struct, frozen=True, kw_only=True):
@@ -69,10 +76,22 @@ class MergeResult(Struct):
 class MergeState:
     """Ours: a thread's items, kept up to date as one file after another is merged in."""
 
-    def __init__(self, history: Iterable[Item], items: Iterable[Item], bases: Iterable[Version]) -> None:
-        """`history` has every version of every item, oldest first; `items`, those not retracted."""
+    def __init__(
+        self,
+        *,
+        items: Iterable[Item],
+        history: Iterable[Item],
+        inferred: Iterable[str],
+        bases: Iterable[Version],
+    ) -> None:
+        """A file may change `items`. It adds nothing that is in `history` or `inferred`, except by hand."""
         self.items = {item.id: item for item in items}
-        self._id_by_key = {match_key(item): item.id for item in history}
+        self._id_by_key = {match_key(item): item.id for item in (*history, *self.items.values())}
+        self._inferred = list(map(_normalized, inferred))
+        self._known_prose: defaultdict[str, list[str]] = defaultdict(list)
+        for kind, text in self._id_by_key:
+            if kind.strip() in _PROSE:
+                self._known_prose[kind].append(text)
         self._id_by_line: dict[str, str] = {}
         self._file_counts: Counter[str] = Counter()
         for base in bases:
@@ -88,7 +107,7 @@ class MergeState:
         result, event = MergeResult(), random_id()
 
         # Match their lines to our items. A deleted line and a similar new one are one item, reworded.
-        ids = {line: self._match(line, item, base) for line, item in theirs.items()}
+        ids = {line: self._match(line, item, file) for line, item in theirs.items()}
         deleted = self._deleted_by_hand(file, ids.values())
         unmatched = {line: item for line, item in theirs.items() if ids[line] is None}
         ids |= _match_reworded(unmatched, deleted)
@@ -119,11 +138,22 @@ class MergeState:
         self._file_counts.update(ids_in_file - set(base.values()))
         return result
 
-    def _match(self, line: str, item: Item, base: dict[str, str]) -> str | None:
+    def _match(self, line: str, item: Item, file: MergeInput) -> str | None:
         """Return the id of a line's item: None if the line is new, empty if it stands for no single item."""
-        if line in base:
-            return base[line]
-        return self._id_by_key.get(match_key(item), self._id_by_line.get(line))
+        if line in file.base_lines:
+            return file.base_lines[line]
+        item_id = self._id_by_key.get(match_key(item), self._id_by_line.get(line))
+        if item_id is None and not file.edited_by_hand and self._repeats_known_text(item):
+            return ""
+        return item_id
+
+    def _repeats_known_text(self, item: Item) -> bool:
+        kind, text = match_key(item)
+        if _is_made_of(text, self._known_prose.get(kind, [])):
+            return True
+        # Format 1 often put a label or a question before an inferred sentence.
+        starts = [0, *(lead.end() for lead in _LEAD_END.finditer(text[:500]))] if self._inferred else []
+        return any(_is_made_of(text[start:], self._inferred) for start in starts)
 
     def _deleted_by_hand(self, file: MergeInput, ids_in_file: Iterable[str | None]) -> list[Item]:
         if not file.edited_by_hand or not file.items:  # An emptied file deletes nothing.
@@ -150,7 +180,7 @@ class MergeState:
         # A derived item would be derived again, undoing the edit. So a note takes its place.
         result.removed.append(ours)
         result.replaced_ids.add(ours.id)
-        return replace(_as_note(merged), event=theirs.event, tags=theirs.tags)
+        return replace(merged, id=theirs.id, noted=True, session="", event=theirs.event, span=(0, 0))
 
     def _put(self, item: Item, result: MergeResult) -> None:
         result.changed[item.id] = self.items[item.id] = item
@@ -160,7 +190,8 @@ class MergeState:
     def _make_latest(self, kind: Kind, file: MergeInput, event: str, result: MergeResult) -> None:
         """Give the file's items of one kind a new time together, so that they replace the older group."""
         lines = _lines_of_kind(result.lines, kind)
-        group = [self.items[result.lines[line]] for line in lines if result.lines[line] in self.items]
+        listed = (self.items.get(result.lines[line]) for line in lines)
+        group = [item for item in listed if item and item.noted]
         if not group:
             return
         if not any(item.id in result.changed for item in group):
@@ -170,22 +201,17 @@ class MergeState:
             is_reordered = file.base is not None and times != sorted(times)
             if not is_reordered and self._was_latest(kind, group, file.at):
                 return
-        new_ids = {}
-        for position, original in enumerate(group):
-            item = original if original.noted else _as_note(original)
-            new_ids[original.id] = item.id
+        for position, item in enumerate(group):
             if item.id not in result.changed:
                 result.redated_ids.add(item.id)
             at = file.at + TICK * (len(result.lines) + position)
             self._put(replace(item, kind=kind, event=event, at=at), result)
-        for line in lines:
-            result.lines[line] = new_ids.get(result.lines[line], result.lines[line])
 
     def _was_latest(self, kind: Kind, group: Sequence[Item], at: datetime) -> bool:
         """Return whether no other group of this kind had replaced `group` by that time."""
         since, ids = min(item.at for item in group), {item.id for item in group}
         for other in reversed(self._by_kind[kind]):
-            if other.id in ids or other.id not in self.items:
+            if other.id in ids or not other.noted or other.id not in self.items:
                 continue
             if other.at < since:
                 break
@@ -222,8 +248,23 @@ def _with_origin(item: Item, file: MergeInput, event: str, position: int) -> Ite
     return replace(item, id=random_id(), at=at + TICK * position, event=event, details=details)
 
 
-def _as_note(derived: Item) -> Item:
-    return replace(derived, id=random_id(), noted=True, session="", span=(0, 0), tags=())
+def _is_made_of(text: str, known: list[str]) -> bool:
+    """Return whether a text is known ones joined, the last of them perhaps cut as `condense` cuts."""
+    while text:
+        if text.endswith("…"):
+            starts: tuple[str, ...] = (text[:-1],)
+        else:
+            starts = (f"{text}. ", text) if text[-1] in "!?。！？" else (f"{text}. ",)
+        if any(one == text or one.startswith(starts) for one in known):
+            return True
+        first = max((one for one in known if one and text.startswith(one)), key=len, default="")
+        if not first:
+            return False
+        rest = text.removeprefix(first)
+        if not rest.startswith((" ", ". ")):
+            return False
+        text = rest.lstrip(". ")
+    return False
 
 
 def _lines_of_kind(lines: Iterable[str], kind: Kind) -> list[str]:

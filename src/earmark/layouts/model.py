@@ -41,6 +41,7 @@ class ParsedFile(Struct, kw_only=True):
     thread: str = ""
     marked_thread: str = ""
     """The thread's name from earmark's own marker, for a layout that has no place for the exact name."""
+    title: str = ""
     saved_at_text: str = ""
     """The time of saving as the file spells it. A change that leaves it alone was made by hand."""
     sort_key: tuple[str, int, int] | None = None
@@ -72,6 +73,7 @@ class ExportData(Struct, frozen=True, kw_only=True):
     """All that a layout needs to write a thread."""
 
     name: str
+    title: str = ""
     now: datetime
     """In the user's time zone."""
     items: list[Item]

@@ -17,6 +17,7 @@ from earmark.model.text import one_line, strip_control_chars
 from earmark.redact import redact
 
 _PIECE_LENGTH = SNAPSHOT_BYTES // 8
+_TITLE_LENGTH = 200
 
 
 def detect_layout(folder: Folder, path: Path) -> Layout:
@@ -44,6 +45,7 @@ def parse_file(layout: Layout, path: Path, text: str, modified: datetime) -> Par
     parsed.queue = tuple((_clean(text).strip(), at) for text, at in parsed.queue)
     parsed.problems = [one_line(redact(problem)) for problem in dict.fromkeys(parsed.problems)][:10]
     parsed.unplaced = [one_line(redact(section), 60) for section in dict.fromkeys(parsed.unplaced)]
+    parsed.title = one_line(_clean(parsed.title), _TITLE_LENGTH)
     parsed.key, parsed.parent_key = _clean(parsed.key), _clean(parsed.parent_key)
     parsed.git = parsed.git and replace(parsed.git, branch=one_line(_clean(parsed.git.branch), 200))
     return parsed

@@ -7,6 +7,7 @@ from pathlib import Path
 from earmark.conversation.contents import Contents
 from earmark.layouts import thread_items
 from earmark.layouts.folder import Folder, folder_at
+from earmark.layouts.formats.fitting import is_urgent
 from earmark.layouts.formats.outline import fenced
 from earmark.model.errors import EarmarkError
 from earmark.model.items import Item
@@ -55,7 +56,7 @@ def _paths(folder: Folder, items: list[Item]) -> Iterator[Path]:
     def priority(item: Item) -> tuple[bool, bool, bool, float]:
         # A note lists the most important file first. Of files that were only edited, the latest matter most.
         order = item.at.timestamp() if item.noted else -item.at.timestamp()
-        return item.details.get("priority") != "P1", not item.noted, item.event != last_note, order
+        return not is_urgent(item), not item.noted, item.event != last_note, order
 
     ranked = sorted(files, key=priority)
     yield from existing([item.text for item in ranked])[:_HOT_FILES]

@@ -243,6 +243,8 @@ def _saved(data: ExportData) -> str:
 
 def _json(data: ExportData, items: list[Item]) -> str:
     document: dict[str, object] = {"layout": "supercodex", "thread": data.name, "saved": _saved(data)}
+    if data.title:
+        document["title"] = data.title
     if data.git and "context" not in data.omitted:
         document["branch"] = data.git.branch
     for part, kinds in {"summary": _IN_SUMMARY, **PARTS}.items():
@@ -260,6 +262,8 @@ def _read_json(text: str, parsed: ParsedFile) -> None:
             parsed.at, parsed.saved_at_text = parse_time_or(parsed.at, value, parsed.problems), value
         elif key == "thread" and isinstance(value, str):
             parsed.marked_thread = value
+        elif key == "title" and isinstance(value, str):
+            parsed.title = value
         elif key == "branch" and isinstance(value, str):
             parsed.git = GitState(branch=value)
         elif key != "layout":

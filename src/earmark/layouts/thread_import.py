@@ -14,8 +14,8 @@ from earmark.conversation.contents import Contents
 from earmark.holds import hold, queue
 from earmark.layouts.merge import MergeInput, MergeResult, MergeState
 from earmark.layouts.model import NO_TIME, ParsedFile
-from earmark.layouts.thread_items import items_for_merge
-from earmark.layouts.tracked import TrackedFile, TrackedFiles, message_fingerprint, state_lines
+from earmark.layouts.thread_items import editable_items, ever_exportable, inferred_texts
+from earmark.layouts.tracked import TrackedFile, TrackedFiles, message_fingerprint, state_lines, title_line
 from earmark.model.items import Item, random_id
 from earmark.model.records import Merge, Name, Retraction, State
 from earmark.model.threads import Thread, slug
@@ -32,6 +32,7 @@ class MergedFile(Struct):
     incoming: MergeInput
     result: MergeResult
     entry: TrackedFile | None = None
+    new_title: str = ""
 
 
 class ThreadImport:
@@ -46,8 +47,15 @@ class ThreadImport:
         self.newest_file_time = max((entry.at for entry in tracked), default=NO_TIME)
         self.last_numbered_time = NO_TIME
         """The time of the last new file that had a `sort_key`. The next one must be dated after it."""
-        history, items = items_for_merge(project, Contents(project, thread))
-        self.state = MergeState(history, items, (entry.latest for entry in tracked))
+        contents = Contents(project, thread)
+        self.state = MergeState(
+            items=editable_items(project, contents),
+            history=ever_exportable(contents),
+            inferred=inferred_texts(contents),
+            bases=(entry.latest for entry in tracked),
+        )
+        self._title = thread.title
+        self._earlier_titles = {head.title for head in thread.heads}
         self.labeller = Labeller(thread.heads)
         self._last_worked = thread.last.worked if thread.last else NO_TIME
         self._last_record_time = thread.latest
@@ -57,9 +65,10 @@ class ThreadImport:
     def add_file(
         self, parsed: ParsedFile, incoming: MergeInput, result: MergeResult, entry: TrackedFile
     ) -> None:
-        self._files.append(MergedFile(parsed, incoming, result, entry))
+        self._files.append(MergedFile(parsed, incoming, result, entry, self._take_title(parsed, incoming)))
         if incoming.base:
-            sets_status = bool(parsed.status and state_lines(parsed).keys() - incoming.base_lines.keys())
+            new_lines = state_lines(parsed).keys() - incoming.base_lines.keys() - {title_line(parsed)}
+            sets_status = bool(parsed.status and new_lines)
         else:
             sets_status = entry.at >= self._last_worked and bool(result.changed or not self.thread.heads)
         if sets_status:
@@ -101,6 +110,15 @@ class ThreadImport:
                     self.project, self.project.threads.by_id(self.thread.id), file, changed
                 )
 
+    def _take_title(self, parsed: ParsedFile, incoming: MergeInput) -> str:
+        """Return the file's title if it is to be the thread's. An old file does not undo a later title."""
+        if parsed.title in ("", self._title) or title_line(parsed) in incoming.base_lines:
+            return ""
+        if parsed.title in self._earlier_titles and not incoming.edited_by_hand:
+            return ""
+        self._title = parsed.title
+        return parsed.title
+
     def _write_names(self) -> None:
         if not self.thread.name and self.name:
             self._record(Name, name=self.name, by_hand=self.is_named_by_hand)
@@ -121,14 +139,16 @@ class ThreadImport:
     def _write_items(self, file: MergedFile) -> str:
         """Write one file's changes, and return the id of the snapshot if one was needed."""
         writer = _ImportWriter(self, file.incoming.origin)
-        writer.git = file.parsed.git
+        writer.git, writer.title = file.parsed.git, file.new_title
         writer.add(
             (replace(item, author="") for item in file.result.changed.values()),
             (item.id for item in file.result.removed if item.noted),
         )
         snapshot = writer.write()
         for item in file.result.removed:
-            if not item.noted:
+            if (
+                not item.noted
+            ):  # Of the derived items only files and tasks have an event, so no words are cut.
                 self._record(
                     Retraction,
                     item=item.id,

@@ -1,75 +1,184 @@
-"""A thread's items as the layouts get them: notes first, and what is plain from the events where none are."""
+"""A thread's items as the layouts get them: the notes, then facts and quotes from the conversation.
 
-from collections.abc import Iterator
+Facts and quotes are "derived" items. None is ever a goal, a rule, a decision or a next step.
+"""
+
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents
-from earmark.conversation.items import describe_fact, message_item
+from earmark.conversation.items import describe_fact, fact_item, fact_items, message_item
 from earmark.conversation.wording import flat_text
-from earmark.model.facts import TestRun
-from earmark.model.items import Item, Kind, derived_id
+from earmark.model.facts import Committed, File, LastTurn, TestRun, Todo
+from earmark.model.items import CLOSED, Item, Kind, derived_id
 from earmark.model.messages import Message
 from earmark.model.text import one_line
 from earmark.notes.current import current_facts, current_notes
 from earmark.project import Project
 
-_REQUEST_LENGTH, _REPLY_LENGTH = 400, 800
+_PROMPT_LENGTH, _REPLY_LENGTH = 400, 800
+_SHORTEST_REQUEST = 20
+"""In bytes. A shorter prompt, such as "yes, do it", means nothing without the reply before it."""
+_EDITED_SINCE = " Files were edited after it."
+_EARLIER = {"stopped": "Stopped then", "next": "Planned then", "goal": "Goal then"}
 
 
-def export_items(project: Project, contents: Contents) -> list[Item]:
-    """Return statements that make sense alone in a file, oldest first."""
+def export_items(project: Project, contents: Contents, *, whole_log: bool = False) -> list[Item]:
+    """Return the items to write, oldest first. A `whole_log` also has earlier pauses and every request."""
     notes = current_notes(contents.items)
+    messages = contents.uncovered()
+    requests = _requests(messages)
+    if not whole_log:
+        requests = requests[:1] + requests[1:][-1:]
+    derived = [*_facts(contents, notes), *requests, *_last_turn(contents, messages, notes)]
+
     retracted = {retraction.item for retraction in project.retractions}
-    derived = [*map(_worded, current_facts(contents, notes)), *_request_and_stop(contents, notes)]
-    derived = [item for item in derived if item.id not in retracted and item.status != "mentioned"]
-    return sorted([*notes, *derived], key=lambda item: item.at)
+    items = notes + [item for item in derived if item.id not in retracted]
+    if whole_log:
+        current_ids = {item.id for item in notes}
+        items += _as_earlier(item for item in contents.items if item.id not in current_ids)
+    return sorted(items, key=lambda item: item.at)
 
 
 def last_test_result(contents: Contents) -> str:
-    return next((describe_fact(fact) for fact in reversed(contents.facts) if isinstance(fact, TestRun)), "")
+    runs = [fact for fact in contents.facts if isinstance(fact, TestRun)]
+    if not runs:
+        return ""
+    changes = (fact for fact in contents.facts if isinstance(fact, File) and fact.change != "read")
+    is_outdated = any(change.at > runs[-1].at for change in changes)
+    return describe_fact(runs[-1]) + (_EDITED_SINCE if is_outdated else "")
 
 
-def items_for_merge(project: Project, contents: Contents) -> tuple[list[Item], list[Item]]:
-    """Return every version of every item, oldest first, and the items that were not retracted.
+def editable_items(project: Project, contents: Contents) -> list[Item]:
+    """Return the items that a file may change or remove."""
+    notes = [item for item in contents.items if item.noted and item.status != CLOSED]
+    return notes + [item for item in export_items(project, contents, whole_log=True) if not item.noted]
 
-    Derived items are worded as an export words them, so that an exported line is recognised.
-    """
-    stored = [item for snapshot in contents.snapshots for item in snapshot.items]
-    current = {item.id: item for item in contents.items}
-    current |= {item.id: item for item in export_items(project, contents) if not item.noted}
-    return [*stored, *current.values()], list(current.values())
+
+def ever_exportable(contents: Contents) -> Iterator[Item]:
+    """Yield all that an export may have written on any machine, so that no import takes it for new."""
+    for snapshot in contents.snapshots:
+        session = snapshot.session.key if snapshot.session else ""
+        yield from (item for item in snapshot.items if item.noted)
+        yield from _as_earlier(snapshot.items)
+        if excerpt := snapshot.excerpt:
+            facts = [replace(fact, session=session) for fact in excerpt.facts]
+            yield from _every_wording(
+                filter(None, map(fact_item, facts)),
+                [replace(message, session=session) for message in excerpt.messages],
+            )
+    format_1 = [snapshot.id for snapshot in contents.snapshots if snapshot.format == 1]
+    facts_now = filter(None, map(fact_item, contents.facts))
+    yield from _every_wording(facts_now, contents.conversation(only=format_1))
+
+
+def inferred_texts(contents: Contents) -> Iterator[str]:
+    """Yield the sentences that format 1 inferred, which its exports put under headings by guesswork."""
+    for item in (item for snapshot in contents.snapshots for item in snapshot.items if not item.noted):
+        if item.kind == "document":
+            title = one_line(item.details.get("title") or item.text.partition("\n")[0], 120)
+            yield f"{title} (`earmark show {item.id}`)"
+        else:
+            yield item.text
+
+
+def _facts(contents: Contents, notes: list[Item]) -> Iterator[Item]:
+    open_steps = {item.id for item in fact_items(_current_todo_list(contents))}
+    test_ids = {item.id for item in fact_items(fact for fact in contents.facts if isinstance(fact, TestRun))}
+    for fact in current_facts(contents, notes):
+        if fact.kind == "file" and fact.status in ("mentioned", "deleted"):
+            continue
+        if fact.kind == "task" and fact.status != "done" and fact.id not in open_steps:
+            continue
+        yield _worded(replace(fact, text=last_test_result(contents)) if fact.id in test_ids else fact)
+
+
+def _current_todo_list(contents: Contents) -> list[Todo]:
+    """Return the agent's last to-do list, unless full notes replaced it or the agent stopped keeping it."""
+    todos = [fact for fact in contents.facts if isinstance(fact, Todo)]
+    if not todos:
+        return []
+    last = todos[-1]
+    later_facts = {type(fact) for fact in contents.facts if fact.at > last.at}
+    has_later_notes = any(snapshot.covers and snapshot.at > last.at for snapshot in contents.snapshots)
+    if has_later_notes or {Committed, LastTurn} <= later_facts:
+        return []
+    return [todo for todo in todos if todo.session == last.session]
 
 
 def _worded(fact: Item) -> Item:
+    """Return a file or a task as it is, and any other fact as a report."""
+    if fact.kind in ("file", "task"):
+        return fact
+    text = fact.text
     if fact.kind == "document":
-        text = f"Plan, {fact.status}: {fact.text} (`earmark show {fact.id}`)"
-        return replace(fact, kind="report", text=text, status="", event="", weight=1.0)
-    return replace(fact, kind="report", event="") if fact.kind == "command" else fact
+        verdict = "proposed" if fact.status == "pending" else fact.status
+        text = f"Plan, {verdict}: {text} (`earmark show {fact.id}`)"
+    elif fact.kind == "decision":
+        text = f"The user answered: {text}"
+    return _detached(fact, "report", text)
 
 
-def _request_and_stop(contents: Contents, notes: list[Item]) -> Iterator[Item]:
-    """Quote the first request and the last turn, under labels that claim no more than that."""
-    messages = contents.uncovered()
-    prompts = [message for message in messages if message.role == "prompt" and message.pieces]
-    replies = [message for message in messages if message.role == "reply"]
-    if prompts and all(item.kind != "goal" for item in notes):
-        yield _quoted(prompts[0], "goal", "First request", _REQUEST_LENGTH)
-    # A person's message does not replace the agent's report.
-    reported = max(
-        (item.at for item in notes if item.kind == "stopped" and item.source != "user"), default=None
-    )
-    if replies and (not reported or replies[-1].at > reported):
-        yield _quoted(replies[-1], "stopped", "Last reply", _REPLY_LENGTH)
+def _requests(messages: list[Message]) -> list[Item]:
+    """Quote the first prompt, and each later one that is long enough to stand alone."""
+    prompts = _with_role(messages, "prompt")
+    later = [prompt for prompt in prompts[1:] if len(prompt.text.encode()) >= _SHORTEST_REQUEST]
+    return [_request(prompt) for prompt in prompts[:1] + later]
+
+
+def _last_turn(contents: Contents, messages: list[Message], notes: list[Item]) -> list[Item]:
+    """Quote the last reply, and a prompt that was cut short, unless a later note says where work stopped."""
+    quotes = [_last_reply(reply) for reply in _with_role(messages, "reply")[-1:]]
     session = contents.thread.last_session
-    is_unfinished = session and session.ending in ("limit", "interrupted", "cut-off")
-    if prompts and is_unfinished and (not reported or prompts[-1].at > reported):
-        yield _quoted(prompts[-1], "stopped", "Asked, and not finished", _REQUEST_LENGTH)
+    if session and session.ending in ("limit", "interrupted", "cut-off"):
+        prompts = [prompt for prompt in _with_role(messages, "prompt") if prompt.session == session.key]
+        quotes += map(_unfinished, prompts[-1:])
+    # A person's message stands beside the agent's last report, and does not replace it.
+    reports = [note for note in notes if note.kind == "stopped" and note.source != "user"]
+    return [quote for quote in quotes if all(quote.at > report.at for report in reports)]
 
 
-def _quoted(message: Message, kind: Kind, label: str, length: int) -> Item:
+def _with_role(messages: list[Message], role: str) -> list[Message]:
+    return [message for message in messages if message.role == role and message.pieces]
+
+
+def _request(prompt: Message) -> Item:
+    return _quote(prompt, "remark", "", _PROMPT_LENGTH)
+
+
+def _unfinished(prompt: Message) -> Item:
+    return _quote(prompt, "stopped", "Asked, and not finished: ", _PROMPT_LENGTH)
+
+
+def _last_reply(reply: Message) -> Item:
+    return _quote(reply, "stopped", "Last reply: ", _REPLY_LENGTH)
+
+
+def _quote(message: Message, kind: Kind, label: str, length: int) -> Item:
     item = message_item(message)
-    text = one_line(flat_text(message, item.text[: 4 * length]), length)
-    # With no event, deleting the line from a file hides the line, and not the message itself.
-    item_id = derived_id(message.session, message.event, kind, (0, 0))
-    return replace(item, id=item_id, kind=kind, text=f"{label}: {text}", event="")
+    return _detached(item, kind, label + one_line(flat_text(message, item.text[: 4 * length]), length))
+
+
+def _detached(item: Item, kind: Kind, text: str) -> Item:
+    """Return a copy with its own id and no event. Retracting it hides it from exports, and cuts nothing."""
+    item_id = derived_id(item.session, f"export of {item.id}", kind)
+    return Item(id=item_id, kind=kind, text=text, source=item.source, at=item.at, session=item.session)
+
+
+def _as_earlier(items: Iterable[Item]) -> Iterator[Item]:
+    """Yield noted goals, stopping points and next steps as reports of an earlier pause."""
+    for item in items:
+        if item.noted and item.kind in _EARLIER:
+            yield replace(item, kind="report", text=f"{_EARLIER[item.kind]}: {item.text}", status="")
+
+
+def _every_wording(facts: Iterable[Item], messages: list[Message]) -> Iterator[Item]:
+    for fact in facts:
+        yield _worded(fact)
+        if fact.kind == "command":
+            yield _worded(replace(fact, text=fact.text + _EDITED_SINCE))
+    for prompt in _with_role(messages, "prompt"):
+        yield _request(prompt)
+        yield _unfinished(prompt)
+    yield from map(_last_reply, _with_role(messages, "reply"))

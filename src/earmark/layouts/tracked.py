@@ -147,9 +147,13 @@ def message_fingerprint(message: Message) -> str:
     return f"queue:{digest((text, int(at.timestamp()), at.microsecond // 1000))}"
 
 
+def title_line(parsed: ParsedFile) -> str:
+    return f"title:{digest(parsed.title)}"
+
+
 def state_lines(parsed: ParsedFile) -> dict[str, str]:
-    """Return the fingerprints of a file's status, hold and queue, as `Version.lines` has them."""
-    lines = []
+    """Return the fingerprints of a file's title, status, hold and queue, as `Version.lines` has them."""
+    lines = [title_line(parsed)] if parsed.title else []
     if parsed.status:
         lines.append(f"status:{parsed.status}:{parsed.phase}")
     if parsed.hold:

@@ -69,7 +69,7 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
     stem = f"{data.now:%Y%m%d_%H%M}_{label}"
     path = free_name(stem + "_{}.md", folder.root / HISTORY / f"{stem}.md", first=2)
     activities = [item for item in of_kind(data.items, "task") if item.status == "done"]
-    activities += of_kind(data.items, "file", "remark", "report")
+    activities += of_kind(data.items, "file", "report", "remark")
     left_out = max(0, len(activities) - _MAX_ACTIVITIES)
     given = {"SNAPSHOT_ID": path.stem, "TEMPLATE": f"`{_TEMPLATE}`" if template == custom else "built in"}
     given |= (

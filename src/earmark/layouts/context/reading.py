@@ -32,7 +32,6 @@ HEADINGS = Headings(
         "Thinking Artifacts": "thinking artifacts",
     },
 )
-TITLE = "title"
 _KEPT_AS_TEXT = ("Refs", "Drop", "Thinking Artifacts")
 _STATES: dict[str, tuple[Status, Phase | None]] = {
     "exploring": ("active", "exploring"),
@@ -74,8 +73,8 @@ def parse(source: SourceFile) -> ParsedFile:
                     _with_details(item, {"part": part} if item.kind == "discovery" else {})
                     for item in parsed.items[first:]
                 ]
-    if title and title not in (parsed.thread, parsed.marked_thread):
-        parsed.add_extra(TITLE, title, expected=True)
+    if not parsed.title and title not in (parsed.thread, parsed.marked_thread):
+        parsed.title = title
     if not parsed.status and source.path.parent.name == "done":
         parsed.status = "done"
     return parsed
@@ -116,7 +115,7 @@ def _read_line(line: str, kind: Kind) -> Item | None:
         return None
     if item.kind in ("decision", "file"):
         item = split_pair(item)
-    return replace(_with_details(item, details), weight=1.0 if details.get("priority") == "P1" else 0.0)
+    return _with_details(item, details)
 
 
 def _counts_in_words(counts: re.Match[str]) -> str:

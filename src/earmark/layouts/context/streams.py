@@ -5,10 +5,11 @@ from hashlib import blake2b
 from pathlib import Path
 
 from earmark.layouts.folder import Folder, free_name
-from earmark.layouts.formats.fitting import condense
+from earmark.layouts.formats.fitting import condense, of_kind
 from earmark.layouts.formats.outline import Headings, cells, key_words, outline, table_row
 from earmark.layouts.model import ExportData
 from earmark.model.errors import EarmarkError
+from earmark.model.items import Item
 from earmark.model.text import one_line
 
 _HOME = ".context/session"
@@ -39,6 +40,11 @@ def stream_of(thread: str) -> str:
         return thread
     plain = "-".join(_STREAM.findall(thread))[:40] or "stream"
     return f"{plain}-{blake2b(thread.encode(), digest_size=3).hexdigest()}"
+
+
+def focus_of(data: ExportData) -> list[Item]:
+    """Return the start of the latest stopping point, or else of the summary. Empty if there is neither."""
+    return condense(of_kind(data.items, "stopped")[-1:], "stopped", 2) or condense(data.items, "summary", 2)
 
 
 def status_of(data: ExportData) -> str:
@@ -72,7 +78,7 @@ def index_file(path: Path) -> Path:
 def update_index(data: ExportData, folder: Folder, path: Path) -> Path:
     """Update the stream's row, and move its file into or out of `done/`."""
     index = folder.root / _HOME / "INDEX.md"
-    focus = next(iter(condense(data.items, "stopped", 2) or condense(data.items, "summary", 2)), None)
+    focus = next(iter(focus_of(data)), None)
     key = [folder.root.parent.name, folder.root.name, stream_of(data.name)]
     row = [*key, status_of(data), one_line(focus.text if focus else "", 80), f"{data.now:%Y-%m-%d}"]
     old = folder.read(index) or ""

@@ -1,13 +1,14 @@
 """Write a CONTEXT file."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC
 from textwrap import indent
 
-from earmark.layouts.context.reading import HEADINGS, TITLE
-from earmark.layouts.context.streams import path_of, status_of, stream_of
+from earmark.layouts.context.reading import HEADINGS
+from earmark.layouts.context.streams import focus_of, path_of, status_of, stream_of
 from earmark.layouts.folder import Folder
-from earmark.layouts.formats.fitting import condense, fit, of_kind
+from earmark.layouts.formats.fitting import condense, fit, is_urgent, of_kind
 from earmark.layouts.formats.lines import LABELS, join, write_line, write_task
 from earmark.layouts.formats.sections import HEAD, bullets, extras_by_section, footer, join_blocks, paragraphs
 from earmark.layouts.model import ExportData, OutputFile
@@ -18,18 +19,20 @@ _MAX_SESSION_TOKENS = 780
 _MAX_FILES = 10
 _MAX_STEPS = 3
 _OPTIONAL = ("Learnings", "Standing", "Tasks", "Dead Ends")
-_IN_SESSION: tuple[Kind, ...] = ("summary", "report", "command", "decision", "question", "blocker", "remark")
+_PROGRESSION: tuple[Kind, ...] = ("remark", "summary", "report", "command", "stopped")
+_IN_SESSION: tuple[Kind, ...] = (*_PROGRESSION, "decision", "question", "blocker")
+_PLAIN_TITLE = re.compile(r"[^\W_][\w ,.'/-]*")
+"""Any other might not read back from a heading as it was written."""
 
 
 def render(data: ExportData, folder: Folder) -> list[OutputFile]:
-    focus = condense(data.items, "stopped", 2) or condense(data.items, "summary", 2)
-    head = [*focus, *condense(data.items, "goal", 1)]
+    head = [*focus_of(data), *condense(data.items, "goal", 1)]
     head_ids = {item.id for item in head}
     items = [
         item
         for item in data.items
         if item.id not in head_ids
-        and item.kind not in ("stopped", "goal", "document")
+        and item.kind not in ("goal", "document")
         and (item.kind != "extra" or item.details.get("layout") == "context")
     ]
     session = fit(
@@ -39,14 +42,17 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
         data.count_tokens,
         _MAX_SESSION_TOKENS,
     )
-    files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, item.weight, item.at))[-_MAX_FILES:]
+    files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, is_urgent(item), item.at))[
+        -_MAX_FILES:
+    ]
     fitting_ids = {item.id for item in (*session, *files)}
     candidates = [
         item for item in items if item.id in fitting_ids or not (_in_session(item) or item.kind == "file")
     ]
 
     def to_text(kept: list[Item], _: int) -> str:
-        end = footer(data, len(items) - len(kept), named=stream_of(data.name) == data.name)
+        titled = data.title != data.name and bool(_PLAIN_TITLE.fullmatch(data.title))
+        end = footer(data, len(items) - len(kept), named=stream_of(data.name) == data.name, titled=titled)
         return join_blocks(*_parts(data, head, kept), end) + "\n"
 
     kept = fit(data, candidates, to_text, data.count_tokens, _MAX_TOKENS)
@@ -62,11 +68,9 @@ def _session(items: list[Item]) -> str:
         return [item for item in of_kind(items, "discovery") if item.details.get("part") == name]
 
     parts = {
-        "progression": _bullet_list(of_kind(items, "summary", "report", "command"), "report"),
+        "progression": _bullet_list(of_kind(items, *_PROGRESSION), "report"),
         "decisions": _bullet_list(of_kind(items, "decision"), "decision"),
-        "thinking": _bullet_list(
-            part("thinking") + of_kind(items, "question", "blocker", "remark"), "discovery"
-        ),
+        "thinking": _bullet_list(part("thinking") + of_kind(items, "question", "blocker"), "discovery"),
         "unexpected": _bullet_list(part("unexpected"), "discovery"),
     }
     return "\n".join(f"{name}:\n{indent(body, '  ')}".strip() for name, body in parts.items())
@@ -74,7 +78,8 @@ def _session(items: list[Item]) -> str:
 
 def _parts(data: ExportData, head: list[Item], items: list[Item]) -> list[str]:
     extras, steps = extras_by_section(items, "context"), of_kind(items, "next")
-    title, ref = (extras.pop(name, "").rpartition("\n")[2].removeprefix("- ") for name in (TITLE, "ref"))
+    # Format 1 kept a file's title as an extra.
+    title, ref = (extras.pop(name, "").rpartition("\n")[2].removeprefix("- ") for name in ("title", "ref"))
     keys = [
         f"saved: {data.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
         f"stream: {stream_of(data.name)}",
@@ -99,7 +104,12 @@ def _parts(data: ExportData, head: list[Item], items: list[Item]) -> list[str]:
         "Dead Ends": _bullet_list(of_kind(items, "dead_end"), "dead_end"),
         "Refs": "",
     }
-    opening = [f"# Session Context: {title or data.name}", "\n".join(keys), extras.pop(HEAD, ""), "---"]
+    opening = [
+        f"# Session Context: {data.title or title or data.name}",
+        "\n".join(keys),
+        extras.pop(HEAD, ""),
+        "---",
+    ]
     headings = {HEADINGS.match_loosely(heading): heading for heading in sections}
     for heading, text in extras.items():
         heading = headings.get(HEADINGS.match_loosely(heading), heading)

@@ -18,8 +18,8 @@ _PROSE_WIDTH = 600
 _TIERS: tuple[tuple[Kind, ...], ...] = (
     ("stopped", "goal", "rule"),
     ("next",),
-    ("decision", "blocker", "question", "task"),
-    ("dead_end", "discovery", "remark", "file", "summary", "extra", "environment"),
+    ("decision", "blocker", "question", "task", "remark"),
+    ("dead_end", "discovery", "file", "summary", "extra", "environment"),
     ("report", "command"),
 )
 _TIER = {kind: tier for tier, kinds in enumerate(_TIERS) for kind in kinds}
@@ -58,6 +58,10 @@ def of_kind(items: Sequence[Item], *kinds: Kind) -> list[Item]:
     return [item for kind in kinds for item in items if item.kind == kind]
 
 
+def is_urgent(item: Item) -> bool:
+    return item.details.get("priority") == "P1"
+
+
 def condense(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
     """Join the items of a kind into one of a few sentences. The list is empty if there are none."""
     chosen = of_kind(items, kind)
@@ -72,10 +76,10 @@ def condense(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
 def _by_priority(data: ExportData, items: Sequence[Item]) -> list[int]:
     """Return the items' indexes, the most needed first."""
 
-    def within_kind(index: int) -> tuple[bool, float, int]:
+    def within_kind(index: int) -> tuple[bool, bool, bool, int]:
         item = items[index]
         order = index if item.kind in ("next", "task") else -index  # Steps go in order; else newest first.
-        return item.id in data.exported_ids, -(item.weight + item.noted), order
+        return item.id in data.exported_ids, not is_urgent(item), not item.noted, order
 
     # The latest summary of the work is always worth its room.
     last_summary = (of_kind(items, "summary") or of_kind(items, "report"))[-1:]
@@ -84,7 +88,7 @@ def _by_priority(data: ExportData, items: Sequence[Item]) -> list[int]:
     for index in sorted(range(len(items)), key=within_kind):
         item = items[index]
         kind = "report" if item.kind == "task" and item.status == "done" else item.kind
-        essential = item.details.get("priority") == "P1" or item in last_summary
+        essential = is_urgent(item) or item in last_summary
         turns[kind] += 1
         ranks[index] = min(_TIER[kind], 1) if essential else _TIER[kind], turns[kind]
     return sorted(ranks, key=ranks.__getitem__)

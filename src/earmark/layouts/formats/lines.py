@@ -37,7 +37,7 @@ _PREFIXES: dict[Kind, str] = {
 }
 _KINDS = {prefix.casefold(): kind for kind, prefix in _PREFIXES.items()}
 LABELS = ("id", "supersedes")
-_DETAILS = ("confidence", "reversibility", "evidence", "impact", "blocked by", "role", "due")
+_DETAILS = ("confidence", "reversibility", "evidence", "impact", "blocked by", "role", "due", "about")
 _ANNOTATION_NAMES = "|".join((*_DETAILS, "why", "rejected", "status", "tags", "files", "id", "supersedes"))
 _ASCII = re.IGNORECASE | re.ASCII
 

@@ -1,5 +1,6 @@
 """Read and write whole sections of Markdown."""
 
+import html
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -12,6 +13,7 @@ from earmark.model.text import counted, one_line
 HEAD = "text outside the sections"
 _MORE_ITEMS_LINE = re.compile(r"_[\d,]+ more items?: `earmark show ")
 _MARKER = re.compile(r"<!-- earmark thread: (\S{1,200}) -->")
+_TITLE_MARKER = re.compile(r"<!-- earmark title: (.+) -->")
 
 
 def content_entries(section: Section, parsed: ParsedFile) -> Iterator[Entry]:
@@ -22,6 +24,8 @@ def content_entries(section: Section, parsed: ParsedFile) -> Iterator[Entry]:
                 yield entry
         elif marker := _MARKER.fullmatch(entry.text.strip()):
             parsed.marked_thread = marker[1]
+        elif marker := _TITLE_MARKER.fullmatch(entry.text.strip()):
+            parsed.title = html.unescape(marker[1])
         else:
             parsed.add_extra(_section_title(section), entry.text, form="comment", expected=True)
 
@@ -77,10 +81,16 @@ def extras_by_section(items: Iterable[Item], layout: str) -> dict[str, str]:
     return {section: "\n".join(lines).strip() for section, lines in sections.items()}
 
 
-def footer(data: ExportData, left_out: int, *, named: bool) -> str:
-    """Return where to find the items left out, and a marker of the thread unless it is `named` already."""
+def footer(data: ExportData, left_out: int, *, named: bool, titled: bool = False) -> str:
+    """Return where to find the items left out, and markers for a name or title that the file lacks."""
     more = f"_{counted(left_out, 'more item')}: `earmark show {data.name}`_" if left_out else ""
-    return join_blocks(more, "" if named else f"<!-- earmark thread: {data.name} -->")
+    markers = [] if named else [f"<!-- earmark thread: {data.name} -->"]
+    if data.title and not titled:
+        markers.append(f"<!-- earmark title: {html.escape(data.title, quote=False)} -->")
+    return join_blocks(more, *markers)
+
+
+_TITLE_MARKER = re.compile(r"<!-- earmark title: (.+) -->")
 
 
 def _extra_line(item: Item, section: str) -> str:

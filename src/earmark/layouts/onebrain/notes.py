@@ -147,7 +147,9 @@ def _select_items(data: ExportData) -> list[Item]:
         "blocker",
         "remark",
     )
-    prose = condense(data.items, "stopped", 2) + condense(data.items, "summary", 3)
+    # Each is cut alone, or the agent's report would crowd out a person's message after it.
+    stops = [short for item in of_kind(data.items, "stopped") for short in condense([item], "stopped", 2)]
+    prose = stops + condense(data.items, "summary", 3)
     return [*prose, *lasting, *of_kind(fresh, *new_kinds), *of_kind(fresh, "report")[-2:]]
 
 
@@ -179,12 +181,12 @@ def _title(data: ExportData, note: Note) -> str:
 def _sections(data: ExportData, items: list[Item]) -> list[str]:
     is_pause = data.form in ("pause", "auto-finalize")
     first_step = of_kind(items, "next")[:1] if is_pause else []
-    work = of_kind(items, "goal", "summary") + ([] if is_pause else of_kind(items, "stopped"))
+    work = of_kind(items, "goal", "summary", "remark") + ([] if is_pause else of_kind(items, "stopped"))
     shown = () if data.form == "log" else LABELS  # Only a log spells out the decisions' labels.
     decisions = [write_line(item, "decision", shown=shown) for item in of_kind(items, "decision", "rule")]
     actions = [write_task(item, calendar=True) for item in of_kind(items, "task")]
     actions += [f"[ ] {write_line(item, 'task')}" for item in of_kind(items, "next")[len(first_step) :]]
-    learned = of_kind(items, "discovery", "remark", "environment")
+    learned = of_kind(items, "discovery", "environment")
     dead_ends = of_kind(items, "dead_end")
     sections = {}
     if is_pause:
