@@ -67,11 +67,12 @@ def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
         text = text.translate(_NO_QUOTES)
     if item.kind == "file":
         text = ": ".join(filter(None, [text, one_line(item.details.get("role", ""))]))
+        remarks += filter(None, [item.status])
     elif item.kind == "task":
         remarks += _task_remarks(item)
     elif item.kind == "rule" and item.source == "agent":
         remarks.append("noted by the agent, not the user's words")
-    if item.kind in ("rule", "goal") and item.source == "import":
+    if item.kind in ("rule", "goal", "remark") and item.source == "import":
         remarks.append(f"imported from {item.details.get('from', 'a file')}")
     if colleague and item.kind in ("rule", "goal", "stopped"):
         remarks.append(f"from {colleague}, not the user")
