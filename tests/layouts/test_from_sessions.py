@@ -39,9 +39,7 @@ def exported(project, name):
 
 
 def imported(project):
-    """Leaves out what an AI SDLC snapshot says of git and the shell, which no thread holds as items."""
-    items = [item for item in project.items("labels") if item.source == "import"]
-    return [item.text for item in items if item.kind not in ("extra", "file", "command")]
+    return [item.text for item in project.items("labels") if item.source == "import"]
 
 
 def import_untracked(project):

@@ -106,6 +106,7 @@ def test_an_emptied_file_or_a_new_save_by_the_old_tool_takes_nothing_away(projec
 
 
 def test_a_file_cannot_remove_the_users_own_rule(project):
+    start("claude", project.root).prompt("Never touch the till.").reply("I won't.")
     project.keeps("context").pause("labels", **NOTES)
     project.edit("**/CONTEXT*", "- [constraint] Never touch the till\n", "")
     assert '"Never touch the till"' in project.run("resume", "labels").stdout
@@ -154,6 +155,7 @@ def test_a_kept_layout_does_not_import_its_own_exports(project, name):
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_note_fixed_on_a_phone_is_in_the_brief(project, name):
+    start("claude", project.root).prompt("Never touch the till.").reply("I won't.")
     project.keeps(name).pause("labels", **NOTES)
     project.edit(MAIN_FILES[name], "Export the logo", "Redraw everything")
     project.edit(MAIN_FILES[name], "it is sharp", "it is quick")

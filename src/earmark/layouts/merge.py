@@ -83,10 +83,12 @@ class MergeState:
         history: Iterable[Item],
         inferred: Iterable[str],
         bases: Iterable[Version],
+        has_sessions: bool,
     ) -> None:
         """A file may change `items`. It adds nothing that is in `history` or `inferred`, except by hand."""
         self.items = {item.id: item for item in items}
         self._id_by_key = {match_key(item): item.id for item in (*history, *self.items.values())}
+        self._has_sessions = has_sessions
         self._inferred = list(map(_normalized, inferred))
         self._known_prose: defaultdict[str, list[str]] = defaultdict(list)
         for kind, text in self._id_by_key:
@@ -148,6 +150,8 @@ class MergeState:
         return item_id
 
     def _repeats_known_text(self, item: Item) -> bool:
+        if item.source == "tool" and self._has_sessions:
+            return True
         kind, text = match_key(item)
         if _is_made_of(text, self._known_prose.get(kind, [])):
             return True
@@ -245,7 +249,9 @@ def _with_origin(item: Item, file: MergeInput, event: str, position: int) -> Ite
     details = item.details | {"from": file.origin}
     if item.kind == "extra":
         details["layout"] = file.layout
-    return replace(item, id=random_id(), at=at + TICK * position, event=event, details=details)
+    return replace(
+        item, id=random_id(), source="import", at=at + TICK * position, event=event, details=details
+    )
 
 
 def _is_made_of(text: str, known: list[str]) -> bool:

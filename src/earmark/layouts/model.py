@@ -58,6 +58,7 @@ class ParsedFile(Struct, kw_only=True):
     hold: Hold | None = None
     queue: tuple[Message, ...] = ()
     items: list[Item] = []
+    """One whose source is `tool` is what earmark itself copied from git or from a session's commands."""
     unplaced: list[str] = []
     """The names of the unknown keys and sections, which were kept as extras."""
     problems: list[str] = []

@@ -53,6 +53,7 @@ class ThreadImport:
             history=ever_exportable(contents),
             inferred=inferred_texts(contents),
             bases=(entry.latest for entry in tracked),
+            has_sessions=bool(thread.sessions),
         )
         self._title = thread.title
         self._earlier_titles = {head.title for head in thread.heads}

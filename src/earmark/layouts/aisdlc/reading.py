@@ -52,7 +52,9 @@ def matches_text(text: str) -> bool:
 def parse(source: SourceFile) -> ParsedFile:
     parsed, name = ParsedFile(at=source.modified), NAME.fullmatch(source.path.name)
     times, branch = [f"{name[1]}T{name[2]}" if name else ""], ""
+    is_ours = "`earmark resume " in source.text
     for section in outline(source.redact(source.text), _HEADINGS):
+        first_item = len(parsed.items)
         if section.name == "head":
             keys = dict(read_fields(section, parsed, {"created", "project", "branch", *_DERIVED}))
             branch = keys.get("branch", branch).strip("`")
@@ -68,6 +70,8 @@ def parse(source: SourceFile) -> ParsedFile:
             parsed.items += filter(None, (read_line(line, "command") for line in lines))
         else:
             read_section(section, section.kind, parsed, partial(_read_line, section.name.partition(" ")[2]))
+        if is_ours and (section.name == "advice" or section.kind in ("command", "file")):
+            parsed.items[first_item:] = [replace(item, source="tool") for item in parsed.items[first_item:]]
     times, errors = [text for text in times if text], list[str]()
     for text in times:  # From the least exact to the most.
         parsed.at = parse_time_or(parsed.at, text, errors)

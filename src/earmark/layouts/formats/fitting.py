@@ -12,7 +12,7 @@ from earmark.layouts.model import ExportData
 from earmark.model.items import Item, Kind
 from earmark.model.text import one_line
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!: 1\.)\s|(?<=[。！？])")  # `: 1.` starts a list.
 _PROSE_WIDTH = 600
 # The last to be trimmed come first. The kinds of one tier take turns, so that none crowds out another.
 _TIERS: tuple[tuple[Kind, ...], ...] = (
