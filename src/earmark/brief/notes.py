@@ -67,7 +67,7 @@ def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
         text = text.translate(_NO_QUOTES)
     if item.kind == "file":
         text = ": ".join(filter(None, [text, one_line(item.details.get("role", ""))]))
-        remarks += filter(None, [item.status])
+        remarks += [item.status] if item.status else []
     elif item.kind == "task":
         remarks += _task_remarks(item)
     elif item.kind == "rule" and item.source == "agent":
