@@ -10,10 +10,10 @@ from pathlib import Path
 from benchmarks.timing import scratch
 from earmark.holds import hold, queue
 from earmark.model.notes import notes_from
-from earmark.pause import Request, pause
+from earmark.pause import PauseRequest, pause
 from earmark.project import Project
 from earmark.sessions.find import transcript_in
-from earmark.sessions.save import session_status
+from earmark.sessions.status import session_status
 from earmark.tui.browser import Browser
 
 ROOT = Path(__file__).parents[1]
@@ -37,9 +37,9 @@ def main() -> None:
             ("tide-warnings", 1, "exploring", "Warn when a low tide may cancel a sailing."),
         ]:
             notes = notes_from({"goal": goal})
-            pause(at(days=days), Request(thread=name, notes=notes, status=status, guess_session=False))
+            pause(at(days=days), PauseRequest(thread=name, notes=notes, status=status, guess_session=False))
         project = at(minutes=15)
-        thread = pause(project, Request(thread="night-ferries", transcript=transcript)).thread
+        thread = pause(project, PauseRequest(thread="night-ferries", transcript=transcript)).thread
         hold.place(project, thread, hold.Terms(now + timedelta(minutes=90)))
         queue.send(project, thread, "Then add the test for the night the clocks change.")
         picture = asyncio.run(_picture(Browser(lambda _: at())))
