@@ -51,7 +51,7 @@ def show(project: Project, wanted: str | None, *, everything: bool = False) -> S
     if wanted and not names.find_named(project, wanted):
         if found := snapshot_called(project, wanted):
             return _snapshot(project, *found)
-        if said := _event_called(project, wanted):
+        if said := event_called(project, wanted):
             return Shown(said[0], [], exchange=exchange(project, *said[1:]))
         if shown := _item(project, wanted):
             return shown
@@ -145,7 +145,7 @@ def _snapshot(project: Project, thread: Thread, head: SnapshotInfo) -> Shown:
     return Shown(thread, [item for item in items if item.id in own], next(iter(snapshots), None))
 
 
-def _event_called(project: Project, wanted: str) -> tuple[Thread, str, str] | None:
+def event_called(project: Project, wanted: str) -> tuple[Thread, str, str] | None:
     """Return the thread, session and event of a search hit: the end of a snapshot's id, and a position."""
     if not (parts := re.fullmatch(r"([0-9a-f]{10})\.([0-9]{1,9})", wanted)):
         return None
