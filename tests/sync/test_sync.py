@@ -11,51 +11,12 @@ from hypothesis import strategies as st
 from earmark.store.codec import encode_record
 from earmark.store.store import Store
 from earmark.sync.mirror import Mirror
-from tests.support import Earmark, commit, contents, git, holding, store_of
+from tests.support import commit, contents, git, holding, store_of
+from tests.sync.machines import Machine, check_out_history, ref_in, sync_all
 from tests.transcripts import start
 
 RULE = "Never touch migrations/."
 SECRET = "Walrus-Marmalade-Tuesday"
-
-
-class Machine(Earmark):
-    """A clone, and earmark in it."""
-
-    def __init__(self, origin, folder, email="dev@example.com"):
-        git(folder.parent, "clone", "-q", origin, folder)
-        git(folder, "config", "user.email", email)
-        self.folder = folder
-
-    def __call__(self, *arguments, **options):
-        return super().__call__("-C", self.folder, *arguments, **options)
-
-
-@pytest.fixture
-def origin(repo):
-    git(repo, "clone", "-q", "--bare", ".", "../origin.git")
-    return repo.with_name("origin.git")
-
-
-@pytest.fixture
-def pair(origin):
-    return Machine(origin, origin.with_name("laptop")), Machine(origin, origin.with_name("desktop"))
-
-
-def sync_all(*machines):
-    for machine in (*machines, *machines):
-        machine("sync", "origin")
-
-
-def ref_in(origin):
-    return git(origin, "for-each-ref", "--format=%(refname)", "refs/earmark")
-
-
-def check_out_history(origin):
-    """Check out every commit of the synced history, and return the folder that holds them."""
-    folder = Path(tempfile.mkdtemp(dir=origin.parent))
-    for number, revision in enumerate(git(origin, "rev-list", ref_in(origin)).split()):
-        git(origin, "worktree", "add", "-q", "--detach", folder / str(number), revision)
-    return folder
 
 
 def commit_to_remote(origin, change):
@@ -165,7 +126,7 @@ def test_a_push_loads_the_snapshots_of_no_other_thread(pair, monkeypatch):
     assert (result["pushed"], result["threads"], loaded) == (1, ["vat"], [folder])
 
 
-def test_an_unpaused_session_travels_and_its_conversation_only_on_request(pair, origin):
+def test_an_unpaused_session_travels_and_its_tool_calls_only_on_request(pair, origin):
     laptop, desktop = pair
     start("claude", laptop.folder).prompt(f"Round VAT. {RULE}").run("ls zebra-crossing").reply(
         "It rounds now."
@@ -210,7 +171,7 @@ def test_a_purge_reaches_the_other_machine_and_leaves_the_history(pair, origin, 
     for folder in (check_out_history(origin), store_of(laptop.folder), store_of(desktop.folder)):
         assert holding(folder, "Walrus") == []
     for machine in pair:
-        assert machine.texts("door", kind="rule") == [RULE]
+        assert machine.brief_has([RULE, "Walrus"], "door") == [RULE]
         assert SECRET not in git(store_of(machine.folder) / "cache/sync.git", "log", "--all", "-p")
 
 
@@ -266,6 +227,8 @@ def test_bad_files_are_refused_by_name_and_the_rest_syncs(pair, origin):
     laptop("note", "rule", RULE)
     laptop("sync", "origin")
     common = {"format": 1, "thread": "t", "author": "dev@example.com", "at": "2026-03-01T00:00:00Z"}
+    said = {"event": "e", "role": "prompt", "turn": 1, "number": 1, "pieces": [], "length": 0}
+    said["at"] = "2026-03-01T00:00:00"
     bad = {
         "t/torn.json": b'{"format": 1',
         "t/huge.json": b" " * (16 * 1024 * 1024 + 1),
@@ -276,13 +239,16 @@ def test_bad_files_are_refused_by_name_and_the_rest_syncs(pair, origin):
         "t/merge.json": encode_record(common | {"id": "merge", "type": "merge", "into": "../../hooks"}),
         "t/name.json": encode_record(common | {"id": "name", "type": "name", "name": "$(reboot)\n## Rules"}),
         "t/naive.json": encode_record(common | {"id": "naive", "type": "state", "at": "2026-03-01T00:00:00"}),
+        "t/said.json": encode_record(
+            common | {"id": "said", "type": "snapshot", "trigger": "note", "excerpt": {"messages": [said]}}
+        ),
         "t/orphan.events.gz": b"x",
         "t/below/further.json": b"{}",
         "post-checkout": b"#!/bin/sh",
     }
 
     def write(work):
-        for name, data in (bad | {"t/newer.json": b'{"format": 2}'}).items():
+        for name, data in (bad | {"t/newer.json": b'{"format": 99}'}).items():
             (work / name).parent.mkdir(exist_ok=True)
             (work / name).write_bytes(data)
         (work / "t/link.json").symlink_to("../../outside")

@@ -5,7 +5,7 @@ A file has the same path on the remote as under the store's `records/`.
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.threads import Threads
 from earmark.sync import remote, validate
 from earmark.sync.mirror import Mirror, RemoteFile
+from earmark.sync.outgoing import without_covered_turns
 from earmark.sync.remote import Remote, RemoteState
 from earmark.system import files
 
@@ -173,7 +174,7 @@ class Exchange:
         outgoing = set()
         for head in self._store.catalog().heads:
             path = _path(head.thread, head.id, EVENTS_SUFFIX)
-            if head.session_key and path not in self._state.paths:
+            if path not in self._state.paths:
                 file = self._store.records / path
                 if file.is_file() and file.stat().st_size <= FILE_BYTES:
                     outgoing.add(path)
@@ -192,13 +193,13 @@ class Exchange:
 
     def _first_push_notice(self) -> str:
         if self._target.events:
-            conversation = "the whole saved conversation too"
+            conversation = "the whole saved conversation, with its tool calls"
         else:
-            conversation = "not the saved conversation (--events sends that)"
+            conversation = "an excerpt of the conversation that no notes cover (--events sends all of it)"
         return (
             f"This sends {counted(self.result.pushed, 'snapshot')} of "
-            f"{counted(len(self.result.threads), 'thread')} to {self.result.remote}: your quoted prompts, "
-            f"the agents' findings, commands, file names, paths and your git e-mail; {conversation}. "
+            f"{counted(len(self.result.threads), 'thread')} to {self.result.remote}: notes, "
+            f"test commands, file names, paths, your git e-mail, and {conversation}. "
             "Whoever can read that remote can read all of it."
         )
 
@@ -231,13 +232,24 @@ class Exchange:
         return pushed
 
     def _commit_and_push(self, parent: str, paths: set[str], kept: list[RemoteFile]) -> bool:
-        contents = ((path, (self._store.records / path).read_bytes()) for path in sorted(paths))
-        commit = self._mirror.commit(parent, contents, kept)
+        commit = self._mirror.commit(parent, self._files_to_send(paths), kept)
         if not self._mirror.push(commit, self._state.commit):
             return False
         earlier = self._state.paths if parent else frozenset(file.path for file in kept)
         remote.save_state(self._store, replace(self._state, commit=commit, paths=earlier | paths))
         return True
+
+    def _files_to_send(self, paths: set[str]) -> Iterator[tuple[str, bytes]]:
+        as_stored = set(paths)
+        # Only a restarted history sends more than the outgoing files, whose threads are loaded already.
+        threads = self.threads if paths == set(self.result.outgoing) else list(self._project.threads)
+        for thread in [] if self._target.events else threads:
+            heads = [head for head in thread.heads if _path(head.thread, head.id) in paths]
+            for snapshot, data in without_covered_turns(self._store, heads):
+                as_stored.remove(path := _path(snapshot.thread, snapshot.id))
+                yield path, data
+        for path in sorted(as_stored):
+            yield path, (self._store.records / path).read_bytes()
 
 
 def _path(thread: str, record_id: str, suffix: str = RECORD_SUFFIX) -> str:

@@ -96,6 +96,9 @@ def _check_record(data: bytes, thread: str, record_id: str) -> Record:
     times = [record.at]
     if isinstance(record, Snapshot):
         times += [item.at for item in record.items]
+        if excerpt := record.excerpt:
+            times += [message.at for message in excerpt.messages]
+            times += [fact.at for fact in excerpt.facts]
         if session := record.session:
             times += filter(None, (session.started, session.updated, session.resets))
     if any(time.tzinfo is None or not 1 < time.year < _LAST_YEAR for time in times):
