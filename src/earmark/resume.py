@@ -23,6 +23,9 @@ from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import Choice, caught_up, choose
 
+_QUEUE_BYTES = 2500
+"""What the queue may add to a brief that takes all of its `max_bytes`."""
+
 
 class ResumeResult(Struct, frozen=True):
     name: str
@@ -63,10 +66,11 @@ def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeR
     thread = project.threads.by_id(thread.id)
     brief = _brief(project, thread, size, until=choice.until)
     reopened = "" if choice.thread.status == "active" else f"; it was {choice.thread.status}"
-    with deliver_queue(project, thread) as queued:
+    room = size.max_bytes and size.max_bytes + _QUEUE_BYTES - len(brief.text.encode())
+    with deliver_queue(project, thread, max_bytes=room) as queued:
         yield ResumeResult(thread.name, brief, choice.why + reopened, queued)
-    if project.caller:
-        mark_briefed(project, project.caller.key, brief)
+        if project.caller:
+            mark_briefed(project, project.caller.key, brief)
     auto_export.after_resume(project, thread)
 
 
