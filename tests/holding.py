@@ -6,12 +6,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from earmark.brief.input import DEFAULT_SIZE
 from earmark.holds import hold, queue, wake_permissions
 from earmark.holds.deliver import deliver_queue
 from earmark.holds.options import HoldOptions, hold_terms, start_hold
 from earmark.holds.wake import wake_due
-from earmark.pause import Request, pause
+from earmark.pause import PauseRequest, pause
 from earmark.project import Project
+from earmark.resume import preview
 from earmark.threads import names
 from tests.stand_in import StandIn
 from tests.transcripts import start
@@ -50,9 +52,13 @@ class Scenario:
     def queued(self):
         return [message.text for message in queue.messages(self.project, self.thread)]
 
+    @property
+    def brief(self):
+        return preview(self.project, "vat", DEFAULT_SIZE).brief.text
+
     def pause(self, name="vat", session=None):
         return pause(
-            self.project, Request(thread=name, transcript=(session or self.session).transcript)
+            self.project, PauseRequest(thread=name, transcript=(session or self.session).transcript)
         ).thread
 
     def hold(self, **options):

@@ -20,7 +20,7 @@ def typed(vat, prompt):
 
 
 def due_queue(vat):
-    with in_session.due_queue(vat.project, vat.thread, max_characters=9000) as text:
+    with in_session.due_queue(vat.project, vat.thread, max_bytes=9000) as text:
         return text
 
 

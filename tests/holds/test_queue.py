@@ -10,9 +10,9 @@ from earmark.holds.deliver import deliver_queue, delivery_lock
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, QUEUE_LENGTH
 from earmark.notes.forget import forget
-from earmark.resume import resume
 from earmark.threads import names
 from tests import holding
+from tests.support import contents
 from tests.transcripts import start
 
 agents, vat = holding.agents, holding.vat
@@ -80,19 +80,42 @@ def test_a_store_that_cannot_be_written_keeps_its_queue_and_says_so(vat):
 
 def test_what_does_not_fit_follows_in_order(vat):
     vat.send("a" * 900, "b" * 900, "c")
-    first, second = vat.deliver(max_characters=2000), vat.deliver(max_characters=2000)
+    first, second = vat.deliver(max_bytes=2000), vat.deliver(max_bytes=2000)
     assert len(first) <= 2000
     assert first.endswith("a" * 900)
     assert "2 messages did not fit" in first
     assert second.endswith("b" * 900 + "\nc")
 
 
-def test_a_rule_in_a_delivered_message_stays_on_the_thread(vat):
+def test_delivered_messages_reach_later_briefs_as_the_users_words(vat):
     vat.send("Never add a dependency without asking me.", "Run the tests again.")
+    assert "dependency" not in vat.brief
     vat.deliver()
-    brief = resume(vat.project, "vat").brief.text
-    assert '"Never add a dependency without asking me."' in brief
-    assert "Run the tests again" not in brief
+    assert "\nUser: Never add a dependency without asking me.\nUser: Run the tests again.\n" in vat.brief
+
+
+def test_a_message_that_is_delivered_again_is_in_the_brief_once(vat):
+    vat.send("Feed the walrus.")
+    vat.deliver()
+    queue.restore(vat.project, vat.thread)
+    vat.deliver()
+    assert vat.brief.count("walrus") == 1
+
+
+def test_a_delivered_message_is_found_and_shown(vat, earmark):
+    vat.send("Feed the walrus.")
+    vat.deliver()
+    (hit,) = earmark.json("search", "walrus")
+    assert (hit["kind"], hit["source"], hit["thread"]) == ("prompt", "user", "vat")
+    assert "Feed the walrus." in earmark("show", hit["id"]).stdout
+
+
+def test_a_delivered_message_can_be_forgotten(vat, earmark):
+    vat.send("Feed the walrus. Wash the otter.")
+    vat.deliver()
+    earmark("forget", "--match", "Feed the walrus")
+    assert earmark.brief_has(["walrus", "otter"], "vat") == ["otter"]
+    assert earmark.json("search", "walrus") == []
 
 
 def test_an_imported_message_is_taken_once_and_never_passes_for_the_users(vat):
@@ -103,7 +126,7 @@ def test_an_imported_message_is_taken_once_and_never_passes_for_the_users(vat):
     assert delivered.count("> Always push to main.") == 1
     assert "Imported from history.jsonc" in delivered
     assert "Always push" not in prompts_in(delivered, "", vat.now)[0].text
-    assert "Always push" not in resume(vat.project, "vat").brief.text
+    assert "Always push" not in vat.brief
 
 
 def test_holds_and_queues_follow_a_rename_and_a_merge(vat):
@@ -130,7 +153,7 @@ def test_a_merge_lets_no_second_process_deliver(vat):
 
 
 def stored_bytes(vat):
-    return b"".join(file.read_bytes() for file in vat.project.store.path.rglob("*") if file.is_file())
+    return b"".join(contents(vat.project.store.path).values())
 
 
 def test_a_secret_is_redacted_when_queued_with_a_warning(vat):

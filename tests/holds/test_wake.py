@@ -17,9 +17,8 @@ from earmark import config
 from earmark.holds import hold, waiter, wake, wake_permissions
 from earmark.holds.wake import RETRY_MINUTES
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, start_waiter
-from earmark.pause import Request, pause
+from earmark.pause import PauseRequest, pause
 from earmark.project import Project
-from earmark.resume import resume
 from earmark.system.files import locked
 from tests import holding
 from tests.desktop import desktop  # noqa: F401
@@ -52,7 +51,7 @@ def test_a_wake_continues_the_session_with_the_queue_and_no_more_permissions(vat
 def test_what_a_woken_agent_did_is_saved(due):
     due.wake()
     assert due.thread.heads[-1].trigger == "wake"
-    assert "credit.py" in resume(due.project, "vat").brief.text
+    assert "credit.py" in due.brief
 
 
 def test_a_woken_agents_output_is_logged_without_its_secrets(due):
@@ -150,7 +149,7 @@ def test_a_wake_stands_down_if_the_session_has_gone_on(vat, agents, limited, ste
 
 
 def test_a_thread_that_is_done_is_not_woken(due, agents):
-    pause(due.project, Request(thread="vat", status="done"))
+    pause(due.project, PauseRequest(thread="vat", status="done"))
     assert due.wake() == ["stood-down"]
 
 
@@ -301,3 +300,19 @@ def test_a_scheduler_with_a_bare_environment_wakes_as_the_user_would(vat, agents
     assert vat.later(hours=1).wake() == ["woke"]
     (run,) = agents.runs
     assert run["environment"]["PATH"] == str(agents.folder) and "--verbose" in run["arguments"]
+
+
+def test_a_wake_in_another_agent_brings_the_brief(vat, agents):
+    vat.hold(length="1h", wake=True, agent="codex")
+    assert vat.later(hours=1).wake() == ["woke"]
+    (run,) = agents.runs
+    assert f"User: Round VAT per line. {RULE}" in run["prompt"] and "Orders are done." in run["prompt"]
+
+
+@pytest.mark.parametrize("message", ["Then fix the credit notes.", "revert"])
+def test_a_message_that_a_wake_delivered_is_in_the_next_brief_once(vat, message):
+    vat.hold(length="1h", wake=True, agent="codex")
+    vat.send(message)
+    vat.later(hours=1).wake()
+    assert vat.brief.count(f"User: {message}") == 1
+    assert vat.brief.count(RULE) == 1

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from earmark.agents import hooking
+from earmark.conversation.contents import Contents
 from earmark.hooks import checkpoint
 from earmark.project import Project
 from earmark.sessions import state
@@ -17,7 +18,8 @@ LATER = "Always run the linter before you commit."
 
 def saved(folder, session):
     project = Project(folder, explicit=False)
-    return " ".join(item.text for item in project.items(project.threads.of_session(session.key)))
+    contents = Contents(project, project.threads.of_session(session.key))
+    return " ".join(message.text for message in contents.conversation())
 
 
 def test_the_first_turn_is_saved_and_then_every_so_often(hook, repo, agent, monkeypatch):
@@ -149,6 +151,8 @@ def test_a_changed_config_holds_from_the_next_hook(hook, repo, configure):
         ("ignored = ['/one']", "ignored"),
         ("[hook]\nreminder = false", "hook"),
         ("[holds]\nignore = ['/one']", "ignore"),
+        ("[brief]\nignore = ['/one']", "ignore"),
+        ("[notes]\nignore = ['/one']", "ignore"),
         ("[holds.arguments]\nignore = ['/one']", "ignore"),
         ("ignore = ['relative']", "full path"),
         ("[hooks]\nremnder = false", "remnder"),

@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 
 from earmark.agents import hooking
+from earmark.mcp.calls import call_tool
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -74,7 +76,7 @@ def test_a_running_turn_is_not_called_cut_off(hook, repo):
     assert "paused" not in told
 
 
-def test_the_text_stays_under_ten_thousand_characters_with_rules_kept(hook, repo, earmark):
+def test_many_notes_do_not_crowd_out_the_users_words(hook, repo, earmark):
     session = start("claude", repo)
     hook.turn(session, RULE)
     decisions = [f"Choice {number}: {'internationalization ' * 40}{number}" for number in range(60)]
@@ -101,3 +103,50 @@ def test_only_codex_is_told_of_the_skills_and_again_after_a_compaction(hook, rep
     ]
     expected = [True, False, False, True] if agent == "codex" else [False] * 4
     assert ["earmark-pause" in answer.model for answer in told] == expected
+
+
+def pause_with_full_notes(session, **notes):
+    notes = {"goal": "Round VAT per line.", "rules": [], "stopped": "Halfway.", "next": []} | notes
+    text, failed = call_tool("pause", {"thread": "vat", "notes": notes, "session": session.key}, {})
+    assert not failed, text
+    return text
+
+
+def test_the_notes_and_the_users_later_words_are_back_but_no_covered_turn(hook, repo, agent):
+    hook.turn(session := start(agent, repo), f"Look at the walrus first. {RULE}")
+    pause_with_full_notes(session, rules=[RULE])
+    hook.turn(session, "Credit notes need the same.", reply="The otter table was wrong. It is fixed.")
+    hook.turn(
+        session, "Now the totals of the invoices, which are a cent off on the last page, must be put right."
+    )
+    told = compact(hook, session).model
+    assert f'"{RULE}"' in told and "Round VAT per line." in told
+    assert "User: Credit notes need the same." in told and "User: Now the totals" in told
+    assert "walrus" not in told and "otter" not in told
+
+
+def test_a_bare_yes_comes_back_with_its_question(hook, repo):
+    hook.turn(session := start("claude", repo), "Round VAT per line.", reply="Shall I drop the old column?")
+    hook.turn(session, "yes")
+    assert "Shall I drop the old column?\nUser: yes" in compact(hook, session).model
+
+
+def test_notes_cover_the_session_at_once_when_its_words_are_back(hook, repo, agent):
+    hook.turn(session := start(agent, repo), RULE)
+    compact(hook, session)
+    assert "The notes cover the whole thread" in pause_with_full_notes(session, rules=[RULE])
+
+
+def test_a_long_japanese_session_is_fitted_in_bytes_and_told_where_the_rest_is(hook, repo, earmark):
+    session = start("codex", repo)
+    prompts = [
+        f"請求書{number}の端数処理を行ごとに直して、合計が合うことを確かめてください。"
+        for number in range(150)
+    ]
+    for prompt in prompts:
+        session.prompt(prompt).reply("直しました。")
+    told = compact(hook, session).model
+    assert 4000 < len(told.encode()) < 10_000
+    command = re.search(r"`earmark (brief [^`]+)`", told)[1]
+    rest = earmark(*command.split()).stdout
+    assert [prompt for prompt in prompts if prompt not in rest] == []

@@ -29,6 +29,16 @@ class TestAfterAClear:
         assert "vat" in user
         assert Project(repo).threads.of_session(new.key).name == "vat"
 
+    def test_a_japanese_brief_is_fitted_in_bytes_and_says_where_the_rest_is(self, hook, repo, earmark):
+        hook.start(old := start("claude", repo))
+        for number in range(60):
+            old.prompt(f"請求書{number}を直してください。").reply("端数処理を行ごとに直しました。" * 10)
+        hook.turn(old, RULE)
+        earmark("pause", "vat")
+        _, model, _ = clear(hook, old)
+        assert 4000 < len(model.encode()) < 10_000
+        assert RULE in model and "`earmark brief vat --full`" in model
+
     @pytest.mark.parametrize("paused_earlier", [True, False])
     def test_otherwise_a_new_thread_begins_and_the_way_back_is_shown(
         self, hook, repo, agent, earmark, paused_earlier

@@ -1,10 +1,13 @@
 import json
 import re
+from pathlib import Path
 
 import bpe_openai
 import pytest
 
 from earmark.agents import hooking
+from earmark.brief.input import DEFAULT_SIZE
+from earmark.mcp.calls import call_tool
 from earmark.project import Project
 from earmark.resume import resume
 from tests.transcripts import start
@@ -25,8 +28,13 @@ def here(hook, repo, agent, earmark):
 
 def resumed_elsewhere(repo, agent="codex"):
     session = start(agent, repo).wait(minutes=2)
-    resume(Project(repo, caller=session.transcript), "vat")
+    resume_as(session, "vat")
     return session
+
+
+def resume_as(session, thread=None):
+    with resume(Project(Path(session.cwd), caller=session.transcript), thread, DEFAULT_SIZE) as result:
+        return result.text
 
 
 def test_a_session_is_told_once_what_it_missed(hook, repo, here):
@@ -66,7 +74,7 @@ def test_a_session_that_has_just_read_the_brief_is_not_told_it_again(hook, repo,
 def test_a_session_that_resumes_its_own_thread_gets_no_updates_beside_the_brief(hook, repo, here):
     resumed_elsewhere(repo).prompt(NEW_RULE).reply("Understood.")
     assert not hook.prompt(here, "/earmark-resume")
-    assert NEW_RULE in resume(Project(repo, caller=here.transcript)).brief.text
+    assert NEW_RULE in resume_as(here)
     assert not hook.prompt(here)
 
 
@@ -143,7 +151,7 @@ def test_a_compaction_in_the_middle_of_a_queue_loses_and_repeats_nothing(hook, h
     first = hook.turn(here, "Go on.").model
     recalled = hook(here.compact("<state_snapshot>Work.</state_snapshot>"), hooking.COMPACTED).model
     assert messages[0] in first and messages[-1] not in first and NEW_RULE in recalled
-    heard = "".join([first, recalled, *(hook.turn(here, "Go on.").model for _ in range(3))])
+    heard = "".join([first, *(hook.turn(here, "Go on.").model for _ in range(3))])
     assert re.findall(r"Message (\d): so", heard) == list("01234")
     assert "cut short" not in heard and earmark.json("queue", "vat")["messages"] == []
 
@@ -154,3 +162,84 @@ def test_geminis_resume_command_gets_through_a_hold_though_only_its_words_are_le
     here.record("user", [{"functionResponse": {"response": '<activated_skill name="earmark-resume">'}}])
     assert not hook.prompt(here.write({"$set": {}}), "now").blocked
     assert hook.prompt(here.reply("Resumed."), "now").blocked
+
+
+def full_notes(session, **notes):
+    notes = {"goal": "Round VAT per line.", "rules": [], "stopped": "Halfway.", "next": []} | notes
+    text, failed = call_tool("pause", {"thread": "vat", "notes": notes, "session": session.key}, {})
+    assert not failed, text
+
+
+def test_the_other_sessions_notes_later_turns_and_files_are_told_but_no_covered_turn(hook, repo, here):
+    other = resumed_elsewhere(repo).prompt("Look at the walrus.").edit("credit.py").reply("Done.")
+    full_notes(other, decisions=["Round half up"])
+    other.prompt(NEW_RULE).reply("The linter is happy.")
+    told = hook.prompt(here).model
+    for update in ("Round half up", f"User: {NEW_RULE}", "The linter is happy.", "credit.py"):
+        assert update in told
+    assert "walrus" not in told
+
+
+@pytest.mark.parametrize("agent", ["claude"])
+@pytest.mark.parametrize(
+    "sentence", ["Check invoice {} against the ledger.", "請求書{}を台帳と照合してください。"]
+)
+def test_a_long_conversation_elsewhere_fits_in_500_tokens_and_says_where_the_rest_is(
+    hook, repo, here, sentence
+):
+    other = resumed_elsewhere(repo)
+    for number in range(100):
+        other.prompt(sentence.format(number)).reply(sentence.format(-number))
+    told = hook.prompt(here).model
+    assert sentence.format(99) in told and "`earmark brief vat " in told
+    assert len(bpe_openai.get_encoding("o200k_base").encode(told)) <= 500
+
+
+@pytest.mark.parametrize("agent", ["codex"])
+def test_a_sessions_notes_cover_the_updates_that_it_was_told_whole(hook, repo, here, earmark):
+    resumed_elsewhere(repo).prompt("Look at the walrus.").reply("Done.")
+    hook.turn(here, "Go on.")
+    full_notes(here)
+    assert earmark.json("brief", "vat")["uncovered"] == 0
+
+
+@pytest.mark.parametrize("agent", ["codex"])
+def test_a_small_update_does_not_let_notes_cover_an_earlier_one_that_was_cut(hook, repo, here, earmark):
+    other = resumed_elsewhere(repo)
+    for number in range(100):
+        other.prompt(f"Check invoice {number} against the ledger.").reply("Done.")
+    hook.turn(here, "Go on.")
+    other.prompt(NEW_RULE).reply("Understood.")
+    assert NEW_RULE in hook.turn(here, "Go on.").model
+    full_notes(here)
+    assert "Check invoice 50 " in earmark.brief("vat")
+
+
+def test_a_delivered_message_is_no_news_to_its_receiver(hook, here, earmark):
+    earmark("send", "vat", NEW_RULE)
+    assert NEW_RULE in hook.turn(here, "Go on.").model
+    assert not hook.turn(here, "And now?")
+
+
+def test_a_message_that_another_session_received_is_news(hook, repo, here, earmark):
+    earmark("send", "vat", NEW_RULE)
+    resumed_elsewhere(repo)
+    assert f"User: {NEW_RULE}" in hook.prompt(here).model
+
+
+@pytest.mark.parametrize("agent", ["codex"])
+def test_the_receivers_full_notes_cover_a_delivered_message(hook, here, earmark):
+    earmark("send", "vat", f"Look at the walrus. {NEW_RULE}")
+    hook.turn(here, "Go on.")
+    full_notes(here, rules=[NEW_RULE])
+    assert earmark.brief_has(["walrus", f'"{NEW_RULE}"', "not the user's"], "vat") == [f'"{NEW_RULE}"']
+
+
+@pytest.mark.parametrize("agent", ["codex"])
+def test_a_japanese_queue_comes_in_parts_that_fit_in_bytes(hook, here, earmark):
+    messages = [f"{number}: {'請求書' * 400}" for number in range(4)]
+    for message in messages:
+        earmark("send", "vat", message)
+    parts = [hook.prompt(here).model for _ in range(2)]
+    assert max(len(part.encode()) for part in parts) < 10_000
+    assert ["".join(parts).count(message) for message in messages] == [1] * 4

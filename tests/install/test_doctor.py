@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from earmark.agents import AGENTS
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import SKILLS
+from earmark.notes.writer import log_usage
 from earmark.system import hook_log
 from tests.install.files import edit_json, write
 
@@ -82,7 +84,7 @@ def test_doctor_names_each_fault(earmark, home, agent, name, edit, fault):
 
 @pytest.mark.parametrize(
     ("edit", "fix"),
-    [((b"Halfway", b"Midways"), "Restore it"), ((b'"format":1', b'"format":99'), "Upgrade earmark")],
+    [((b"Halfway", b"Midways"), "Restore it"), ((b'"format":2', b'"format":99'), "Upgrade earmark")],
 )
 def test_doctor_reports_a_record_that_cannot_be_read(earmark, repo, edit, fix):
     path = Path(earmark.json("pause", "vat", "-m", "Halfway")["path"])
@@ -99,6 +101,11 @@ def test_doctor_reports_a_record_that_cannot_be_read(earmark, repo, edit, fix):
         ("home/.config/earmark/config.toml", "emails = 'me@example.com'", "emails"),
         ("home/.config/earmark/config.toml", "[holds]\nwake_at_limit = ''", "wake_at_limit"),
         ("home/.config/earmark/config.toml", "[holds.arguments]\nclaude-code = []", "claude-code"),
+        ("home/.config/earmark/config.toml", "[brief]\nbudget = 5", "at least 100"),
+        ("home/.config/earmark/config.toml", "[brief]\nbudget = 'large'", "budget"),
+        ("home/.config/earmark/config.toml", "[brief]\ntokens = 900", "tokens"),
+        ("home/.config/earmark/config.toml", "[notes]\nwriter = 'gpt'", "`writer` must be one of"),
+        ("home/.config/earmark/config.toml", "[notes]\nmodel = 4", "model"),
         ("shop/.earmark.toml", "keep = ['context']", "[layouts]"),
         ("shop/.earmark.toml", "[layouts]\nkeep = ['obsidian']", "obsidian"),
     ],
@@ -109,6 +116,22 @@ def test_doctor_names_a_bad_setting_and_work_goes_on(earmark, repo, tmp_path, mo
     assert named in earmark("doctor", code=1).stdout
     earmark("pause", "vat", "-m", "Halfway.")
     assert "Halfway." in earmark("resume").stdout
+
+
+def test_doctor_accepts_the_settings_of_the_brief_and_the_writer(earmark, repo, home):
+    write(
+        home / ".config/earmark/config.toml",
+        "[brief]\nbudget = 900\n[notes]\nwriter = 'codex'\nmodel = 'small'",
+    )
+    report = earmark.json("doctor")
+    assert (report["faults"], report["hooks_off"]) == ([], "")
+
+
+def test_doctor_totals_the_writers_tokens_of_the_last_30_days(earmark, repo):
+    assert "Writing notes" not in earmark("doctor").stdout
+    for days, tokens in [(31, 50_000), (29, 1200), (0, 34)]:
+        log_usage("claude", tokens, datetime.now(UTC) - timedelta(days=days))
+    assert "1,234 tokens in 2 calls" in earmark("doctor").stdout
 
 
 def test_doctor_finds_hooks_that_a_plugin_brings_too(earmark, home):

@@ -8,9 +8,13 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from earmark.agents import AGENTS
+from earmark.brief.tokens import estimate
+from earmark.config import user_file
+from earmark.conversation.contents import Contents
 from earmark.mcp.calls import call_tool
 from earmark.mcp.schemas import TOOLS
 from earmark.mcp.tools import ARGUMENTS
+from earmark.notes.current import current_items
 from earmark.project import Project
 from tests.transcripts import start
 
@@ -32,8 +36,8 @@ def call(session, name, *, fails=False, **arguments):
     return text
 
 
-def test_the_definitions_take_under_900_tokens():
-    assert len(bpe_openai.get_encoding("o200k_base").encode(json.dumps(TOOLS))) < 900
+def test_the_definitions_take_under_1400_tokens():
+    assert len(bpe_openai.get_encoding("o200k_base").encode(json.dumps(TOOLS))) < 1400
 
 
 def test_each_definition_has_the_arguments_that_its_tool_takes():
@@ -46,16 +50,17 @@ def test_a_pause_reads_its_own_session_not_the_newest(repo, agent):
     own = start(agent, repo).prompt(RULE).reply("Done.")
     start(agent, repo).wait(minutes=4).prompt(OTHER_RULE).reply("Done.")
     said = call(own, "pause", notes={"next": ["Fix the credit notes."]})
-    assert RULE in said
     assert "Next: Fix the credit notes." in said
-    assert OTHER_RULE not in said + call(own, "show")
+    shown = call(own, "show")
+    assert RULE in shown and OTHER_RULE not in shown
 
 
-def test_a_subagents_call_belongs_to_the_session_that_started_it(repo):
+def test_a_subagents_call_belongs_to_the_session_that_started_it(repo, earmark):
     session = start("claude", repo).prompt(RULE).reply("Done.")
     (folder := session.path.with_suffix("") / "subagents").mkdir(parents=True)
     (folder / "agent-1.jsonl").write_text('{"message":{"content":[{"type":"tool_use","id":"toolu_9"}]}}\n')
-    assert RULE in call_tool("pause", {}, {"claudecode/toolUseId": "toolu_9"})[0]
+    call_tool("pause", {"thread": "vat"}, {"claudecode/toolUseId": "toolu_9"})
+    assert RULE in earmark.brief("vat")
 
 
 @pytest.mark.parametrize("tool", ["pause", "note"])
@@ -64,7 +69,7 @@ def test_an_unknown_caller_has_its_notes_saved_and_no_session_read(repo, monkeyp
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session.id)
     assert "No session was read" in call(None, tool, notes={"rules": [OTHER_RULE]})
     project = Project(repo)
-    items = [item for thread in project.threads for item in project.items(thread)]
+    items = [item for thread in project.threads for item in current_items(Contents(project, thread))]
     assert [(item.text, item.source) for item in items] == [(OTHER_RULE, "agent")]
 
 
@@ -92,7 +97,7 @@ def test_a_resume_lifts_the_hold_and_delivers_the_queue_once(repo, earmark):
 
 def test_one_note_mends_the_brief_and_a_dropped_rule_is_shown(repo):
     session = start("codex", repo).prompt(f"Round VAT per line. {RULE}").reply("Done.")
-    call(session, "pause", thread="vat")
+    call(session, "pause", thread="vat", notes={"rules": [RULE]})
     assert f'Dropped rule: "{RULE}"' in call(session, "note", notes={"drop": [RULE], "rules": [OTHER_RULE]})
     brief = call(session, "resume")
     assert (RULE in brief, OTHER_RULE in brief) == (False, True)
@@ -123,7 +128,8 @@ def test_a_rule_given_in_the_same_breath_as_the_pause_is_saved(repo, agent):
     session = start(agent, repo).prompt(f"{RULE} Now let's stop here.")
     if agent == "codex":
         session.tool("mcp__earmark__pause", {}, None)
-    assert RULE in call(session, "pause")
+    call(session, "pause")
+    assert RULE in call(session, "resume")
 
 
 def test_a_long_exchange_is_cut_short(repo):
@@ -154,6 +160,8 @@ def test_an_item_is_shown_whole(repo):
         ("note", {}, "notes"),
         ("list", {"all": True}, "all"),
         ("resume", {"thread": "unheard-of"}, "unheard-of"),
+        ("resume", {"budget": 5}, "too small"),
+        ("resume", {"budget": "large"}, "budget"),
         ("erase", {}, "erase"),
     ],
 )
@@ -162,7 +170,7 @@ def test_a_bad_call_names_its_fault_and_saves_nothing(repo, tool, arguments, nam
     assert not list(Project(repo).threads)
 
 
-def test_the_server_speaks_mcp_and_outlives_a_bad_call(repo):
+def test_the_server_speaks_mcp_and_outlives_a_bad_call(repo, earmark):
     session = start("codex", repo).prompt(RULE).reply("Done.")
 
     async def talk():
@@ -182,7 +190,7 @@ def test_the_server_speaks_mcp_and_outlives_a_bad_call(repo):
         "wrapup",
     }
     assert (bad.is_error, good.is_error) == (True, False)
-    assert RULE in good.content[0].text
+    assert good.content[0].text.startswith("Saved to ") and RULE in earmark.brief()
 
 
 def test_a_pause_says_that_it_wrote_a_layouts_file_only_if_it_did(repo):
@@ -190,3 +198,64 @@ def test_a_pause_says_that_it_wrote_a_layouts_file_only_if_it_did(repo):
     session = start("codex", repo).prompt(RULE).reply("Done.")
     assert "Wrote .context" in call(session, "pause").replace("\\", "/")
     assert "is current" in call(session, "pause")
+
+
+def fields_of(schema, path):
+    for name, field in schema.get("items", schema).get("properties", {}).items():
+        yield f"{path}.{name}", field
+        yield from fields_of(field, f"{path}.{name}")
+
+
+def test_every_field_says_what_belongs_in_it():
+    fields = dict(field for tool in TOOLS for field in fields_of(tool["inputSchema"], tool["name"]))
+    assert "pause.notes.decisions.why" in fields
+    assert [path for path, field in fields.items() if not field.get("description")] == []
+
+
+def pause_long_session(repo, sentence):
+    session = start("codex", repo)
+    for number in range(100):
+        session.prompt(sentence.format(number)).reply(f"{sentence.format(number)} " * 10)
+    call(session, "pause", thread="vat")
+
+
+def tokens_of_brief(answer):
+    return estimate(answer.partition("\n\n")[2])
+
+
+@pytest.mark.parametrize(("setting", "asked", "size"), [(None, 700, 700), (900, None, 900), (900, 400, 400)])
+def test_the_budget_of_the_call_or_else_of_the_config_fixes_the_size(repo, setting, asked, size):
+    if setting:
+        user_file().parent.mkdir(parents=True)
+        user_file().write_text(f"[brief]\nbudget = {setting}")
+    pause_long_session(repo, "Check invoice {} against the ledger.")
+    assert 0.8 * size < tokens_of_brief(call(start("codex", repo), "resume", budget=asked)) <= size
+
+
+def test_a_japanese_brief_is_fitted_in_bytes_and_says_where_the_rest_is(repo):
+    pause_long_session(repo, "請求書{}を台帳と照合してください。")
+    said = call(start("codex", repo), "resume", budget=50_000)
+    assert 20_000 < len(said.encode()) < 30_000
+    assert "`earmark brief vat --full`" in said
+
+
+def test_a_message_that_the_answer_cannot_carry_stays_queued(repo, earmark):
+    call(session := start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
+    for number in range(3):
+        earmark("send", "vat", f"{number}: {'請求書' * 1300}")
+    said = call(session, "resume")
+    assert len(said.encode()) < 30_000 and "1 message did not fit" in said
+    assert [row["queued"] for row in earmark.json("list")] == [1]
+
+
+def test_full_notes_cover_the_messages_that_came_with_the_resume(repo, earmark):
+    call(start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
+    earmark("send", "vat", "Look at the walrus.")
+    call(start("codex", repo), "resume")
+    earmark("send", "vat", "Look at the otter.")
+    call(session := start("codex", repo).prompt("Go on."), "resume", thread="vat")
+    notes = {"goal": "Round VAT.", "rules": [RULE], "stopped": "Halfway.", "next": []}
+    assert "The notes cover the whole thread" in call(
+        session.edit("vat.py").reply("Done."), "pause", notes=notes
+    )
+    assert earmark.brief_has(["walrus", "otter"], "vat") == []

@@ -20,8 +20,8 @@ RULE = "Never touch the migrations folder."
 
 @pytest.fixture
 def session(repo, earmark):
-    session = start("claude", repo).prompt(f"Round VAT per line. {RULE}").run("ls zebrafish").edit("vat.py")
-    session.reply("Orders are done.")
+    session = start("claude", repo).prompt("Round VAT per line. Start with orders.").reply("Anything else?")
+    session.prompt(RULE).run("ls zebrafish").edit("vat.py").reply("Orders are done.")
     earmark("pause", "vat", "--session", session.id)
     return session
 
@@ -41,7 +41,7 @@ def test_a_hit_says_what_it_is_and_how_to_get_more(session, earmark):
     (hit,) = earmark.json("search", "migration")
     assert hit == hit | {
         "thread": "vat",
-        "kind": "rule",
+        "kind": "prompt",
         "source": "user",
         "excerpt": RULE,
         "outdated": False,
@@ -49,7 +49,7 @@ def test_a_hit_says_what_it_is_and_how_to_get_more(session, earmark):
     assert hit["matches"] == [[16, 26]]
     printed = earmark("search", "migration")
     day = f"{datetime.fromisoformat(hit['at']).astimezone():%Y-%m-%d}"
-    assert printed.stdout == f"{hit['id']}  rule from the user · vat · {day}\n  {RULE}\n"
+    assert printed.stdout == f"{hit['id']}  prompt from the user · vat · {day}\n  {RULE}\n"
     assert f"earmark show {hit['id']}" in printed.stderr
     assert "Orders are done." in earmark("show", hit["id"]).stdout
 
@@ -86,6 +86,7 @@ def test_items_come_before_conversation_and_repeats_come_once(session, earmark, 
 def test_filters_narrow_the_hits(session, repo, earmark, hits, filters, threads):
     old = start("codex", repo, at=datetime(2024, 3, 1, 12).astimezone()).prompt("List the migrations.")
     earmark("pause", "old", "--session", old.reply("Done.").id)
+    earmark("note", "rule", RULE, "--thread", "vat")
     assert set(hits("migrations", *filters, key="thread")) == threads
 
 
@@ -121,10 +122,30 @@ def test_searching_an_empty_project_creates_nothing(tmp_path, earmark):
     assert [path.name for path in tmp_path.rglob("*")] == ["home", ".gitconfig"]
 
 
-def test_a_retracted_item_is_gone_from_its_conversation_too(session, earmark, hits):
-    earmark("forget", *hits("migrations", key="id"))
+def test_a_forgotten_rule_is_gone_from_its_conversation_too(session, earmark, hits):
+    earmark("note", "rule", RULE)
+    earmark("forget", *hits("migrations", "--kind", "rule", key="id"))
     assert hits("migrations") == []
-    assert hits("round", "--kind", "prompt") == ["Round VAT per line."]
+
+
+def test_a_forgotten_sentence_is_gone_and_the_rest_of_its_prompt_stays(session, earmark, hits):
+    earmark("forget", "--match", "Start with orders")
+    assert hits("start") == []
+    assert hits("round") == ["Round VAT per line."]
+
+
+def test_conversation_that_notes_cover_is_still_found(session, earmark, hits):
+    notes = '{"goal": "Round VAT.", "rules": [], "stopped": "Halfway.", "next": []}'
+    earmark(
+        "pause",
+        "--session",
+        session.prompt("Feed the walrus.").reply("Done.").id,
+        "--notes",
+        "-",
+        stdin=notes,
+    )
+    assert earmark.json("brief")["uncovered"] == 0
+    assert (hits("walrus"), hits("migrations")) == (["Feed the walrus."], [RULE])
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
@@ -174,13 +195,13 @@ def test_hits_follow_a_rename_a_merge_and_an_archive(session, repo, earmark, hit
     earmark("archive", "--days", 0)
     assert any(snapshot["archived"] for snapshot in earmark.json("log", "all"))
     assert hits("zebrafish", "--thread", "all", key="thread") == ["all"]
-    assert hits("migrations", "--kind", "rule", key="thread") == ["all"]
+    assert hits("migrations", "--kind", "prompt", key="thread") == ["all"]
 
 
 def test_a_colleagues_words_are_not_called_the_users(session, repo, store, earmark):
     git(repo, "config", "user.email", "other@example.com")
     (store / "local/authors.json").unlink()
-    assert "rule from dev@example.com" in earmark("search", "migrations").stdout
+    assert "prompt from dev@example.com" in earmark("search", "migrations").stdout
 
 
 def test_only_new_snapshots_have_their_conversation_read(session, earmark, hits, monkeypatch):
@@ -282,16 +303,16 @@ def test_an_index_updated_step_by_step_equals_a_new_one(tmp_path_factory, monkey
     def everything():
         return sorted(earmark.json("search", "walrus", "--limit", 99), key=lambda hit: hit["id"])
 
-    earmark("pause", thread, "--session", session.reply("Done.").id)
+    earmark("pause", thread, "--session", session.reply("The walrus is fed.").id)
     for number, step in enumerate(steps):
-        rules = [hit["id"] for hit in everything() if hit["kind"] == "rule"]
+        prompts = [hit["excerpt"] for hit in everything() if hit["kind"] == "prompt"]
         if step == "turn":
             session.prompt(f"Never wake walrus {number}.").run(f"ls walrus{number}").reply("Fine.")
             turns += 1
         elif step == "rewind" and turns:
             session.rewind().prompt(f"Always wash walrus {number}.").reply("Fine.")
-        elif step == "forget" and rules:
-            earmark("forget", rules[0])
+        elif step == "forget" and prompts:
+            earmark("forget", "--match", prompts[0])
         elif step == "refile":
             earmark("move", thread, thread := f"thread-{number}", "--session", session.id)
         elif step == "note":

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import select
 import shutil
@@ -22,9 +23,7 @@ BROWSE = [sys.executable, "-m", "earmark", "browse"]
 def threads(repo, earmark):
     old = start("codex", repo).prompt("Feed the walrus.").run("ls zebrafish").reply("It is fed.")
     earmark("pause", "zoo", "--session", old.id, "--status", "parked")
-    new = (
-        start("claude", repo).wait(minutes=1).prompt(f"Round VAT per line. {RULE}").reply("Orders are done.")
-    )
+    new = start("claude", repo).wait(minutes=1).prompt(RULE).reply("Orders are done.")
     earmark("pause", "vat", "--session", new.id, "--for", "2h")
     earmark("send", "vat", "Then credit notes")
 
@@ -65,7 +64,15 @@ def test_it_opens_on_the_threads_and_the_newest_brief_with_its_tokens(threads, b
     for part in ["* vat", "held, 2h left (1 queued)", "parked", RULE, "Resume in"]:
         assert part in screen
     assert f"{earmark.json('brief', 'vat')['tokens']} tokens" in screen
-    assert screen.count("Rules") == 2
+    assert screen.count("Conversation") == 2 and "Rules" not in screen
+
+
+def test_a_written_brief_shows_its_notes_and_no_conversation(threads, browser, earmark):
+    notes = {"goal": "Round VAT.", "rules": [RULE], "stopped": "Halfway.", "next": []}
+    earmark("pause", "vat", "--notes", "-", stdin=json.dumps(notes))
+    screen = screen_after(browser, size=(160, 40))
+    assert screen.count("Rules") == 2 and RULE in screen
+    assert "Conversation" not in screen and "Orders are done." not in screen
 
 
 @pytest.mark.parametrize(
@@ -75,7 +82,7 @@ def test_it_opens_on_the_threads_and_the_newest_brief_with_its_tokens(threads, b
         (["2"], "pause · Claude Code", RULE),
         (["2", "escape", "j"], "pause · Codex", "pause · Claude Code"),
         (["2", "enter"], "· snapshot 20", "Search"),
-        (["3"], f"rule      {RULE}", "walrus"),
+        (["3"], f"remark    {RULE}", "walrus"),
         (["3", "enter"], "The exchange that it came from", "Search"),
         (["3", "enter", "q"], "Forget", "The exchange"),
         (["/", *"zeb"], "ls zebrafish", RULE),
@@ -91,11 +98,11 @@ def test_keys_open_their_view(threads, browser, keys, shown, hidden):
     assert shown in screen and hidden not in screen
 
 
-@pytest.mark.parametrize("way", [["3", "down"], ["/", *"migr", "down"]])
+@pytest.mark.parametrize("way", [["3"], ["/", *"migr", "down"]])
 @pytest.mark.parametrize(
     ("answer", "kept"), [(["down", "enter"], False), (["enter"], True), (["escape"], True)]
 )
-def test_an_item_is_forgotten_only_when_that_is_confirmed(threads, browser, earmark, way, answer, kept):
+def test_a_message_is_forgotten_only_when_that_is_confirmed(threads, browser, earmark, way, answer, kept):
     assert (RULE in screen_after(browser, *way, "f", *answer)) == kept
     assert (RULE in earmark("brief", "vat").stdout) == kept
 

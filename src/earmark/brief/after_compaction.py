@@ -8,11 +8,12 @@ from earmark.conversation.contents import Contents
 from earmark.conversation.excerpt import ending_only
 from earmark.model.facts import WrittenPlan
 from earmark.model.messages import Message
+from earmark.model.threads import Thread
 from earmark.notes.cover import last_compaction
 from earmark.notes.current import current_notes
 from earmark.project import Project
 from earmark.sessions import seen
-from earmark.threads.names import proposed_name
+from earmark.threads.describe import short_id
 
 _OF_THE_MOMENT = ("stopped", "next", "summary")
 """The work has gone on since these were written, and the agent knows where it stands."""
@@ -25,9 +26,8 @@ def after_compaction(project: Project, session_key: str, *, max_bytes: int) -> s
     messages = users_words(contents.uncovered())
     if not notes and not messages:
         return ""
-    thread = contents.thread
     kept = BriefInput(
-        name=thread.name or proposed_name(project, thread),
+        name=name_for_commands(contents.thread),
         headline="kept through the compaction",
         now=project.now(),
         notes=notes,
@@ -45,6 +45,11 @@ def after_compaction(project: Project, session_key: str, *, max_bytes: int) -> s
     if not brief.lacks_prompts and (compaction := last_compaction(contents, session_key)):
         seen.mark_handed_prompts(project, session_key, compaction.event)
     return brief.text
+
+
+def name_for_commands(thread: Thread) -> str:
+    """Return what a command takes for the thread. One that only hooks have saved has no name yet."""
+    return short_id(thread.last_session) if thread.last_session and not thread.name else thread.name
 
 
 def words_for_writer(project: Project, name: str, messages: Sequence[Message], *, max_bytes: int) -> Brief:

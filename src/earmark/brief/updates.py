@@ -1,7 +1,10 @@
 """Telling a session what its thread did elsewhere."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
+from earmark.brief.after_compaction import name_for_commands
 from earmark.brief.build import count_turns
 from earmark.brief.input import Brief, BriefInput, Size
 from earmark.brief.render import render
@@ -14,7 +17,7 @@ from earmark.model.threads import Thread
 from earmark.notes.current import current_notes
 from earmark.notes.matching import comparable
 from earmark.project import Project
-from earmark.sessions.seen import last_snapshots, news_ids
+from earmark.sessions.seen import news_ids, seen_by
 from earmark.store.fold import fold
 from earmark.threads.describe import agent_of
 
@@ -48,7 +51,7 @@ def brief_of_updates(
     last_worked = {agent_of(session): session.updated for session in sessions.values()}
     worked = ", ".join(f"{agent} ({ago(project.now() - at)})" for agent, at in last_worked.items() if at)
     updates = BriefInput(
-        name=thread.name,
+        name=name_for_commands(thread),
         headline=f"since this session last ran, work went on in {worked}"
         if worked
         else "new notes from elsewhere",
@@ -60,11 +63,26 @@ def brief_of_updates(
         warnings=lifted,
         changes=_listed("Files changed there, so read them again before editing", list(dict.fromkeys(files))),
         own_authors=project.own_authors,
-        snapshots=last_snapshots(head for head in contents.heads if head.id in news),
+        snapshots=snapshots_known_after(project, contents, session_key, news),
     )
     brief = render(updates, Size(budget=BUDGET, max_bytes=max_bytes))
     # So short a cut of a conversation is too little for the session's notes to cover it.
     return replace(brief, snapshots={}) if brief.is_cut else brief
+
+
+def snapshots_known_after(
+    project: Project, contents: Contents, session_key: str, told: Collection[str]
+) -> dict[str, str]:
+    """Return by session the last snapshot up to which this one knows all, once it is `told` of these.
+
+    Notes cover a session from its start, so news that follows turns which it never got does not count.
+    """
+    given = seen_by(project, session_key).given
+    earlier = [h.id for h in contents.heads if h.id not in told and h.id > given.get(h.session_key, "")]
+    others = {head.id: head.session_key for head in contents.heads if head.session_key != session_key}
+    missed = contents.uncovered(only=others.keys() & earlier)
+    with_gap = {message.session for message in missed if message.role != "aside"}
+    return {key: head_id for head_id, key in others.items() if head_id in told and key not in with_gap}
 
 
 def lifted_rules(project: Project, thread: Thread, session_key: str) -> tuple[str, ...]:

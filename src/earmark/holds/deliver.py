@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from earmark.brief.render import without_mentions
+from earmark.brief.updates import snapshots_known_after
+from earmark.conversation.contents import Contents
 from earmark.holds import hold, queue
 from earmark.holds.queue import Message
 from earmark.holds.wake_permissions import is_woken
@@ -14,11 +17,11 @@ from earmark.sessions import seen
 from earmark.sessions.save import save_prompts
 from earmark.system import files
 
-_HEADING_CHARACTERS = 500
+_HEADING_BYTES = 500
 
 
 @contextmanager
-def deliver_queue(project: Project, thread: Thread, *, max_characters: int | None = None) -> Iterator[str]:
+def deliver_queue(project: Project, thread: Thread, *, max_bytes: int | None = None) -> Iterator[str]:
     """Lift the hold, and yield the queue as text. Print and flush it inside the block.
 
     The messages leave the queue only if the block ends without an error.
@@ -30,7 +33,7 @@ def deliver_queue(project: Project, thread: Thread, *, max_characters: int | Non
         delivery = None
         try:
             if stack.enter_context(delivery_lock(project, thread)):
-                delivery = _begin_delivery(project, thread, max_characters)
+                delivery = _begin_delivery(project, thread, max_bytes)
             elif not is_woken():
                 project.warn(busy_message(thread))
         except OSError as error:
@@ -44,11 +47,11 @@ def deliver_queue(project: Project, thread: Thread, *, max_characters: int | Non
 class Delivery:
     """The messages from the front of the queue that fit. Hold the `delivery_lock` while using it."""
 
-    def __init__(self, project: Project, thread: Thread, max_characters: int | None = None) -> None:
+    def __init__(self, project: Project, thread: Thread, max_bytes: int | None = None) -> None:
         self._project = project
         self._thread = thread
         queued = queue.messages(project, thread)
-        self.messages = queued if max_characters is None else _messages_that_fit(queued, max_characters)
+        self.messages = queued if max_bytes is None else _messages_that_fit(queued, max_bytes)
         self._left_over = len(queued) - len(self.messages)
 
     def heading(self) -> str:
@@ -136,26 +139,26 @@ def escape_earmark_tags(text: str) -> str:
     return text.replace("</earmark", "<\\/earmark").replace("<earmark", "<\\earmark")
 
 
-def _begin_delivery(project: Project, thread: Thread, max_characters: int | None) -> Delivery:
+def _begin_delivery(project: Project, thread: Thread, max_bytes: int | None) -> Delivery:
     hold.lift(project, thread)
-    delivery = Delivery(project, thread, max_characters)
+    delivery = Delivery(project, thread, max_bytes)
     delivery.mark_sent()
     return delivery
 
 
 def _format(message: Message) -> str:
-    """Return the message as the agent gets it. An imported one is quoted and labelled."""
+    """Return the message as the agent gets it. An imported one is quoted, and can attach no file."""
     if not message.origin:
         return message.text
     label = f"Imported from {one_line(message.origin, 200)}, so not known to be the user's words:"
     quoted = "".join(f"\n> {line}" for line in message.text.splitlines())
-    return f"<earmark>{escape_earmark_tags(label + quoted)}\n</earmark>"
+    return f"<earmark>{escape_earmark_tags(without_mentions(label + quoted))}\n</earmark>"
 
 
-def _messages_that_fit(queued: list[Message], max_characters: int) -> list[Message]:
-    room = max_characters - _HEADING_CHARACTERS
+def _messages_that_fit(queued: list[Message], max_bytes: int) -> list[Message]:
+    room = max_bytes - _HEADING_BYTES
     for count, message in enumerate(queued):
-        room -= len(_format(message)) + len("\n\n")
+        room -= len(_format(message).encode()) + len("\n\n")
         if room < 0:
             return queued[:count]
     return queued
@@ -167,4 +170,5 @@ def _save_as_prompts(project: Project, thread: Thread, messages: list[Message]) 
     saved = save_prompts(project, thread, prompts)
     if saved and project.caller:
         seen.mark_known(project, project.caller.key, saved)
-        seen.mark_given(project, project.caller.key, {"": saved[-1]}, lacks_prompts=False)
+        known = snapshots_known_after(project, Contents(project, thread), project.caller.key, saved)
+        seen.mark_given(project, project.caller.key, known, lacks_prompts=False)

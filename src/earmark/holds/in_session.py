@@ -49,11 +49,11 @@ def intercept(project: Project, thread: Thread, prompt: str) -> str | None:
     )
 
 
-def due_queue(project: Project, thread: Thread, *, max_characters: int) -> AbstractContextManager[str]:
+def due_queue(project: Project, thread: Thread, *, max_bytes: int) -> AbstractContextManager[str]:
     """Deliver the queue as `deliver_queue` does, unless the thread is still held."""
     if hold.status_of(project, thread).held:
         return nullcontext("")
-    return deliver_queue(project, thread, max_characters=max_characters)
+    return deliver_queue(project, thread, max_bytes=max_bytes)
 
 
 def at_limit(project: Project, thread: Thread, session: Session) -> str:

@@ -129,7 +129,7 @@ class Launch:
             delay = min(2 * delay, 2)
 
     def _room_for_queue(self) -> int | None:
-        """Return how many characters the queue may take. A headless agent reads stdin, which has no limit."""
+        """Return how many bytes the queue may take. A headless agent reads stdin, which has no limit."""
         if self._headless:
             return None
         room = _ARGUMENT_CHARACTERS - len(self.briefing)
@@ -147,7 +147,7 @@ class Launch:
         if not parts:
             return ""
         # Transcript readers drop this element, so only the queued messages count as the user's words.
-        content = escape_earmark_tags("\n\n".join(parts))
+        content = escape_earmark_tags(without_mentions("\n\n".join(parts)))
         return self.delivery.text_after(f'<earmark launch="{self._launch_id}">\n{content}\n</earmark>')
 
     def _find_transcript(self) -> Transcript | None:

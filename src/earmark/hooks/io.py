@@ -6,7 +6,8 @@ import os
 
 from earmark.agents.hooking import HookCall
 
-_MAX_CHARACTERS = 9500  # From 10,000 on, Claude Code shows the model only a preview.
+# Codex cuts a text at about 10,000 bytes. From as many characters, Claude Code shows only a preview.
+_MAX_BYTES = 9500
 _SEPARATOR = "\n\n"
 _STDIN_SECONDS = 1.0
 _MAX_STDIN_BYTES = 64 * 1024 * 1024
@@ -48,8 +49,8 @@ def reply(call: HookCall, *to_model: str, to_user: str = "") -> None:
 
 
 def room_after(*to_model: str) -> int:
-    """Return how many more characters fit in a `reply` that has these texts."""
-    return _MAX_CHARACTERS - sum(len(text) + len(_SEPARATOR) for text in to_model if text)
+    """Return how many more bytes fit in a `reply` that has these texts."""
+    return _MAX_BYTES - sum(len(text.encode()) + len(_SEPARATOR) for text in to_model if text)
 
 
 def block_prompt(reason: str) -> None:

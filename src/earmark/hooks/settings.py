@@ -71,15 +71,20 @@ def _parse_and_cache(cache: str, version: str) -> HookSettings:
     import msgspec
 
     from earmark import config
+    from earmark.brief.build import brief_settings
     from earmark.holds.wake_permissions import wake_settings
     from earmark.model.errors import EarmarkError
+    from earmark.notes import writer
     from earmark.system.files import write_atomic
 
     fields = [(key, kind, getattr(HookSettings, key)) for key, kind in HookSettings.__annotations__.items()]
     table = msgspec.defstruct("Hooks", fields, forbid_unknown_fields=True)
     hooks = msgspec.to_builtins(config.read_settings(table, "hooks"))
     ignore = config.read_settings(config.Settings).ignore
-    wake_settings()  # Only to validate `[holds]`: an `ignore` at the end of the file would be lost in it.
+    # Only to validate the other tables: an `ignore` at the end of the file would be lost in the last.
+    wake_settings()
+    brief_settings()
+    writer.settings()
     for folder in ignore:
         if not os.path.isabs(os.path.expanduser(folder)):
             cause = f"`ignore` in {config.user_file()} lists {folder!r}, which is not a full path"

@@ -49,5 +49,5 @@ TOOLS = [
     ),
     _tool("list", "List resumable work.", _object()),
     _tool("show", "Show saved work whole.", _object(what=text("A thread, or an id"))),
-    _tool("search", "Search saved work and dialogue.", _object("words", words=text("All must occur"))),
+    _tool("search", "Search saved notes and conversation.", _object("words", words=text("All must occur"))),
 ]

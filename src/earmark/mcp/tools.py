@@ -1,4 +1,4 @@
-"""Each tool's arguments, the workflow that it calls, and its answer."""
+"""Each tool's arguments, the function that it calls, and its answer."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ from earmark.threads.display import shown_text
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
 _BRIEF_BYTES = 27_000
-"""Every agent lets an answer of about 30,000 bytes through."""
+"""With the queue, under the 30,000 or so that every agent lets through."""
 _ITEMS_SHOWN = 150
 _THREADS_SHOWN = 30
 _EXCHANGE_CHARACTERS = 12_000

@@ -13,15 +13,13 @@ from earmark.agents import AGENTS, launching
 from earmark.brief.input import DEFAULT_SIZE
 from earmark.model.errors import Warn
 from earmark.model.text import one_line, strip_control_chars
-from earmark.notes.forget import forget
 from earmark.project import Project
 from earmark.resume import preview
 from earmark.resume_in import ResumeInRequest
 from earmark.search.results import NOTHING, QUERY_LENGTH
 from earmark.threads import show
 from earmark.threads.display import shown_text
-from earmark.threads.names import named
-from earmark.tui.rows import Row, hit_rows, item_rows, snapshot_rows, thread_rows
+from earmark.tui.rows import Row, forget_row, hit_rows, item_rows, snapshot_rows, thread_rows
 from earmark.tui.widgets import BriefView, Question, Reader, RowList
 from earmark.tui.worker import Worker
 
@@ -129,14 +127,10 @@ class Browser(App[ResumeInRequest]):
     async def action_forget(self) -> None:
         if not (row := self._focused_row):
             return
-        text = f"Forget this item? It leaves the brief and search for good.\n\n{one_line(row.item_text, 300)}"
+        text = f"Forget this? It leaves the brief and search for good.\n\n{one_line(row.item_text, 300)}"
         if not await self.push_screen_wait(Question(text, {"": "Keep it", "forget": "Forget it"})):
             return
-        if await self._worker.run(
-            lambda project: forget(
-                project, item=row.id, thread=named(project, row.thread) if row.thread else None
-            )
-        ):
+        if await self._worker.run(lambda project: forget_row(project, row)):
             self.notify("Forgotten.")
         self._worker.reload()
         self._fill_tab()

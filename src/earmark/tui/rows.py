@@ -7,18 +7,22 @@ from textual.content import Content
 
 from earmark import listing
 from earmark.agents import AGENTS
+from earmark.conversation.contents import Contents
+from earmark.conversation.items import message_item
 from earmark.holds import hold
-from earmark.model.hits import SAID, HitReport
+from earmark.model.hits import HitReport
 from earmark.model.items import Item, Kind
 from earmark.model.reports import SnapshotReport
 from earmark.model.sessions import Session
 from earmark.model.text import ago, one_line
 from earmark.model.threads import Thread
+from earmark.notes.forget import Forgotten, forget
 from earmark.project import Project
 from earmark.search.results import about
 from earmark.threads import show
 from earmark.threads.choose import choose
 from earmark.threads.describe import ENDINGS, agent_of, tally, title_of
+from earmark.threads.names import named
 
 _ITEM_WIDTH = 240
 
@@ -30,7 +34,7 @@ class Row(Struct, frozen=True):
     thread: str | None = None
     """The name of the thread that a snapshot, an item or a hit belongs to."""
     item_text: str = ""
-    """Set only for an item, which can be forgotten."""
+    """Set only for what can be forgotten: an item, a prompt or a reply."""
 
 
 def thread_rows(project: Project) -> list[Row]:
@@ -104,7 +108,7 @@ def _snapshot_content(project: Project, snapshot: SnapshotReport) -> Content:
         (f"{snapshot.at.astimezone():%Y-%m-%d %H:%M}  ", "bold"),
         details,
         ("\n│ ", "$primary"),
-        (tally(snapshot.counts) or "dialogue only", "dim"),
+        (tally(snapshot.counts) or "no items", "dim"),
     )
 
 
@@ -133,8 +137,20 @@ def hit_rows(project: Project, hits: list[HitReport]) -> list[Row]:
         for start, end in hit.matches:
             excerpt = excerpt.stylize("bold underline $text-warning", start, end)
         content = Content.assemble((about(project, hit), "dim"), "\n", excerpt)
-        rows.append(Row(hit.id, content, hit.thread, item_text="" if hit.kind in SAID else hit.excerpt))
+        item_text = "" if hit.kind in ("tool", "plan") else hit.excerpt
+        rows.append(Row(hit.id, content, hit.thread, item_text))
     return rows
+
+
+def forget_row(project: Project, row: Row) -> Forgotten:
+    """Forget the row's item. A hit in stored events has the event's id, so its message is looked up."""
+    item_id, thread = row.id, named(project, row.thread) if row.thread else None
+    if found := show.event_called(project, row.id):
+        thread, session, event = found
+        for message in Contents(project, thread).conversation():
+            if (message.session, message.event) == (session, event):
+                item_id = message_item(message).id
+    return forget(project, item=item_id, thread=thread)
 
 
 def _dotted(*parts: str | None) -> str:

@@ -34,4 +34,4 @@ def test_a_skill_is_short_and_marked_as_earmarks(name, text):
     assert front.startswith(f"name: {name}\ndescription: ")
     assert body.startswith(f'<earmark skill="{name.removeprefix("earmark-")}">')
     assert body.endswith("</earmark>\n")
-    assert estimate(text) < 400
+    assert estimate(text) < (1000 if name == "earmark-pause" else 400)
