@@ -8,6 +8,8 @@ from earmark.model.brief_marks import OPENING, without_briefs
 from earmark.model.events import Prompt
 
 RESUME = "earmark-resume"
+QUEUED = "earmark-queued"
+"""Stands for the command of a prompt in which earmark started an agent with the user's queued messages."""
 _OWN_COMMAND = r"\A\[?[/$](?:earmark:)?(earmark-(?:pause|resume|wrapup))\b(?:\]\([^)\n]*\))?"
 
 
@@ -40,6 +42,8 @@ def prompts_in(
             command, text = typed[1], text[typed.end() :].strip()
         skill = re.search(r'<earmark skill="(\w+)">', text)
         own = without_briefs(without_blocks(text, ["earmark"]))
-        if own != text:
+        if own and own != text and text.startswith("<earmark launch="):
+            command, text = QUEUED, own
+        elif own != text:
             command, text = command or (f"earmark-{skill[1]}" if skill else RESUME), own
     return [Prompt(id, at, text, command, mid_turn)] if text or command else []

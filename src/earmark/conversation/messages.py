@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark.agents.prompts import QUEUED
 from earmark.conversation.calls import Clean, describe_call, earmark_command, is_work
 from earmark.model.events import Answer, Call, Compaction, Event, Prompt, Proposal, Reply, Result
 from earmark.model.messages import Message, Role
@@ -83,7 +84,7 @@ class MessageReader(Struct, kw_only=True):
         command = prompt.command.lstrip("/")
         if command.startswith("earmark-"):
             # One word after earmark's own command names a thread. More is something that the user says.
-            if re.fullmatch(r"[!-~]*", prompt.text):
+            if command != QUEUED and re.fullmatch(r"[!-~]*", prompt.text):
                 self.turn += self.worked and not prompt.mid_turn
                 self.worked, self.handing_over = False, command.removeprefix("earmark-")
                 return None

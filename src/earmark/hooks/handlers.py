@@ -77,7 +77,7 @@ def on_start(hook: Hook) -> None:
 
 def on_prompt(hook: Hook) -> None:
     """Queue the prompt if its thread is held. Otherwise add pending messages, updates and the queue."""
-    from earmark.agents.prompts import prompts_in
+    from earmark.agents.prompts import QUEUED, RESUME, prompts_in
     from earmark.holds import in_session
     from earmark.holds.wake_permissions import is_woken
     from earmark.hooks import messages
@@ -92,7 +92,7 @@ def on_prompt(hook: Hook) -> None:
     messages.mark_seen(hook, session.unconfirmed_updates)
     session.unconfirmed_updates = []
     commands = [typed.command for typed in prompts_in(prompt, "", project.now())]
-    if is_woken() or "earmark-resume" in commands:
+    if is_woken() or RESUME in commands or QUEUED in commands:
         _send_pending(hook)  # A wake or a resume brings the whole brief and the queue.
         return
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from earmark.agents.prompts import QUEUED, RESUME
 from earmark.model import events as ev
 from earmark.model.sessions import Session
 from earmark.model.text import one_line
@@ -27,7 +28,7 @@ def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
             continue
         if isinstance(event, ev.Prompt):
             # Words after the resume command are a request, though the turn begins by running earmark.
-            is_request = event.command == "earmark-resume" and bool(event.text)
+            is_request = event.command in (RESUME, QUEUED) and bool(event.text)
             progress.turn = None if is_request else Session(**now)
             if is_request or not event.command.startswith("earmark-"):
                 text = one_line(event.text[: _WIDTH * 4] or event.command, _WIDTH)
