@@ -4,7 +4,7 @@ import re
 import pytest
 
 from earmark.agents import hooking
-from earmark.mcp.calls import call_tool
+from tests.hooks.notes import pause_with_full_notes
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -103,13 +103,6 @@ def test_only_codex_is_told_of_the_skills_and_again_after_a_compaction(hook, rep
     ]
     expected = [True, False, False, True] if agent == "codex" else [False] * 4
     assert ["earmark-pause" in answer.model for answer in told] == expected
-
-
-def pause_with_full_notes(session, **notes):
-    notes = {"goal": "Round VAT per line.", "rules": [], "stopped": "Halfway.", "next": []} | notes
-    text, failed = call_tool("pause", {"thread": "vat", "notes": notes, "session": session.key}, {})
-    assert not failed, text
-    return text
 
 
 def test_the_notes_and_the_users_later_words_are_back_but_no_covered_turn(hook, repo, agent):

@@ -1,4 +1,5 @@
 import os
+import re
 import time
 
 import pytest
@@ -37,7 +38,9 @@ class TestAfterAClear:
         earmark("pause", "vat")
         _, model, _ = clear(hook, old)
         assert 4000 < len(model.encode()) < 10_000
-        assert RULE in model and "`earmark brief vat --full`" in model
+        assert RULE in model
+        rest = earmark(*re.search(r"`earmark (brief vat [^`]+)`", model)[1].split()).stdout
+        assert all(f"請求書{number}を直してください。" in rest for number in range(60))
 
     @pytest.mark.parametrize("paused_earlier", [True, False])
     def test_otherwise_a_new_thread_begins_and_the_way_back_is_shown(

@@ -7,9 +7,9 @@ import pytest
 
 from earmark.agents import hooking
 from earmark.brief.input import DEFAULT_SIZE
-from earmark.mcp.calls import call_tool
 from earmark.project import Project
 from earmark.resume import resume
+from tests.hooks.notes import pause_with_full_notes
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -164,15 +164,9 @@ def test_geminis_resume_command_gets_through_a_hold_though_only_its_words_are_le
     assert hook.prompt(here.reply("Resumed."), "now").blocked
 
 
-def full_notes(session, **notes):
-    notes = {"goal": "Round VAT per line.", "rules": [], "stopped": "Halfway.", "next": []} | notes
-    text, failed = call_tool("pause", {"thread": "vat", "notes": notes, "session": session.key}, {})
-    assert not failed, text
-
-
 def test_the_other_sessions_notes_later_turns_and_files_are_told_but_no_covered_turn(hook, repo, here):
     other = resumed_elsewhere(repo).prompt("Look at the walrus.").edit("credit.py").reply("Done.")
-    full_notes(other, decisions=["Round half up"])
+    pause_with_full_notes(other, decisions=["Round half up"])
     other.prompt(NEW_RULE).reply("The linter is happy.")
     told = hook.prompt(here).model
     for update in ("Round half up", f"User: {NEW_RULE}", "The linter is happy.", "credit.py"):
@@ -199,7 +193,7 @@ def test_a_long_conversation_elsewhere_fits_in_500_tokens_and_says_where_the_res
 def test_a_sessions_notes_cover_the_updates_that_it_was_told_whole(hook, repo, here, earmark):
     resumed_elsewhere(repo).prompt("Look at the walrus.").reply("Done.")
     hook.turn(here, "Go on.")
-    full_notes(here)
+    pause_with_full_notes(here)
     assert earmark.json("brief", "vat")["uncovered"] == 0
 
 
@@ -211,7 +205,7 @@ def test_a_small_update_does_not_let_notes_cover_an_earlier_one_that_was_cut(hoo
     hook.turn(here, "Go on.")
     other.prompt(NEW_RULE).reply("Understood.")
     assert NEW_RULE in hook.turn(here, "Go on.").model
-    full_notes(here)
+    pause_with_full_notes(here)
     assert "Check invoice 50 " in earmark.brief("vat")
 
 
@@ -231,7 +225,7 @@ def test_a_message_that_another_session_received_is_news(hook, repo, here, earma
 def test_the_receivers_full_notes_cover_a_delivered_message(hook, here, earmark):
     earmark("send", "vat", f"Look at the walrus. {NEW_RULE}")
     hook.turn(here, "Go on.")
-    full_notes(here, rules=[NEW_RULE])
+    pause_with_full_notes(here, rules=[NEW_RULE])
     assert earmark.brief_has(["walrus", f'"{NEW_RULE}"', "not the user's"], "vat") == [f'"{NEW_RULE}"']
 
 

@@ -117,12 +117,13 @@ def test_resuming_offers_the_installed_agents(threads, browser, agents, way, thr
 def test_stored_markup_and_escapes_are_only_text(repo, browser, earmark, keys):
     earmark("pause", "odd", "-m", "[@click=app.quit]otter[/] [/x] \x1b[2J\x9b:smile: end")
     screen = screen_after(browser, *keys, size=(160, 30))
-    assert "[@click=app.quit]otter[/] [/x] :smile: end" in screen and "\x1b" not in screen
+    at = "@" if keys else "\\@"  # A brief escapes it.
+    assert f"[{at}click=app.quit]otter[/] [/x] :smile: end" in screen and "\x1b" not in screen
 
 
 def test_a_session_that_was_never_paused_is_shown_and_nothing_is_saved(repo, browser):
     start("gemini", repo).prompt(f"Round VAT. {RULE}").reply("Done.")
-    screen = screen_after(browser, "2", "3", "f", "1")
+    screen = screen_after(browser, "2", "3", "f", "1", size=(160, 30))
     assert "not paused" in screen and RULE in screen
     assert not (repo / ".git/earmark").exists()
 
