@@ -22,14 +22,14 @@ SIZE = (146, 34)
 
 
 def main() -> None:
-    with scratch() as project:
+    with scratch() as folder:
         os.environ["TZ"] = "UTC"
         time.tzset()
         transcript = transcript_in(SESSIONS / "claude.jsonl")
-        now = session_status(Project(project), transcript).updated + timedelta(minutes=20)
+        now = session_status(Project(folder), transcript).updated + timedelta(minutes=20)
 
         def at(**before: int) -> Project:
-            return Project(project, now=lambda: now - timedelta(**before))
+            return Project(folder, now=lambda: now - timedelta(**before))
 
         for name, days, status, goal in [
             ("kiosk-fonts", 9, "done", "Make the board readable from across the hall."),
