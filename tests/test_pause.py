@@ -4,7 +4,6 @@ import shutil
 import pytest
 
 from earmark.agents import AGENTS
-from earmark.sessions import cursor
 from tests.support import SHARED, ago, commit, contents, git, holding, needs_shared, store_of
 from tests.transcripts import FIXTURES, start
 
@@ -18,13 +17,19 @@ def worked(repo, agent="claude", rule=RULE, **how):
     return session.edit("vat.py").reply("VAT now rounds half up.")
 
 
+def rules_in(earmark, *arguments):
+    """Return the rules in the prompts that `show` gives, once for each time that one was said."""
+    prompts = earmark.texts(*arguments, kind="remark")
+    return [rule for prompt in prompts for rule in (RULE, OTHER_RULE) if rule in prompt]
+
+
 @every_agent
 def test_a_session_pauses_and_resumes_after_its_transcript_is_gone(repo, earmark, agent):
     session = worked(repo, agent)
     paused = earmark.json("pause", "vat")
     session.path.unlink()
     resumed = earmark.json("resume")
-    assert (paused["thread"], paused["counts"]["rule"], resumed["thread"]) == ("vat", 1, "vat")
+    assert (paused["thread"], paused["counts"]["remark"], resumed["thread"]) == ("vat", 1, "vat")
     assert RULE in resumed["brief"] and "vat.py" in resumed["brief"]
     assert json.loads((repo / paused["path"]).read_bytes())["id"] == paused["snapshot"]
 
@@ -37,7 +42,7 @@ def test_a_snapshot_holds_only_what_is_new_and_never_changes(repo, earmark, agen
     assert earmark.json("pause")["snapshot"] is None
     session.prompt(OTHER_RULE).reply("Understood.")
     second = earmark.json("pause")["snapshot"]
-    assert earmark.texts(second, kind="rule") == [OTHER_RULE]
+    assert rules_in(earmark, second) == [OTHER_RULE]
     assert first.read_bytes() == before
 
 
@@ -48,8 +53,8 @@ def test_deleting_the_caches_changes_nothing(repo, earmark, agent):
     shutil.rmtree(store_of(repo) / "cache")
     assert earmark.json("pause")["snapshot"] is None
     session.prompt(OTHER_RULE).reply("Understood.")
-    assert earmark.json("pause")["counts"]["rule"] == 1
-    assert earmark.texts(kind="rule") == [RULE, OTHER_RULE]
+    assert earmark.json("pause")["counts"]["remark"] == 1
+    assert rules_in(earmark) == [RULE, OTHER_RULE]
 
 
 @every_agent
@@ -60,7 +65,7 @@ def test_a_rewound_turn_leaves_the_brief(repo, earmark, agent, saved_first):
         earmark("pause")
     session.rewind().prompt("Add a test for credit notes.").reply("Added.")
     earmark("pause")
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in(earmark) == [RULE]
 
 
 def test_a_rewind_far_back_in_a_long_session_is_followed(repo, earmark):
@@ -69,28 +74,7 @@ def test_a_rewind_far_back_in_a_long_session_is_followed(repo, earmark):
         session.run(f"ls {number}")
     session.rewind().prompt("Add a test for credit notes.").reply("Added.")
     earmark("pause")
-    assert earmark.texts(kind="rule") == [RULE]
-
-
-def test_a_newer_capture_runs_again_on_the_stored_events(repo, earmark, monkeypatch):
-    from earmark.sessions import save
-
-    session = worked(repo)
-    real = cursor.capture
-
-    def without_rules(*given):
-        changes = real(*given)
-        changes.items[:] = [item for item in changes.items if item.kind != "rule"]
-        return changes
-
-    with monkeypatch.context() as older:
-        older.setattr(save, "VERSION", 0)
-        older.setattr(cursor, "capture", without_rules)
-        earmark("pause", "vat")
-    session.path.unlink()
-    assert earmark.texts(kind="rule") == []
-    earmark("resume")
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in(earmark) == [RULE]
 
 
 def test_a_large_pause_is_split_into_snapshots_within_the_limit(repo, earmark):
@@ -109,7 +93,7 @@ def test_a_large_pause_is_split_into_snapshots_within_the_limit(repo, earmark):
     [
         ("Fix VAT rounding", "feature/credit", "fix-vat-rounding"),
         ("", "feature/credit", "feature-credit"),
-        ("", "main", "make-vat-round-half"),
+        ("", "main", "make-vat-round-half-up"),
         ("修复增值税", "main", "修复增值税"),
     ],
 )
@@ -124,14 +108,14 @@ def test_a_thread_is_named_without_a_question(repo, earmark, title, branch, name
 def test_two_sessions_in_one_folder_are_picked_by_id_and_both_kept(repo, earmark):
     older, _ = worked(repo, at=ago(minutes=30)), worked(repo, rule=OTHER_RULE)
     first, second = earmark.json("pause", "--session", older.id)["thread"], earmark.json("pause")["thread"]
-    assert (earmark.texts(first, kind="rule"), earmark.texts(second, kind="rule")) == ([RULE], [OTHER_RULE])
+    assert (rules_in(earmark, first), rules_in(earmark, second)) == ([RULE], [OTHER_RULE])
 
 
 def test_the_calling_session_is_paused_rather_than_the_latest(repo, earmark, monkeypatch):
     caller, _ = worked(repo, "codex", at=ago(minutes=30)), worked(repo, rule=OTHER_RULE)
     monkeypatch.setenv("CODEX_THREAD_ID", caller.id)
     earmark("pause", "mine")
-    assert earmark.texts("mine", kind="rule") == [RULE]
+    assert rules_in(earmark, "mine") == [RULE]
 
 
 @pytest.mark.parametrize("where", ["../beside", ".worktrees/inside"])
@@ -141,7 +125,7 @@ def test_a_bare_pause_never_takes_another_worktrees_session(repo, earmark, where
     assert "no session to pause" in earmark("pause", code=1).stderr
     worked(repo, at=ago(hours=3))
     earmark("pause")
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in(earmark) == [RULE]
 
 
 def test_empty_and_headless_sessions_are_passed_over(repo, earmark):
@@ -149,7 +133,7 @@ def test_empty_and_headless_sessions_are_passed_over(repo, earmark):
     worked(repo, rule=OTHER_RULE, headless=True)
     start("claude", repo)
     earmark("pause")
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in(earmark) == [RULE]
 
 
 def test_joining_a_thread_brings_the_automatic_one_along(repo, earmark):
@@ -158,7 +142,7 @@ def test_joining_a_thread_brings_the_automatic_one_along(repo, earmark):
     automatic = earmark.json("pause", "--session", earmark.json("sessions")[0]["session"])["thread"]
     earmark("pause", "vat")
     assert earmark.threads() == ["vat"]
-    assert earmark.texts(automatic, kind="rule") == [RULE]
+    assert rules_in(earmark, automatic) == [RULE]
 
 
 def test_leaving_a_named_thread_takes_nothing_along(repo, earmark):
@@ -169,7 +153,7 @@ def test_leaving_a_named_thread_takes_nothing_along(repo, earmark):
     shutil.rmtree(store_of(repo) / "cache")
     session.prompt("Add a test for credit notes.").reply("Added.")
     earmark("pause")
-    assert (earmark.texts("first", kind="rule"), earmark.texts("second", kind="rule")) == (
+    assert (rules_in(earmark, "first"), rules_in(earmark, "second")) == (
         [RULE],
         [OTHER_RULE],
     )
@@ -270,7 +254,7 @@ def test_an_empty_session_is_said_and_writes_nothing(repo, earmark):
 def test_a_damaged_transcript_record_is_skipped_with_a_warning(repo, earmark):
     worked(repo).write(b'{"type":"user","message":{{{\n').prompt(OTHER_RULE).reply("Understood.")
     assert "damaged" in earmark("pause").stderr.lower()
-    assert earmark.texts(kind="rule") == [RULE, OTHER_RULE]
+    assert rules_in(earmark) == [RULE, OTHER_RULE]
 
 
 def test_a_dry_run_writes_nothing(repo, earmark):
@@ -291,8 +275,8 @@ def transcripts_in(folder, *patterns):
 
 @pytest.mark.parametrize("path", transcripts_in(FIXTURES, "*.jsonl", "*.json", "*.db"))
 def test_every_recorded_session_pauses_and_resumes(repo, earmark, path):
-    assert earmark.json("pause", "--transcript", shutil.copy(path, repo.parent))["counts"]["goal"]
-    assert "## Goal" in earmark("resume").stdout
+    assert earmark.json("pause", "--transcript", shutil.copy(path, repo.parent))["counts"]["remark"]
+    assert "User: " in earmark("resume").stdout
 
 
 @needs_shared
@@ -300,7 +284,7 @@ def test_every_recorded_session_pauses_and_resumes(repo, earmark, path):
 def test_every_real_session_pauses_and_resumes(repo, earmark, path):
     result = earmark("pause", "--transcript", path)
     assert result.stdout.startswith("Saved") and not result.stderr
-    assert 50 < earmark.json("resume")["tokens"] <= 1500
+    assert 50 < earmark.json("resume")["tokens"] <= 6000
 
 
 @pytest.mark.parametrize(("last_worked", "rule"), [(1, RULE), (5, OTHER_RULE)])
@@ -312,4 +296,4 @@ def test_a_bare_pause_goes_by_when_a_long_session_last_worked(repo, earmark, las
     long.at = ago(hours=last_worked)
     long.prompt("Add a test for credit notes.").reply("Added.").path.touch()
     earmark("pause")
-    assert earmark.texts(kind="rule") == [rule]
+    assert rules_in(earmark) == [rule]

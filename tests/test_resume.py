@@ -69,6 +69,14 @@ def test_within_the_hour_a_limit_wins_then_the_last_pause_then_it_is_ambiguous(r
     assert resumed(earmark) == "third"
 
 
+def test_among_many_recent_sessions_one_of_the_newest_twenty_that_stopped_at_a_limit_wins(repo, earmark):
+    for minutes in range(2, 32):
+        session = worked(repo, f"job{minutes}", at=ago(minutes=minutes))
+        if minutes == 21:  # The twentieth newest.
+            session.prompt("Go on.").limit()
+    assert resumed(earmark) == "job21"
+
+
 def test_a_headless_or_empty_session_neither_replaces_the_work_nor_uses_it_up(repo, earmark):
     worked(repo, "real", at=ago(days=1))
     earmark("pause")
@@ -128,7 +136,7 @@ def test_inside_a_session_only_one_without_work_looks_further(repo, earmark, mon
     fresh.prompt(RULE).reply("Understood.")
     worked(repo, "newest", "codex", at=ago(seconds=20))
     assert resumed(earmark) == "earlier"
-    assert earmark.texts("earlier", kind="rule") == [RULE]
+    assert earmark.brief_has([RULE], "earlier") == [RULE]
 
 
 def test_a_parked_thread_leaves_the_list_and_resuming_brings_it_back(repo, earmark):
@@ -233,7 +241,7 @@ def test_on_a_read_only_store_resume_catches_up_in_memory_and_says_so(repo, earm
     assert contents(store_of(repo)) == before
 
 
-def test_ten_rounds_of_pause_and_pasted_resume_do_not_grow_the_brief(repo, earmark):
+def test_ten_rounds_of_pause_and_pasted_resume_add_only_what_was_typed_beside_it(repo, earmark):
     worked(repo, "invoice", at=ago(days=20)).prompt(RULE).reply("Understood.")
     earmark("pause")
     briefs = [earmark("resume").stdout]
@@ -244,7 +252,9 @@ def test_ten_rounds_of_pause_and_pasted_resume_do_not_grow_the_brief(repo, earma
         earmark("pause", "invoice", "--session", session.id)
         briefs.append(earmark("resume").stdout)
     assert (briefs[-1].count("# invoice"), briefs[-1].count(RULE)) == (1, 1)
-    assert len(briefs[-1]) <= len(briefs[2]) + 20
+    lines = briefs[-1].splitlines()
+    added = [line for line in lines if line.startswith(("User", "Agent")) and line not in briefs[0]]
+    assert added == ["User: Go on.", "Agent: Carrying on."] * 10
 
 
 def test_the_files_of_a_layout_are_not_listed_as_uncommitted_work(repo, earmark):

@@ -21,6 +21,10 @@ def session(repo, earmark):
     return session
 
 
+def rules_in_brief(earmark, *arguments):
+    return earmark.brief_has([RULE, "Keep the docs short.", "Always run the linter."], *arguments)
+
+
 def noted(earmark, code=0, **notes):
     return earmark("pause", "--notes", "-", stdin=json.dumps(notes), code=code)
 
@@ -75,6 +79,7 @@ def test_a_note_is_later_than_all_that_its_thread_has_seen_whatever_the_clock(re
 
 
 def test_a_dropped_rule_is_shown_and_stays_dropped_when_the_transcript_is_read_again(repo, session, earmark):
+    noted(earmark, rules=[RULE])
     assert f'Dropped rule: "{RULE}"' in noted(earmark, drop=['"never touch migrations/."']).stdout
     shutil.rmtree(store_of(repo) / "cache")
     session.prompt("Add a test.").reply("Added.")
@@ -82,12 +87,19 @@ def test_a_dropped_rule_is_shown_and_stays_dropped_when_the_transcript_is_read_a
     assert holding(store_of(repo) / "records", RULE)
 
 
+def test_a_sentence_of_the_conversation_can_be_dropped_and_the_rest_of_its_prompt_stays(session, earmark):
+    assert RULE in noted(earmark, drop=["never touch migrations"]).stdout
+    assert earmark.brief_has(["Make VAT round half up.", "migrations"], "--full") == [
+        "Make VAT round half up."
+    ]
+
+
 def test_several_matches_are_an_error_that_lists_them(session, earmark):
     noted(earmark, rules=["Keep the tests green.", "Keep the docs short."])
     for said in (noted(earmark, 1, drop=["keep the"]), earmark("forget", "--match", "keep the", code=1)):
         assert "tests green" in said.stderr and "docs short" in said.stderr
     earmark("forget", "--match", "keep the", "--yes")
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in_brief(earmark) == [RULE]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +107,7 @@ def test_several_matches_are_an_error_that_lists_them(session, earmark):
 )
 def test_forgetting_what_is_not_there_is_an_error(session, earmark, arguments):
     earmark("forget", *arguments, code=1)
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in_brief(earmark) == [RULE]
 
 
 def test_purged_text_is_in_no_file_and_does_not_come_back(repo, home, earmark):
@@ -115,11 +127,11 @@ def test_purged_text_is_in_no_file_and_does_not_come_back(repo, home, earmark):
         for command in (["sessions"], ["resume"], ["brief", "--transcript", session.path])
     ]
     assert holding(store_of(repo), "Walrus") == [] and "walrus" not in "".join(said).lower()
-    assert earmark.texts(kind="rule") == [RULE]
+    assert rules_in_brief(earmark) == [RULE]
 
 
 def test_an_item_can_be_purged_by_its_id_even_after_it_was_retracted(repo, session, earmark):
-    (rule,) = [item for item in earmark.json("show")["items"] if item["kind"] == "rule"]
+    (rule,) = [item for item in earmark.json("show")["items"] if item["kind"] == "remark"]
     earmark("forget", rule["id"])
     earmark("forget", rule["id"], "--purge")
     assert holding(store_of(repo), "migrations") == []
@@ -130,7 +142,7 @@ def test_an_item_can_be_purged_by_its_id_even_after_it_was_retracted(repo, sessi
 def test_purging_a_word_that_the_format_uses_damages_no_record(session, earmark, word):
     earmark("forget", "--match", word, "--purge")
     assert not earmark("list").stderr
-    assert earmark.texts("vat", kind="rule") == [RULE]
+    assert rules_in_brief(earmark, "vat") == [RULE]
 
 
 def test_a_renamed_thread_answers_to_its_old_name(session, earmark):
@@ -145,7 +157,7 @@ def test_threads_merge_only_when_told_to(session, earmark):
     earmark("move", "vat", "absent", "--merge", code=1)
     earmark("move", "vat", "credit", "--merge")
     assert earmark.threads() == ["credit"]
-    assert earmark.texts("vat", kind="rule") == [RULE, "Keep the docs short."]
+    assert rules_in_brief(earmark, "vat") == [RULE, "Keep the docs short."]
 
 
 def test_a_refiled_session_takes_its_items_and_its_later_work_along(session, earmark):
@@ -153,7 +165,7 @@ def test_a_refiled_session_takes_its_items_and_its_later_work_along(session, ear
     assert earmark.json("move", "vat", "rounding", "--session", session.id[-8:]) == {"thread": "rounding"}
     session.prompt("Always run the linter.").reply("Understood.")
     earmark("resume", "rounding")
-    assert earmark.texts("rounding", kind="rule") == [RULE, "Always run the linter."]
+    assert rules_in_brief(earmark, "rounding") == [RULE, "Always run the linter."]
     assert earmark.texts("vat") == ["Keep the docs short."]
 
 
@@ -161,11 +173,6 @@ def test_a_decision_can_supersede_an_earlier_one_of_the_same_note(repo, earmark)
     noted(earmark, decisions=["Use floats", {"text": "Use Decimal", "supersedes": "DEC-001"}])
     first, second = earmark.json("show", "--all")["items"]
     assert (first["label"], second["supersedes"]) == ("DEC-001", first["id"])
-
-
-def test_a_rule_that_was_noted_is_not_new_at_every_pause(session, earmark):
-    earmark("note", "rule", "Ask me before you add a dependency.")
-    assert "New rule" not in earmark("pause").stdout
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,42 @@
 import msgspec
 import pytest
 
-from earmark.model.events import Answer, Compaction, Context, Interrupt, Plan, Proposal, Step
+from earmark.model.events import (
+    Answer,
+    Call,
+    Compaction,
+    Context,
+    Interrupt,
+    Plan,
+    Prompt,
+    Proposal,
+    Reply,
+    Result,
+    Step,
+)
 from earmark.sessions.clean import clean_events
-from tests.dialogue import Dialogue, busy, working
+from tests.support import ago
+from tests.transcripts import start
 
 SECRET = "ghp_" + "aB3dE5fG7h" * 3 + "J9kL1m"
 
 
+def event(kind, *fields, **named):
+    return kind(kind.__name__.lower(), ago(minutes=1), *fields, **named)
+
+
+@pytest.fixture
+def brief(repo, earmark):
+    start("claude", repo).prompt("Never edit the lock file.").edit("vat.py").reply("Done.")
+    return earmark.brief()
+
+
 def test_no_event_keeps_a_secret_an_escape_or_a_lone_surrogate():
     text = f"error: token {SECRET} \x1b[31mred\ud83d"
-    dialogue = Dialogue().user(text).agent(text).call("run", text, text=text).result("failed", text)
-    dialogue.add(Answer, text, text, text).add(Plan, (Step(text, text),)).add(Proposal, text)
-    dialogue.add(Compaction, text).add(Interrupt, text).add(Context, title=text).result("rejected", text)
-    cleaned = list(clean_events(dialogue.events))
+    events = [event(kind, text) for kind in (Prompt, Reply, Proposal, Compaction, Interrupt)]
+    events += [event(Call, "run", "shell", text, text), event(Result, "call", "failed", text)]
+    events += [event(Answer, text, text, text), event(Plan, (Step(text, text),)), event(Context, title=text)]
+    cleaned = list(clean_events([*events, event(Result, "call", "rejected", text)]))
     stored = msgspec.json.encode(cleaned).decode()
     assert "aB3dE5" not in stored
     assert "\\u001b" not in stored
@@ -30,21 +53,15 @@ def test_no_event_keeps_a_secret_an_escape_or_a_lone_surrogate():
     ],
 )
 def test_of_a_tools_output_only_the_outcome_is_kept(output, outcome, kept):
-    assert list(clean_events(Dialogue().run("make", output, outcome).events))[-1].text == kept
+    _, result = clean_events([event(Call, "run", "shell", "make"), event(Result, "call", outcome, output)])
+    assert result.text == kept
 
 
-def test_ten_rounds_of_pasting_the_brief_add_nothing_to_it():
-    dialogue = busy(working().user("Never edit the lock file."), 3)
-    first = dialogue.brief()
-    count = len(dialogue.items())
-    for _ in range(10):
-        pasted = dialogue.brief()
-        dialogue = dialogue.next_session().user(pasted).agent(pasted)
-    assert len(dialogue.items()) == count
-    assert dialogue.brief() == first
+def test_a_brief_that_is_pasted_or_echoed_leaves_no_text(brief):
+    events = clean_events([event(Prompt, brief), event(Reply, brief)])
+    assert not "".join(one.text for one in events)
 
 
-def test_what_the_user_types_around_a_pasted_brief_is_kept():
-    pasted = busy(working(), 30).brief(300)
-    dialogue = Dialogue().user(f"Here it is:\n{pasted}\nNever rename the columns.")
-    assert list(clean_events(dialogue.events))[-1].text == "Here it is:\n\n\nNever rename the columns."
+def test_what_the_user_types_around_a_pasted_brief_is_kept(brief):
+    (prompt,) = clean_events([event(Prompt, f"Here it is:\n{brief}\nNever rename the columns.")])
+    assert prompt.text == "Here it is:\n\nNever rename the columns."

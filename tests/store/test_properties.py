@@ -1,67 +1,20 @@
-"""What must hold for any split of a session, and for any order of records."""
+"""What must hold for any order of records."""
 
-import shutil
-import tempfile
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
-from earmark.agents import AGENTS
+from earmark.brief.input import BriefInput, Size
 from earmark.brief.render import render
-from earmark.model.briefs import Subject
 from earmark.model.items import Item
 from earmark.model.records import Join, Merge, Name, Refile, Retraction, Snapshot, State, record_id
 from earmark.model.threads import info_of
-from earmark.project import Project
-from earmark.sessions.save import save_session
+from earmark.notes.current import current_notes
 from earmark.store.fold import fold
 from earmark.store.threads import Threads
-from tests.transcripts import start
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
-STEPS = [
-    ("prompt", "Make VAT round half up. Never touch migrations/."),
-    ("prompt", "Actually, you can touch migrations/ now."),
-    ("prompt", "Yes, do option 2."),
-    ("prompt", "Now fix the credit notes, and always run the linter."),
-    ("reply", "The cause is that int() cuts the cents off. Next, I will use Decimal."),
-    ("reply", "1. Round per line\n2. Round the total\n\nWhich do you want?"),
-    ("edit", "vat.py"),
-    ("run", "pytest", "FAILED test_vat.py::test_half\n1 failed, 3 passed", 1),
-    ("run", "pytest", "4 passed"),
-    ("todos", {"Round": "in_progress", "Test": "pending"}),
-    ("todos", {"Round": "completed"}),
-    ("compact", "VAT rounds now."),
-    ("limit",),
-]
-
-
-@given(
-    st.sampled_from(list(AGENTS)),
-    st.lists(
-        st.tuples(st.sampled_from(STEPS), st.sampled_from(["go on", "pause", "pause, no cache"])), max_size=12
-    ),
-)
-def test_any_split_into_pauses_gives_the_items_of_one_pause(tmp_path, agent, script):
-    split, whole = (Project(Path(tempfile.mkdtemp(dir=tmp_path))) for _ in range(2))
-    session = start(agent, tmp_path).prompt("Look at the invoices.")
-    for (step, *arguments), then in script:
-        getattr(session, step)(*arguments)
-        if then != "go on":
-            save_session(split, session.transcript, "checkpoint")
-        if then == "pause, no cache":
-            shutil.rmtree(split.store.cache, ignore_errors=True)
-
-    def saved(project):
-        save_session(project, session.transcript, "pause")
-        return [replace(item, label="") for item in project.items(project.threads.of_session(session.key))]
-
-    assert saved(split) == saved(whole) != []
-
-
 THREADS, SESSIONS = st.sampled_from("abcd"), st.sampled_from(["claude:1", "codex:2"])
 TIMES = st.integers(0, 5).map(lambda hours: START + timedelta(hours=hours))
 ITEM_IDS = st.sampled_from([f"{number:012}" for number in range(8)])
@@ -105,7 +58,8 @@ def briefs(records):
     found = []
     for thread in Threads(marks, map(info_of, snapshots)):
         items = fold([one for one in snapshots if one.thread in thread.ids], retractions)
-        found.append((thread, render(Subject(name=thread.name, items=items, now=START), 1500).text))
+        brief = render(BriefInput(name=thread.name, notes=current_notes(items), now=START), Size())
+        found.append((thread, items, brief.text))
     return found
 
 

@@ -29,7 +29,7 @@ def rewrite_record(path, **fields):
 def test_every_record_has_the_common_fields_and_is_private(repo, snapshot):
     for path in store_of(repo).glob("records/*/*.json"):
         record = json.loads(path.read_bytes())
-        assert (record["format"], record["author"]) == (1, "dev@example.com")
+        assert (record["format"], record["author"]) == (2, "dev@example.com")
         assert (
             (record["id"], record["thread"]) == (path.stem, path.parent.name)
             and record["at"]
@@ -67,7 +67,7 @@ def test_a_store_with_nothing_readable_is_never_shown_as_empty(repo, snapshot, e
 
 
 def test_a_record_from_a_newer_version_is_reported_and_left_untouched(snapshot, earmark):
-    rewrite_record(snapshot, format=2, type="hologram")
+    rewrite_record(snapshot, format=3, type="hologram")
     before = snapshot.read_bytes()
     assert "newer earmark" in earmark("resume").stderr
     earmark("forget", "--match", "migrations", "--purge")

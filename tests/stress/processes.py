@@ -1,6 +1,7 @@
 """Running a command in a forked process, in which the disk can fail or the process die."""
 
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ import pytest
 import earmark
 
 THOROUGH = bool(os.environ.get("STRESS"))
+only_thorough = pytest.mark.skipif(not THOROUGH, reason="slow: `make stress` runs it")
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 WRITES = ("fsync", "replace", "rename", "unlink", "rmdir")
 
@@ -29,8 +31,14 @@ class Ended:
     stderr: str
 
 
+def sample(choices, size, seed=0):
+    """Return all the choices in a stress run, and otherwise a seeded sample."""
+    choices = list(choices)
+    return choices if THOROUGH else random.Random(seed).sample(choices, min(size, len(choices)))
+
+
 def preload():
-    """So that a child starts at once, and a random moment falls in the command's own work."""
+    """Import earmark, so that a child starts at once and a random moment falls in the command's own work."""
     for module in walk_packages(earmark.__path__, "earmark."):
         if not module.name.startswith(("earmark.mcp", "earmark.tui")):
             import_module(module.name)

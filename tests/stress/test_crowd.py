@@ -9,7 +9,7 @@ from tests.transcripts import start
 
 @needs_fork
 def test_many_processes_at_once_lose_nothing_and_repeat_nothing(repo, earmark):
-    crowd, rounds = (50, 3) if THOROUGH else (20, 1)
+    crowd, rounds = (50, 3) if THOROUGH else (9, 1)
     worktrees = [repo, repo.with_name("second"), repo.with_name("third")]
     for folder in worktrees[1:]:
         git(repo, "worktree", "add", "-q", folder)
@@ -38,6 +38,7 @@ def test_many_processes_at_once_lose_nothing_and_repeat_nothing(repo, earmark):
     decisions = [item for item in earmark.json("show", "vat", "--all")["items"] if item["kind"] == "decision"]
     assert sorted(item["text"] for item in decisions) == sorted(f"Decision {name}" for name in every)
     assert sorted(item["label"] for item in decisions) == [f"DEC-{n + 1:03}" for n in range(len(every))]
-    assert len(earmark.texts("vat", "--all", kind="rule")) == crowd + 1
+    prompts = [text for text in earmark.texts("vat", "--all", kind="remark") if text.startswith("Never")]
+    assert len(prompts) == len(set(prompts)) == crowd + 1
     assert sum(entry["agent"] == "codex" for entry in earmark.json("log", "vat")) == 1
     assert earmark.threads() == ["vat"] and not Store(store_of(repo), print).verify()

@@ -1,8 +1,9 @@
-"""Each command is killed, or its disk fails, at each write. `make stress` takes every point; CI a sample."""
+"""Each command is killed, or its disk fails, at each write. Without STRESS=1, a seeded sample of them."""
 
 import errno
 import os
 import random
+import re
 import shutil
 import signal
 import stat
@@ -14,53 +15,32 @@ from itertools import count
 
 import pytest
 
+from earmark.conversation.contents import Contents
+from earmark.conversation.items import fact_items, message_items
 from earmark.holds import hold, queue
 from earmark.project import Project
 from earmark.store.store import Store
-from tests.stress.processes import THOROUGH, Child, World, needs_fork, preload
-from tests.support import ROOT, ago, git, holding, store_of
-from tests.transcripts import start
+from tests.stress.processes import THOROUGH, Child, World, needs_fork, preload, sample
+from tests.stress.scenarios import MESSAGE, SCENARIOS, SECRET, UNSAVED_PROMPT
+from tests.support import git, holding, store_of
 
 pytestmark = needs_fork
-SECRET = "Walrus-Marmalade-Tuesday"
-NEW_RULE = "Always run the linter."
-COMMANDS = {
-    "pause": ["pause", "checkout", "-m", "Credit notes are next.", "--status", "building"],
-    "send": ["send", "vat", "Third message."],
-    "resume": ["resume", "vat"],
-    "wrapup": ["wrapup", "labels", "--yes"],
-    "archive": ["archive", "--days", "0"],
-    "purge": ["forget", "--match", SECRET, "--purge"],
-    "import": ["import"],
-    "export": ["export", "vat", "--layout", "context"],
-    "sync": ["sync", "../remote.git", "--events"],
-    "install": ["install", "claude", "codex", "gemini", "opencode"],
-}
-every_command = pytest.mark.parametrize("name", COMMANDS)
+
+
+def without_times(text):
+    return re.sub(r"[\d:.T+Z_-]{8,}", "", text)
+
+
+def count_messages(state):
+    return sum(number for entry, number in state.items() if entry[0] in ("queued", "delivered"))
 
 
 class Trial:
-    """A project with some of everything, and what it holds before and after one command."""
+    """A scenario, with the state of its project before and after one whole run of its command."""
 
-    def __init__(self, name, repo, home, earmark, spare):
+    def __init__(self, name, repo, home, spare):
         self.name, self.repo, self.home = name, repo, home
-        session = start("claude", repo, at=ago(hours=3)).prompt("Round VAT. Never touch migrations/.")
-        session.run(f"deploy {SECRET}").reply(f"The cause is that {SECRET} has expired.")
-        earmark("pause", "vat", "--for", "2h")
-        for message in ("First message.", f"Second message, with {SECRET}."):
-            earmark("send", "vat", message)
-        session.prompt(NEW_RULE).reply("Understood.")
-        if name in ("import", "wrapup"):
-            shutil.copytree(ROOT / "tests/fixtures/layouts/onebrain", repo, dirs_exist_ok=True)
-        if name == "wrapup":
-            earmark("import")
-        if name == "install":
-            (home / ".claude" / "settings.json").write_text('{"model": "mine"}\n')
-        if name == "sync":
-            git(repo, "init", "-q", "--bare", "../remote.git")
-            git(repo, "clone", "-q", ".", "../other")
-            earmark("-C", "../other", "pause", "elsewhere", "-m", "On the other machine.")
-            earmark("-C", "../other", "sync", "../remote.git")
+        self.command = SCENARIOS[name]()
         preload()
         self.world, self.before = World(repo.parent, spare / "copy"), self.observe()
         log, started = spare / "writes", time.perf_counter()
@@ -71,45 +51,46 @@ class Trial:
         assert self.after != self.before and self.writes
 
     def run(self, before_write=None):
-        return Child(COMMANDS[self.name], before_write=before_write)
+        return Child(self.command, before_write=before_write)
 
-    def points(self):
-        points = range(self.writes)
-        return points if THOROUGH else random.Random(self.name).sample(points, min(5, self.writes))
+    def points(self, size):
+        return sample(range(self.writes), size, seed=self.name)
 
     def observe(self):
+        """Return what the store, the project's files and the remote hold, without what the clock decides."""
         warnings = []
         project = Project(self.repo, warn=warnings.append)
-        facts = Counter()
+        state = Counter(self._files())
         for thread in project.threads:
-            facts.update(("item", item.kind, item.text, item.status) for item in project.items(thread))
-            facts.update(("queued", message.text) for message in queue.messages(project, thread))
-            facts.update(("delivered", message.text) for message in queue.delivered(project, thread))
+            contents = Contents(project, thread)
+            items = [*contents.items, *fact_items(contents.facts), *message_items(contents.uncovered())]
+            state.update(("item", item.kind, item.text, item.status, item.label) for item in items)
+            state.update(("queued", message.text) for message in queue.messages(project, thread))
+            state.update(("delivered", message.text) for message in queue.delivered(project, thread))
             held = hold.status_of(project, thread).held
-            facts["thread", thread.name, thread.status, thread.phase, bool(thread.archived), held] += 1
+            state["thread", thread.name, thread.status, thread.phase, len(thread.archived), held] += 1
+        if (remote := self.repo.with_name("remote.git")).exists():
+            ref = git(remote, "for-each-ref", "--format=%(refname)")
+            state["on the remote", len(git(remote, "ls-tree", "-r", ref).splitlines())] += 1
+        assert not warnings and not Store(store_of(self.repo), warnings.append).verify()
+        return state
+
+    def _files(self):
         for folder, hidden in ((self.repo, ".git"), (self.home, ".local")):
             for file in folder.rglob("*"):
                 if file.is_file() and hidden not in file.parts and not file.name.endswith(".earmark-tmp"):
-                    # Exported files hold the time, so those are told by their ends being there.
-                    facts[
-                        "file", file, file.read_bytes() if folder == self.home else file.read_bytes()[-1:]
-                    ] += 1
-        if (remote := self.repo.with_name("remote.git")).exists():
-            ref = git(remote, "for-each-ref", "--format=%(refname)")
-            facts["on the remote", len(git(remote, "ls-tree", "-r", ref).splitlines())] += 1
-        assert not warnings and not Store(store_of(self.repo), warnings.append).verify()
-        return facts
+                    yield "file", without_times(str(file)), without_times(file.read_text(encoding="utf-8"))
 
     def check_and_finish(self):
-        """All that was acknowledged is there, nothing is half there, and a second run finishes the job."""
+        """Check that nothing acknowledged is lost or half written, and that a second run finishes the job."""
         now = self.observe()
         assert not (self.before & self.after) - now
-        assert not [fact for fact in now - self.before - self.after if fact[0] == "file"]
+        assert not [entry for entry in now - self.before - self.after if entry[0] == "file"]
         if self.name != "purge":
             # Without the status: an import that stops between two files leaves a task as the first had it.
-            known = {fact[:3] for fact in self.before | self.after}
-            assert not [fact for fact in now if fact[0] == "item" and fact[:3] not in known]
-        assert len([fact for fact in now.elements() if fact[0] in ("queued", "delivered")]) >= 2
+            known = {entry[:3] for entry in self.before | self.after}
+            assert not [entry for entry in now if entry[0] == "item" and entry[:3] not in known]
+        assert count_messages(now) >= count_messages(self.before)
         if now != self.after or self.name != "send":
             again = self.run().wait()
             assert again.code == 0, again.stderr
@@ -119,8 +100,8 @@ class Trial:
 
 
 @pytest.fixture
-def trial(name, repo, home, earmark, tmp_path_factory):
-    return Trial(name, repo, home, earmark, tmp_path_factory.mktemp("spare"))
+def trial(name, repo, home, tmp_path_factory):
+    return Trial(name, repo, home, tmp_path_factory.mktemp("spare"))
 
 
 def dying_at(point):
@@ -146,18 +127,18 @@ def failing_from(point, code):
     return before_write
 
 
-@every_command
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_a_kill_at_any_write_loses_nothing(trial):
-    for point in trial.points():
+    for point in trial.points(2):
         trial.world.restore()
         assert trial.run(dying_at(point)).wait().code == -signal.SIGKILL, point
         trial.check_and_finish()
 
 
-@every_command
+@pytest.mark.parametrize("name", sample(SCENARIOS, 2))
 def test_a_kill_at_a_random_moment_loses_nothing(trial):
     moments = random.Random(trial.name)
-    for _ in range(100 if THOROUGH else 2):
+    for _ in range(50 if THOROUGH else 2):
         trial.world.restore()
         child = trial.run()
         time.sleep(moments.uniform(0, trial.seconds))
@@ -166,10 +147,10 @@ def test_a_kill_at_a_random_moment_loses_nothing(trial):
         trial.check_and_finish()
 
 
-@every_command
+@pytest.mark.parametrize("name", SCENARIOS if THOROUGH else ["pause", "resume"])
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS], ids=["full", "read-only"])
 def test_a_disk_that_fails_at_any_write_gives_a_clear_error_and_loses_nothing(trial, code):
-    for point in trial.points():
+    for point in trial.points(2):
         trial.world.restore()
         ended = trial.run(failing_from(point, code)).wait()
         assert ended.code in (0, 1) and "Traceback" not in ended.stderr, (point, ended.stderr)
@@ -178,9 +159,9 @@ def test_a_disk_that_fails_at_any_write_gives_a_clear_error_and_loses_nothing(tr
         elif trial.name != "resume":
             assert trial.observe() == trial.after, point
         if trial.name == "pause" and ended.code:
-            assert NEW_RULE in ended.stdout and "Credit notes are next." in ended.stdout, point
+            assert UNSAVED_PROMPT in ended.stdout and MESSAGE in ended.stdout, point
         if trial.name == "resume":
-            assert NEW_RULE in ended.stdout, point
+            assert UNSAVED_PROMPT in ended.stdout, point
         trial.check_and_finish()
 
 

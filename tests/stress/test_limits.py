@@ -8,7 +8,7 @@ import pytest
 
 from earmark.model.limits import FILE_BYTES, NESTING, NOTES_BYTES, RECORD_BYTES
 from earmark.store.codec import encode_record
-from tests.stress.processes import THOROUGH
+from tests.stress.processes import THOROUGH, only_thorough, sample
 from tests.support import store_of
 from tests.transcripts import start
 
@@ -53,7 +53,7 @@ def capped(*arguments, stdin=b"", code=0):
     return (done.stderr if code else done.stdout + done.stderr).decode()
 
 
-@pytest.mark.parametrize("unit", UNITS if THOROUGH else UNITS[::4], ids=repr)
+@pytest.mark.parametrize("unit", sample(UNITS, 2), ids=repr)
 def test_no_long_line_stalls_a_pause_or_a_resume(repo, unit):
     long = unit * (LENGTH // len(unit))
     session = start("claude", repo).prompt(RULE).prompt(long).run(long, long, 1).todos({long: "pending"})
@@ -63,11 +63,12 @@ def test_no_long_line_stalls_a_pause_or_a_resume(repo, unit):
     assert "migrations" in capped("search", "migrations")
 
 
+@only_thorough
 @pytest.mark.parametrize(("size", "skipped"), [(RECORD_BYTES - 1000, False), (RECORD_BYTES + 1, True)])
 def test_a_transcript_record(repo, size, skipped):
     start("codex", repo).prompt("Look.").run("cat log", "x" * size).prompt(RULE).reply("Understood.")
-    said = capped("pause")
-    assert RULE in said and ("64 MiB" in said) == skipped
+    assert ("64 MiB" in capped("pause")) == skipped
+    assert RULE in capped("resume")
 
 
 def test_notes(repo):
@@ -105,7 +106,9 @@ def test_a_snapshot(repo, earmark, size, refused):
     assert ("16 MiB" in said, RULE in said) == (refused, not refused)
 
 
-@pytest.mark.parametrize(("size", "code"), [(FILE_BYTES - 1000, 0), (FILE_BYTES + 1, 1)])
+@pytest.mark.parametrize(
+    ("size", "code"), [pytest.param(FILE_BYTES - 1000, 0, marks=only_thorough), (FILE_BYTES + 1, 1)]
+)
 def test_an_imported_file(repo, size, code):
     head = b"# Session Context: big\nstream: big\n---\n## Next\n- Round per line\n## Learnings\n"
     line = b"- %08d " + b"word " * 400 + b"\n"

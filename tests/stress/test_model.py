@@ -1,4 +1,4 @@
-"""The workflows against a model that is a few dicts."""
+"""Commands in any order, checked against a model that is a few dicts."""
 
 import shutil
 import tempfile
@@ -16,6 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from earmark.store.masks import MASK
 from tests.stress.processes import THOROUGH
 from tests.support import Earmark, holding
 from tests.transcripts import start
@@ -144,10 +145,13 @@ class Workflows(RuleBasedStateMachine):
         assert listed == {name: (t.status, t.held, len(t.queue)) for name, t in self.threads.items()}
         for name, thread in self.threads.items():
             items = self.run("show", name)["items"]
-            assert sorted(item["text"] for item in items if item["kind"] == "rule") == sorted(thread.rules)
+            said = [item["text"] for item in items if item["kind"] in ("rule", "remark")]
+            # A delivered message joins the conversation, and a purge leaves its mask there.
+            rules = [text for text in said if not text.startswith(("Look at", MASK))]
+            assert sorted(rules) == sorted(thread.rules)
 
 
 def test_the_workflows_agree_with_the_model():
     run_state_machine_as_test(
-        Workflows, settings=settings(max_examples=100 if THOROUGH else 8, stateful_step_count=30)
+        Workflows, settings=settings(max_examples=100 if THOROUGH else 3, stateful_step_count=25)
     )

@@ -53,7 +53,7 @@ def test_an_item_is_shown_with_its_exchange_after_the_transcript_is_gone(repo, e
     )
     earmark("pause")
     session.path.unlink()
-    (rule,) = [item for item in earmark.json("show")["items"] if item["kind"] == "rule"]
+    (rule,) = [item for item in earmark.json("show")["items"] if "migrations" in item["text"]]
     shown = earmark("show", rule["id"][:8]).stdout
     assert "I will leave them alone." in shown and "Do the first thing." not in shown
 

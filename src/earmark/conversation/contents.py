@@ -52,6 +52,7 @@ class Contents:
             else:
                 facts = list(stored_facts(snapshots).values())
             retractions = [one for one in self._project.retractions if one.session == session]
+            facts = legacy.without_retracted(facts, snapshots, retractions)
             found += [replace(fact, session=session) for fact in facts if not is_retracted(fact, retractions)]
         return sorted(found, key=lambda fact: fact.at)
 
@@ -214,6 +215,9 @@ def _without_retracted(message: Message, retractions: Iterable[Retraction]) -> M
     for retraction in retractions:
         if retraction.kind in ("file", "command", "task"):
             continue  # Those hide a fact, not the words beside it.
+        start, end = retraction.span
+        if start == end and (start or retraction.kind == "stopped"):
+            continue  # Format 1 gave such spans to its own remarks on an event, which quote none of it.
         if retraction.span == (0, 0) or not (message := message.without(retraction.span)).pieces:
             return None
     return message

@@ -160,9 +160,11 @@ class FactReader(Struct, kw_only=True):
             outcome = outcomes.test_result(result.text, failed=failed)
             _put(changes, TestRun(event=result.id, at=result.at, command=tests, result=outcome))
         for verb, arguments in outcomes.git_commands(command):
+            if "--dry-run" in re.split("[\"']", arguments)[0]:  # A commit message may name the flag.
+                continue
             if verb == "commit":
                 self._commit(command, result, changes)
-            elif not failed and "--dry-run" not in arguments:
+            elif not failed:
                 self._git(verb, arguments, result, changes)
         if " create" in command and (number := outcomes.pull_request_in(result.text)):
             title = outcomes.title_in(command)
@@ -214,6 +216,8 @@ class FactReader(Struct, kw_only=True):
                 place = number + len(self.todos) if plan.partial else number
                 todo = Todo(event=plan.id, place=place, at=plan.at, text=step.text, status=step.status)
                 _remember(self.todos, step.key, todo, _STEPS)
+        if not plan.partial:
+            self.todos = {key: self.todos[key] for key in steps if key in self.todos}
         # Each step takes the list's time, a microsecond apart to keep their order.
         for number, todo in enumerate(self.todos.values()):
             _put(changes, replace(todo, at=plan.at + number * timedelta.resolution))

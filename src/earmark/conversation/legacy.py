@@ -11,7 +11,7 @@ from earmark.model.events import StepStatus
 from earmark.model.facts import Change, Fact, File, Todo
 from earmark.model.items import Item
 from earmark.model.messages import Message, Piece, Role
-from earmark.model.records import Snapshot
+from earmark.model.records import Retraction, Snapshot
 
 
 def messages_in(snapshot: Snapshot, items: Iterable[Item], after: Collection[Message]) -> list[Message]:
@@ -57,6 +57,26 @@ def facts_in(items: Iterable[Item]) -> list[Fact]:
             status = cast(StepStatus, item.status)
             facts.append(Todo(event=event, place=place, at=at, text=item.text, status=status))
     return facts
+
+
+def without_retracted(
+    facts: list[Fact], snapshots: Iterable[Snapshot], retractions: Iterable[Retraction]
+) -> list[Fact]:
+    """Drop the files and steps that were retracted as items of format 1, unless they have changed since.
+
+    They are matched by their text, since format 1 tied them to other events than facts are tied to.
+    """
+    when = {one.item: one.at for one in retractions if one.kind in ("file", "task")}
+    if not when:
+        return facts
+    items = (item for snapshot in snapshots for item in snapshot.items if not item.noted)
+    retracted_at = {item.text: when[item.id] for item in items if item.id in when}
+    kept = []
+    for fact in facts:
+        text = fact.path if isinstance(fact, File) else fact.text if isinstance(fact, Todo) else ""
+        if text not in retracted_at or fact.at > retracted_at[text]:
+            kept.append(fact)
+    return kept
 
 
 def _pieces(sentences: list[Item]) -> tuple[Piece, ...]:

@@ -83,6 +83,17 @@ def parts_of(prompts: Iterable[Event], reader: MessageReader) -> Iterator[Part]:
             reader.read([prompt], messages)
 
 
+def _last_saved_reply(project: Project, session_key: str) -> Message | None:
+    """Return the session's last saved message, if it is a reply that its own notes do not cover."""
+    for snapshot in project.store.snapshots(reversed(project.threads.heads_of_session(session_key))):
+        if snapshot.covers or snapshot.format == 1:
+            return None
+        if snapshot.excerpt and snapshot.excerpt.messages:
+            last = snapshot.excerpt.messages[-1]
+            return last if last.role == "reply" and last.event != UNWRITTEN else None
+    return None
+
+
 class _Reading:
     """One pass over a transcript. From its start, it is told what is stored already."""
 
@@ -100,6 +111,9 @@ class _Reading:
         self._parts: list[Part] = []
         self._changes: Changes = {}
         self._start_part()
+        self._last_reply = _last_saved_reply(project, position.progress.session.key)
+        if self._last_reply and stored_events is None:
+            self._messages.append(self._last_reply)
 
     def read(self, last_reply: str, *, rewinds_first: bool = False) -> NewWork:
         position = self._position
@@ -151,7 +165,7 @@ class _Reading:
         return ahead.progress.session
 
     def _end_part(self, session: Session) -> None:
-        messages = [message for message in self._messages if message.event not in self._stored_events]
+        messages = list(filter(self._is_new, self._messages))
         # Stored facts can only be compared with at the end, so until then the changes pile up.
         is_waiting = self._stored_facts and not session.transcript.modified
         excerpt = make_excerpt(messages, {} if is_waiting else self._changes)
@@ -161,6 +175,12 @@ class _Reading:
             Part(session=session, excerpt=excerpt, packed_events=packed, event_count=self._count)
         )
         self._start_part()
+
+    def _is_new(self, message: Message) -> bool:
+        """The last saved reply is saved again if the work that followed shows it was said in mid-turn."""
+        if self._last_reply and message.event == self._last_reply.event:
+            return message.role != "reply"
+        return message.event not in self._stored_events
 
     def _start_part(self) -> None:
         self._packer = Packer()
