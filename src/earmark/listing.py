@@ -1,5 +1,6 @@
 """What there is to resume, here or in every project: the job behind `list` and `sessions`."""
 
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -36,18 +37,20 @@ class Unnamed(Struct, frozen=True):
 
 
 def named_threads(project: Project, *, everything: bool = False) -> list[Thread]:
-    """Newest first. `everything` adds the parked, the done and other people's."""
+    """Return the user's active threads, newest first. `everything` adds all the other named ones."""
     found = [thread for thread in project.threads if thread.name]
     if not everything:
         found = [thread for thread in found if thread.status == "active" and project.is_own(thread)]
-    return sorted(
-        found, key=lambda thread: (thread.last.worked if thread.last else thread.latest, thread.id)
-    )[::-1]
+    return sorted(found, key=lambda thread: (_updated(thread), thread.id), reverse=True)
+
+
+def _updated(thread: Thread) -> datetime | None:
+    return thread.last.worked if thread.last else thread.latest
 
 
 def unnamed_sessions(project: Project) -> Unnamed:
-    """This worktree's sessions that did real work and are on no named thread."""
-    root, threads, horizon = project.location.root, project.threads, project.now() - IDLE
+    """Return this worktree's sessions that did real work and are on no named thread."""
+    root, threads, idle_before = project.location.root, project.threads, project.now() - IDLE
     known = {
         session.key: session.transcript
         for thread in threads
@@ -70,26 +73,25 @@ def unnamed_sessions(project: Project) -> Unnamed:
     newest: list[Session] = []
     merged = idle = others = 0
     for transcript in unnamed:
-        if transcript.modified < horizon.timestamp():
+        is_crowded_out = transcript.headless and newest and not newest[0].transcript.headless
+        if transcript.modified < idle_before.timestamp():
             idle += 1
-        elif len(newest) == _UNNAMED_SHOWN or (
-            transcript.headless and newest and not newest[0].transcript.headless
-        ):
+        elif len(newest) == _UNNAMED_SHOWN or is_crowded_out:
             others += 1
         elif (session := session_status(project, transcript)).did_work and session.updated:
-            if session.updated < horizon:
+            if session.updated < idle_before:
                 idle += 1
             elif is_merged(session.branch):
                 merged += 1
             else:
                 newest.append(session)
     return Unnamed(
-        sorted(newest, key=lambda session: session.updated or horizon, reverse=True), merged, idle, others
+        sorted(newest, key=lambda session: session.updated or idle_before, reverse=True), merged, idle, others
     )
 
 
 def sessions(project: Project, limit: int | None) -> list[SessionReport]:
-    """This worktree's sessions, newest first."""
+    """Return this worktree's sessions, newest first."""
     found = (session_status(project, transcript) for transcript in transcripts_here(project))
     worked = islice((session for session in found if session.did_work), limit)
     return [session_report(project, session) for session in worked]
@@ -111,26 +113,27 @@ def session_report(project: Project, session: Session) -> SessionReport:
 def thread_reports(project: Project, threads: list[Thread]) -> list[ThreadReport]:
     active = project.active
     waiting = {thread.id: state for thread, state in hold.all_statuses(project)}
-    return [
-        ThreadReport(
+    reports = []
+    for thread in threads:
+        state = waiting.get(thread.id) or hold.HoldStatus()
+        report = ThreadReport(
             thread=thread.name,
             status=thread.status,
             active=active is not None and active.id == thread.id,
             snapshots=len(thread.heads),
-            updated=thread.last.worked if thread.last else thread.latest,
+            updated=_updated(thread),
             held=state.held,
             held_until=state.until,
             queued=state.queued,
             branch=thread.branch,
             title=thread.title,
         )
-        for thread in threads
-        for state in [waiting.get(thread.id) or hold.HoldStatus()]
-    ]
+        reports.append(report)
+    return reports
 
 
 def notices(project: Project) -> list[str]:
-    """What may be missing from the list, and how to get it."""
+    """Return lines that say what may be missing from the list, and how to get it."""
     return auto_export.notices(project) + auto.notices(project)
 
 
@@ -188,7 +191,7 @@ def _open_known_project(here: Project, entry: Entry) -> Project | None:
     if missed:
         return None
     project = Project(root, warn=here.warn, now=here.now)
-    # Whatever `$EARMARK_DIR` says now, or said then.
+    # Use the store that was recorded, since `$EARMARK_DIR` may have changed.
     project.location = replace(project.location, store=store, worktree=entry.worktree)
     project.store = Store(store, here.warn)
     return project

@@ -1,4 +1,4 @@
-"""One project: where it lies, its store, the clock, and who is asking."""
+"""One project: its folder, its store, the clock, and the session that is calling."""
 
 import copy
 import os
@@ -53,30 +53,33 @@ class Project:
         """Who is taken to have written a note."""
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
         self.location: Location = locate(folder, self.warn)
-        if (
-            caller
-            and caller.cwd
-            and not self.location.git_folder
-            and self.location.root.is_relative_to(real(Path(caller.cwd)))
-        ):
-            self.location = locate(Path(caller.cwd), self.warn)
+        if caller and caller.cwd and not self.location.git_folder:
+            # Outside git, a session that has moved into a subfolder still works where it started.
+            started = Path(caller.cwd)
+            if self.location.root.is_relative_to(real(started)):
+                self.location = locate(started, self.warn)
         self._explicit = explicit
-        waiting = self.location.waiting
-        unadopted = waiting and not self.location.store.is_dir() and (waiting.is_dir() or not explicit)
-        self.store = Store(waiting if waiting and unadopted else self.location.store, self.warn)
-        self._began_with = 0
-        self._folded: tuple[object, int, Threads] | None = None
+        self.store = Store(self._store_folder(), self.warn)
+        self._records_at_start = 0
+        self._cached_threads: tuple[object, int, Threads] | None = None
+
+    def _store_folder(self) -> Path:
+        """Return the project's store or, until a command creates that, the folder where hooks save."""
+        store, waiting = self.location.store, self.location.waiting
+        if waiting and not store.is_dir() and (waiting.is_dir() or not self._explicit):
+            return waiting
+        return store
 
     def dry_run(self) -> "Project":
         """Return a copy whose writes stay in memory."""
         copied = copy.copy(self)
         copied.store = MemoryStore(self.store)
-        copied._began_with = self._record_count()
+        copied._records_at_start = self._record_count()
         return copied
 
     def has_changed_since(self, draft: "Project") -> bool:
-        """Whether another process has written since `dry_run` made the draft. Call it while `writing`."""
-        return self._record_count() != draft._began_with
+        """Return whether another process has written since the draft was made. Call it while `writing`."""
+        return self._record_count() != draft._records_at_start
 
     def commit(self, draft: "Project") -> None:
         """Write the records that were added to a draft, in their order. Call it while `writing`."""
@@ -107,16 +110,20 @@ class Project:
     @property
     def threads(self) -> Threads:
         catalog, size = self.store.catalog(), self._record_count()
-        if not self._folded or self._folded[0] is not catalog or self._folded[1] != size:
-            self._folded = catalog, size, Threads(catalog.marks, catalog.heads)
-        return self._folded[2]
+        if (
+            not self._cached_threads
+            or self._cached_threads[0] is not catalog
+            or self._cached_threads[1] != size
+        ):
+            self._cached_threads = catalog, size, Threads(catalog.marks, catalog.heads)
+        return self._cached_threads[2]
 
     @property
     def retractions(self) -> list[Retraction]:
         return [mark for mark in self.store.catalog().marks if isinstance(mark, Retraction)]
 
     def after(self, *times: datetime | None) -> datetime:
-        """Now, or just after the latest of these times if the clock says otherwise."""
+        """Return the current time, or just after the latest of these times if the clock is behind."""
         return max([self.now(), *(time + TICK for time in times if time)])
 
     def record(self, kind: type[R], thread_id: str, /, **fields: Any) -> R:
@@ -126,7 +133,7 @@ class Project:
         return record
 
     def make(self, kind: type[R], thread_id: str, /, *, at: datetime | None = None, **fields: Any) -> R:
-        """A record that is later than all that its thread has seen."""
+        """Return a new record, dated after all of its thread's records, without writing it."""
         at = at or self.after(self.threads.by_id(thread_id).latest)
         return kind(format=FORMAT, id=record_id(at), thread=thread_id, author=self.author, at=at, **fields)
 
@@ -142,7 +149,7 @@ class Project:
 
     @cached_property
     def own_authors(self) -> frozenset[str]:
-        """With those that have written on this machine, so that a new e-mail address hides no thread."""
+        """The user's addresses. Earlier ones count too, so that a new address hides no thread."""
         listed = map(str.lower, settings_or_defaults(self.warn).emails)
         return frozenset([self.author, *listed, *self._authors_here()])
 
@@ -172,7 +179,7 @@ class Project:
 
 
 def calling_session(warn: Warn) -> Transcript | None:
-    """The session in whose shell this process runs. Of nested agents, the one that wrote last."""
+    """Return the session whose shell runs this process. Of nested agents, the one that wrote last."""
     found = []
     for agent in agents.AGENTS:
         finder = agents.finder(agent)

@@ -100,16 +100,31 @@ def test_a_file_that_a_command_wrote_or_staged_is_edited(session, command):
 @pytest.mark.parametrize(
     ("command", "output", "outcome", "result"),
     [
-        ("pytest -q", "FAILED t.py::test_refund\n1 failed, 41 passed", "failed", "1 failed, 41 passed (test_refund)"),
+        (
+            "pytest -q",
+            "FAILED t.py::test_refund\n1 failed, 41 passed",
+            "failed",
+            "1 failed, 41 passed (test_refund)",
+        ),
         ("npm test", "Test Files 2 passed\nTests 9 passed", "ok", "9 passed"),
-        ("cargo test", "test result: ok. 3 passed; 0 failed\ntest result: ok. 2 passed; 0 failed", "ok", "5 passed"),
+        (
+            "cargo test",
+            "test result: ok. 3 passed; 0 failed\ntest result: ok. 2 passed; 0 failed",
+            "ok",
+            "5 passed",
+        ),
         ("python -m unittest", "Ran 7 tests in 0.1s\n\nOK", "ok", "7 tests passed"),
         ("npx jest", "No tests found, exiting with code 0", "ok", "no tests were found"),
-        ("npx vitest run", "Error: listen EPERM: operation not permitted", "failed", "the sandbox stopped it"),
+        (
+            "npx vitest run",
+            "Error: listen EPERM: operation not permitted",
+            "failed",
+            "the sandbox stopped it",
+        ),
         ("go test ./...", "--- FAIL: TestRound (0.00s)", "failed", "the command failed (TestRound)"),
         ("make test", "", "ok", ""),
     ],
-)  # fmt: skip
+)
 def test_a_test_run_has_the_result_that_its_output_gave(session, command, output, outcome, result):
     (run,) = session.run(command, output, outcome).facts(f.TestRun)
     assert (run.command, run.result) == (command, result)

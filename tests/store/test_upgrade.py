@@ -77,8 +77,9 @@ def test_what_format_1_inferred_is_under_no_heading_of_the_notes(repo, earmark, 
 
 def test_inferred_items_are_not_used_where_the_events_are_here(repo, earmark):
     copy_store(repo, "format-1")
-    # Format 1 stored this sentence without its Markdown.
-    assert "The crash comes from `strptime`" in conversation(earmark)
+    # Format 1 kept only sentences that it picked, so their absent neighbours would show as cuts.
+    said = conversation(earmark)
+    assert "Always run the tests twice." in said and "[…]" not in said
 
 
 @with_and_without_events
@@ -96,7 +97,7 @@ def test_a_retraction_of_format_1_holds(repo, earmark, has_events, text):
     copy_store(repo, "format-1", has_events)
 
     def shown():
-        return [one for one in earmark.texts("sailings") if text in one and " in times.py" not in one]
+        return [one for one in earmark.texts("sailings") if one.removeprefix("Good. ").startswith(text)]
 
     assert shown()
     retract_as_format_1_did(repo, text)

@@ -34,7 +34,8 @@ def test_many_processes_at_once_lose_nothing_and_repeat_nothing(repo, earmark):
 
     every = [f"{number}.{turn}" for number in range(crowd) for turn in range(rounds)]
     printed = "".join(one.stdout for one in ended) + earmark("resume", "vat").stdout
-    assert Counter(re.findall(r"Message ([\d.]+)!", printed)) == Counter(every)
+    # A delivered message starts a line. Later briefs quote it after "User:".
+    assert Counter(re.findall(r"(?m)^Message ([\d.]+)!", printed)) == Counter(every)
     decisions = [item for item in earmark.json("show", "vat", "--all")["items"] if item["kind"] == "decision"]
     assert sorted(item["text"] for item in decisions) == sorted(f"Decision {name}" for name in every)
     assert sorted(item["label"] for item in decisions) == [f"DEC-{n + 1:03}" for n in range(len(every))]

@@ -31,6 +31,10 @@ def without_times(text):
     return re.sub(r"[\d:.T+Z_-]{8,}", "", text)
 
 
+def file_contents(state):
+    return {entry[2] for entry in state if entry[0] == "file"}
+
+
 def count_messages(state):
     return sum(number for entry, number in state.items() if entry[0] in ("queued", "delivered"))
 
@@ -85,7 +89,8 @@ class Trial:
         """Check that nothing acknowledged is lost or half written, and that a second run finishes the job."""
         now = self.observe()
         assert not (self.before & self.after) - now
-        assert not [entry for entry in now - self.before - self.after if entry[0] == "file"]
+        # By content alone: a file may have been written and not yet moved to its new place.
+        assert file_contents(now) <= file_contents(self.before | self.after)
         if self.name != "purge":
             # Without the status: an import that stops between two files leaves a task as the first had it.
             known = {entry[:3] for entry in self.before | self.after}

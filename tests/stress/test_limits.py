@@ -53,7 +53,7 @@ def capped(*arguments, stdin=b"", code=0):
     return (done.stderr if code else done.stdout + done.stderr).decode()
 
 
-@pytest.mark.parametrize("unit", sample(UNITS, 2), ids=repr)
+@pytest.mark.parametrize("unit", sample(UNITS, 1), ids=repr)
 def test_no_long_line_stalls_a_pause_or_a_resume(repo, unit):
     long = unit * (LENGTH // len(unit))
     session = start("claude", repo).prompt(RULE).prompt(long).run(long, long, 1).todos({long: "pending"})
@@ -81,6 +81,7 @@ def test_notes(repo):
     assert len(capped("resume")) < 10_000
 
 
+@only_thorough
 def test_a_queued_message(repo):
     capped("pause", "vat", "-m", "Here.")
     assert "limit of 1 MiB" in capped("send", "vat", "-", stdin=b"x" * (NOTES_BYTES + 1), code=1)

@@ -27,7 +27,7 @@ class Passage(Struct, frozen=True, array_like=True, gc=False):
     """What `show` takes."""
     thread: str
     event: str
-    """With its session, so that an item and the words that it was taken from count as one find."""
+    """The session and event, so that an item and the words that it came from count as one hit."""
     kind: str
     source: str
     author: str
@@ -47,7 +47,7 @@ class HitReport(Struct, frozen=True, kw_only=True):
     author: str
     at: datetime
     outdated: bool
-    """The item was lifted, replaced or superseded later."""
+    """The item was closed, replaced or superseded later."""
     excerpt: str
     matches: list[Span]
     """Where the words are in the excerpt, in characters."""

@@ -1,4 +1,4 @@
-"""Things worth remembering. Their fields are part of the stored format."""
+"""Notes, and the form in which facts and messages are shown. Part of the stored format."""
 
 import os
 from datetime import datetime
@@ -46,11 +46,11 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     event: str = ""
     """The event that it comes from. Items noted or imported together share a made-up one."""
     span: Span = (0, 0)
-    """Where it lies in the event's text."""
+    """Where it is in the event's text."""
     noted: bool = False
     """Written down on purpose by a person, an agent or an import, rather than derived from events."""
     status: str = ""
-    """Empty while it simply stands. A task's is `not-started`, `in-progress`, `blocked` or `done`."""
+    """Empty for most items. A task's is `not-started`, `in-progress`, `blocked` or `done`."""
     weight: float = 0.0
     """How much an imported file says that it matters."""
     why: str = ""

@@ -1,5 +1,8 @@
 """Sizes past which earmark refuses an input."""
 
+import re
+from itertools import accumulate
+
 from earmark.model.errors import EarmarkError
 
 MIB = 1024 * 1024
@@ -16,3 +19,12 @@ SHORTEST_PREFIX = 6
 def refuse_above(limit: int, size: int, what: str) -> None:
     if size > limit:
         raise EarmarkError(f"{what}: over the limit of {limit // MIB} MiB", way_out="Shorten or split it")
+
+
+def too_deep(document: bytes) -> bool:
+    """Return whether JSON nests past the limit. It is checked before a parser recurses into it."""
+    without_escapes = document.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside_strings = b"".join(without_escapes.split(b'"')[::2])
+    brackets = re.sub(rb"[^\[\]{}]+", b"", outside_strings)
+    depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
+    return any(depth > NESTING for depth in depths)

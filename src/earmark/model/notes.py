@@ -109,7 +109,7 @@ class Notes(_Note, frozen=True):
 
 
 def single_note(kind: NoteKind, text: str, facts: dict[str, object], why: str = "") -> Notes:
-    """`facts` are the fields that only decisions and tasks have."""
+    """Return notes with one entry. `facts` are the fields that only decisions and tasks have."""
     refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The note")
     if not text.strip():
         raise EarmarkError("The note is empty", way_out="Give its text")
@@ -137,7 +137,7 @@ def notes_from(document: object) -> Notes:
 
 
 def _tidy(value: object, key: str = "") -> object:
-    """Models and people spell the fixed words their own way, and write null or "" for nothing."""
+    """Normalise the spelling of keys and fixed words, and drop values that are null or empty."""
     if isinstance(value, dict):
         names = {
             str(name).strip().lower().replace("-", "_").replace(" ", "_"): inner

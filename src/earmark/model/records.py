@@ -134,5 +134,5 @@ Record = Snapshot | ThreadRecord
 
 
 def record_id(at: datetime) -> str:
-    """Sorts by time; the random end keeps machines apart."""
+    """Return an id that sorts by time. Its random end keeps two machines from making the same one."""
     return f"{at.astimezone(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(5).hex()}"

@@ -1,4 +1,4 @@
-"""Where a session lies, how far it has been read, and what is known of it."""
+"""Where a session's transcript is, how far it has been read, and what is known of it."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -37,7 +37,7 @@ class Cursor(Struct, kw_only=True, omit_defaults=True):
     mark: str = ""
     """Lets the reader tell that what it read before has been rewritten."""
     state: dict[str, Any] = {}
-    """The reader's own, of bounded size."""
+    """Whatever else the reader must remember. Its size is bounded."""
 
 
 class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -1,4 +1,4 @@
-"""Making anybody's text safe to show."""
+"""Making text safe to print, and wording counts and ages."""
 
 import re
 from datetime import timedelta
@@ -9,7 +9,7 @@ _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
 
 
 def strip_control_chars(text: str) -> str:
-    """The text without anything that a terminal would act on."""
+    """Return the text without anything that a terminal would act on."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(_UNSAFE, "", re.sub(_ESCAPE, "", text))
@@ -26,7 +26,11 @@ def counted(number: int, noun: str) -> str:
 
 def ago(age: timedelta) -> str:
     minutes = int(age.total_seconds() // 60)
-    for length, unit, least in ((43_200, "month", 2), (1440, "day", 1), (60, "hour", 1), (1, "minute", 1)):
-        if minutes >= length * least:
-            return f"{counted(minutes // length, unit)} ago"
+    hours = minutes // 60
+    days = hours // 24
+    if days >= 60:
+        return f"{counted(days // 30, 'month')} ago"
+    for number, unit in ((days, "day"), (hours, "hour"), (minutes, "minute")):
+        if number > 0:
+            return f"{counted(number, unit)} ago"
     return "just now"

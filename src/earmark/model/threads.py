@@ -1,4 +1,4 @@
-"""A thread as its records leave it, and how threads are named."""
+"""A thread's current state, and how threads are named."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from earmark.model.text import one_line
 
 NAME_LENGTH = 64
 IDLE = timedelta(days=14)
-"""Work that has lain so long is no longer offered unasked."""
+"""Work that is older than this is only shown on request."""
 _DURATION = r"(?i)(\d+(\.\d+)?(s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?))+|indefinite"
 
 
@@ -55,11 +55,11 @@ class Thread(Struct, frozen=True, kw_only=True):
     """The keys of the sessions whose further work belongs here."""
     authors: frozenset[str] = frozenset()
     latest: datetime | None = None
-    """The latest time that any of its records has seen."""
+    """The latest time in any of its records."""
 
     @property
     def sessions(self) -> list[Session]:
-        """In the order in which they last worked."""
+        """Its sessions, the one that worked last at the end."""
         found = {head.session_key: head for head in self.heads if head.session}
         return [head.session for head in sorted(found.values(), key=_worked) if head.session]
 
@@ -74,12 +74,13 @@ class Thread(Struct, frozen=True, kw_only=True):
 
     @property
     def title(self) -> str:
-        """The latest that notes have given it."""
+        """The latest title that notes have given it."""
         return next((head.title for head in reversed(self.heads) if head.title), "")
 
     @property
     def branch(self) -> str:
-        return next((h.branch for h in sorted(self.heads, key=_worked, reverse=True) if h.branch), "")
+        newest_first = sorted(self.heads, key=_worked, reverse=True)
+        return next((head.branch for head in newest_first if head.branch), "")
 
 
 def _worked(head: SnapshotInfo) -> tuple[datetime, str]:
@@ -91,6 +92,7 @@ def info_of(snapshot: Snapshot) -> SnapshotInfo:
     times = [item.at for item in snapshot.items if item.noted]
     if session and session.updated:
         times.append(session.updated)
+    branch = session.branch if session else ""
     return SnapshotInfo(
         id=snapshot.id,
         thread=snapshot.thread,
@@ -99,7 +101,7 @@ def info_of(snapshot: Snapshot) -> SnapshotInfo:
         worked=max(times, default=snapshot.at),
         trigger=snapshot.trigger,
         worktree=snapshot.worktree,
-        branch=snapshot.git.branch if snapshot.git else session.branch if session else "",
+        branch=snapshot.git.branch if snapshot.git else branch,
         session_key=session.key if session else "",
         title=snapshot.title,
         labels=snapshot.labels,
@@ -112,7 +114,7 @@ def automatic_id(session_key: str) -> str:
 
 
 def slug(text: str, *, words: int = 6, length: int = 40) -> str:
-    """The first words of a text in any script, as a name."""
+    """Return the first words of a text, in any script, as a name."""
     letters = "".join(
         c if unicodedata.category(c)[0] in "LNM" else " " for c in re.sub("['’]", "", text[:400])
     )

@@ -11,21 +11,23 @@ from earmark.project import Project
 
 
 def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:
-    """By its file, its id or both; None if neither is given."""
+    """Return the transcript with that file, that id or both; None if neither is given."""
     if path:
         return transcript_in(path, session_id)
     return transcript_called(project, session_id) if session_id else None
 
 
 def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
-    """Recognised by its content. Of the sessions in a database, the one named or else the newest."""
+    """Return the session in a file of any agent. From a database: the one named, or else the newest."""
     if not path.is_file():
         raise EarmarkError(
             f"There is no file {path}", way_out="Run `earmark sessions` to see the transcripts here"
         )
     path = Path(os.path.abspath(path))
-    found = next(filter(None, (agents.finder(agent).sessions_in_file(path) for agent in agents.AGENTS)), [])
-    if not found:
+    for agent in agents.AGENTS:
+        if found := agents.finder(agent).sessions_in_file(path):
+            break
+    else:
         fault = "is not a transcript" if path.stat().st_size else "is empty, so it is not a transcript"
         raise EarmarkError(
             f"{path} {fault}", way_out=f"earmark reads those of {', '.join(agents.AGENTS.values())}"
@@ -54,7 +56,7 @@ def transcript_by_key(key: str, path: str = "") -> Transcript | None:
 
 
 def transcripts_here(project: Project) -> list[Transcript]:
-    """This worktree's sessions, newest first."""
+    """Return this worktree's sessions, newest first."""
     place = project.location
     found: list[Transcript] = []
     for agent, title in agents.AGENTS.items():
@@ -67,7 +69,7 @@ def transcripts_here(project: Project) -> list[Transcript]:
 
 
 def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
-    """By its id; or, for a session of this project, by the start or end of its id."""
+    """Return the sessions with that id. For this project's sessions, its start or end is enough."""
     stored = {
         head.session_key: head.session.transcript for head in project.store.catalog().heads if head.session
     }
@@ -75,12 +77,12 @@ def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
         if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):
             return [transcript]
     known = stored | {transcript.key: transcript for transcript in transcripts_here(project)}
-    partly = len(session_id) >= SHORTEST_PREFIX
+    may_be_part = len(session_id) >= SHORTEST_PREFIX
     return [
         t
         for t in known.values()
         if session_id in (t.id, t.key)
-        or (partly and (t.id.startswith(session_id) or t.id.endswith(session_id)))
+        or (may_be_part and (t.id.startswith(session_id) or t.id.endswith(session_id)))
     ]
 
 
@@ -97,7 +99,7 @@ def transcript_called(project: Project, session_id: str) -> Transcript:
 
 
 def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
-    """A session as it lies on disk now; with `search`, wherever its agent has moved it."""
+    """Return the transcript as it is on disk now; with `search`, even if its agent has moved it."""
     if known.agent not in agents.AGENTS:
         return None
     finder, path = agents.finder(known.agent), Path(known.path)

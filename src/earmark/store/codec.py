@@ -8,8 +8,7 @@ from typing import Any
 import msgspec
 
 from earmark.model.events import Event
-from earmark.model.limits import FILE_BYTES, MIB, NESTING
-from earmark.model.nesting import too_deep
+from earmark.model.limits import FILE_BYTES, MIB, NESTING, too_deep
 from earmark.model.records import FORMAT, Record
 
 ID = r"[0-9a-z][0-9a-z-]{0,63}"

@@ -1,4 +1,4 @@
-"""Folding snapshots into items. The result depends on the set of records, never on their order."""
+"""Combining snapshots into items. The result does not depend on the order of the records."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -21,24 +21,24 @@ def fold(snapshots: Iterable[Snapshot], retractions: Iterable[Retraction] = ()) 
         for item_id, label in snapshot.labels.items():
             labels.setdefault(item_id, label)
 
-    spans: defaultdict[tuple[str, str], list[Retraction]] = defaultdict(list)
+    by_event: defaultdict[tuple[str, str], list[Retraction]] = defaultdict(list)
     for retraction in retractions:
         latest.pop(retraction.item, None)
-        spans[retraction.session, retraction.event].append(retraction)
-    given = Counter(labels.values())
+        by_event[retraction.session, retraction.event].append(retraction)
+    label_counts = Counter(labels.values())
     items = []
     for item, author in latest.values():
-        if spans and not item.noted and _overlaps(item, spans.get((item.session, item.event), [])):
+        if by_event and not item.noted and _overlaps(item, by_event.get((item.session, item.event), [])):
             continue
         label = labels.get(item.id, "")
-        items.append(
-            replace(item, author=author, label=f"{label}-{item.id[:4]}" if given[label] > 1 else label)
-        )
+        if label_counts[label] > 1:  # Two merged threads, or two machines, gave the same label.
+            label = f"{label}-{item.id[:4]}"
+        items.append(replace(item, author=author, label=label))
     return sorted(items, key=lambda item: (item.at, item.id))
 
 
 def _overlaps(item: Item, retractions: list[Retraction]) -> bool:
-    """Whether a sentence that format 1 inferred was retracted: as an item, or as words that were said."""
+    """Return whether an item that format 1 inferred overlaps a retracted item or retracted words."""
     same = [one for one in retractions if one.kind in (item.kind, "remark", "report")]
     return any(
         one.span == (0, 0) or (item.span[0] < one.span[1] and one.span[0] < item.span[1]) for one in same

@@ -1,4 +1,4 @@
-"""Giving decisions their `DEC-nnn`."""
+"""Giving decisions their `DEC-nnn` labels."""
 
 import re
 from collections.abc import Iterable
@@ -8,15 +8,16 @@ from earmark.model.threads import SnapshotInfo
 
 
 class Labeller:
+    """Hands out the labels that a thread's snapshots have not used."""
+
     def __init__(self, heads: Iterable[SnapshotInfo]) -> None:
         self._given = {item_id: label for head in heads for item_id, label in head.labels.items()}
-        self._taken = {
-            int(number[0]) for label in self._given.values() if (number := re.search(r"\d{1,9}", label))
-        }
+        numbers = (re.search(r"\d{1,9}", label) for label in self._given.values())
+        self._taken = {int(number[0]) for number in numbers if number}
         self._highest = max(self._taken, default=0)
 
     def label(self, items: Iterable[Item]) -> dict[str, str]:
-        """Those that have none yet. One that was imported with a label keeps it, unless it is taken."""
+        """Return a label by id for each decision that has none. An imported label stays if it is free."""
         new = [item for item in items if item.kind == "decision" and item.id not in self._given]
         labels = {}
         for item in sorted(new, key=lambda item: (not item.label, item.at, item.span, item.id)):

@@ -1,8 +1,6 @@
-"""Putting masks on the locations that a purge names."""
+"""Masking the spans that a purge names."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from operator import getitem
 from typing import Any
 
 import msgspec
@@ -24,7 +22,7 @@ _STRUCTURE = frozenset(
 
 
 def string_at(document: Any, path: JsonPath) -> str:
-    """Empty if the path does not lead to one."""
+    """Return the string at a path in decoded JSON; empty if there is none."""
     try:
         for step in path:
             document = None if isinstance(document, str) else document[step]
@@ -34,23 +32,26 @@ def string_at(document: Any, path: JsonPath) -> str:
 
 
 def mask(document: Any, path: JsonPath, span: Span) -> bool:
-    """Whether anything changed. A location that does not fit the document changes nothing."""
+    """Mask a span in place, and return whether anything changed. A span that does not fit is ignored."""
     text, (start, end) = string_at(document, path), span
     masked = text[:start] + MASK * len(text[start:end]) + text[end:]
     if not 0 <= start < end or masked == text or is_structure(path):
         return False
-    reduce(getitem, path[:-1], document)[path[-1]] = masked
+    for step in path[:-1]:
+        document = document[step]
+    document[path[-1]] = masked
     return True
 
 
 def is_structure(path: JsonPath) -> bool:
+    """Return whether the path leads to an id or a fixed word, which must never be masked."""
     if "details" in path[:-1]:
         return False
     return path[-1:] == ("session",) or not _STRUCTURE.isdisjoint(path)
 
 
 def mask_events(events: Iterable[Event], locations: list[PurgedSpan]) -> Iterator[Event]:
-    """For a transcript that is read again."""
+    """Yield the events with their purged spans masked, for a transcript that is read again."""
     named = {location.event for location in locations}
     for event in events:
         if event.id in named:

@@ -20,18 +20,18 @@ from earmark.system import hook_log
 
 _SHORTEST_PART = 6
 _APPLIED = "purges"
-# What is in `local/` for earmark's own sake holds no user's text, and a mask would break it.
+# These files in `local/` hold no user's text, and a mask would break them.
 _IDS_ONLY = {"active", "authors", "outside-sessions", "purges", "remote", "synced", "told"}
 _REWORDED = {"question", "meaning", "text", "title", "reason", "subject", "result"}
 _OWN_FIELDS = {"digest", "form", "layout", "lines", "snapshot", "stamp", "state", "until"}
 
 
 class Needle:
-    """A text as it may have been stored: in another case, wrapped otherwise, cut short or made a name."""
+    """Finds a text however it was stored: in another case, rewrapped, cut short or as a thread's name."""
 
     def __init__(self, text: str) -> None:
         self._text = " ".join(text.split())
-        # A brief shows the agent's sentence without the Markdown that its event has.
+        # The text may have been copied from a place that showed it without its Markdown.
         between = r"[*`]{0,3}"
         words = (between.join(map(re.escape, word)) for word in text.split())
         self._pattern = re.compile(rf"{between}\s+{between}".join(words), re.IGNORECASE)
@@ -41,20 +41,27 @@ class Needle:
         found = [match.span() for match in self._pattern.finditer(text)]
         if is_name and self._as_name:
             found += [match.span() for match in re.finditer(re.escape(self._as_name), text)]
-        if is_name or text.endswith("…"):
-            whole, end = (self._as_name, len(text)) if is_name else (self._text, len(text) - 1)
-            start = text.find(whole[:_SHORTEST_PART], max(0, end - len(whole)))
-            while start >= 0 and not whole.startswith(text[start:end]):
-                start = text.find(whole[:_SHORTEST_PART], start + 1)
-            if whole and start >= 0:
-                found.append((start, end))
+        if is_name:
+            found += _cut_short(self._as_name, text, len(text))
+        elif text.endswith("…"):
+            found += _cut_short(self._text, text, len(text) - 1)
         return found
 
     def hide(self, text: str) -> str:
         return self._pattern.sub(lambda match: MASK * len(match[0]), text)
 
 
+def _cut_short(wanted: str, text: str, end: int) -> list[Span]:
+    """Return the span, if there is one, where `text[:end]` ends with the beginning of `wanted`."""
+    beginning = wanted[:_SHORTEST_PART]
+    start = text.find(beginning, max(0, end - len(wanted)))
+    while start >= 0 and not wanted.startswith(text[start:end]):
+        start = text.find(beginning, start + 1)
+    return [(start, end)] if wanted and start >= 0 else []
+
+
 def locations_of(store: Store, needle: Needle) -> list[PurgedSpan]:
+    """Return every place where the text is, in records and in events."""
     catalog, found = store.catalog(), []
     for record in (*catalog.marks, *catalog.heads):
         document = msgspec.json.decode(store.path_of(record).read_bytes())
@@ -93,7 +100,7 @@ def pending_purges(store: Store) -> list[Purge]:
 
 
 def text_at(store: Store, purge: Purge) -> str:
-    """What a purge is about, if it is still here. Some locations hold only a part, so the longest."""
+    """Return the purged text if it is still unmasked here: the longest, as some spans hold only a part."""
     catalog, texts = store.catalog(), [""]
     records = {record.id: record for record in (*catalog.marks, *catalog.heads)}
     sessions = {location.session for location in purge.locations if location.session}
@@ -110,7 +117,7 @@ def text_at(store: Store, purge: Purge) -> str:
 
 
 def hide_elsewhere(store: Store, needle: Needle) -> int:
-    """In queues, logs and damaged records, which no location can name. Returns how many files held it."""
+    """Mask the text in queues, logs and damaged records. Return how many files held it."""
     files = [file for file in store.local.rglob("*") if file.is_file() and not file.is_symlink()]
     files = [f for f in files if f.relative_to(store.local).parts[0].removesuffix(".json") not in _IDS_ONLY]
     files += [log for log in map(Path, hook_log.paths()) if log.is_file()]
@@ -144,12 +151,13 @@ class Purged:
         self.sessions: defaultdict[str, list[PurgedSpan]] = defaultdict(list)
         for purge in marks:
             for location in purge.locations if isinstance(purge, Purge) else ():
-                (
-                    self.records[location.record] if location.record else self.sessions[location.session]
-                ).append(location)
+                if location.record:
+                    self.records[location.record].append(location)
+                else:
+                    self.sessions[location.session].append(location)
 
     def record(self, data: bytes, record_id: str) -> bytes:
-        """Unknown fields are kept, since the record is changed as plain JSON."""
+        """Return the record with its purged spans masked. Fields that this version does not know stay."""
         if record_id not in self.records and not self.sessions:
             return data
         document = msgspec.json.decode(data)
@@ -192,14 +200,11 @@ class Purged:
         changed = False
         for place in self.sessions.get(item.get("session", ""), ()):
             if place.event == item.get("event") and place.span[0] < end and start < place.span[1]:
-                literal = len(item["text"]) == end - start
-                span = (
-                    (max(0, place.span[0] - start), place.span[1] - start)
-                    if literal
-                    else (0, len(item["text"]))
-                )
-                if literal or MASK not in item["text"]:
+                if len(item["text"]) == end - start:
+                    span = (max(0, place.span[0] - start), place.span[1] - start)
                     changed |= mask(item, ("text",), span)
+                elif MASK not in item["text"]:  # It was reworded, so all of it must go.
+                    changed |= mask(item, ("text",), (0, len(item["text"])))
         return changed
 
 
@@ -221,7 +226,7 @@ def _rewrite(path: Path, data: bytes) -> bool:
 
 
 def _drop_copies(store: Store) -> None:
-    """Caches, the history that sync keeps, and what interrupted writes left behind."""
+    """Delete the caches, sync's mirror, and what interrupted writes left behind."""
     if store.cache.is_dir():
         remove_tree(store.cache)
     for file in store.path.rglob(f"*{disk.TEMPORARY}"):

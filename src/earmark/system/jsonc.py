@@ -7,8 +7,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from earmark.model.limits import NESTING
-from earmark.model.nesting import too_deep
+from earmark.model.limits import NESTING, too_deep
 
 Keys = tuple[str | int, ...]
 

@@ -1,5 +1,6 @@
-"""Which work somebody means. The right brief of the wrong work is worse than none."""
+"""Choosing the thread that a command means. When in doubt, it asks rather than guesses."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -22,7 +23,7 @@ from earmark.sessions.status import session_status
 from earmark.threads.describe import describe_session, describe_thread, short_id
 from earmark.threads.names import ensure_name, find_named, unknown_thread
 
-_AT_ONCE = timedelta(hours=1)
+_RECENT = timedelta(hours=1)
 _SESSIONS_SEARCHED = 20
 
 
@@ -54,17 +55,13 @@ class _Work(Struct, frozen=True):
 
 
 def choose(project: Project, wanted: str | None) -> Choice:
-    """For reading: by name, prefix, snapshot, session, branch or words; else what is at hand."""
+    """Find a thread by name, snapshot, session, branch or words; else the caller's, or the newest work."""
     if wanted is not None:
         return _called(project, wanted)
     if caller := project.caller:
         thread, session = project.threads.of_session(caller.key), session_status(project, caller)
-        if (
-            thread.name
-            or session.calls
-            or session.prompts > 1
-            or (session.did_work and session.ending != "cut-off")
-        ):
+        has_finished_a_turn = session.did_work and session.ending != "cut-off"
+        if thread.name or session.calls or session.prompts > 1 or has_finished_a_turn:
             return Choice(thread, "this session's thread", caller)
     return _newest(project)
 
@@ -95,7 +92,7 @@ def latest_transcript(project: Project) -> Transcript | None:
 
 
 def snapshot_called(project: Project, wanted: str) -> tuple[Thread, SnapshotInfo] | None:
-    """By its id, or by the start or end of it."""
+    """Return the snapshot whose id starts or ends with `wanted`, and its thread."""
     found = [
         (thread, head)
         for thread in project.threads
@@ -108,12 +105,12 @@ def snapshot_called(project: Project, wanted: str) -> tuple[Thread, SnapshotInfo
 
 
 def _worked_since(rival: float, so_far: Session) -> bool:
-    """Saves reading a long session to its end: no other can be later."""
+    """Return whether a session is already known to be the latest, so that its rest need not be read."""
     return bool(so_far.calls and so_far.updated and so_far.updated.timestamp() > rival)
 
 
 def _can_skip(transcript: Transcript, best: _Work, since: datetime) -> bool:
-    """Whether `best` wins without our reading the transcript, unless that has worked `since`."""
+    """Return whether `best` beats the transcript unread. One that changed after `since` may still win."""
     is_real, is_interactive, is_active = best.rank
     if not is_real or not is_active:
         return False
@@ -126,10 +123,10 @@ def _can_skip(transcript: Transcript, best: _Work, since: datetime) -> bool:
 def _newest(project: Project) -> Choice:
     found = _work_here(project)
     if not found:
-        return _elsewhere(project)
+        return _newest_on_branch(project)
     best = max(work.rank for work in found)
     found = sorted((work for work in found if work.rank == best), key=lambda work: work.at, reverse=True)
-    recent = [work for work in found if project.now() - work.at < _AT_ONCE]
+    recent = [work for work in found if project.now() - work.at < _RECENT]
     if len(recent) < 2:
         return found[0].chosen("the newest work in this worktree")
     stopped = [work for work in recent if work.session and work.session.ending == "limit"]
@@ -143,7 +140,9 @@ def _newest(project: Project) -> Choice:
         pauses = [head.id for head in work.thread.heads if head.trigger == "pause"]
         return bool(active and active.id == work.thread.id), max(pauses, default="")
 
-    if any(last_by_hand(favoured := max(recent, key=last_by_hand))):
+    favoured = max(recent, key=last_by_hand)
+    is_active, last_pause = last_by_hand(favoured)
+    if is_active or last_pause:
         return favoured.chosen(
             "of the threads that worked here within the hour, it was last paused or resumed"
         )
@@ -161,8 +160,10 @@ def _work_here(project: Project) -> list[_Work]:
         if not joined and unnamed_by_headless[transcript.headless] >= _SESSIONS_SEARCHED:
             continue  # No more than this are ever offered as choices.
         if best := max(found.values(), key=lambda work: (work.rank, work.at), default=None):
-            since = min(best.at, project.now() - _AT_ONCE)
-            if transcript.modified < since.timestamp() if joined else _can_skip(transcript, best, since):
+            since = min(best.at, project.now() - _RECENT)
+            is_older = transcript.modified < since.timestamp()
+            is_beaten = is_older if joined else _can_skip(transcript, best, since)
+            if is_beaten:
                 continue
         work = _unsaved_work(project, transcript)
         if work and not joined:
@@ -172,7 +173,7 @@ def _work_here(project: Project) -> list[_Work]:
     return list(found.values())
 
 
-def _elsewhere(project: Project) -> Choice:
+def _newest_on_branch(project: Project) -> Choice:
     branch = repository.current_branch(project.location.root) if project.location.git_folder else ""
     found = sorted(_saved_work(project), key=lambda work: (work.rank, work.at), reverse=True)
     for work in found:
@@ -201,7 +202,7 @@ def _called(project: Project, wanted: str) -> Choice:
 
 
 def _matches(project: Project, wanted: str) -> Iterator[tuple[str, list[_Work]]]:
-    """From the surest way to the loosest, and from the cheapest to the costliest."""
+    """Yield each way of matching, with the work that it finds. The surest and cheapest come first."""
     folded, saved = wanted.casefold(), _saved_work(project)
     yield "by its name", [work for work in saved if work.thread.name.casefold() == folded]
     yield f"its name starts with {wanted}", [w for w in saved if w.thread.name.casefold().startswith(folded)]
@@ -209,18 +210,20 @@ def _matches(project: Project, wanted: str) -> Iterator[tuple[str, list[_Work]]]
         f"it is on branch {wanted}",
         [work for work in saved if work.thread.branch == wanted and work.thread.name],
     )
-    if len(wanted) >= SHORTEST_PREFIX and wanted.replace("-", "").replace("_", "").replace(":", "").isalnum():
+    if len(wanted) >= SHORTEST_PREFIX and re.fullmatch(r"[\w:-]+", wanted):
         sessions = [_unsaved_work(project, transcript) for transcript in transcripts_called(project, wanted)]
         yield f"session {wanted} is on it", [work for work in sessions if work]
     newest = islice(transcripts_here(project), _SESSIONS_SEARCHED)
     every = [work for transcript in newest if (work := _unsaved_work(project, transcript))] + saved
     on_branch = [w for w in every if wanted in (w.thread.branch, w.session.branch if w.session else None)]
     yield f"it is on branch {wanted}", on_branch
-    fitting = [work for work in every if all(word in _about(project, work) for word in folded.split())]
+    fitting = [
+        work for work in every if all(word in _searchable_text(project, work) for word in folded.split())
+    ]
     yield "its goal has those words", [work for work in fitting if work.thread.name] or fitting
 
 
-def _about(project: Project, work: _Work) -> str:
+def _searchable_text(project: Project, work: _Work) -> str:
     goals = [item.text for item in current_notes(Contents(project, work.thread).items) if item.kind == "goal"]
     opening = [work.session.title, work.session.first_prompt] if work.session else []
     return " ".join([work.thread.name, work.thread.title, *goals, *opening]).casefold()

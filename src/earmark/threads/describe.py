@@ -33,7 +33,7 @@ def short_id(session: Session) -> str:
 
 
 def shortened(session_id: str) -> str:
-    """The end, because the ids of some agents start with the time."""
+    """Return the end of an id, because the ids of some agents start with the time."""
     return one_line(session_id)[-8:]
 
 
@@ -53,7 +53,7 @@ def describe_thread(thread: Thread, now: datetime) -> str:
 
 
 def tally(counts: dict[str, int]) -> str:
-    """Such as "2 rules, 1 decision, 14 other items"."""
+    """Return a text such as "2 rules, 1 decision, 14 other items"."""
     named = [counted(counts[kind], noun) for kind, noun in _TALLIED.items() if counts.get(kind)]
     others = sum(number for kind, number in counts.items() if kind not in _TALLIED)
     return ", ".join(named + ([counted(others, "other item" if named else "item")] if others else []))

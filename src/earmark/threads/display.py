@@ -42,7 +42,7 @@ def item_line(item: Item) -> str:
 
 
 def exchange_lines(events: list[ev.Event]) -> Iterator[str]:
-    """Indented, so that nothing said can pass for the next speaker."""
+    """Yield a turn's lines. Texts are indented, so that nothing said can pass for the next speaker."""
     for event in events:
         match event:
             case ev.Prompt() | ev.Reply() | ev.Proposal():

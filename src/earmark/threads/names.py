@@ -20,7 +20,7 @@ _SEARCHED_FOR_A_GOAL = 10
 
 
 def find_named(project: Project, name: str) -> Thread | None:
-    """By its exact name, now or in the past: whatever writes never guesses."""
+    """Return the thread that has or had exactly that name. Commands that write never guess."""
     found = project.threads.called(name)
     if len(found) > 1:
         found = [thread for thread in found if project.is_own(thread)] or found
@@ -103,7 +103,7 @@ def _should_take_title(thread: Thread) -> bool:
 
 
 def is_automatic(thread: Thread, session_key: str) -> bool:
-    """Whether this is still the session's own thread, which nobody has named by hand or joined."""
+    """Return whether this is still the session's own thread, which nobody has named or joined."""
     return automatic_id(session_key) in thread.ids and not thread.by_hand and thread.joined <= {session_key}
 
 
@@ -117,7 +117,7 @@ def join(project: Project, session_key: str, thread: Thread, *, merge: bool) -> 
 
 
 def set_status(project: Project, thread: Thread, status: Status | Phase) -> None:
-    """A phase is a kind of being active."""
+    """Record a new status or phase. A phase also makes the thread active."""
     phase = status if status in get_args(Phase) else None
     wanted = "active" if phase else status
     if thread.status != wanted or (phase and thread.phase != phase):
@@ -128,7 +128,7 @@ def move(
     project: Project, source: str, target: str, *, merge: bool = False, session: str | None = None
 ) -> Thread:
     """Rename a thread, merge it into another, or refile one of its sessions."""
-    # A rehearsal first, so that a refusal leaves the store as it is.
+    # A dry run first, so that a refusal leaves the store as it is.
     _move(project.dry_run(), source, target, merge, session)
     with project.writing():
         thread_id = _move(project, source, target, merge, session)

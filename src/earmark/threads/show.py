@@ -47,7 +47,7 @@ class Difference(Struct, frozen=True):
 
 
 def show(project: Project, wanted: str | None, *, everything: bool = False) -> Shown:
-    """`everything` adds the notes that were replaced or closed, and the messages that notes cover."""
+    """Return a thread, a snapshot or an item. `everything` adds old notes and covered messages."""
     if wanted and not names.find_named(project, wanted):
         if found := snapshot_called(project, wanted):
             return _snapshot(project, *found)
@@ -61,7 +61,7 @@ def show(project: Project, wanted: str | None, *, everything: bool = False) -> S
 
 
 def log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotReport]]:
-    """Newest first."""
+    """Return the thread meant and its snapshots, newest first."""
     choice = choose(project, wanted)
     if not choice.thread.heads:
         raise EarmarkError("Nothing of that work has been saved yet", way_out="Run `earmark pause` first")
@@ -81,26 +81,28 @@ def log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotRepo
 
 
 def diff(project: Project, first: str | None, second: str | None) -> Difference:
-    """Between two snapshots or threads; from a snapshot to now; or over a thread's last snapshot."""
+    """Compare two snapshots or threads, a snapshot with now, or a thread with its previous snapshot."""
     project, thread, choice = _thread(project, first)
     ids = [head.id for head in thread.heads]
     if second is None and not choice.until:
-        before = ids[-2] if ids[1:] else ""
+        before = ids[-2] if len(ids) > 1 else ""
         old = current_items(Contents(project, thread, until=before)) if before else []
     else:
-        before, old = (
-            choice.until or thread.name,
-            current_items(Contents(project, thread, until=choice.until)),
-        )
-    if second is not None:
+        before = choice.until or thread.name
+        old = current_items(Contents(project, thread, until=choice.until))
+    if second is None:
+        until = ""
+        after = ids[-1] if ids else thread.name
+    else:
         project, thread, choice = _thread(project, second)
-    until = choice.until if second is not None else ""
+        until = choice.until
+        after = until or thread.name
     was = {item.id: item for item in old}
     now = {item.id: item for item in current_items(Contents(project, thread, until=until))}
     return Difference(
         thread,
         before,
-        until or (thread.name if second is not None or not ids else ids[-1]),
+        after,
         added=[item for item in now.values() if item.id not in was],
         changed=[item for item in now.values() if was.get(item.id, item) != item],
         removed=[item for item in was.values() if item.id not in now],
@@ -108,7 +110,7 @@ def diff(project: Project, first: str | None, second: str | None) -> Difference:
 
 
 def exchange(project: Project, session: str, event_id: str) -> list[Event]:
-    """The turn that an event lies in: from the prompt before it to the next one."""
+    """Return the turn that an event is in: from the prompt before it to the next one."""
     events = [event for _, event in stored_events(project, project.threads.heads_of_session(session))]
     at = next((index for index, event in enumerate(events) if event.id == event_id), None)
     if at is None:
@@ -130,7 +132,7 @@ def _thread(project: Project, wanted: str | None) -> tuple[Project, Thread, Choi
 
 
 def _all_items(contents: Contents) -> list[Item]:
-    """In format 1 a session's items stood for its facts and messages, so those are not added."""
+    """Return all notes, facts and messages. A session of format 1 has its inferred items instead."""
     sessions = {session_key(snapshot) for snapshot in contents.snapshots if snapshot.excerpt}
     facts = fact_items(fact for fact in contents.facts if fact.session in sessions)
     messages = message_items(m for m in contents.conversation() if m.session in sessions) if sessions else []
@@ -165,7 +167,9 @@ def _item(project: Project, wanted: str) -> Shown | None:
     found: list[tuple[Contents, Item]] = []
     # Conversations cost the most to load, so they come last.
     for find in (stored_by_id, said_by_id):
-        for contents in searched if not found else ():
+        if found:
+            break
+        for contents in searched:
             found += [(contents, item) for item in find(wanted, contents)]
             if found and (wanted == found[0][1].id or contents.thread == current):
                 break

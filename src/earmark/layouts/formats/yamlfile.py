@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from earmark.model.limits import NESTING
-from earmark.model.nesting import too_deep
+from earmark.model.limits import NESTING, too_deep
 
 if TYPE_CHECKING:
     from ruamel.yaml import YAML
