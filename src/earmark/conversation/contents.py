@@ -50,7 +50,8 @@ class Contents:
             if not any(snapshot.excerpt for snapshot in snapshots):
                 facts = self._facts_of_format_1(session, snapshots)
             else:
-                facts = list(stored_facts(snapshots).values())
+                # Each excerpt is bounded alone. This makes many saves give the same facts as one.
+                facts = latest_facts(stored_facts(snapshots).values())
             retractions = [one for one in self._project.retractions if one.session == session]
             facts = legacy.without_retracted(facts, snapshots, retractions)
             found += [replace(fact, session=session) for fact in facts if not is_retracted(fact, retractions)]

@@ -57,7 +57,7 @@ def latest_facts(facts: Iterable[Fact]) -> list[Fact]:
     """Return the latest few of each kind, oldest first."""
     counts: Counter[str] = Counter()
     kept = []
-    for fact in sorted(facts, key=lambda fact: fact.at)[::-1]:
+    for fact in sorted(facts, key=lambda fact: (fact.at, type(fact).__name__))[::-1]:
         kind = "read" if isinstance(fact, File) and fact.change == "read" else type(fact).__name__.lower()
         counts[kind] += 1
         if counts[kind] <= _MOST_FACTS.get(kind, _MOST_OTHER_FACTS):
