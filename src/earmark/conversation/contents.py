@@ -33,6 +33,16 @@ class Contents:
         self.heads = [head for head in self.thread.heads if not until or head.id <= until]
         self._events: dict[str, list[tuple[str, Event]]] = {}
 
+    def with_retracted(self) -> "Contents":
+        """Return the same thread as if nothing had been retracted."""
+        contents = Contents(self._project, self.thread)
+        contents.heads, contents._retractions = self.heads, []
+        return contents
+
+    @cached_property
+    def _retractions(self) -> list[Retraction]:
+        return self._project.retractions
+
     @cached_property
     def snapshots(self) -> list[Snapshot]:
         return list(self._project.store.snapshots(self.heads))
@@ -40,7 +50,7 @@ class Contents:
     @cached_property
     def items(self) -> list[Item]:
         """The last version of each note, current or not, and of each item that format 1 inferred."""
-        return fold(self.snapshots, self._project.retractions)
+        return fold(self.snapshots, self._retractions)
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -52,7 +62,7 @@ class Contents:
             else:
                 # Each excerpt is bounded alone. This makes many saves give the same facts as one.
                 facts = latest_facts(stored_facts(snapshots).values())
-            retractions = [one for one in self._project.retractions if one.session == session]
+            retractions = [one for one in self._retractions if one.session == session]
             facts = legacy.without_retracted(facts, snapshots, retractions)
             found += [replace(fact, session=session) for fact in facts if not is_retracted(fact, retractions)]
         return sorted(found, key=lambda fact: fact.at)
@@ -106,7 +116,7 @@ class Contents:
 
     def _messages(self, wanted: set[str], *, whole: bool) -> list[Message]:
         cuts: defaultdict[tuple[str, str], list[Retraction]] = defaultdict(list)
-        for retraction in self._project.retractions:
+        for retraction in self._retractions:
             cuts[retraction.session, retraction.event].append(retraction)
         found: list[Message] = []
         for session, snapshots in self._by_session.items():

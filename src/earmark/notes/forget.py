@@ -97,7 +97,7 @@ def _matches(contents: Contents, item: str | None, match: str | None, *, purge: 
         )
     stored = fold(contents.snapshots)  # A purge reaches retracted items too.
     if item is not None:
-        return matching.items_called(item, stored) or matching.find_by_id(item, contents)
+        return matching.find_by_id(item, contents) or matching.find_by_id(item, contents.with_retracted())
     # In the conversation, the mask is enough: the rest of the sentence may still be wanted.
     wanted = " ".join((match or "").lower().split())
     return [
