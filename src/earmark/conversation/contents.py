@@ -33,6 +33,16 @@ class Contents:
         self.heads = [head for head in self.thread.heads if not until or head.id <= until]
         self._events: dict[str, list[tuple[str, Event]]] = {}
 
+    def with_retracted(self) -> "Contents":
+        """Return the same thread as if nothing had been retracted."""
+        contents = Contents(self._project, self.thread)
+        contents.heads, contents._retractions = self.heads, []
+        return contents
+
+    @cached_property
+    def _retractions(self) -> list[Retraction]:
+        return self._project.retractions
+
     @cached_property
     def snapshots(self) -> list[Snapshot]:
         return list(self._project.store.snapshots(self.heads))
@@ -40,7 +50,7 @@ class Contents:
     @cached_property
     def items(self) -> list[Item]:
         """The last version of each note, current or not, and of each item that format 1 inferred."""
-        return fold(self.snapshots, self._project.retractions)
+        return fold(self.snapshots, self._retractions)
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -50,8 +60,10 @@ class Contents:
             if not any(snapshot.excerpt for snapshot in snapshots):
                 facts = self._facts_of_format_1(session, snapshots)
             else:
-                facts = list(stored_facts(snapshots).values())
-            retractions = [one for one in self._project.retractions if one.session == session]
+                # Each excerpt is bounded alone. This makes many saves give the same facts as one.
+                facts = latest_facts(stored_facts(snapshots).values())
+            retractions = [one for one in self._retractions if one.session == session]
+            facts = legacy.without_retracted(facts, snapshots, retractions)
             found += [replace(fact, session=session) for fact in facts if not is_retracted(fact, retractions)]
         return sorted(found, key=lambda fact: fact.at)
 
@@ -104,7 +116,7 @@ class Contents:
 
     def _messages(self, wanted: set[str], *, whole: bool) -> list[Message]:
         cuts: defaultdict[tuple[str, str], list[Retraction]] = defaultdict(list)
-        for retraction in self._project.retractions:
+        for retraction in self._retractions:
             cuts[retraction.session, retraction.event].append(retraction)
         found: list[Message] = []
         for session, snapshots in self._by_session.items():
@@ -214,6 +226,9 @@ def _without_retracted(message: Message, retractions: Iterable[Retraction]) -> M
     for retraction in retractions:
         if retraction.kind in ("file", "command", "task"):
             continue  # Those hide a fact, not the words beside it.
+        start, end = retraction.span
+        if start == end and (start or retraction.kind == "stopped"):
+            continue  # Format 1 gave such spans to its own remarks on an event, which quote none of it.
         if retraction.span == (0, 0) or not (message := message.without(retraction.span)).pieces:
             return None
     return message
