@@ -1,24 +1,31 @@
-"""Sessions as events, for testing capture and the brief with no transcript."""
+"""Conversations for tests: as events with no transcript, and an agent's calls from inside a session."""
 
+import json
+import os
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from unittest.mock import patch
 
+from earmark.brief.build import count_turns
+from earmark.brief.input import BriefInput, Size
 from earmark.brief.render import render
-from earmark.brief.standing import standing
-from earmark.capture.reducer import CaptureState, capture
-from earmark.model.briefs import Subject
+from earmark.config import user_file
+from earmark.conversation.messages import MessageReader
+from earmark.mcp.calls import call_tool
 from earmark.model.events import Call, Context, Prompt, Reply, Result
-from earmark.model.items import Item, random_id
 from earmark.sessions.clean import clean_events
+from tests.transcripts import start
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
+FULL_NOTES = {"goal": "Match the invoices.", "rules": [], "stopped": "Half way.", "next": ["Round refunds."]}
+_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID", "gemini": "GEMINI_SESSION_ID"}
 
 
 class Dialogue:
     """Each step is ten seconds after the last."""
 
-    def __init__(self, session="claude:one", at=START):
-        self.session, self.at = session, at
-        self.events, self.others = [], []
+    def __init__(self):
+        self.at, self.events = START, []
         self.add(Context, cwd="/shop", branch="main")
 
     def add(self, shape, *fields, **named):
@@ -41,54 +48,19 @@ class Dialogue:
     def run(self, command, output="", outcome="ok"):
         return self.call("run", command).result(outcome, output)
 
-    def edit(self, path, action="edit"):
-        return self.call(action, path if path.startswith("/") else f"/shop/{path}").result()
+    def edit(self, path):
+        return self.call("edit", f"/shop/{path}").result()
 
-    def note(self, kind, *texts, source="agent", **fields):
-        self.at += timedelta(seconds=10)
-        event = random_id()
-        for place, text in enumerate(texts):
-            fields |= {"id": fields.pop("id", None) or random_id(), "span": (place, place)}
-            self.others.append(
-                Item(kind=kind, text=text, source=source, at=self.at, event=event, noted=True, **fields)
-            )
-            del fields["id"]
-        return self
-
-    def wait(self, **length):
-        self.at += timedelta(**length)
-        return self
-
-    def next_session(self):
-        later = Dialogue(f"{self.session}+", self.at + timedelta(minutes=30))
-        later.others = self.items()
-        return later
-
-    def items(self):
-        inferred = capture(CaptureState(session=self.session), clean_events(self.events)).items
-        return sorted(self.others + inferred, key=lambda item: (item.at, item.id))
-
-    def texts(self, kind):
-        return [item.text for item in standing(self.items()) if item.kind == kind]
-
-    def subject(self, **fields):
-        return Subject(**{"name": "vat", "items": self.items(), "now": self.at + timedelta(days=2), **fields})
-
-    def brief(self, budget=1500, **fields):
-        return render(self.subject(**fields), budget).text
-
-    def section(self, heading, **fields):
-        return (
-            self.brief(**fields)
-            .partition(f"\n## {heading}")[2]
-            .partition("\n")[2]
-            .partition("\n\n")[0]
-            .rstrip()
-        )
+    def brief(self, budget=None, *, max_bytes=None, **fields):
+        messages = []
+        MessageReader().read(clean_events(self.events), messages)
+        fields = {"name": "vat", "now": self.at + timedelta(days=2), **fields}
+        given = BriefInput(messages=messages, uncovered=count_turns(messages), **fields)
+        return render(given, Size(budget=budget, max_bytes=max_bytes)).text
 
 
 def working():
-    """A session with a goal and one finished turn."""
+    """Return a dialogue with one finished turn."""
     return (
         Dialogue()
         .user("Make checkout round VAT per line, the way the Dutch invoices do.")
@@ -98,7 +70,7 @@ def working():
 
 
 def busy(dialogue, turns):
-    """Adds turns that are each about something else."""
+    """Add turns that are each about something else."""
     for turn in range(turns):
         dialogue.user(f"Add the report{turn} export with the columns col{turn}a and col{turn}b.")
         dialogue.edit(f"reports/report{turn}.py")
@@ -107,3 +79,50 @@ def busy(dialogue, turns):
             f"The root cause of the gap{turn} was that loader{turn} skipped table{turn}."
         )
     return dialogue
+
+
+def worked(repo, prompt="Round the tax per line.", reply="Lines are rounded.", agent="claude", **options):
+    """Start a session on disk, with one finished turn."""
+    return start(agent, repo, **options).prompt(prompt).edit("vat.py").reply(reply)
+
+
+def from_now_on(session):
+    """Move the session's clock to the present, so that its next steps follow what earmark just saved."""
+    session.at = max(session.at, datetime.now(UTC))
+    return session
+
+
+def inside(session):
+    """Return a context in which commands run in the session's shell."""
+    return patch.dict(os.environ, {_VARIABLES[session.agent]: session.id})
+
+
+def tool(session, name, *, fails=False, **arguments):
+    """Return the answer of an MCP tool that the session calls."""
+    answer, failed = call_tool(name, {"session": session.key, **arguments}, {})
+    assert failed == fails, answer
+    return answer
+
+
+def pause_with_notes(session, thread="vat", **notes):
+    """Pause as the skill does: with full notes."""
+    return tool(session, "pause", thread=thread, notes=FULL_NOTES | notes)
+
+
+def notes_json(**notes):
+    return json.dumps(FULL_NOTES | notes)
+
+
+def headings(brief):
+    return [line.removeprefix("## ") for line in brief.splitlines() if line.startswith("## ")]
+
+
+def section(brief, heading):
+    return brief.partition(f"\n## {heading}\n")[2].partition("\n\n")[0]
+
+
+def configure(text):
+    """Write the user's config file."""
+    path = Path(user_file())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
