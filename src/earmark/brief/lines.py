@@ -31,7 +31,7 @@ HEADINGS = (
 )
 
 # First each of these gets up to its share of the room, so that none can crowd out another.
-_SHARES = {WARNINGS: 1.0, RULES: 0.4, GOAL: 0.1, STOPPED: 0.15, FACTS: 0.3, SINCE: 0.1, NEXT: 0.1, OPEN: 0.1}
+_SHARES = {WARNINGS: 1.0, FACTS: 0.3, RULES: 0.4, GOAL: 0.1, STOPPED: 0.15, SINCE: 0.1, NEXT: 0.1, OPEN: 0.1}
 # Then these are completed, and then all others take turns.
 _COMPLETED_FIRST = (RULES, GOAL, STOPPED, NEXT, OPEN)
 

@@ -29,7 +29,7 @@ _LEADS = {"question": "Question", "blocker": "Blocked", "task": "Task"}
 _IN_ORDER = (lines.GOAL, lines.RULES, lines.DONE, lines.NEXT, lines.OPEN)
 """Sections that are cut from their end. The others lose their oldest notes first."""
 _LONG_NOTE = 400
-_NO_QUOTES = str.maketrans('"“”', "'''")
+_NO_QUOTES = dict.fromkeys(map(ord, '"“”„«»＂'), "'")
 
 
 def note_lines(brief: BriefInput) -> Iterator[Line]:
@@ -63,7 +63,7 @@ def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
     colleague = brief.colleague(item.author) if item.author else ""
     if item.source == "user" and item.kind in ("rule", "goal", "stopped"):
         text = f'"{text}"'
-    elif text.startswith(('"', "“")):
+    elif re.match(r'\W*["“”„«»＂]', text):
         text = text.translate(_NO_QUOTES)
     if item.kind == "file":
         text = ": ".join(filter(None, [text, one_line(item.details.get("role", ""))]))

@@ -3,6 +3,8 @@
 import re
 from math import inf
 
+from msgspec.structs import replace
+
 from earmark.brief import conversation, lines
 from earmark.brief.facts import fact_lines
 from earmark.brief.input import CONVERSATION_BUDGET, MIN_BUDGET, NOTES_BUDGET, Brief, BriefInput, Size
@@ -68,6 +70,11 @@ def _within(brief: BriefInput, budget: float, most_for_notes: float) -> Brief:
             taken.pop()
         while picks and excess > 0:
             excess -= picks.pop().cost
+    # In a very small budget, the first and last lines alone may be too much.
+    if rendered.tokens > budget and (brief.title or brief.branch):
+        return _within(replace(brief, title="", branch=""), budget, most_for_notes)
+    if rendered.tokens > budget and brief.stored:
+        return _within(replace(brief, stored=False), budget, most_for_notes)
     return rendered
 
 
