@@ -10,6 +10,8 @@ _LONGEST = 400
 _END = re.compile(r"(?:(?<![\s.(]\w)(?<!^\d)(?<!^\d\d)\.|[!?])[\"')*`]{0,2}(?= )|[。！？]|$", re.MULTILINE)
 _FENCE = ("```", "~~~")
 _ENDING_LENGTH = 240
+_OPTION = re.compile(r"\W*(?:\d|[A-Da-d])[.)]\W")
+_OPTIONS_LENGTH = 700
 
 
 class Sentence(NamedTuple):
@@ -36,8 +38,16 @@ def sentences_of(message: Message) -> list[Sentence]:
 
 
 def ending_of(message: Message) -> list[Sentence]:
-    """Return the last sentence of a reply, with the one before it if both are short."""
-    last = [sentence for sentence in sentences_of(message) if not sentence.is_code][-2:]
+    """Return the last sentence of a reply, with the one before it if both are short.
+
+    A closing question keeps its numbered options, since the answer may be just a number.
+    """
+    prose = [sentence for sentence in sentences_of(message) if not sentence.is_code]
+    near = [sentence for sentence in prose if prose[-1].end - sentence.start <= _OPTIONS_LENGTH]
+    options = [index for index, sentence in enumerate(near) if _OPTION.match(sentence.text)]
+    if len(options) > 1 and ends_in_question(message):
+        return near[max(options[0] - 1, 0) :]
+    last = prose[-2:]
     return last if sum(len(sentence.text) for sentence in last) <= _ENDING_LENGTH else last[-1:]
 
 
