@@ -51,7 +51,7 @@ def advice_for_writer(project: Project, result: PauseResult) -> list[str]:
 
 def _about_full_notes(project: Project, result: PauseResult, thread: Thread) -> Iterator[str]:
     from earmark.brief.after_compaction import words_for_writer
-    from earmark.brief.build import build_brief
+    from earmark.brief.build import build_brief, with_settings
     from earmark.brief.input import NOTES_BUDGET, Size
 
     if result.cover.lacking:
@@ -59,17 +59,23 @@ def _about_full_notes(project: Project, result: PauseResult, thread: Thread) -> 
             "The notes are saved, but cover nothing yet: you can no longer see all that the user said. "
             "Read it below, then pause again with full notes that have every rule in it.\n"
         )
-        yield words_for_writer(project, thread.name, result.cover.lacking, max_bytes=_WORDS_BYTES).text
+        words = words_for_writer(project, thread.name, result.cover.lacking, max_bytes=_WORDS_BYTES)
+        yield words.text
+        if words.lacks_prompts:
+            yield f"That is not all of it. Before you pause again, read `earmark brief {thread.name} --full`."
         return
-    brief = build_brief(project, thread, Size())
+    size = with_settings(project, Size())
+    brief, budget = build_brief(project, thread, size), size.budget or NOTES_BUDGET
     if brief.notes_left_out:
         yield (
-            f"Not all of it fits in {NOTES_BUDGET:,} tokens: the brief leaves out "
+            f"Not all of it fits in {budget:,} tokens: the brief leaves out "
             f"{counted(brief.notes_left_out, 'note')}. Shorten the notes, or `drop` old ones (see `show`)."
         )
     elif not brief.uncovered:
-        yield f"The notes cover the whole thread. Its brief has {brief.tokens:,} of {NOTES_BUDGET:,} tokens."
-    if brief.uncovered:
+        yield f"The notes cover the whole thread. Its brief has {brief.tokens:,} of {budget:,} tokens."
+    if brief.uncovered and result.trigger == "note":
+        yield "The conversation stays in the brief. To stand in for it, give these notes to `pause`."
+    elif brief.uncovered:
         turns = counted(brief.uncovered, "turn")
         yield f"The brief also has {turns} that these notes' writer was not given. A resume gives them."
 
@@ -88,7 +94,9 @@ def _headline(project: Project, result: PauseResult, thread: Thread) -> str:
 def _details(result: PauseResult, thread: Thread, session: Session | None) -> Iterator[str]:
     notes = result.notes
     yield from _listed("Dropped", notes.dropped)
-    yield from _listed("Closed", [item for item in notes.closed if item.kind != "next"])
+    yield from _listed(
+        "Closed", [item for item in notes.closed if item.kind != "next" or item.source == "user"]
+    )
     yield from _listed("New", [item for item in notes.items if item.kind == "rule"])
     for step in [item for item in notes.items if item.kind == "next"][:1]:
         yield f"Next: {one_line(step.text, 200)}"

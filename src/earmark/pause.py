@@ -59,6 +59,7 @@ class PauseResult(Struct, frozen=True, kw_only=True):
     path: Path | None = None
     work: NewWork | None = None
     given: Notes = field(default_factory=Notes)
+    trigger: Trigger = "pause"
     notes: NewNotes = field(default_factory=NewNotes)
     cover: Cover = field(default_factory=Cover)
     left: Thread | None = None
@@ -159,6 +160,7 @@ def _compute(
         snapshots=snapshots,
         work=work,
         given=request.notes,
+        trigger=trigger,
         notes=replace(notes, items=labelled),
         cover=cover,
         left=destination.left,

@@ -15,10 +15,12 @@ from earmark.brief.input import Brief, BriefInput, Size
 from earmark.brief.tokens import estimate
 from earmark.conversation.contents import Contents
 from earmark.model.errors import EarmarkError, Warn
+from earmark.model.items import Item
 from earmark.model.notes import Notes
 from earmark.model.threads import Thread
 from earmark.notes import writer
-from earmark.notes.add import NewNotes, parse_notes, prepare_notes
+from earmark.notes.add import NewNotes, prepare_notes
+from earmark.notes.answers import notes_in_answer
 from earmark.notes.forget import retract
 from earmark.notes.matching import items_called
 from earmark.notes.verify import CHECKED
@@ -147,30 +149,32 @@ def _ask(project: Project, job: Job, agent: str, model: str) -> tuple[Notes, int
 
 
 def _notes_in(answer: str, agent: str) -> Notes:
-    """Models put a sentence or a fence around the object, however they are asked."""
-    way_out = "Nothing was changed. Try again, or give another --model"
-    start, end = answer.find("{"), answer.rfind("}")
     try:
-        notes = parse_notes(
-            (answer[start : end + 1] if 0 <= start < end else answer).encode(errors="replace")
-        )
+        return notes_in_answer(answer)
     except EarmarkError as error:
         raise EarmarkError(
-            f"{AGENTS[agent]} gave no usable notes. {redact(error.cause)}", way_out=way_out
+            f"{AGENTS[agent]} gave no usable notes. {redact(error.cause)}",
+            way_out="Nothing was changed. Try again, or give another --model",
         ) from error
-    if missing := notes.missing_keys:
-        raise EarmarkError(f"{AGENTS[agent]}'s notes lack {' and '.join(missing)}", way_out=way_out)
-    return notes
+
+
+def _id_of(reference: str, decisions: list[Item]) -> str:
+    """Return the id of the one decision with that label or id. Any other reference is left out."""
+    found = items_called(reference.strip("[] "), decisions)
+    return found[0].id if len(found) == 1 else ""
 
 
 def _save(project: Project, job: Job, notes: Notes, agent: str, used: int) -> Summary:
     contents = Contents(project, job.thread)
+    if any(snapshot.covers and snapshot.at >= job.as_of for snapshot in contents.snapshots):
+        # Full notes came in during the call. They know better what is still to be done.
+        notes = replace(notes, title="", next=[], questions=None, blockers=None, tasks=None)
     # Nobody is watching, so the writer may drop only what a session noted, and only by its id.
     own = [item for item in contents.items if item.source == "agent" or item.details.get(CHECKED)]
     drop = [item.id for wanted in notes.drop for item in items_called(wanted.strip("[]"), own)]
-    labels = {item.label for item in contents.items if item.label}
+    earlier = [item for item in contents.items if item.kind == "decision" and item.id not in drop]
     decisions = [
-        note if isinstance(note, str) or note.supersedes in labels else replace(note, supersedes="")
+        note if isinstance(note, str) else replace(note, supersedes=_id_of(note.supersedes, earlier))
         for note in notes.decisions
     ]
     new = prepare_notes(project, contents, replace(notes, drop=drop, decisions=decisions), as_of=job.as_of)

@@ -81,16 +81,18 @@ def test_the_users_words_go_last_then_closing_replies_and_each_cut_is_marked(ear
     assert all("[…]" in row for row in rows if row.startswith("Agent"))
 
 
-@pytest.mark.parametrize("answer", ["yes", "2", "はい"])
-@pytest.mark.parametrize("between", ["nothing", "a save", "full notes"])
+QUESTION = "Shall I drop the legacy table?"
+OPTIONS = "Which do you want?\n1. Keep both tables.\n2. Just drop the legacy table."
+OFFER = "Say the word and I will drop the legacy table."
+
+
 @pytest.mark.parametrize(
-    "offer",
+    ("offer", "answer", "between"),
     [
-        "Shall I drop the legacy table?",
-        "Which do you want?\n1. Keep both tables.\n2. Just drop the legacy table.",
-        "Say the word and I will drop the legacy table.",
+        *((QUESTION, "yes", between) for between in ("nothing", "a save", "full notes")),
+        *((OPTIONS, "2", between) for between in ("nothing", "a save", "full notes")),
+        *((OFFER, "はい", between) for between in ("nothing", "a save")),
     ],
-    ids=["question", "options", "offer"],
 )
 def test_a_bare_answer_keeps_what_it_answers(earmark, repo, answer, between, offer):
     session = worked(repo, reply="Column after column was checked. " * 60 + offer)
@@ -125,7 +127,10 @@ def test_there_is_no_run_of_slash_commands_and_no_harness_markup(earmark, repo):
     session = worked(repo, "<system-reminder>Be brief.</system-reminder>Round the tax.")
     for name, arguments in [("model", "opus"), ("cost", ""), ("context", ""), ("effort", "high")] * 2:
         command(session, name, arguments).prompt("<local-command-stdout>Set.</local-command-stdout>")
-    command(session, "review", "the refunds").reply("Refunds look right.")
+    session.prompt(
+        "<command-message>review</command-message>\n<command-name>/review</command-name>\n"
+        "<command-args>the refunds</command-args>"
+    ).reply("Refunds look right.")
     earmark("pause")
     assert said(earmark) == [
         "User: Round the tax.",

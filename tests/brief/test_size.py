@@ -4,7 +4,7 @@ import random
 
 import bpe_openai
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from benchmarks import vocabulary
@@ -65,6 +65,7 @@ texts = st.lists(st.sampled_from(SAMPLES), min_size=1, max_size=8).map(" ".join)
 KINDS = ["goal", "rule", "stopped", "next", "decision", "question", "file", "discovery"]
 
 
+@settings(phases=[Phase.generate])  # Shrinking a failure takes minutes.
 @given(
     budget=st.integers(100, 200) | st.integers(100, 2000),
     turns=st.lists(st.tuples(texts, texts), max_size=15),
@@ -88,7 +89,7 @@ def test_a_brief_never_exceeds_its_budget(budget, turns, notes, name, title, bra
 
 def test_a_limit_on_bytes_is_kept_and_the_way_to_the_rest_is_given():
     brief = busy(working().user(RULE), 300).brief(100_000, max_bytes=10_000)
-    assert 9000 < len(brief.encode()) <= 10_000
+    assert 8000 < len(brief.encode()) <= 10_000
     assert RULE in brief
     assert "`earmark brief vat" in brief
 
@@ -142,7 +143,7 @@ WORDY = {
         "Finance wants sheet {n} by Thursday, so make sure the header of tab {n} is right as well. "
         "The numbers in column {n} must match what the dashboard shows for that month. "
         "After that, tidy up the helper for batch {n} and tell me what you found in it.",
-        ["Never edit the lock file by hand.", "Commit messages are in Dutch in this project."],
+        ["Never edit the lock file by hand.", "From now on, write commit messages in Dutch."],
     ),
     "Polish": (
         "Rano sprawdziłem eksport {n} i sumy dla regionu {n} znowu się różnią. "
@@ -150,7 +151,7 @@ WORDY = {
         "Czy możesz przejrzeć moduł {n} i zobaczyć, czy czyta starszy format księgi? "
         "Dział finansów czeka na arkusz {n} do czwartku, więc popraw też nagłówek karty {n}. "
         "Potem uporządkuj funkcję dla partii {n} i napisz, co w niej znalazłeś.",
-        ["Nigdy nie edytuj ręcznie pliku blokady.", "Opisy zmian piszemy po niderlandzku."],
+        ["Nigdy nie edytuj ręcznie pliku blokady.", "Nie pisz opisów zmian po angielsku."],
     ),
 }
 

@@ -86,7 +86,12 @@ def test_the_writer_is_told_when_its_steps_replace_a_persons(earmark, repo):
 
 
 def test_rules_decisions_discoveries_and_dead_ends_last_until_dropped(earmark, repo):
-    lasting = {"rules": RULE, "decisions": "Use Decimal", "discoveries": "PDFs round up", "dead_ends": "Floats"}
+    lasting = {
+        "rules": RULE,
+        "decisions": "Use Decimal",
+        "discoveries": "PDFs round up",
+        "dead_ends": "Floats",
+    }
     texts = list(lasting.values())
     pause_with_notes(worked(repo, RULE), **{key: [text] for key, text in lasting.items()})
     session = next_session(repo)

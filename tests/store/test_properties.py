@@ -5,13 +5,13 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from earmark.model.briefs import Subject
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from earmark.agents import AGENTS
 from earmark.brief.render import render
-from earmark.model.briefs import Subject
 from earmark.model.items import Item
 from earmark.model.records import Join, Merge, Name, Refile, Retraction, Snapshot, State, record_id
 from earmark.model.threads import info_of

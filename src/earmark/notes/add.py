@@ -1,5 +1,6 @@
 """Turning notes into items, checked against the thread. Nothing is written here."""
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,13 +11,14 @@ from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents
 from earmark.model.errors import EarmarkError
+from earmark.model.facts import Answered, Rejected
 from earmark.model.items import CLOSED, Item, Kind, Source, random_id
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, RuleNote, TaskNote, notes_from
 from earmark.model.text import one_line, strip_control_chars
 from earmark.notes import matching
-from earmark.notes.current import current_notes
-from earmark.notes.verify import UNKNOWN_PATHS, Verifier
+from earmark.notes.current import AS_MESSAGE, current_notes
+from earmark.notes.verify import CHECKED, UNKNOWN_PATHS, Verifier
 from earmark.project import TICK, Project
 from earmark.redact import redact
 from earmark.store.labels import Labeller
@@ -41,7 +43,7 @@ def parse_notes(data: bytes) -> Notes:
     from earmark.system.jsonc import JsonText
 
     try:
-        text = re.sub(r"\A```\w*|```\Z", "", data.decode("utf-8-sig").strip())
+        text = re.sub(r"\A```\w*|```\Z", "", data.decode(json.detect_encoding(data)).strip())
         if not text.strip():
             raise ValueError("there is nothing in them")
         return notes_from(JsonText(text).data)
@@ -73,7 +75,8 @@ def prepare_notes(
 
     written: list[Item] = []
     entries = [(source, random_id(), list(_entries(notes)))]
-    entries.append((project.note_source, random_id(), [("stopped", message, {})]))
+    marked = {"details": AS_MESSAGE} if project.note_source == "agent" else {}
+    entries.append((project.note_source, random_id(), [("stopped", message, marked)]))
     for writer, batch, batch_entries in entries:
         for kind, text, fields in batch_entries:
             if not (text := _clean(text)):
@@ -141,12 +144,23 @@ def _clean(value: Any) -> Any:
 
 def _dropped(notes: Notes, contents: Contents) -> list[Item]:
     """No note can hide a fact, so only notes and words of the conversation can be dropped."""
+    wanted = list(filter(str.strip, notes.drop))
+    if not wanted:
+        return []
+    choices = {(fact.session, fact.event) for fact in contents.facts if isinstance(fact, Answered | Rejected)}
     found: list[Item] = []
-    for words in filter(str.strip, notes.drop):
+    for words in wanted:
         meant = matching.find_by_id(words, contents, facts=False)
         meant = meant or matching.find_by_words(words, contents, facts=False)
-        found += matching.one_meaning(words, meant)
-    return list({item.id: item for item in matching.with_their_sources(found, contents)}.values())
+        droppable = [item for item in meant if (item.session, item.event) not in choices]
+        if meant and not droppable:
+            raise EarmarkError(
+                f"{one_line(words, 80)!r} is the user's answer or refusal, which no note can drop",
+                way_out="Note what holds now, or have the user run `earmark forget`",
+            )
+        found += matching.one_meaning(words, droppable)
+    found = matching.with_their_sources(found, contents)
+    return list({item.id: item for item in found if (item.session, item.event) not in choices}.values())
 
 
 def _merged_with_earlier(written: list[Item], known: list[Item], verifier: Verifier) -> list[Item]:
@@ -157,7 +171,8 @@ def _merged_with_earlier(written: list[Item], known: list[Item], verifier: Verif
     for item in written:
         old = earlier.get(_identity(item))
         is_repeated_rule = old and old.kind == "rule" and item.source == "agent" and old.source != "agent"
-        if old and (old.at > item.at or is_repeated_rule):
+        has_new_context = old and CHECKED in old.details and not item.details.items() <= old.details.items()
+        if old and (old.at > item.at or (is_repeated_rule and not has_new_context)):
             continue  # An agent that repeats a rule does not become its author.
         if item.source == "agent":
             item = verifier.verify(item)
@@ -174,7 +189,7 @@ def _identity(item: Item) -> tuple[str, str]:
 
 
 def _updated(old: Item, new: Item) -> Item:
-    outdated = {UNKNOWN_PATHS} if new.status == "blocked" else {UNKNOWN_PATHS, "blocked_by"}
+    outdated = {UNKNOWN_PATHS, *AS_MESSAGE} | (set() if new.status == "blocked" else {"blocked_by"})
     details = {name: text for name, text in old.details.items() if name not in outdated}
     return replace(
         new,
@@ -200,7 +215,8 @@ def _settled(
         if item.id in repeated or item.at > at or item.status == "done":
             continue
         is_replaced = item.source == "agent" and lists.get(item.kind) is not None
-        if is_replaced or (item.kind == "next" and not notes.next):
+        # New steps replace old ones by themselves. A person's are closed as well, so that the answer names them.
+        if is_replaced or (item.kind == "next" and (not notes.next or item.source == "user")):
             closed.append(replace(item, status=CLOSED, author="", label=""))
         elif item.kind in lists:
             still_open.append(item)

@@ -8,6 +8,9 @@ from earmark.conversation.contents import Contents
 from earmark.conversation.items import fact_items, message_items
 from earmark.model.items import CLOSED, SUPERSEDED, Item
 
+AS_MESSAGE = {"given_as": "message"}
+"""The details of a `pause -m` message that came through an agent's shell."""
+
 
 def current_notes(items: Iterable[Item]) -> list[Item]:
     """Return the notes that hold, oldest first. A decision that was replaced stays, marked as superseded."""
@@ -55,9 +58,13 @@ def _last_written(notes: list[Item], kind: str) -> list[Item]:
 
 
 def _stopping_points(notes: list[Item]) -> list[Item]:
-    """A person's message stands beside the agent's last report. Any later one replaces the message."""
+    """A message stands beside the agent's last report. Any later one replaces the message."""
     last = _last_written(notes, "stopped")
-    if not last or last[-1].source != "user":
+    if not last or not _is_message(last[-1]):
         return last
-    reports = _last_written([item for item in notes if item.source != "user"], "stopped")
+    reports = _last_written([item for item in notes if not _is_message(item)], "stopped")
     return [*(item for item in reports if item.source == "agent"), *last]
+
+
+def _is_message(item: Item) -> bool:
+    return item.source == "user" or AS_MESSAGE.items() <= item.details.items()

@@ -77,10 +77,18 @@ def find_by_words(words: str, contents: Contents, *, facts: bool = True) -> list
 
 
 def with_their_sources(items: list[Item], contents: Contents) -> list[Item]:
-    """Add the sentences that a rule quotes, or it would live on in the conversation."""
-    rules = [item.text for item in items if item.kind == "rule" and item.noted]
-    prompts = [message for message in contents.conversation() if message.is_users] if rules else []
-    return items + [sentence for rule in rules for sentence in sentences_with(rule, prompts)]
+    """Add the sentences that a rule quotes or another note copies, or it would live on in the conversation."""
+    notes = [item for item in items if item.noted]
+    messages = contents.conversation() if notes else []
+    prompts = [message for message in messages if message.is_users]
+    sources = []
+    for note in notes:
+        if note.kind == "rule":
+            sources += sentences_with(note.text, prompts)
+        else:
+            found = sentences_with(note.text, messages)
+            sources += [one for one in found if comparable(one.text) == comparable(note.text)]
+    return items + sources
 
 
 def sentences_with(words: str, messages: Iterable[Message]) -> list[Item]:

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from earmark.conversation.calls import earmark_command
 from earmark.conversation.contents import Contents, session_key
 from earmark.git.run import ask_git
-from earmark.model.events import Call
+from earmark.model.events import Call, Result
 from earmark.model.facts import File
 from earmark.model.items import Item
 from earmark.model.messages import Message
@@ -21,6 +22,8 @@ CHECKED = "checked"
 UNKNOWN_PATHS = "unknown_paths"
 """The key in an item's details for the paths that it names, and that were not found."""
 _QUOTED_PATH = r"`((?:[\w.~@\[\]-]*/)+[\w.-]*\w\.[a-zA-Z]\w{0,5})(?::\d+)?`"
+_LETTER = r"[0-9a-z\u00df-\u00f6\u00f8-\u052f]"
+"""Latin, Greek or Cyrillic: of a script that puts spaces between words."""
 _ABOUT_THE_FUTURE = ("goal", "next", "task", "rule", "question")
 
 
@@ -47,17 +50,22 @@ class Verifier:
     def _user_said(self, rule: str) -> bool:
         words = comparable(rule).rstrip("!;:,")
         # Half a word is no quotation. Scripts without spaces have no such boundary.
-        pattern = re.compile(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])")
+        pattern = re.compile(rf"(?<!{_LETTER}){re.escape(words)}(?!{_LETTER})")
         return bool(words) and any(pattern.search(said) for said in self._users_words)
 
     def _is_known(self, path: str) -> bool:
         name = re.sub(r":[\d:,-]+$", "", path).removeprefix("./").removeprefix("~/").rstrip("/")
         if "\0" not in name and os.path.lexists(self._project.location.root / name):
             return True
-        name = name.partition("*")[0]
-        if any(name in fact.path for fact in self._contents.facts if isinstance(fact, File)):
-            return True
-        return name in self._session_text or f"/{name}" in self._tracked_files
+        start, wildcard, _ = name.partition("*")
+        # The end of a longer path counts, but not a part of a longer name.
+        pattern = re.compile(rf"(?<![\w-]){re.escape(start)}" + ("" if wildcard else r"(?![\w-])"), re.ASCII)
+        touched = "\n".join(fact.path for fact in self._contents.facts if isinstance(fact, File))
+        return bool(
+            pattern.search(touched)
+            or pattern.search(self._tracked_files)
+            or pattern.search(self._session_text)
+        )
 
     @cached_property
     def _messages(self) -> list[Message]:
@@ -74,12 +82,17 @@ class Verifier:
 
     @cached_property
     def _session_text(self) -> str:
-        texts = [message.text for message in self._messages]
+        """Without earmark's own calls and their answers, or notes would vouch for themselves."""
+        texts = [m.text for m in self._messages if m.role != "aside" and not m.follows_pause]
         for session in {session_key(snapshot) for snapshot in self._contents.snapshots}:
+            own_calls = set()
             for event in self._contents.events(session):
-                texts += (
-                    [event.target, event.text] if isinstance(event, Call) else [getattr(event, "text", "")]
-                )
+                if isinstance(event, Call) and earmark_command(event):
+                    own_calls.add(event.id)
+                elif isinstance(event, Call):
+                    texts += [event.target, event.text]
+                elif isinstance(event, Result) and event.call not in own_calls:
+                    texts.append(event.text)
         return "\n".join(texts)
 
     @cached_property
