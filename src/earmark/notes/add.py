@@ -215,7 +215,7 @@ def _settled(
         if item.id in repeated or item.at > at or item.status == "done":
             continue
         is_replaced = item.source == "agent" and lists.get(item.kind) is not None
-        # New steps replace old ones by themselves. A person's are closed as well, so that the answer names them.
+        # New steps replace old ones anyway. Closing a person's makes the answer name them.
         if is_replaced or (item.kind == "next" and (not notes.next or item.source == "user")):
             closed.append(replace(item, status=CLOSED, author="", label=""))
         elif item.kind in lists:

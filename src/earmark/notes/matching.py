@@ -77,7 +77,7 @@ def find_by_words(words: str, contents: Contents, *, facts: bool = True) -> list
 
 
 def with_their_sources(items: list[Item], contents: Contents) -> list[Item]:
-    """Add the sentences that a rule quotes or another note copies, or it would live on in the conversation."""
+    """Add the sentences that a rule quotes or a note copies, or it would live on in the conversation."""
     notes = [item for item in items if item.noted]
     messages = contents.conversation() if notes else []
     prompts = [message for message in messages if message.is_users]
