@@ -131,7 +131,7 @@ def _thread_rows(project: Project, threads: list[Thread]) -> Iterator[list[str]]
             Alert("⏸" if hold.held else ""),
             thread.name,
             Alert(holds.badge(hold, now)),
-            title,
+            one_line(thread.title, _TITLE_WIDTH) or title,
             agent,
             thread.branch,
             ago(now - last.worked) if last else "nothing saved",
