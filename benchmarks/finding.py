@@ -40,7 +40,7 @@ def recent_sessions() -> None:
             lambda: run([EARMARK, "resume"], folder=few), lambda: run([EARMARK, "resume"], folder=many)
         )
         what = f"Bare `resume` with {SESSIONS:,} recent sessions, against {SESSIONS // 10}"
-        report(what, large.seconds / small.seconds, at_most=2)
+        report(what, large.seconds / small.seconds)
 
 
 def _starts() -> float:

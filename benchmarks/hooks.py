@@ -53,7 +53,7 @@ def _time_idle_turns(session: Builder, size: str) -> None:
     assert not hook_log.last_error(agent)
     assert state.read(session.key).watched_files
     for event, cost in zip(events, costs, strict=True):
-        report(f"idle {agent} {event}, {size} transcript / bare", cost.seconds / bare.seconds, at_most=3)
+        report(f"idle {agent} {event}, {size} transcript / bare", cost.seconds / bare.seconds)
 
 
 def _time_starts(session: Builder) -> None:

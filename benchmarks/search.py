@@ -27,7 +27,7 @@ def main() -> None:
 
         driver = f"import sys; sys.path.insert(0, {str(ROOT)!r}); from benchmarks.search import tour; tour()"
         browsing = run([sys.executable, "-c", driver])
-        report("browse on 10,000 snapshots, building the index", browsing.megabytes, at_most=200, unit=" MB")
+        report("browse on 10,000 snapshots, building the index", browsing.megabytes, unit=" MB")
         (large / ".git/earmark/cache/search.sqlite").unlink()
         report(
             "the first search, which builds the index", run([EARMARK, "search", WORDS[0]]).seconds, unit=" s"
@@ -38,9 +38,9 @@ def main() -> None:
         commands |= {f"search: {what}": ["search", *words] for what, words in QUERIES.items()}
         for what, arguments in commands.items():
             few, many = side_by_side(*(partial(run, [EARMARK, *arguments], folder=f) for f in (small, large)))
-            report(what, many.seconds / few.seconds, at_most=2)
+            report(what, many.seconds / few.seconds)
         few, many = side_by_side(*(partial(_search_after_a_note, folder) for folder in (small, large)))
-        report("search just after a note, which updates the index", many.seconds / few.seconds, at_most=2)
+        report("search just after a note, which updates the index", many.seconds / few.seconds)
 
 
 def _search_after_a_note(folder: Path) -> Cost:

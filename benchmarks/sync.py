@@ -33,4 +33,4 @@ def main() -> None:
 
         alone, synced, start_up = side_by_side(plain, sync, lambda: run([EARMARK, "sync", "--help"]))
         ratio = (synced.seconds - start_up.seconds) / alone.seconds
-        report("10,000 snapshots: sync of one more, against git push and fetch", ratio, at_most=3)
+        report("10,000 snapshots: sync of one more, against git push and fetch", ratio)

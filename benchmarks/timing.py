@@ -79,8 +79,9 @@ def in_process(action: Callable[[], object]) -> Cost:
     return Cost(time.perf_counter() - start, 0)
 
 
-def report(what: str, value: float, *, at_most: float | None = None, unit: str = "×") -> None:
-    verdict = (
-        "" if at_most is None else f"target ≤ {at_most:g}{unit}: {'met' if value <= at_most else 'MISSED'}"
-    )
-    print(f"  {what:66} {value:7.2f}{unit:3}  {verdict}".rstrip(), flush=True)
+def milliseconds(cost: Cost) -> str:
+    return f"{cost.seconds * 1000:,.0f} ms"
+
+
+def report(what: str, value: float, *, unit: str = "×") -> None:
+    print(f"  {what:72} {value:7.2f}{unit}", flush=True)

@@ -145,6 +145,13 @@ WORDY = {
         "After that, tidy up the helper for batch {n} and tell me what you found in it.",
         ["Never edit the lock file by hand.", "From now on, write commit messages in Dutch."],
     ),
+    "English, with no word that marks a rule": (
+        "The totals for region {n} are off again, and I don't know why. "
+        "It only happens when a refund lands in week {n}, so make sure that loader {n} reads those. "
+        "The numbers in column {n} must match what the dashboard shows for that month. "
+        "After that, tidy up the helper for batch {n} and tell me what you found in it.",
+        ["The lock file is generated.", "Commit messages are in Dutch in this project."],
+    ),
     "Polish": (
         "Rano sprawdziłem eksport {n} i sumy dla regionu {n} znowu się różnią. "
         "Dzieje się tak, gdy zwrot trafia do tygodnia {n}. "

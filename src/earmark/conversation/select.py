@@ -27,6 +27,7 @@ _HALF_AGE = 6
 _HALF_DEPTH = 300
 """So many characters into a message, a sentence's priority is halved."""
 _SHORT_PROMPT = 24
+_OPENING_PROMPTS = 3
 _MISSES = 30
 
 # These choose among the sentences of prompts that do not fit, and nothing else. They label nothing.
@@ -95,6 +96,7 @@ class _Selection:
         self._taken: dict[int, set[int]] = {}
         self._weights: dict[int, float] = {}
         self._prompt_of: dict[int, int] = {}
+        self._opening: set[int] = set()
         self._last_report = -1
         self._weigh()
         self._prompts_fit = self._do_prompts_fit()
@@ -118,8 +120,9 @@ class _Selection:
             priorities = [_PROMPT + near for near in nearness]
         elif message.is_users:
             for number, sentence in enumerate(sentences):
-                if not sentence.is_code and re.search(_RULE_WORDS, sentence.text):
-                    priorities[number] = self._rule_priority(index, nearness[number])
+                opens_thread = index in self._opening and nearness[number] > 0.5
+                if opens_thread or (not sentence.is_code and re.search(_RULE_WORDS, sentence.text)):
+                    priorities[number] = self._lasting_priority(index, nearness[number])
         elif index == self._last_report:
             share = self._room * _LAST_REPORT_SHARE
             for number in sorted(range(len(sentences)), key=lambda number: -nearness[number]):
@@ -197,10 +200,12 @@ class _Selection:
             if message.role == "prompt":
                 self._prompt_of.update(dict.fromkeys(replies, index))
                 age, replied, replies = age + bool(replies), False, []
-        # The first request is what the rest grew from.
-        first = min((index for index in self._weights if self._messages[index].is_users), default=None)
-        if first is not None:
-            self._weights[first] = _WEIGHTS["user"]
+        # The first prompts set the terms that the rest works under, so theirs is the weight of the latest.
+        prompts = sorted(index for index in self._weights if self._messages[index].is_users)
+        self._opening = set(prompts[:_OPENING_PROMPTS])
+        for number, index in enumerate(prompts[: 2 * _HALF_AGE]):
+            early = _WEIGHTS["user"] * _OPENING_PROMPTS / max(_OPENING_PROMPTS, number + 1)
+            self._weights[index] = max(self._weights[index], early)
 
     def _do_prompts_fit(self) -> bool:
         left = self._room * (1 - _LAST_REPORT_SHARE * (self._last_report >= 0))
@@ -215,9 +220,11 @@ class _Selection:
                         return False
         return True
 
-    def _rule_priority(self, index: int, nearness: float) -> float:
-        """A rule does not age. But deep inside a long prompt, such words are more often pasted than typed."""
-        return _RULE + nearness if nearness >= 0.25 else 2 * _WEIGHTS["user"] * nearness
+    def _lasting_priority(self, index: int, nearness: float) -> float:
+        """Deep inside a long prompt, words are more often pasted than typed."""
+        if nearness < 0.25:
+            return 2 * _WEIGHTS["user"] * nearness
+        return _RULE + nearness * self._weights[index] / _WEIGHTS["user"]
 
 
 def _nearness(sentence: Sentence, start: int, end: int) -> float:
