@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 
-from earmark.model.briefs import Subject
 from hypothesis import given
 from hypothesis import strategies as st
 

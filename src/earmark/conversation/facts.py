@@ -120,11 +120,14 @@ class FactReader(Struct, kw_only=True):
             is_command = outcomes.may_show_a_fact(call.target)
         if not (is_file or is_command or result.outcome == "rejected"):
             return
-        call = clean(call)
         if is_file:
-            self._file(result, call.target, _CHANGES[call.action], changes)
+            # A path that is remembered has been cleaned already, and most files come up again and again.
+            is_known = short_path(call.target, self.cwd) in self.files
+            self._file(
+                result, call.target if is_known else clean(call).target, _CHANGES[call.action], changes
+            )
             return
-        result = clean(result)
+        call, result = clean(call), clean(result)
         if result.outcome == "rejected":
             description, reason = describe_call(call, self.cwd), one_line(result.text, _TEXT_LENGTH)
             _put(changes, Rejected(event=result.id, at=result.at, description=description, reason=reason))

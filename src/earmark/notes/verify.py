@@ -57,15 +57,13 @@ class Verifier:
         name = re.sub(r":[\d:,-]+$", "", path).removeprefix("./").removeprefix("~/").rstrip("/")
         if "\0" not in name and os.path.lexists(self._project.location.root / name):
             return True
-        start, wildcard, _ = name.partition("*")
+        start, wildcard, _ = name.replace("\\", "/").partition("*")
         # The end of a longer path counts, but not a part of a longer name.
         pattern = re.compile(rf"(?<![\w-]){re.escape(start)}" + ("" if wildcard else r"(?![\w-])"), re.ASCII)
         touched = "\n".join(fact.path for fact in self._contents.facts if isinstance(fact, File))
-        return bool(
-            pattern.search(touched)
-            or pattern.search(self._tracked_files)
-            or pattern.search(self._session_text)
-        )
+        if pattern.search(touched.replace("\\", "/")) or pattern.search(self._tracked_files):
+            return True
+        return bool(pattern.search(self._session_text.replace("\\", "/")))
 
     @cached_property
     def _messages(self) -> list[Message]:

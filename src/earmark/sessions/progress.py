@@ -71,5 +71,7 @@ def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
 def _runs_earmark(call: ev.Call) -> bool:
     if "earmark" in call.tool:
         return True
+    if "earmark" not in call.target:
+        return False
     wanted = ("earmark pause", "earmark resume", "earmark brief", "earmark list", "skills/earmark")
     return call.action in ("run", "read", "other") and any(words in call.target for words in wanted)
