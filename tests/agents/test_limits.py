@@ -51,6 +51,64 @@ MESSAGES = [
     ("The usage limit has been reached", None),
     ("You've hit your limit · resets 3pm (Mars/Olympus_Mons)", None),
     ("You've hit your limit · resets Feb 31, 3pm", None),
+    # Teams, credits and caps
+    (
+        "You've hit your org's monthly spend limit · your session limit resets 4:10pm (Europe/Oslo)",
+        "2026-02-18 15:10",
+    ),
+    ("You've hit your channel's monthly spend limit.", None),
+    ("You're out of usage credits · resets 3pm", "2026-02-18 20:00"),
+    ("Your org is out of usage · contact your admin", None),
+    ("Your organization's usage credit cap is reached for this period.", None),
+    ("Your group's usage limit is set to $0", None),
+    ("Credit balance is too low", None),
+    ("Your workspace is out of credits. Add credits to continue.", None),
+    ("You hit your spend cap set by the owner of your workspace.", None),
+    ("Quota exceeded. Check your plan and billing details.", None),
+    ("You exceeded your current quota, please check your plan and billing details.", None),
+    (
+        "API Error: 400 You have reached your specified workspace API usage limits. "
+        "You will regain access on 2026-03-01 at 00:00 UTC.",
+        "2026-03-01 00:00",
+    ),
+    # Other providers
+    ("401 Insufficient balance. Manage your billing here", None),
+    ("unexpected status 402 Payment Required", None),
+    ("Budget has been exceeded! Current cost: 10.2", None),
+    (
+        "usage limit exceeded, 5-hour usage limit reached, resets at 2026-02-18T15:00:00Z (2056)",
+        "2026-02-18 15:00",
+    ),
+    ("Weekly/Monthly Limit Exhausted. It will reset at 2026-02-20T08:00:00.5+08:00", "2026-02-20 00:00"),
+    (
+        "You have exceeded the 5-hour usage quota. It will reset at 2026-02-18 23:00:00 +0800 CST.",
+        "2026-02-18 15:00",
+    ),
+    (
+        '429 Rate limit exceeded: free-models-per-day {"X-RateLimit-Reset":"1771459200000"}',
+        "2026-02-19 00:00",
+    ),
+    ("Rate limit reached on tokens per day. Please try again in 1h2m3.5s.", "2026-02-18 13:02:03.5"),
+    ("Quota exceeded for GenerateRequestsPerDayPerProject. Please retry in 23.1s.", None),
+    ('QUOTA_EXHAUSTED {"quotaResetDelay": "2h5m0s"}', "2026-02-18 14:05"),
+    (
+        "Usage limit reached. Your limit will reset at 2026-02-18 20:16:37 retry-after-ms=997000",
+        "2026-02-18 12:16:37",
+    ),
+    ("Weekly usage limit reached. Resets in 1 week 2hr 30min.", "2026-02-25 14:30"),
+    ("Monthly usage limit reached. It will reset in 1 month.", None),
+    # Other languages
+    ("已达到 5 小时的使用上限。您的限额将在 2026-02-18 23:00:00 (北京时间) 重置。", "2026-02-18 15:00"),
+    ("额度已用完，请 3小时20分钟后重试", "2026-02-18 15:20"),
+    ("余额不足或无可用资源包,请充值。", None),
+    ("使用量の上限に達しました。", None),
+    ("Has alcanzado tu límite de uso.", None),
+    ("Du hast dein Nutzungslimit erreicht.", None),
+    ("You've hit your usage limit. Try again at 2026年7月10日 下午7:52.", "2026-07-10 23:52"),
+    # Zones by name
+    ("Usage limit reached for gemini-3-pro. Access resets at 1:05 PM PST.", "2026-02-18 21:05"),
+    ("Usage limit reached for gemini-3-pro. Access resets at 1:05 PM CST.", "2026-02-18 19:05"),
+    ("Daily limit reached. Resets at 12:00 AM Pacific Time.", "2026-02-19 08:00"),
 ]
 
 
@@ -70,6 +128,15 @@ def test_a_limit_message_gives_its_reset(message, resets, marks, host_zone):
         "You have exhausted your capacity on this model. Your quota will reset after 540.2ms.",
         "429 Rate limit reached for gpt-5 on tokens per min. Please try again in 1.2s.",
         "Context limit reached",
+        "You have reached your context limit",
+        "You exceeded your current quota. Please retry in 23.1s.",
+        "Quota exceeded for quota metric 'Requests per minute'",
+        "Resource has been exhausted (e.g. check quota).",
+        "You've reached your concurrency limit",
+        "This request would exceed your account's rate limit. Please try again later.",
+        "exceeded retry limit, last status: 429 Too Many Requests",
+        "Disk quota exceeded (os error 122)",
+        "Your response exceeded the output token limit.",
         "",
     ],
 )
@@ -93,6 +160,23 @@ def test_a_clock_time_is_the_first_after_the_record_in_any_host_zone(zone, clock
     assert usage_limit(f"You've hit your limit · resets {clock}", id="e", at=utc(at)).resets == utc(resets)
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Usage limit reached for 5 hour. Your limit will reset at 2026-02-18 23:35:41",
+        "已达到 5 小时的使用上限。您的限额将在 2026-02-18 23:35:41 重置。",
+        "Daily limit reached. Your quota resets at 8:00 AM.",
+        "API Error: 429 You've hit your limit · resets 3pm",
+        "unexpected status 403: You've hit your usage limit. Try again at 7:58 PM.",
+        "Usage limit reached. It will reset at 2026-02-18 23:00 CST",
+        "You've hit your limit · resets 3pm IST",
+        "You've hit your limit · resets 3pm (server time)",
+    ],
+)
+def test_a_time_whose_zone_would_be_a_guess_is_no_reset(message):
+    assert usage_limit(message, id="e", at=AT).resets is None
+
+
 PIECES = [
     "resets ",
     "again in ",
@@ -104,6 +188,9 @@ PIECES = [
     " (",
     ")",
     "GMT+",
+    "2026-03-01T",
+    "retry-after: ",
+    "Z",
     "/",
     "d",
     "|",

@@ -1,82 +1,79 @@
-"""Reading an agent's usage-limit message, and when the limit ends.
+"""Recognising a usage limit in an error's message.
 
 Only for records that the agent marks as errors: people quote these messages in chat too.
 """
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta
 
+from earmark.agents.reset_times import reset_time, wait_in
 from earmark.model.events import Limit
-from earmark.model.times import CLOCK, LONGEST_WAIT, clock_time, days_meant, first_after
 
 THROTTLE = timedelta(minutes=2)
 """A wait no longer than this is the agent's to retry."""
 _LONGEST_MESSAGE = 2000
 
-_LIMIT = (
-    r"you['’]ve (?:hit|reached) your [\w .-]{0,40}limit|you['’]re out of (?:extra )?usage"
-    r"|(?:usage|hour|weekly|daily|monthly|session|opus) limit (?:has been )?reached"
-    r"|usage_limit_(?:reached|exceeded)"
-    r"|approaching your [\w -]{0,20}usage limit"
-    r"|exhausted your (?:capacity|daily quota)|free usage exceeded"
+_LIMIT_CODES = (
+    r"(?:usage|spend|credit|billing_hard)_limit_(?:reached|exceeded)|UsageLimitError"
+    r"|insufficient_(?:user_quota|balance|credits)|credits_depleted|billing_error|budget_exceeded"
+    r"|QUOTA_EXHAUSTED|AccountQuotaExceeded|Payment Required"
 )
-_UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
-_AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|[dhms])[a-z]{0,6}"
+_ALLOWANCE_USED_UP = (
+    r"(?:usage|hour|weekly|daily|monthly|session|opus|sonnet|spend|spending|credit|billing|key) "
+    r"(?:hard )?(?:limit|cap|quota)s? (?:has been |is |was )?(?:reached|exceeded|exhausted)"
+    r"|(?:hit|reached|exceeded|exhausted) (?:your|the|its) [\w '’.-]{0,40}"
+    r"(?:usage|hour|weekly|daily|monthly|spend|spending|credit) (?:limit|cap|quota)"
+    r"|approaching your [\w -]{0,20}usage limit|free usage exceeded|used your included [\w .]{0,20}usage"
+    r"|usage limit is set to \$0|usage allocation has been disabled"
+)
+_MONEY_USED_UP = (
+    r"out of (?:extra )?(?:usage|credits)|insufficient (?:account )?(?:balance|credits?|funds)"
+    r"|balance (?:is )?(?:too low|insufficient)|requires more credits"
+    r"|credits (?:are |have been )?(?:depleted|exhausted|used up)"
+    r"|budget (?:has been )?exceeded|ExceededBudget"
+)
+# Chinese, Japanese, Korean, Spanish and Portuguese, French, German, Italian, Russian.
+_OTHER_LANGUAGES = (
+    r"(?:使用|用量|额度|額度|费用|消费)(?:上限|限额)|已达.{0,8}(?:费用|用量|使用)限制"
+    r"|(?:余额|餘額|额度|額度|配额).{0,4}(?:不足|用完|用尽|用盡|耗尽)"
+    r"|(?:利用|使用量?)の?(?:上限|制限)に(?:達|到達)|(?:残高|クレジット)が?不足"
+    r"|사용량? 한도|(?:잔액|크레딧)이? 부족"
+    r"|l[ií]mite de uso|(?:saldo|créditos) insuficiente"
+    r"|limite d['’]utilisation|(?:solde|crédits?) insuffisant"
+    r"|Nutzungslimit|limite di utilizzo|лимита? использования|недостаточно средств"
+)
+_LIMIT = "|".join([_LIMIT_CODES, _ALLOWANCE_USED_UP, _MONEY_USED_UP, _OTHER_LANGUAGES])
+
+# Providers use these words both for a limit and for a throttle.
+_QUOTA = (
+    r"you(?:['’]ve| have) (?:hit|reached) your [\w '’.-]{0,40}limit|exhausted your capacity"
+    r"|insufficient_quota|(?<!disk )quota (?:has been |is )?(?:exceeded|exhausted)"
+    r"|exceeded your (?:current )?quota"
+)
+_RATE_LIMIT = r"rate.?limit|too many requests|\b429\b"
+_DAILY = r"per.?day"
+_BRIEF = r"per.?(?:min|sec)|\b[RT]PM\b|concurren|(?:rate|context|context window) limit"
 
 
 def usage_limit(text: str, *, id: str, at: datetime) -> Limit | None:
     """Return the limit that a message written `at` reports; None for a throttle or any other error."""
     message = text[:_LONGEST_MESSAGE]
-    if not re.search(_LIMIT, message, re.IGNORECASE):
+
+    def says(pattern: str) -> bool:
+        return re.search(pattern, message, re.IGNORECASE) is not None
+
+    if says("not your usage limit"):
         return None
-    wait = _wait_in(message)
-    if wait is not None and wait <= THROTTLE and "exhausted your capacity" in message:
+    if says(_LIMIT):
+        return Limit(id, at, message, reset_time(message, at))
+    if not says(_QUOTA) and not says(_RATE_LIMIT):
         return None
-    try:
-        resets = _timestamp_in(message)
-        if resets is None:
-            resets = _clock_time_in(message, at) if wait is None else at + wait
-    except (ValueError, OverflowError, LookupError, OSError):  # no such day, hour or zone
-        resets = None
-    if resets and abs(resets - at) > LONGEST_WAIT:
-        resets = None
-    return Limit(id=id, at=at, text=message, resets=resets.astimezone(UTC) if resets else None)
-
-
-def _timestamp_in(message: str) -> datetime | None:
-    found = re.search(r"(?:reached\||resets_at\W{1,5})(\d{10})\b", message)
-    return datetime.fromtimestamp(int(found[1]), UTC) if found else None
-
-
-def _wait_in(message: str) -> timedelta | None:
-    if found := re.search(r"resets_in_seconds\W{1,5}(\d{1,9})\b", message):
-        return timedelta(seconds=int(found[1]))
-    if found := re.search(
-        rf"(?:again|resets?|retrying) (?:in|after) ((?:{_AMOUNT},? ?(?:and )?){{1,5}})", message
-    ):
-        seconds = sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, found[1]))
-        return timedelta(seconds=min(seconds, 2 * LONGEST_WAIT.total_seconds()))
-    return None
-
-
-def _clock_time_in(message: str, at: datetime) -> datetime | None:
-    """Return the first moment after the message that fits its clock time, and its day if it gives one."""
-    found = re.search(r"(?:resets?|again at)\b(.{1,100})", message, re.IGNORECASE)
-    clock = found and re.search(CLOCK, found[1], re.IGNORECASE)
-    if not found or not clock:
-        return None
-    zone = _zone_in(found[1][clock.end() :])
-    days = days_meant(found[1][: clock.start()].lower(), at.astimezone(zone).date())
-    # Messages leave out the seconds, so this very minute still counts.
-    return first_after(at - timedelta(minutes=1), days, clock_time(clock), zone)
-
-
-def _zone_in(text: str) -> tzinfo | None:
-    if found := re.match(r"\.? ?\(?(?:GMT|UTC)(?:([+-])(\d\d?)(?::?(\d\d))?)?\b", text):
-        offset = timedelta(hours=int(found[2] or 0), minutes=int(found[3] or 0))
-        return timezone(-offset if found[1] == "-" else offset)
-    if found := re.match(r"\.? ?\((\w+(?:/[\w+-]+)+)\)", text):
-        from zoneinfo import ZoneInfo
-
-        return ZoneInfo(found[1])
-    return None
+    resets = reset_time(message, at)
+    if resets and resets - at > THROTTLE:
+        return Limit(id, at, message, resets)
+    if says(_DAILY):
+        # Google suggests a retry within seconds even when the day's quota is gone.
+        return Limit(id, at, message)
+    wait = wait_in(message)
+    is_throttle = not says(_QUOTA) or says(_BRIEF) or (wait is not None and wait <= THROTTLE)
+    return None if is_throttle else Limit(id, at, message, resets)
