@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from earmark.agents.codex.records import Record
+from earmark.agents.codex.records import Record, name_for_shape
 from earmark.agents.codex.sessions import find_rollout
 from earmark.agents.jsonl import read_first_records, read_record_at, read_records
+from earmark.agents.not_understood import NotUnderstood
 from earmark.model.errors import Warn
 from earmark.model.sessions import Cursor
 
@@ -39,7 +40,7 @@ class History:
     """Offsets run on from one rollout to the next, so that an event's id outlives an undo."""
 
     def __init__(self, path: str, warn: Warn) -> None:
-        self._path, self._warn = path, warn
+        self._path, self.warn = path, warn
         self._earlier: list[_EarlierRollout] = []
         visited = {path}
         while base := _history_base(path):
@@ -54,13 +55,16 @@ class History:
         start = 0
         for path, end in self._earlier:
             if cursor.offset == 0:  # Otherwise the first read has been through them.
-                for offset, record in read_records(path, Cursor(), Record, self._warn, known_types):
+                for offset, record in read_records(path, Cursor(), Record, self.warn, known_types):
                     if offset >= end:
                         break
                     yield start + offset, record
             start += end
-        for offset, record in read_records(self._path, cursor, Record, self._warn, known_types):
+        for offset, record in read_records(self._path, cursor, Record, self.warn, known_types):
             yield start + offset, record
+
+    def not_understood(self, what: str, name: str) -> None:
+        self.warn(NotUnderstood("codex", f"{what} {name_for_shape(name)}"))
 
     def read_record_at(self, offset: int, shape: type[T]) -> T | None:
         for path, end in self._earlier:

@@ -2,65 +2,51 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec import Raw, Struct
 
+from earmark.agents.codex import record_types as types
+from earmark.agents.codex import user_events
 from earmark.agents.codex.history import History
-from earmark.agents.codex.records import Failure, Metadata, Payload, PayloadType, RateLimits, Record
+from earmark.agents.codex.records import (
+    Compacted,
+    Failure,
+    LimitWindow,
+    Metadata,
+    Payload,
+    PayloadType,
+    RateLimits,
+    Record,
+    Review,
+    Speech,
+    TokenCount,
+)
 from earmark.agents.codex.sessions import home_of
 from earmark.agents.codex.tools import (
-    ToolState,
     answer_events,
     call_events,
     completed_item_events,
     output_events,
     subagent_result_events,
 )
-from earmark.agents.decoding import decode, decode_text, decode_texts, epoch_time
+from earmark.agents.decoding import NULL, decode, decode_text, epoch_time, parse_time
 from earmark.agents.jsonl import continues
-from earmark.agents.prompts import inside, prompts_in, without_blocks
-from earmark.agents.reading import MAX_REMEMBERED, error_event
+from earmark.agents.prompts import inside, without_blocks
+from earmark.agents.reading import error_event
 from earmark.model.errors import Warn
-from earmark.model.events import Call, Compaction, Event, Interrupt, Limit, Proposal, Reply, Result, Rewind
+from earmark.model.events import Call, Compaction, Context, Event, Interrupt, Limit, Proposal, Reply, Result
 from earmark.model.sessions import Cursor, Transcript
+from earmark.model.times import LONGEST_WAIT
 
 __all__ = ["continues", "read_events"]
 
-_CALLS = {"function_call", "custom_tool_call", "local_shell_call"}
-_OUTPUTS = {"function_call_output", "custom_tool_call_output"}
-_ITEMS = {"message", "agent_message", "web_search_call", *_CALLS, *_OUTPUTS}
-_EVENTS = {
-    "item_completed",
-    "patch_apply_end",
-    "token_count",
-    "task_complete",
-    "turn_aborted",
-    "error",
-    "thread_rolled_back",
-    "thread_name_updated",
-}
-_PAYLOAD_TYPES = {"response_item": _ITEMS, "event_msg": _EVENTS, "retained_context": {"verified_answer"}}
-_UNTYPED_PAYLOADS = {"session_meta", "turn_context", "compacted"}
-# Codex sends its own text in the user's name, each piece wrapped whole in a tag such as <turn_aborted>.
-_ADDED_BY_CODEX = r"(?s)<([a-z]+_\w+|skill|permissions|heartbeat)[ >].*</\1[ \w]*>|</?image\b[^>]*>"
-_NOT_TYPED = ("# AGENTS.md instructions", "Warning: apply_patch was", "Warning: The maximum number of")
-_APPROVAL = (
-    r"PLEASE IMPLEMENT THIS PLAN:\s*|Implement the (proposed )?plan\.$"
-    r"|A previous agent produced the plan below.*\s*"
-)
-_GOAL = r'<codex_internal_context source="user_goal">\nUser set the goal: (".*")'
-_REQUEST = "## My request for Codex:"
+# A field that messages have, words with a space between them, or a character that is not ASCII.
+_MAY_HOLD_CONVERSATION = rb'"(?:role|text|content|messages?)": ?["\[{]|\w \w|[\x80-\xff]|\\u'
 
 
-class _State(ToolState, Struct):
-    turns: list[str] = []
-    """The first event of each recent user message."""
-    working: bool = False
-    """The model has made a call, and has yet to end its turn."""
-    proposal: int | None = None
-    """The offset of the reply that holds the plan that waits for approval."""
+class _State(user_events.UserState, Struct):
     resets: datetime | None = None
     """When the usage limits that are used up end."""
     stopped: bool = False
@@ -78,46 +64,111 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
     name = _thread_name(transcript)
     if cursor.offset:
         yield from state.context_changes(f"name/{cursor.offset}", title=name)
-    for offset, record in history.records(cursor, _UNTYPED_PAYLOADS | _PAYLOAD_TYPES.keys()):
-        state.set_time(record.timestamp)
-        if record.type in _ITEMS:  # The first rollouts had no envelope.
-            item = history.read_record_at(offset, Payload)
-        elif _is_wanted(record):
-            item = decode(record.payload, Payload)
-        else:
+    for offset, record in history.records(cursor, types.WITHOUT_PAYLOAD_TYPE | types.PAYLOAD_TYPES.keys()):
+        wanted = _wanted_type(record, offset, history)
+        if wanted or not record.type:  # In the first rollouts, only the header has a time.
+            state.set_time(record.timestamp)
+        if not wanted:
             continue
+        if wanted == "token_count":
+            _note_limits(state, (decode(record.payload, TokenCount) or TokenCount()).rate_limits)
+            continue
+        if record.type in types.ITEMS:  # The first rollouts had no envelope.
+            item = history.read_record_at(offset, Payload)
+        else:
+            item = decode(record.payload, Payload)
         if item is None:
             warn(f"Skipped a damaged record at byte {offset:,} of {transcript.path}")
-        elif record.type == "compacted":
-            yield Compaction(str(offset), state.at, item.message)
-        elif record.type in _UNTYPED_PAYLOADS:
-            branch = item.git.branch if item.git else None
-            yield from state.context_changes(str(offset), cwd=item.cwd, branch=branch or "", title=name)
-        elif record.type == "retained_context":
-            yield from answer_events(state, item)
-        elif record.type == "event_msg":
-            yield from _status_events(state, item, str(offset))
-        else:
-            yield from _item_events(state, item, record.metadata, offset, history)
+            continue
+        if state.lone_copy is not None and _follows_a_prompt(item):
+            yield from user_events.lone_copy_events(state, state.lone_copy, history)
+        is_turn_empty = state.turns and not state.turns[-1] and item.type != "thread_rolled_back"
+        for event in _record_events(state, record, item, offset, history, name):
+            if is_turn_empty and not state.turns[-1] and not isinstance(event, Context):
+                state.turns[-1] = event.id
+            yield event
     state.save(cursor)
 
 
-def _is_wanted(record: Record) -> bool:
-    """Return whether the payload is of a type that is read, without decoding the rest of it."""
-    if record.type not in _PAYLOAD_TYPES:
-        return record.type in _UNTYPED_PAYLOADS
-    payload = decode(record.payload, PayloadType)
-    return payload is not None and payload.type in _PAYLOAD_TYPES[record.type]
+def _wanted_type(record: Record, offset: int, history: History) -> str:
+    """Return a record's type if it is one that is read, without decoding the rest. Warn of unknown ones."""
+    if record.type in types.PAYLOAD_TYPES:
+        payload = decode(record.payload, PayloadType)
+        payload_type = payload.type if payload else ""
+        if payload_type in types.PAYLOAD_TYPES[record.type]:
+            return payload_type
+        if payload_type not in types.SKIPPED and _may_hold_conversation(record.payload):
+            history.not_understood(f"{record.type} of type", payload_type)
+    elif record.type in types.WITHOUT_PAYLOAD_TYPE or record.type in types.ITEMS:
+        return record.type
+    elif record.type not in types.SKIPPED:
+        has_payload = record.payload != NULL
+        # In the first rollouts, the header and the marks between turns have neither type nor payload.
+        if has_payload or record.type:
+            content = record.payload if has_payload else history.read_record_at(offset, Raw)
+            if _may_hold_conversation(content or NULL):
+                history.not_understood("record of type", record.type)
+    return ""
+
+
+def _may_hold_conversation(content: Raw) -> bool:
+    return re.search(_MAY_HOLD_CONVERSATION, memoryview(content)) is not None
+
+
+def _follows_a_prompt(item: Payload) -> bool:
+    """Return whether a record comes too late for the model's copy of the last prompt to be still to come."""
+    if item.role == "assistant" or item.type in types.CALLS or item.type in types.TURN_ENDS:
+        return True
+    return _is_copy_for_display(item)
+
+
+def _is_copy_for_display(event: Payload) -> bool:
+    return event.type == "user_message" or (event.item is not None and event.item.type == "UserMessage")
+
+
+def _record_events(
+    state: _State, record: Record, item: Payload, offset: int, history: History, title: str
+) -> Iterable[Event]:
+    if record.type == "event_msg":
+        return _status_events(state, item, record.payload, offset, history)
+    if record.type == "compacted":
+        return _compaction_events(state, item.message, record.payload, str(offset), history)
+    if record.type in types.WITHOUT_PAYLOAD_TYPE:
+        branch = item.git.branch if item.git else None
+        return state.context_changes(str(offset), cwd=item.cwd, branch=branch or "", title=title)
+    if record.type == "retained_context":
+        return answer_events(state, item)
+    if record.type == "realtime_item":
+        speech = decode(record.payload, Speech)
+        if speech is None:
+            history.not_understood("realtime_item of type", item.type)
+        return user_events.speech_events(state, speech, str(offset)) if speech else []
+    return _item_events(state, item, record.metadata, offset, history)
+
+
+def _compaction_events(
+    state: _State, summary: str, payload: Raw, id: str, history: History
+) -> Iterator[Event]:
+    if not state.turns:
+        # A fork may start here. Then its earlier prompts are only among those that the compaction keeps.
+        kept = (decode(payload, Compacted) or Compacted()).replacement_history or []
+        for number, raw in enumerate(kept):
+            item = decode(raw, Payload)
+            if item and item.role == "user":
+                events = user_events.message_events(state, item, f"{id}/kept/{number}", history)
+                yield from (event for event in events if not (summary and isinstance(event, Compaction)))
+        state.copies_due = 0
+    yield Compaction(id, state.at, user_events.summary_in(summary))
 
 
 def _item_events(
     state: _State, item: Payload, metadata: Raw, offset: int, history: History
 ) -> Iterable[Event]:
     id = str(offset)
-    if item.type in _CALLS:
+    if item.type in types.CALLS:
         state.working = True
         return call_events(state, item, id, offset)
-    if item.type in _OUTPUTS:
+    if item.type in types.OUTPUTS:
         return output_events(state, item, history)
     if item.type == "web_search_call":
         action = decode(item.action, dict[str, Any]) or {}
@@ -128,52 +179,16 @@ def _item_events(
         heading, _, report = decode_text(item.content).partition("Payload:\n")
         return subagent_result_events(state, item.author, report) if "FINAL_ANSWER" in heading else []
     if item.role == "user":
-        return _user_events(state, item, id, history)
-    if item.role == "assistant" and not (decode(metadata, Metadata) or Metadata()).compaction_output:
-        return _assistant_events(state, decode_text(item.content), offset)
+        events = user_events.message_events(state, item, id, history)
+        if events:
+            state.stopped = False
+        return events
+    if item.role == "assistant":
+        is_summary = (decode(metadata, Metadata) or Metadata()).compaction_output
+        return [] if is_summary else _assistant_events(state, decode_text(item.content), offset)
+    if item.role not in ("developer", "system"):
+        history.not_understood("message with the role", item.role)
     return []
-
-
-def _user_events(state: _State, item: Payload, id: str, history: History) -> list[Event]:
-    texts = [text.strip() for text in decode_texts(item.content)]
-    first = texts[0] if texts else ""
-    if first.startswith("<subagent_notification>"):
-        return _notification_events(state, first)
-    if first.startswith("<codex_delegation>"):
-        # Another agent wrote this task: it says what the session is for, but sets no rule of the user's.
-        return [Proposal(id, state.at, inside(first, "input"), "approved")]
-    if goal := re.match(_GOAL, first):
-        return [*prompts_in(decode(goal[1].encode(), str) or goal[1], id, state.at, command="goal")]
-    kinds = item.origins.content_item_kinds if item.origins else None
-    if kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds):
-        return []
-    text = _typed_text(texts)
-    events: list[Event] = [*prompts_in(text, id, state.at, mid_turn=state.working)]
-    if approval := re.match(_APPROVAL, text):
-        plan = text[approval.end() :] or _pending_plan(state, history)
-        if plan:
-            events = [Proposal(id, state.at, plan, "approved")]
-    if events:
-        state.turns = [*state.turns, id][-MAX_REMEMBERED:]
-        state.stopped = False
-    return events
-
-
-def _typed_text(texts: list[str]) -> str:
-    """Return the user's own words among the texts of a message."""
-    text = "\n".join(
-        text for text in texts if not text.startswith(_NOT_TYPED) and not re.fullmatch(_ADDED_BY_CODEX, text)
-    )
-    has_editor_context = text.startswith("#") and _REQUEST in text
-    return text.rpartition(_REQUEST)[2] if has_editor_context else text
-
-
-def _notification_events(state: _State, text: str) -> list[Event]:
-    notification = decode(inside(text, "subagent_notification").encode(), dict[str, Any]) or {}
-    subagent = notification.get("agent_path") or notification.get("agent_id")
-    status = notification.get("status")
-    report = " ".join(map(str, status.values())) if isinstance(status, dict) else ""
-    return subagent_result_events(state, str(subagent), report)
 
 
 def _assistant_events(state: _State, text: str, offset: int) -> Iterator[Event]:
@@ -187,26 +202,36 @@ def _assistant_events(state: _State, text: str, offset: int) -> Iterator[Event]:
         yield Proposal(f"{offset}/plan", state.at, plan)
 
 
-def _pending_plan(state: _State, history: History) -> str:
-    """Read the plan that waits for approval again."""
-    record = None if state.proposal is None else history.read_record_at(state.proposal, Record)
-    item = record and decode(record.payload, Payload)
-    return inside(decode_text(item.content), "proposed_plan") if item else ""
-
-
-def _status_events(state: _State, event: Payload, id: str) -> Iterable[Event]:
+def _status_events(
+    state: _State, event: Payload, payload: Raw, offset: int, history: History
+) -> Iterable[Event]:
     """Return the events for one of Codex's own `event_msg` records."""
-    if event.type == "token_count":
-        if event.rate_limits:
-            state.resets = _reset_time(event.rate_limits)
-        return []
-    if event.type in ("item_completed", "patch_apply_end"):
-        return completed_item_events(state, event.item or event)
-    if event.type == "thread_name_updated":
+    id, item = str(offset), event.item or event
+    if event.type in types.TURN_ENDS:
+        return _turn_end_events(state, event, id)
+    if event.type in types.TURN_STARTS:
+        state.stopped = False
+    elif event.type == "thread_name_updated":
         return state.context_changes(id, title=event.thread_name or "")
-    state.working = False
+    elif event.type == "thread_goal_updated":
+        return user_events.goal_events(state, event.goal.objective if event.goal else "", id)
+    elif item.type in ("entered_review_mode", "EnteredReviewMode"):
+        review = decode(payload, Review) or Review()
+        return user_events.review_events(state, review.item or review, id)
+    elif _is_copy_for_display(event):
+        user_events.note_copy(state, offset)
+    elif event.item and item.type not in types.COMPLETED_ITEMS:
+        if _may_hold_conversation(payload):
+            history.not_understood("completed item of type", item.type)
+    else:
+        return completed_item_events(state, item)
+    return []
+
+
+def _turn_end_events(state: _State, event: Payload, id: str) -> list[Event]:
+    state.working, state.copies_due = False, 0
     if event.type == "thread_rolled_back":
-        return _roll_back(state, event.num_turns, id)
+        return user_events.undo_turns(state, event.num_turns, id)
     if event.type == "turn_aborted":
         return [Interrupt(id, state.at)]
     failure = Failure(event.message, event.codex_error_info) if event.type == "error" else event.error
@@ -216,28 +241,33 @@ def _status_events(state: _State, event: Payload, id: str) -> Iterable[Event]:
     return [_failure_event(state, failure, id)]
 
 
-def _reset_time(limits: RateLimits) -> datetime | None:
-    """Return when the last of the windows that are used up ends."""
-    ends = [
-        window.resets_at
-        for window in (limits.primary, limits.secondary)
-        if window and window.used_percent >= 100 and isinstance(window.resets_at, int | float)
-    ]
-    return epoch_time(max(ends, default=None))
+def _note_limits(state: _State, limits: RateLimits | None) -> None:
+    """Note when the last of the windows that are used up ends. A report without windows changes nothing."""
+    if not limits or not (limits.primary or limits.secondary or limits.individual_limit):
+        return
+    ends = []
+    for window in (limits.primary, limits.secondary, limits.individual_limit):
+        if window and (window.used_percent >= 100 or window.remaining_percent <= 0):
+            ends.append(_window_end(window, state.at))
+    state.resets = max(filter(None, ends), default=None)
 
 
-def _roll_back(state: _State, turns: int, id: str) -> list[Event]:
-    if turns <= 0 or not state.turns:
-        return []
-    undone = state.turns[-turns:]
-    del state.turns[-turns:]
-    return [Rewind(id, state.at, undone[0])]
+def _window_end(window: LimitWindow, at: datetime) -> datetime | None:
+    if isinstance(window.resets_at, int | float):
+        return epoch_time(window.resets_at)
+    if isinstance(window.resets_at, str):
+        return parse_time(window.resets_at)
+    seconds = window.resets_in_seconds
+    return at + timedelta(seconds=seconds) if seconds and 0 < seconds < LONGEST_WAIT.total_seconds() else None
 
 
 def _failure_event(state: _State, failure: Failure, id: str) -> Event:
-    resets = state.resets if state.resets and state.resets > state.at else None
+    code = failure.codex_error_info if isinstance(failure.codex_error_info, str) else ""
+    # A cap on an API key, a project or an organisation does not end with the plan's windows.
+    is_cap = code.endswith("spend_limit_exceeded")
+    resets = state.resets if state.resets and state.resets > state.at and not is_cap else None
     event = error_event(id, state.at, failure.message, resets)
-    if failure.codex_error_info == "usage_limit_exceeded" and not isinstance(event, Limit):
+    if (is_cap or code == "usage_limit_exceeded") and not isinstance(event, Limit):
         return Limit(id, state.at, failure.message, resets)
     return event
 

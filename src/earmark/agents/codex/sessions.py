@@ -1,5 +1,6 @@
 """Finding Codex's rollouts: `sessions/Y/M/D/rollout-<time>-<id>.jsonl`, compressed or archived too."""
 
+import heapq
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
+from msgspec.structs import replace
 
 from earmark.agents.decoding import NULL, decode, decode_text
 from earmark.agents.folders import (
@@ -16,6 +18,7 @@ from earmark.agents.folders import (
     file_transcript,
     list_folder,
     one_per_session,
+    path_spellings,
     read_start,
 )
 from earmark.agents.jsonl import read_first_records
@@ -25,12 +28,23 @@ _ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 _ID_LENGTH = 36
 _CWD = rb'"cwd": ?("(?:[^"\\]|\\.)*")'
 _OLD_CWD = r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)"
+# Where a command ran or a patch applied. Both stand inside a JSON string, so quotes are escaped.
+_WORKED_IN = (
+    rb"""workdir\\?"?: ?\\?["']([^"'\\]+)""",
+    rb"\*\*\* (?:Add|Update) File: ([^\"\\]+)/",
+)
+_RECENT_ROLLOUTS = 20
+_END_LENGTH = 128 * 1024
+_HELPER_THREADS = ("guardian_review", "memory_consolidation")
+_PROGRAMS = ("codex_exec", "codex_sdk_ts", "codex_python_sdk", "Claude Code")
 
 
 class _Meta(Struct):
     id: str = ""
     cwd: str = ""
     source: Any = ""
+    thread_source: Any = ""
+    originator: Any = ""
 
 
 class _Header(Struct):
@@ -38,6 +52,7 @@ class _Header(Struct):
     payload: _Meta | None = None
     # The first rollouts had no envelope: a header, and then bare items.
     id: str | None = None
+    timestamp: str = ""
     instructions: str | UnsetType | None = UNSET
     content: Raw = NULL
 
@@ -47,25 +62,41 @@ def home() -> Path:
 
 
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
+    """Yield the sessions that started in the folders, and those that have come to work there."""
     wanted = FolderSet(folders)
-    paths = list(_list_rollouts(home()))
-    # A compressed rollout is ten times as slow to open, so Codex's index is asked first.
-    indexed = _indexed_folders() if any(path.endswith(".zst") for path in paths) else {}
-    candidates = []
-    for path in paths:
-        folder = indexed.get(_rollout_id(path)) or _peek_at_folder(path)
-        if not folder or folder in wanted:
+    indexed = _indexed_folders()
+    candidates, elsewhere = [], {}
+    for path in _list_rollouts(home()):
+        latest = indexed.get(_session_id(path), "")
+        # A compressed rollout is ten times as slow to open, so for that the index is enough.
+        folder = latest if latest and path.endswith(".zst") else _peek_at_folder(path)
+        if not folder or folder in wanted or latest in wanted:
             candidates.append(_read_header(path, subagents=False))
-    return (session for session in _latest_rollouts(candidates) if session.cwd in wanted)
+        elif not path.endswith(".zst"):
+            elsewhere[path] = latest or folder
+    moved = {}
+    for path in heapq.nlargest(_RECENT_ROLLOUTS, elsewhere, key=_modified):
+        folder = _last_worked_in(path, elsewhere[path], folders)
+        if folder in wanted and (session := _read_header(path, subagents=False)):
+            candidates.append(session)
+            moved[session.id] = folder
+    for session in _latest_rollouts(candidates):
+        latest = moved.get(session.id) or indexed.get(session.id, "")
+        if latest in wanted:
+            yield replace(session, cwd=latest)
+        elif session.cwd in wanted:
+            yield session
 
 
 def session_by_id(session_id: str) -> Transcript | None:
     named = (_read_header(path) for path in _list_rollouts(home()) if session_id in os.path.basename(path))
-    return next((session for session in _latest_rollouts(named) if session.id == session_id), None)
+    found = next((session for session in _latest_rollouts(named) if session.id == session_id), None)
+    return found and _in_latest_folder(found)
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
-    return _latest_rollouts([_read_header(str(path))])
+    session = _read_header(str(path))
+    return [_in_latest_folder(session)] if session else []
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
@@ -89,6 +120,10 @@ def _rollout_id(path: str) -> str:
     return path.removesuffix(".zst").removesuffix(".jsonl")[-_ID_LENGTH:]
 
 
+def _session_id(path: str) -> str:
+    return _rollout_id(os.path.basename(path).partition("_")[0])
+
+
 def _latest_rollouts(rollouts: Iterable[Transcript | None]) -> list[Transcript]:
     return one_per_session(rollouts, lambda rollout: (_rollout_id(rollout.path), rollout.modified))
 
@@ -110,12 +145,57 @@ def _peek_at_folder(path: str) -> str:
     return folder or ""
 
 
-def _indexed_folders() -> dict[str, str]:
-    """Return each session's folder by its id, from Codex's own index."""
-    import sqlite3
+def _modified(path: str) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0
 
+
+def _in_latest_folder(session: Transcript) -> Transcript:
+    """Return a session with the folder that it has moved to, if it has."""
+    folder = _turn_folder(_read_end(session.path))
+    if not folder and session.size > _END_LENGTH:
+        folder = _indexed_folders().get(session.id, "")
+    return replace(session, cwd=folder or session.cwd)
+
+
+def _last_worked_in(path: str, folder: str, wanted: Sequence[Path]) -> str:
+    """Return where a session that was in `folder` last worked, going by the end of its rollout."""
+    end = _read_end(path)
+    folder = _turn_folder(end) or folder
+    below = FolderSet([Path(folder)])
+    is_above = folder not in FolderSet(wanted) and any(place in below for place in path_spellings(wanted))
+    # Codex cannot `cd`. From a folder above the project, it names the project in each call.
+    places = [found for pattern in _WORKED_IN for found in re.finditer(pattern, end)] if is_above else []
+    if not places:
+        return folder
+    last = max(places, key=lambda place: place.start())
+    return os.path.normpath(os.path.join(folder, last[1].decode(errors="replace")))
+
+
+def _read_end(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _END_LENGTH, 0))
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _turn_folder(records: bytes) -> str:
+    """Return the folder of the last turn that starts in these records."""
+    start = records.rfind(b'"turn_context"')
+    found = re.search(_CWD, records[start:].partition(b"\n")[0]) if start >= 0 else None
+    return (found and decode(found[1], str)) or ""
+
+
+def _indexed_folders() -> dict[str, str]:
+    """Return each session's latest folder by its id, from Codex's own index."""
     folders: dict[str, str] = {}
     for index in sorted(home().absolute().glob("state_*.sqlite")):
+        import sqlite3
+
         with (
             suppress(sqlite3.Error),
             closing(sqlite3.connect(f"{index.as_uri()}?mode=ro", uri=True)) as database,
@@ -126,17 +206,32 @@ def _indexed_folders() -> dict[str, str]:
 
 def _read_header(path: str, *, subagents: bool = True) -> Transcript | None:
     """Return the session that a file's first records describe, or None if they are not Codex's."""
-    old_id = cwd = ""
+    old_id = bare_id = cwd = ""
+    has_items = False
+    is_named_rollout = os.path.basename(path).startswith("rollout-")
     for record in read_first_records(path, _Header, 5):
         if record.type == "session_meta" and (meta := record.payload) and meta.id:
             source = meta.source
             is_subagent = isinstance(source, dict) and ("subagent" in source or "internal" in source)
+            # Not `subagent`: the app says that of a thread that it hands to the user.
+            is_subagent = is_subagent or meta.thread_source in _HELPER_THREADS
             if is_subagent and not subagents:
                 return None
-            headless = is_subagent or source in ("exec", "mcp")
+            is_scripted = source in ("exec", "mcp") or meta.originator in _PROGRAMS
+            headless = is_subagent or is_scripted or str(meta.thread_source).endswith("automation")
             return file_transcript("codex", meta.id, path, meta.cwd, headless=headless)
         if record.id and record.instructions is not UNSET:
             old_id = record.id
+        elif record.id and record.timestamp and not record.type:
+            bare_id = record.id
         elif not cwd and (found := re.search(_OLD_CWD, decode_text(record.content))):
             cwd = found[1] or found[2]
-    return file_transcript("codex", old_id, path, cwd, headless=False) if old_id else None
+        has_items = has_items or record.type == "message"
+    if not old_id and (has_items or is_named_rollout):
+        old_id = bare_id
+    if old_id:
+        return file_transcript("codex", old_id, path, cwd, headless=False)
+    # A header that is damaged, or newer than this program, must not hide the session: the reader warns of it.
+    if is_named_rollout and home_of(path) and (cwd := _peek_at_folder(path)):
+        return file_transcript("codex", _session_id(path), path, cwd, headless=False)
+    return None

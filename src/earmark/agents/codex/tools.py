@@ -34,6 +34,7 @@ _STRING = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 _SCRIPT_COMMAND = rf"""[{{,]\s*+["']?cmd["']?\s*+:\s*+{_STRING}"""
 _SCRIPT_STEP = rf"""\b(step|status)["']?\s*+:\s*+{_STRING}"""
 _SCRIPT_QUESTION = rf"""\bquestion["']?\s*+:\s*+{_STRING}"""
+_SCRIPT_OBJECTIVE = rf"""\bobjective["']?\s*+:\s*+{_STRING}"""
 _OUTPUT_HEADER = (
     r"(?:(?:Chunk ID|Wall time|Process |Exit code|Original token|Total output|Script ).*\n)++Output:\n?"
 )
@@ -53,6 +54,8 @@ class ToolState(State, Struct):
     """By call id; or, when the output said that it runs on, by process, cell or subagent."""
     scripted: dict[str, str] = {}
     """The digest of each command in a script, by its event, until Codex reports on it."""
+    goal: str = ""
+    """The digest of the latest goal, whether the user or the model set it."""
 
 
 class _AsyncQuestion(Struct):
@@ -67,6 +70,7 @@ class _ToolArguments(Struct):
     task_name: str = ""
     message: str = ""
     input: str = ""
+    objective: str = ""
 
 
 class _Exit(Struct):
@@ -106,6 +110,8 @@ def call_events(state: ToolState, item: Payload, record_id: str, offset: int) ->
         # These return at once, and an answer comes as a prompt: they are the agent's words.
         text = "\n".join([arguments.message, *(question.title for question in arguments.questions)]).strip()
         return [Reply(id, state.at, text)] if text else []
+    if tool == "create_goal":
+        state.goal = digest(arguments.objective.strip())
     if tool == "exec":
         events = list(_script_events(state, id, item.input))
     elif tool == "spawn_agent":
@@ -216,6 +222,8 @@ def _script_events(state: ToolState, id: str, script: str) -> Iterator[Event]:
         if steps:
             todos = [Todo(step=step, status=status) for step, status in zip(steps, statuses, strict=False)]
             yield make_plan(f"{id}/plan", state.at, todos)
+    if "create_goal(" in script and (objective := re.search(_SCRIPT_OBJECTIVE, script)):
+        state.goal = digest(_string_value(objective[1]).strip())
     if "request_user_input(" in script:
         questions = "\n".join(map(_string_value, re.findall(_SCRIPT_QUESTION, script)))
         yield Call(f"{id}/tool/ask", state.at, "ask", "request_user_input", questions)
