@@ -67,7 +67,7 @@ def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
     indexed = _indexed_folders()
     candidates, elsewhere = [], {}
     for path in _list_rollouts(home()):
-        latest = indexed.get(_session_id(path), "")
+        latest = indexed.get(_session_id(path), "") if indexed else ""
         # A compressed rollout is ten times as slow to open, so for that the index is enough.
         folder = latest if latest and path.endswith(".zst") else _peek_at_folder(path)
         if not folder or folder in wanted or latest in wanted:
@@ -121,7 +121,7 @@ def _rollout_id(path: str) -> str:
 
 
 def _session_id(path: str) -> str:
-    return _rollout_id(os.path.basename(path).partition("_")[0])
+    return _rollout_id(path.rpartition("rollout-")[2].partition("_")[0])
 
 
 def _latest_rollouts(rollouts: Iterable[Transcript | None]) -> list[Transcript]:
