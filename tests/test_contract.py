@@ -50,6 +50,7 @@ FLAGS = {
     "pause": "-m --message --transcript --session --notes --status --dry-run --for --until --wake --in"
     " --layout --path --format --include --exclude --yes --json",
     "resume": "--budget --full --in --yes --json",
+    "restore": "--worktree --files-only --dry-run --json",
     "brief": "--transcript --budget --full --json",
     "summarize": "--in --model --dry-run --json",
     "list": "--all --all-projects --json",
@@ -80,8 +81,9 @@ FLAGS = {
     "hook": "",
 }
 KEYS = {
-    "pause": "thread snapshot path counts failed_checks",
+    "pause": "thread snapshot path counts failed_checks work",
     "resume": "thread brief tokens uncovered",
+    "restore": "thread snapshot folder branch checked_out commits files merged notices diff",
     "brief": "thread brief tokens uncovered",
     "list": "thread status active snapshots updated held held_until queued branch title",
     "list --all-projects": "thread status active snapshots updated held held_until queued branch project",
@@ -98,12 +100,12 @@ KEYS = {
     "queue vat": "thread messages delivered",
     "status": "thread held held_until queued",
     "wrapup vat --yes": "thread status log path snapshots first last removed",
-    "archive": "days snapshots moved",
+    "archive": "days snapshots moved work_dropped bytes_freed",
     "export vat --layout context": "layout thread path written counts left_out layouts",
     "sync ../remote.git": "remote project fetched pushed outgoing threads refused",
     "install claude --dry-run": "agents",
     "uninstall claude": "agents",
-    "doctor": "agents store hooks_off faults",
+    "doctor": "agents store hooks_off faults work_bytes",
     "import": "threads items files",
     "wake --cancel": "thread outcome detail log",
 }
@@ -152,6 +154,7 @@ def test_the_json_keys(repo, earmark, monkeypatch, command):
     monkeypatch.setattr("earmark.holds.wake_permissions.start_waiter", lambda consent_id: None)
     shutil.copytree(ROOT / "tests/fixtures/layouts/supercodex", repo, dirs_exist_ok=True)
     session = start("claude", repo).prompt("Round VAT. Never touch migrations/.").reply("It rounds now.")
+    (repo / "draft.py").write_text("RATE = 9\n")
     earmark("pause", "vat", "--for", "2h", "--wake")
     earmark("send", "vat", "Go on.")
     session.prompt("Add a test.").reply("Added.")

@@ -22,6 +22,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     holds: dict[str, object] = {}
     brief: dict[str, object] = {}
     notes: dict[str, object] = {}
+    work: dict[str, object] = {}
 
 
 def user_file() -> Path:

@@ -10,6 +10,7 @@ from earmark.model.threads import Thread
 from earmark.pause import PauseResult
 from earmark.project import Project
 from earmark.threads.describe import agent_of, short_id, tally
+from earmark.work.save import describe_saved
 
 _SHOWN = 10
 _WORDS_BYTES = 22_000
@@ -23,6 +24,7 @@ def describe_pause(project: Project, result: PauseResult) -> str:
             return "The session is only a greeting: nothing to save."
         return "The session is empty: nothing to save." if session else "Nothing to save."
     lines = [_headline(project, result, thread), *(f"  {line}" for line in _details(result, thread, session))]
+    lines += [f"  {line}" for line in describe_saved(result.saved_work, dry_run=project.is_dry_run)]
     if thread.heads and not project.is_dry_run:
         state = "" if thread.status == "active" else f", {thread.status}"
         lines.append(
@@ -86,6 +88,8 @@ def _headline(project: Project, result: PauseResult, thread: Thread) -> str:
     if result.snapshots:
         verb = "Would save" if project.is_dry_run else "Saved"
         return f"{verb} to {thread.name}{origin}: {tally(count_items(result.snapshots)) or 'no new items'}."
+    if result.saved_work.is_new:
+        return f"No new turns or notes on {thread.name}{origin}."
     if not thread.heads or result.left or result.notes.dropped:
         return f"Nothing new to save on {thread.name}{origin}."
     return f"Already saved on {thread.name}: nothing new{origin}."

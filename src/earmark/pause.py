@@ -28,6 +28,7 @@ from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import latest_transcript
 from earmark.threads.destination import Destination, session_to_pause
+from earmark.work.save import SaveResult, save_work
 
 if TYPE_CHECKING:
     from earmark.holds.options import HoldOptions
@@ -64,6 +65,7 @@ class PauseResult(Struct, frozen=True, kw_only=True):
     cover: Cover = field(default_factory=Cover)
     left: Thread | None = None
     """The named thread that the session was on before."""
+    saved_work: SaveResult = field(default_factory=SaveResult)
     about_hold: str = ""
     exported: "list[ExportResult]" = []
     export_error: EarmarkError | None = None
@@ -80,6 +82,7 @@ class PauseResult(Struct, frozen=True, kw_only=True):
             path=str(self.path) if self.path else None,
             counts=count_items(self.snapshots),
             failed_checks=self.notes.failures,
+            work=self.saved_work.report(),
         )
 
 
@@ -105,6 +108,12 @@ def pause(project: Project, request: PauseRequest) -> PauseResult:
     result = _write(project, draft, result, request, transcript, "pause")
     if request.hold and (held := result.thread or project.active):
         result = replace(result, about_hold=start_hold(project, held, terms))
+    if result.thread:
+        location = save.location_of(project, transcript) if transcript else project.location
+        saved = save_work(project, result.thread, location, skip=auto_export.own_files(project))
+        if saved.is_new:
+            auto.push_soon(project)
+        result = replace(result, saved_work=saved)
     if result.thread:
         try:
             exported = auto_export.after_pause(project, result.thread, request.export, request.confirm)
@@ -195,7 +204,7 @@ def _add_snapshots(
         return []
     location = save.location_of(draft, work.session.transcript) if work else draft.location
     writer.worktree = location.worktree
-    writer.git = save.git_state(location) if work or trigger == "pause" else None
+    writer.git = save.git_state(location, None, draft.git_statuses) if work or trigger == "pause" else None
     writer.session = work.session if work else None
     if cover.others is not None:
         parts = [replace(part, excerpt=covered(part.excerpt)) for part in parts]

@@ -60,6 +60,8 @@ class Project:
                 self.location = locate(started, self.warn)
         self._explicit = explicit
         self.store = Store(self._store_folder(), self.warn)
+        self.git_statuses: dict[Path, str] = {}
+        """What `git status` printed during a pause, by worktree. Drafts share it."""
         self._records_at_start = 0
         self._cached_threads: tuple[object, int, Threads] | None = None
 

@@ -30,6 +30,7 @@ from earmark.store.location import real
 from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import Choice, caught_up, choose
+from earmark.work.restore import offer_restore
 
 _RECENT = timedelta(days=1)
 _CARRY_ON = (
@@ -44,6 +45,8 @@ class ResumeInRequest(Struct, frozen=True, kw_only=True):
     arguments: Sequence[str] = ()
     size: Size = DEFAULT_SIZE
     headless: bool = False
+    ask: Callable[[str], bool] | None = None
+    """Asks the person at a terminal whether to restore missing work."""
 
 
 def resume_in(
@@ -57,6 +60,7 @@ def resume_in(
     choice = choose(project, auto_export.before_resume(project, request.thread))
     preview = caught_up(project.dry_run(), choice)
     tell(f"Resuming {preview.name}: {choice.why}")
+    offer_restore(project, preview, choice.until, tell=tell, ask=request.ask)
     folder = _worktree_of(project, preview, confirm)
     with project.writing():
         thread = caught_up(project, choice)

@@ -93,7 +93,9 @@ def _run(command):
 def _watch_writes(before_write):
     def watched(name, real):
         def call(*arguments, **options):
-            if name != "run" or {"fetch", "push", "fast-import", "init"} & set(arguments[0]):
+            if name != "run" or {"fetch", "push", "fast-import", "init", "checkout", "update-index"} & set(
+                arguments[0]
+            ):
                 before_write(name, arguments)
             return real(*arguments, **options)
 

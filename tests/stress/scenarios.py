@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from earmark.layouts import LAYOUTS
-from tests.support import ROOT, Earmark, ago, git
+from tests.support import ROOT, Earmark, ago, commit, git
 from tests.transcripts import start
 
 SECRET = "Walrus-Marmalade-Tuesday"
@@ -33,6 +33,24 @@ def on_held_thread(*command):
         earmark("send", "vat", message)
     session.prompt(UNSAVED_PROMPT).reply("Understood.")
     return command
+
+
+def with_work(*command):
+    on_held_thread()
+    git(".", "checkout", "-qb", "vat")
+    commit(Path(), "rates.py")
+    Path("vat.py").write_text("RATE = 22\n")
+    git(".", "add", "vat.py")
+    Path("draft.py").write_text("Half of it.\n")
+    return command
+
+
+def restore():
+    earmark(*with_work("pause", "vat"))
+    git(".", "stash", "-qu")
+    git(".", "checkout", "-q", "main")
+    git(".", "branch", "-qD", "vat")
+    return ("restore",)
 
 
 def install():
@@ -93,6 +111,8 @@ def export(layout):
 
 SCENARIOS = {
     "pause": partial(on_held_thread, "pause", "checkout", "-m", MESSAGE, "--status", "building"),
+    "pause-with-work": partial(with_work, "pause", "vat"),
+    "restore": restore,
     "send": partial(on_held_thread, "send", "vat", "Third message."),
     "resume": partial(on_held_thread, "resume", "vat"),
     "purge": partial(on_held_thread, "forget", "--match", SECRET, "--purge"),

@@ -20,6 +20,8 @@ from earmark.conversation.items import fact_items, message_items
 from earmark.holds import hold, queue
 from earmark.project import Project
 from earmark.store.store import Store
+from earmark.work.records import all_work
+from earmark.work.repository import WorkRepository
 from tests.stress.processes import THOROUGH, Child, World, needs_fork, preload, sample
 from tests.stress.scenarios import MESSAGE, SCENARIOS, SECRET, UNSAVED_PROMPT
 from tests.support import git, holding, store_of
@@ -73,6 +75,11 @@ class Trial:
             state.update(("delivered", message.text) for message in queue.delivered(project, thread))
             held = hold.status_of(project, thread).held
             state["thread", thread.name, thread.status, thread.phase, len(thread.archived), held] += 1
+        stored = WorkRepository(project.store)
+        for work in all_work(project):
+            assert all(stored.read(ref) for ref in work.refs)
+            state["work", work.refs] = 1
+        state.update(("staged", line) for line in git(self.repo, "ls-files", "-s").splitlines())
         if (remote := self.repo.with_name("remote.git")).exists():
             ref = git(remote, "for-each-ref", "--format=%(refname)")
             state["on the remote", len(git(remote, "ls-tree", "-r", ref).splitlines())] += 1
@@ -152,7 +159,7 @@ def test_a_kill_at_a_random_moment_loses_nothing(trial):
         trial.check_and_finish()
 
 
-@pytest.mark.parametrize("name", SCENARIOS if THOROUGH else ["pause", "resume"])
+@pytest.mark.parametrize("name", SCENARIOS if THOROUGH else ["pause", "resume", "pause-with-work", "restore"])
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS], ids=["full", "read-only"])
 def test_a_disk_that_fails_at_any_write_gives_a_clear_error_and_loses_nothing(trial, code):
     for point in trial.points(2):
@@ -161,6 +168,8 @@ def test_a_disk_that_fails_at_any_write_gives_a_clear_error_and_loses_nothing(tr
         assert ended.code in (0, 1) and "Traceback" not in ended.stderr, (point, ended.stderr)
         if ended.code:
             assert os.strerror(code) in ended.stderr, (point, ended.stderr)
+        elif "Files are not saved" in ended.stdout:
+            assert os.strerror(code) in ended.stdout, point
         elif trial.name != "resume":
             assert trial.observe() == trial.after, point
         if trial.name == "pause" and ended.code:
@@ -189,3 +198,20 @@ def test_on_a_real_full_or_read_only_disk_pause_prints_the_snapshot_and_resume_w
     )
     printed, _, resumed = done.stdout.partition("pause: 1")
     assert "Unsaved." in printed and "Saved." in resumed and "resume: 0" in resumed and said in done.stderr
+
+
+def test_when_git_itself_fills_the_disk_the_pause_stands_and_says_so(repo):
+    isolated = ["unshare", "--mount", "--map-root-user"]
+    if not shutil.which("unshare") or subprocess.run([*isolated, "true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace")
+    store_of(repo).mkdir()
+    (repo / "photo.bin").write_bytes(random.Random(0).randbytes(500_000))
+    script = """
+        mount -t tmpfs -o size=256k tmpfs $1 && $2 -m earmark pause vat -m First. || exit 9
+        mv photo.bin .. && echo draft >draft.py && $2 -m earmark pause && rm draft.py && $2 -m earmark restore
+    """
+    done = subprocess.run(
+        [*isolated, "sh", "-c", script, "sh", store_of(repo), sys.executable], capture_output=True, text=True
+    )
+    assert "Files are not saved" in done.stdout and "No space left" in done.stdout
+    assert done.returncode == 0 and (repo / "draft.py").read_text() == "draft\n"

@@ -9,6 +9,7 @@ from earmark import config
 from earmark.brief.changes import compare_with_git, others_at_work
 from earmark.brief.input import CONVERSATION_BUDGET, MIN_BUDGET, Brief, BriefInput, Size
 from earmark.brief.render import render
+from earmark.brief.work import report_on_work
 from earmark.conversation.contents import Contents
 from earmark.model.errors import EarmarkError
 from earmark.model.messages import Message
@@ -40,15 +41,17 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
     is_large = size.full or (size.budget or 0) > CONVERSATION_BUDGET
     uncovered = contents.uncovered(whole=is_large)
     sessions = thread.sessions
-    git = compare_with_git(project, contents)
-    warnings = [*git.warnings, *others_at_work(project, thread)]
+    name = thread.name or proposed_name(project, thread)
+    work = report_on_work(project, contents, name)
+    git = compare_with_git(project, contents, is_elsewhere=work.is_elsewhere)
+    warnings = [*work.warnings, *git.warnings, *others_at_work(project, thread)]
     if len(contents.heads) < len(thread.heads):
         sessions = list({s.session.key: s.session for s in contents.snapshots if s.session}.values())
         warnings.insert(0, "This is an earlier snapshot; the thread has gone on since.")
     by_work = sorted(contents.heads, key=lambda head: (head.worked, head.id))
     branch = next((head.branch for head in reversed(by_work) if head.branch), "")
     return BriefInput(
-        name=thread.name or proposed_name(project, thread),
+        name=name,
         now=project.now(),
         title=next((head.title for head in reversed(contents.heads) if head.title), ""),
         notes=current_notes(contents.items),
@@ -60,6 +63,8 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
         branch=git.at_pause.branch if git.at_pause else branch,
         git=git.at_pause,
         warnings=tuple(warnings),
+        work_in_place=work.in_place,
+        work_missing_since=work.missing_since,
         changes=git.changes,
         own_authors=project.own_authors,
         snapshots=seen.last_snapshots(contents.heads),

@@ -25,7 +25,7 @@ class GitReport(Struct, frozen=True):
     changes: tuple[str, ...] = ()
 
 
-def compare_with_git(project: Project, contents: Contents) -> GitReport:
+def compare_with_git(project: Project, contents: Contents, *, is_elsewhere: bool = False) -> GitReport:
     git, paused = _last_git_state(contents)
     if not git or not paused:
         return GitReport()
@@ -35,7 +35,7 @@ def compare_with_git(project: Project, contents: Contents) -> GitReport:
     if not project.location.git_folder:
         return GitReport(_without(git, exported))
     head = repository.commit_of(project.location.root, "HEAD")
-    warnings = _warnings(project, git, head)
+    warnings = _warnings(project, git, head, is_elsewhere)
     changes = [] if warnings else _changes(project, git, head, paused, exported)
     return GitReport(_without(git, exported), tuple(map(redact, warnings)), tuple(map(redact, changes)))
 
@@ -59,7 +59,7 @@ def _without(git: GitState, paths: set[str]) -> GitState:
     return replace(git, staged=staged, modified=modified, untracked=untracked)
 
 
-def _warnings(project: Project, git: GitState, head: str) -> list[str]:
+def _warnings(project: Project, git: GitState, head: str, is_elsewhere: bool) -> list[str]:
     root, branch, warnings = project.location.root, one_line(git.branch, 100), []
     current = repository.current_branch(root)
     missing = git.head not in ("", head) and not repository.commit_of(root, git.head)
@@ -69,7 +69,8 @@ def _warnings(project: Project, git: GitState, head: str) -> list[str]:
             warnings.append(f"Branch {branch} has been merged into {one_line(default)}.")
     if branch and git.branch != current:
         if not repository.has_branch(root, git.branch):
-            warnings.append(f"Branch {branch} {'is not in this repository' if missing else 'is gone'}.")
+            fate = "is not in this repository" if missing or is_elsewhere else "is gone"
+            warnings.append(f"Branch {branch} {fate}.")
         checked_out = f"{one_line(current, 100)} is checked out" if current else "HEAD is detached"
         warnings.append(f"The work was on branch {branch}, but {checked_out} here.")
     if missing:

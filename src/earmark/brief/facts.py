@@ -25,7 +25,9 @@ _PLANS = {
 
 
 def fact_lines(brief: BriefInput, budget: float) -> Iterator[Line]:
-    yield from (Line(WARNINGS, one_line(warning)) for warning in brief.warnings)
+    yield from (
+        Line(WARNINGS, one_line(warning)) for warning in (*brief.warnings, brief.work_in_place) if warning
+    )
     texts = [*_last_turn(brief), *_tests(brief), *_uncommitted(brief), *_written_plan(brief)]
     yield from (Line(FACTS, one_line(text), rank) for rank, text in enumerate(texts))
     yield from _shipped(brief)
@@ -83,7 +85,10 @@ def _last_turn(brief: BriefInput) -> Iterator[str]:
 def _tests(brief: BriefInput) -> Iterator[str]:
     for run in _of(f.TestRun, brief.facts)[-1:]:
         later = [file for file in _changed(brief) if file.at > run.at and not file.path.endswith(_PROSE)]
-        yield describe_fact(run) + (" Files were edited after it." if later else "")
+        if brief.work_missing_since and run.at <= brief.work_missing_since:
+            yield f"{describe_fact(run)} The code that it ran on is not in this tree."
+        else:
+            yield describe_fact(run) + (" Files were edited after it." if later else "")
 
 
 def _uncommitted(brief: BriefInput) -> Iterator[str]:

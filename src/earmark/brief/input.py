@@ -58,6 +58,10 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     git: GitState | None = None
     """At the last pause."""
     warnings: tuple[str, ...] = ()
+    work_in_place: str = ""
+    """A sentence that the saved work is in the tree. If it is not, that is a warning."""
+    work_missing_since: datetime | None = None
+    """When the work was saved, if the tree no longer has it as it was."""
     changes: tuple[str, ...] = ()
     """Sentences on what changed in the repository since the pause."""
     own_authors: frozenset[str] = frozenset()

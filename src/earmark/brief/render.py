@@ -38,8 +38,9 @@ def without_mentions(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """Like `without_mentions`, but e-mail addresses stay readable."""
-    parts = re.split(r"(?<=\w)(@(?:[\w-]+\.)+(?:com|org|net|edu|gov|dev|io)\b(?![./]\w))", text)
+    """Like `without_mentions`, but e-mail addresses and `stash@{0}` stay readable."""
+    address = r"(?<=\w)@(?:[\w-]+\.)+(?:com|org|net|edu|gov|dev|io)\b(?![./]\w)"
+    parts = re.split(rf"({address}|(?<=`stash)@{{\d+}}`)", text)
     return "".join(part if index % 2 else without_mentions(part) for index, part in enumerate(parts))
 
 
@@ -89,7 +90,8 @@ def _assemble(brief: BriefInput, candidates: list[Line], taken: list[Line], pick
     shown = set(map(id, taken))
     left_out = len({line.note for line in candidates if line.note and id(line) not in shown})
     lacks_prompts = brief.lacks_prompts or not has_all_users_words(brief.messages, kept)
-    warnings = [f"Warning: {line.text}" for line in taken if line.heading == lines.WARNINGS]
+    warnings = [line.text for line in taken if line.heading == lines.WARNINGS]
+    warnings = [text if text == brief.work_in_place else f"Warning: {text}" for text in warnings]
     opening = "\n".join([_title(brief), _notice(brief), *warnings])
     closing = "\n".join([*_ways_to_the_rest(brief, left_out, is_cut, lacks_prompts), CLOSING])
     text = _inert("\n\n".join([opening, *sections.values(), closing])) + "\n"

@@ -133,7 +133,8 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
 def archive(days: int | None, dry_run: bool, as_json: bool) -> None:
     """Archive old snapshots. They can still be resumed and searched.
 
-    In the store that is a flag. AI SDLC's snapshot files move to its archive folder.
+    In the store that is a flag. AI SDLC's snapshot files move to its archive folder. Saved work that
+    has since been committed is dropped.
 
     \b
     Example:

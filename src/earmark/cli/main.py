@@ -16,6 +16,7 @@ COMMANDS = {
     "Pause and resume": {
         "pause": "pause:pause",
         "resume": "resume:resume",
+        "restore": "restore:restore",
         "brief": "resume:brief",
         "summarize": "summarize:summarize",
     },

@@ -46,10 +46,18 @@ def start_agent(
     def confirm(question: str) -> bool:
         return yes or (can_ask() and click.confirm(question, err=True))
 
+    def ask(question: str) -> bool:
+        return click.confirm(question, err=True)
+
     def start(wanted: str | None) -> None:
         headless = not (sys.stdin.isatty() and sys.stdout.isatty())
         request = ResumeInRequest(
-            agent=agent, thread=wanted, arguments=arguments, size=size, headless=headless
+            agent=agent,
+            thread=wanted,
+            arguments=arguments,
+            size=size,
+            headless=headless,
+            ask=ask if can_ask() else None,
         )
         resume_in(project, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
 

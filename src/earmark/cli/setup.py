@@ -17,6 +17,7 @@ from earmark.mcp.schemas import TOOLS
 from earmark.model.text import ago, counted, one_line
 from earmark.project import Project
 from earmark.threads.describe import shortened
+from earmark.work.records import size_in_words
 
 _SESSIONS_SHOWN = 3
 
@@ -108,6 +109,8 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
         for agent in report.agents:
             say("\n  ".join(_agent_lines(agent, project.now())))
         say("\n  ".join([f"Store: {report.store}", *_fault_lines(report.faults)]))
+        if report.work_bytes:
+            say(f"Saved work takes {size_in_words(report.work_bytes)}. See `earmark archive`.")
         if report.writer_calls:
             calls = counted(report.writer_calls, "call")
             say(f"Writing notes took {report.writer_tokens:,} tokens in {calls} in the last 30 days.")

@@ -11,11 +11,11 @@ from earmark.model.limits import MIB
 from earmark.model.records import Commit, GitState
 
 _FILES_LISTED = 200
-_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
+STATUS = ("status", "--porcelain=v2", "-bz", "--ahead-behind", "--no-renames", "-uall", "--ignored=matching")
 _LOG = ("log", "-5", "--no-show-signature", "-z", "--format=%H %s")
 
 
-class _Status:
+class Status:
     """The parsed output of `git status`."""
 
     def __init__(self, output: str | None) -> None:
@@ -45,13 +45,25 @@ class _Status:
 
 
 @contextmanager
-def asking_state(root: Path) -> Iterator[Callable[[], GitState]]:
-    """Start reading the repository's state, and yield a function that waits for it."""
-    with asking_git(root, *_STATUS) as status, asking_git(root, *_LOG, "HEAD", "--") as log:
-        yield lambda: _state(root, _Status(status()), log())
+def asking_state(root: Path, statuses: dict[Path, str]) -> Iterator[Callable[[], GitState]]:
+    """Start reading the repository's state, and yield a function that waits for it.
+
+    What `git status` prints is put in `statuses`, so that saving the work need not run it again.
+    """
+
+    def answer() -> GitState:
+        statuses[root] = status() or ""
+        return _state(root, Status(statuses[root]), log())
+
+    with asking_git(root, *STATUS) as status, asking_git(root, *_LOG, "HEAD", "--") as log:
+        yield answer
 
 
-def _state(root: Path, status: _Status, log: str | None) -> GitState:
+def read_status(root: Path) -> str:
+    return ask_git(root, *STATUS) or ""
+
+
+def _state(root: Path, status: Status, log: str | None) -> GitState:
     lists = status.staged, status.modified, status.untracked
     staged, modified, untracked = (tuple(paths[:_FILES_LISTED]) for paths in lists)
     return GitState(
@@ -134,13 +146,17 @@ def count_commits(root: Path, *revisions: str) -> int:
     return int(ask_git(root, "rev-list", "--count", *revisions, "--") or 0)
 
 
+def list_commits(root: Path, *revisions: str) -> list[str]:
+    return (ask_git(root, "rev-list", "--ignore-missing", *revisions, "--") or "").split()
+
+
 def count_uncommitted(root: Path) -> int:
-    return len(_Status(ask_git(root, *_STATUS)).uncommitted)
+    return len(Status(ask_git(root, *STATUS)).uncommitted)
 
 
 def changed_files(root: Path, then: GitState, when: datetime) -> list[str]:
     """Return the files that differ from what they were at `when`."""
-    status = _Status(ask_git(root, *_STATUS))
+    status = Status(ask_git(root, *STATUS))
     head = status.head
     recorded = {*then.staged, *then.modified, *then.untracked}
     committed: set[str] = set()

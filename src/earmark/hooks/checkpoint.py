@@ -15,17 +15,18 @@ from earmark.hooks import messages
 from earmark.hooks.context import Hook
 from earmark.hooks.log import log_error
 from earmark.hooks.settings import load_settings
-from earmark.layouts.auto_export import after_checkpoint
+from earmark.layouts.auto_export import after_checkpoint, own_files
 from earmark.model.sessions import Session, Transcript
 from earmark.model.times import local_time
 from earmark.notes import writer
 from earmark.sessions import state
-from earmark.sessions.save import save_session
+from earmark.sessions.save import location_of, save_session
 from earmark.sessions.status import session_status
 from earmark.sync.auto import push_soon
 from earmark.system.notify import notify
 from earmark.threads import names
 from earmark.threads.describe import agent_of, short_id
+from earmark.work.save import save_work
 
 _NOTICE_INTERVAL_SECONDS = 300
 _RECENT = timedelta(minutes=1)
@@ -40,6 +41,7 @@ def checkpoint(call: HookCall) -> None:
         if hook.thread.heads:
             after_checkpoint(project, hook.thread, ended=call.moment in (hooking.COMPACTING, hooking.END))
         if call.moment == hooking.END:
+            _save_work(hook, project.caller)
             push_soon(project)
 
     notice = ""
@@ -56,6 +58,15 @@ def checkpoint(call: HookCall) -> None:
         from earmark.summarize import summarize_if_much_is_uncovered
 
         summarize_if_much_is_uncovered(project, hook.thread)
+
+
+def _save_work(hook: Hook, transcript: Transcript) -> None:
+    project = hook.project
+    if project.location.git_folder:
+        location = location_of(project, transcript)
+        saved = save_work(project, hook.thread, location, skip=own_files(project), by_hand=False)
+        if saved.problem:
+            project.warn(f"Files are not saved: {saved.problem}")
 
 
 def _may_have_missed_failure(hook: Hook) -> bool:
@@ -80,6 +91,8 @@ def save_after_failure(hook: Hook) -> str:
     status = _status_at_limit(hook, project.caller)
     if not status:
         return ""
+    if hook.settings.checkpoints:
+        _save_work(hook, project.caller)
     notice = _limit_notice(hook, status)
     hold_notice = in_session.at_limit(project, hook.thread, status)
     push_soon(project)

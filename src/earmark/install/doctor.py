@@ -24,6 +24,8 @@ from earmark.notes import writer
 from earmark.project import Project
 from earmark.sessions import state
 from earmark.system import hook_log
+from earmark.work.repository import WorkRepository
+from earmark.work.save import work_settings
 
 ToolSchemas = Sequence[Mapping[str, object]]
 
@@ -43,6 +45,8 @@ class AgentReport(Struct, kw_only=True):
 class DoctorReport(Struct, kw_only=True):
     agents: list[AgentReport]
     store: str
+    work_bytes: int
+    """The size of the saved files and commits."""
     hooks_off: str
     faults: list[Fault]
     """Those of the store and of earmark's own settings."""
@@ -68,7 +72,7 @@ def diagnose(
         hooks_off = why_hooks_are_off(project.location.root)
     except EarmarkError as error:
         faults.append(Fault(error.cause, error.way_out))
-    for read_settings in (lambda: checked_settings(project), brief_settings, writer.settings):
+    for read_settings in (lambda: checked_settings(project), brief_settings, writer.settings, work_settings):
         try:
             read_settings()
         except EarmarkError as error:
@@ -82,6 +86,7 @@ def diagnose(
     return DoctorReport(
         agents=reports,
         store=str(project.store.path),
+        work_bytes=WorkRepository(project.store).size(),
         hooks_off=hooks_off,
         faults=list(dict.fromkeys(faults)),
         writer_calls=len(usage),

@@ -13,6 +13,8 @@ from earmark.layouts.tracked import TrackedFiles
 from earmark.model.records import Archive
 from earmark.model.text import counted
 from earmark.project import Project
+from earmark.work.cleanup import drop_committed
+from earmark.work.records import size_in_words
 
 _DEFAULT_DAYS = 30
 _SNAPSHOTS_PER_RECORD = 10_000
@@ -24,10 +26,14 @@ class ArchiveResult(Struct, frozen=True):
     """How many were flagged in the store."""
     moved: dict[Layout, list[Path]]
     """Where the moved files were before."""
+    work_dropped: int = 0
+    """How many saves of work were dropped, as git has it now."""
+    bytes_freed: int = 0
 
     def report(self) -> dict[str, object]:
         moved = [path for paths in self.moved.values() for path in paths]
-        return {"days": self.days, "snapshots": self.snapshots, "moved": moved}
+        work = {"work_dropped": self.work_dropped, "bytes_freed": self.bytes_freed}
+        return {"days": self.days, "snapshots": self.snapshots, "moved": moved} | work
 
     def describe(self, *, dry_run: bool) -> str:
         archived, moved = ("Would archive", "move") if dry_run else ("Archived", "moved")
@@ -37,6 +43,10 @@ class ArchiveResult(Struct, frozen=True):
                 text += (
                     f", and {moved} {counted(len(paths), f'{layout.title} file')} to {layout.archive_folder}"
                 )
+        if self.work_dropped:
+            saves = f"{counted(self.work_dropped, 'save')} of work that is committed now"
+            freed = size_in_words(self.bytes_freed)
+            text += f".\nWould drop {saves}" if dry_run else f".\nDropped {saves}, which freed {freed}"
         return f"{text}."
 
 
@@ -55,7 +65,7 @@ def archive(project: Project, days: int | None = None) -> ArchiveResult:
         for layout, paths in old_files.items():
             if not project.is_dry_run and (moves := layout.move_to_archive(folder, paths)):
                 TrackedFiles(project).save_moves(moves)
-    return ArchiveResult(days, flagged, old_files)
+    return ArchiveResult(days, flagged, old_files, *drop_committed(project))
 
 
 def _flag_snapshots(project: Project, before: datetime) -> int:

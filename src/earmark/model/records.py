@@ -2,9 +2,9 @@
 
 import os
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from earmark.model.items import Item, Kind, Span
 from earmark.model.messages import Excerpt
@@ -15,6 +15,8 @@ FORMAT = 2
 Status = Literal["active", "parked", "done"]
 Phase = Literal["exploring", "building", "decided"]
 Trigger = Literal["pause", "note", "checkpoint", "catch-up", "import", "wrapup", "wake"]
+ObjectId = Annotated[str, Meta(pattern=r"\A([0-9a-f]{40}|[0-9a-f]{64})?\Z")]
+WorkRef = Annotated[str, Meta(pattern=r"\A(changes|commits)/[0-9a-f]{40,64}\Z")]
 
 
 class Commit(Struct, frozen=True):
@@ -112,6 +114,38 @@ class Archive(_Record, frozen=True, kw_only=True):
     snapshots: tuple[str, ...]
 
 
+class SavedWork(_Record, frozen=True, kw_only=True):
+    """A worktree's work in progress. The files themselves are in the store's `work.git`."""
+
+    snapshot: str
+    """The thread's last snapshot at the time."""
+    machine: str
+    branch: str = ""
+    head: ObjectId = ""
+    changes: ObjectId = ""
+    """A digest of the uncommitted changes; empty if there were none."""
+    files: int = 0
+    commits: int = 0
+    """How many unpushed commits were saved."""
+    left_out: tuple[str, ...] = ()
+    ignored: str = ""
+    """The names of some of the files that git ignores."""
+
+    @property
+    def changes_ref(self) -> str:
+        return f"changes/{self.changes}"
+
+    @property
+    def commits_ref(self) -> str:
+        return f"commits/{self.head}"
+
+    @property
+    def refs(self) -> tuple[str, ...]:
+        """Its refs in `work.git`. There are none if all was committed and pushed."""
+        parts = {self.changes_ref: self.changes, self.commits_ref: self.commits and self.head}
+        return tuple(ref for ref, is_saved in parts.items() if is_saved)
+
+
 class PurgedSpan(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A span of one string, in a record or else in an event of a session."""
 
@@ -124,12 +158,14 @@ class PurgedSpan(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Purge(_Record, frozen=True, kw_only=True):
     locations: tuple[PurgedSpan, ...]
+    work: tuple[WorkRef, ...] = ()
+    """The saved work that held the text."""
 
 
 PROJECT = "project"
 """The `thread` of a record that concerns every thread."""
 
-ThreadRecord = Name | State | Merge | Join | Refile | Retraction | Archive | Purge
+ThreadRecord = Name | State | Merge | Join | Refile | Retraction | Archive | SavedWork | Purge
 Record = Snapshot | ThreadRecord
 
 

@@ -7,6 +7,14 @@ from msgspec import Struct
 from earmark.model.items import Item
 
 
+class WorkReport(Struct, frozen=True, kw_only=True):
+    files: int = 0
+    commits: int = 0
+    left_out: tuple[str, ...] = ()
+    problem: str = ""
+    """Why no files were saved, if that failed."""
+
+
 class PauseReport(Struct, frozen=True, kw_only=True):
     thread: str | None
     snapshot: str | None
@@ -16,6 +24,8 @@ class PauseReport(Struct, frozen=True, kw_only=True):
     """The items saved, by kind."""
     failed_checks: list[str] = []
     """What the notes say that the events do not bear out."""
+    work: WorkReport = WorkReport()
+    """The changed files and unpushed commits that are saved."""
 
 
 class BriefReport(Struct, frozen=True, kw_only=True):

@@ -123,6 +123,7 @@ def follow_purges(project: Project) -> bool:
 
 def _erase(project: Project, texts: list[str]) -> int:
     from earmark.store import purge
+    from earmark.work.cleanup import purge_work
 
     store, places = project.store, 0
     store.reload(trust_cache=False)
@@ -135,5 +136,7 @@ def _erase(project: Project, texts: list[str]) -> int:
             places += len(found) + purge.hide_elsewhere(store, needle)
             for start in range(0, len(found), _LOCATIONS_PER_RECORD):
                 project.record(Purge, PROJECT, locations=tuple(found[start : start + _LOCATIONS_PER_RECORD]))
+    needles = [purge.Needle(text) for text in texts if len(text.strip(MASK + " ")) >= _SHORTEST_PURGE]
+    places += purge_work(project, [needle.spans for needle in needles])
     purge.apply_purges(store)
     return places

@@ -83,13 +83,15 @@ def save_prompts(project: Project, thread: Thread, prompts: list[Prompt]) -> lis
     return [snapshot.id for snapshot in writer.written]
 
 
-def git_state(location: Location, unpaused: Session | None = None) -> GitState | None:
+def git_state(
+    location: Location, unpaused: Session | None = None, statuses: dict[Path, str] | None = None
+) -> GitState | None:
     """Return the state of the worktree now; or, for a session that nobody paused, when that ended."""
     if not location.git_folder:
         return None
     if unpaused and unpaused.updated:
         return redacted_state(repository.git_state_at(location.root, unpaused.branch, unpaused.updated))
-    with repository.asking_state(location.root) as answer:
+    with repository.asking_state(location.root, {} if statuses is None else statuses) as answer:
         return redacted_state(answer())
 
 

@@ -18,6 +18,7 @@ _STRUCTURE = frozenset(
     | {"events", "hash", "head", "id", "into", "item", "key", "kind", "labels", "locations", "outcome"}
     | {"phase", "removed", "resets", "role", "snapshots", "source", "stamps", "started", "status"}
     | {"supersedes", "thread", "to", "trigger", "type", "updated", "verdict"}
+    | {"changes", "snapshot", "work"}
 )
 
 
