@@ -21,6 +21,7 @@ _THREADS_NAMED = 10
 @click.option(
     "--events/--no-events", default=None, help="Send the saved conversation too. Remembered; off at first."
 )
+@click.option("--work/--no-work", default=None, help="Send the saved code too. Remembered; off at first.")
 @click.option("--auto/--no-auto", default=None, help="Push at each pause, fetch at each resume. Remembered.")
 @click.option("--dry-run", is_flag=True, help="List what would leave the machine, and change nothing.")
 @click.option("--yes", is_flag=True, help="Do not ask before the first push.")
@@ -29,6 +30,7 @@ def sync(
     remote: str | None,
     key: str | None,
     events: bool | None,
+    work: bool | None,
     auto: bool | None,
     dry_run: bool,
     yes: bool,
@@ -54,7 +56,7 @@ def sync(
     project = open_project()
     if dry_run:
         project = project.dry_run()
-    options = syncing.SyncOptions(remote=remote, project=key, events=events, automatic=auto)
+    options = syncing.SyncOptions(remote=remote, project=key, events=events, automatic=auto, work=work)
     result = syncing.sync(project, options, confirm_first_push)
     threads = _in_brackets(result.threads)
     if as_json:
@@ -67,6 +69,11 @@ def sync(
         say(f"Synced with {result.remote}: fetched {fetched}, pushed {result.pushed}{threads}.")
         if auto is not None:
             say("Pauses now push, and resumes fetch." if auto else "Automatic sync is off.")
+    if not as_json:
+        for name, sent in result.work.sent.items():
+            say(f"{'Would send' if dry_run else 'Sent'} the work of {name}: {sent}.")
+        for name, received in result.work.fetched.items():
+            say(f"Fetched the work of {name}: {received}. To apply it: earmark restore {name}")
 
 
 def _in_brackets(names: list[str]) -> str:

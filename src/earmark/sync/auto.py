@@ -73,11 +73,16 @@ def _refuse_first_push(notice: str) -> None:
 def _run_in_background(job: str) -> None:
     from earmark.redact import redact
     from earmark.sync.sync import Exchange
+    from earmark.sync.work import sync_work
 
     project = Project(Path.cwd(), explicit=False)
     try:
         if target := remote.load(project.store):
             Exchange(project, target).run(_refuse_first_push, push=job == "push")
+            work = sync_work(project, target, None, _refuse_first_push, push=job == "push")
+            if work.withheld:
+                cause = f"Work with a secret was not sent ({', '.join(work.withheld)})"
+                raise EarmarkError(cause, way_out="`earmark sync` names the file")
     except (EarmarkError, OSError) as error:
         remote.set_last_error(project.store, redact(str(error)))
         sys.exit(1)

@@ -7,7 +7,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from earmark.git import repository
@@ -27,6 +27,7 @@ from earmark.sync import remote, validate
 from earmark.sync.mirror import Mirror, RemoteFile
 from earmark.sync.outgoing import without_covered_turns
 from earmark.sync.remote import Remote, RemoteState
+from earmark.sync.work import WorkSyncResult, sync_work, without_carried
 from earmark.system import files
 
 _ATTEMPTS = 12
@@ -43,6 +44,7 @@ class SyncOptions(Struct, frozen=True, kw_only=True):
     project: str | None = None
     events: bool | None = None
     automatic: bool | None = None
+    work: bool | None = None
 
 
 class SyncResult(Struct, kw_only=True):
@@ -56,6 +58,7 @@ class SyncResult(Struct, kw_only=True):
     threads: list[str] = []
     """The names of those files' threads."""
     refused: dict[str, str] = {}
+    work: WorkSyncResult = field(default_factory=WorkSyncResult)
 
 
 def sync(project: Project, options: SyncOptions, confirm: Confirm) -> SyncResult:
@@ -67,7 +70,9 @@ def sync(project: Project, options: SyncOptions, confirm: Confirm) -> SyncResult
         exchange.preview()
     else:
         exchange.run(confirm)
-    _warn_of_missing_code(project, exchange.threads)
+    target = replace(target, key=exchange.result.project)
+    exchange.result.work = sync_work(project, target, options.work, confirm)
+    _warn_of_missing_code(project, without_carried(project, target, exchange.threads))
     return exchange.result
 
 
@@ -306,5 +311,6 @@ def _warn_of_missing_code(project: Project, threads: list[Thread]) -> None:
             missing.append(f"{counted(uncommitted, 'file')} not committed")
         if missing:
             project.warn(
-                f"Branch {branch} of {name} has {' and '.join(missing)}, which the next machine will lack"
+                f"Branch {branch} of {name} has {' and '.join(missing)}, which the next machine will lack. "
+                "`earmark sync --work` sends what a pause has saved"
             )

@@ -18,6 +18,7 @@ from earmark.work.changes import FILE_LIMIT, TOTAL_LIMIT, Change, Version, diges
 from earmark.work.git import Git
 from earmark.work.records import is_stored, some
 from earmark.work.repository import WorkRepository
+from earmark.work.secrets import has_secret
 from earmark.work.status import Entry, read_entries
 
 _PAST_TOTAL = f"past {TOTAL_LIMIT // MIB} MiB in all"
@@ -69,11 +70,6 @@ def collect(
     if operation := _operation_under_way(location.root):
         left_out.append(f"the state of the {operation} that was under way (its files are saved as they were)")
     return replace(work, left_out=tuple(left_out))
-
-
-def has_secret(data: bytes) -> bool:
-    text = data.decode(errors="replace")
-    return redact(text) != text
 
 
 def _read_changes(git: Git, entries: dict[str, Entry]) -> tuple[list[Change], dict[str, list[str]], int]:

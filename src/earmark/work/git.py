@@ -1,5 +1,6 @@
 """Running git on bytes, since neither a file's name nor its contents need be text."""
 
+import errno
 import io
 import os
 import re
@@ -25,6 +26,8 @@ class Git:
         if done.returncode:
             lines = [line.strip() for line in done.stderr.decode(errors="replace").splitlines()]
             reason = re.sub(r"^(fatal|error): |(?<=://)[^/@\s]+@", "", " ".join(lines[:2])).rstrip(".")
+            if "Out of diskspace" in reason or os.strerror(errno.ENOSPC) in reason:
+                reason = os.strerror(errno.ENOSPC)
             raise EarmarkError(f"`git {arguments[0]}` failed: {reason}", way_out="Fix that and try again")
         return done.stdout
 

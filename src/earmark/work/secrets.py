@@ -1,0 +1,64 @@
+"""Looking for secrets in what saved work adds. One that the base has already is on a remote anyway."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from earmark.model.records import SavedWork
+from earmark.project import Project
+from earmark.redact import redact
+from earmark.work.changes import Change
+from earmark.work.git import with_pack
+from earmark.work.repository import WorkRepository
+
+_PATCHES = ("log", "--cc", "--root", "--text", "-U0", "--no-renames", "--format=%x00%h%n%w(0,1,1)%B")
+_UNCONFIGURED = ("--no-color", "--no-textconv", "--no-ext-diff", "--no-show-signature", "--no-prefix")
+
+
+def has_secret(data: bytes) -> bool:
+    text = data.decode(errors="replace")
+    return redact(text) != text
+
+
+def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> list[str]:
+    """Return the files and commit messages, in these refs of the work, that add a secret."""
+    stored = WorkRepository(project.store)
+    changes = stored.read_changes(work.changes_ref) if work.changes_ref in refs else []
+    places = [change.path for change in changes if _adds_secret(change)]
+    if work.commits_ref in refs:
+        added = _added_by_commits(project, stored.read_commits(work.commits_ref))
+        places += [place for place, data in added if has_secret(data)]
+    return places
+
+
+def _adds_secret(change: Change) -> bool:
+    """Whether redacting would alter a new line. The whole file is redacted, since a secret may span lines."""
+    old = set(change.base.data.decode(errors="replace").splitlines()) if change.base else set()
+    for version in filter(None, {change.index, change.file} - {change.base}):
+        text = version.data.decode(errors="replace")
+        if set(text.splitlines()) - set(redact(text).splitlines()) - old:
+            return True
+    return False
+
+
+def _added_by_commits(project: Project, pack: bytes) -> Iterator[tuple[str, bytes]]:
+    """Return each commit's message, and the lines that it adds to each file, with a name for the place."""
+    root, git_folder = project.location.root, project.location.git_folder
+    with with_pack(root, pack, objects=None) as git:
+        listed = git.run("cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)")
+    commits = [line.split()[1] for line in listed.splitlines() if line.startswith(b"commit ")]
+    with with_pack(root, pack, objects=git_folder / "objects" if git_folder else None) as git:
+        log = git.run(*_PATCHES, *_UNCONFIGURED, "--no-walk", "--stdin", stdin=b"\n".join(commits) + b"\n")
+    added: defaultdict[str, list[bytes]] = defaultdict(list)
+    commit = place = ""
+    part = "message"
+    for line in log.split(b"\n"):
+        if line.startswith(b"\0"):
+            commit = line[1:].decode()
+            place, part = f"the message of commit {commit}", "message"
+        elif line.startswith(b"diff --"):
+            part = "header"
+        elif part == "header" and line.startswith(b"+++ "):
+            place, part = f"{line[4:].decode(errors='replace').strip()} in commit {commit}", "patch"
+        elif part == "message" or (part == "patch" and b"+" in line[:2] and not line.startswith(b"-")):
+            added[place].append(line.lstrip(b"+ "))
+    return ((place, b"\n".join(lines)) for place, lines in added.items())
