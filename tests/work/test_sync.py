@@ -109,3 +109,17 @@ def test_a_purge_reaches_the_remote_and_the_other_machine(paused, desktop, drive
     blob = git(paused.folder, "hash-object", "new.py")
     assert blob not in git(store_of(desktop.folder) / "work.git", *everything)
     assert "A purge erased that work" in desktop("restore", code=1).stderr
+
+
+def test_back_on_the_first_machine_the_brief_says_that_its_tree_is_behind(paused, desktop, drive):
+    paused("sync", drive, "--work")
+    desktop("sync", drive, "--work")
+    desktop("restore")
+    (desktop.folder / "new.py").write_text("further\n")
+    desktop("pause", "vat", "-m", "Nearly.")
+    desktop("sync")
+    paused("sync")
+    assert "which has an earlier save. After `git stash -u`" in paused.brief("vat")
+    git(paused.folder, "stash", "-u")
+    paused("restore")
+    assert picture(paused.folder) == picture(desktop.folder)

@@ -103,7 +103,7 @@ def without_carried(project: Project, target: Remote, threads: list[Thread]) -> 
         return (
             state.refs.issuperset(work.refs)
             and work.head == repository.commit_of(root, "HEAD")
-            and work.files == repository.count_uncommitted(root)
+            and bool(work.left_out or work.files == repository.count_uncommitted(root))
             and find_work(project, work, thread.name).is_here
         )
 

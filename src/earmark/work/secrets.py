@@ -10,7 +10,7 @@ from earmark.work.changes import Change
 from earmark.work.git import with_pack
 from earmark.work.repository import WorkRepository
 
-_PATCHES = ("log", "--cc", "--root", "--text", "-U0", "--no-renames", "--format=%x00%h%n%w(0,1,1)%B")
+_PATCHES = ("log", "--cc", "--root", "--text", "-U0", "--no-renames", "--format=%x00%h")
 _UNCONFIGURED = ("--no-color", "--no-textconv", "--no-ext-diff", "--no-show-signature", "--no-prefix")
 
 
@@ -41,24 +41,25 @@ def _adds_secret(change: Change) -> bool:
 
 
 def _added_by_commits(project: Project, pack: bytes) -> Iterator[tuple[str, bytes]]:
-    """Return each commit's message, and the lines that it adds to each file, with a name for the place."""
+    """Yield each commit's message, and the lines that it adds to each file, with a name for the place."""
     root, git_folder = project.location.root, project.location.git_folder
     with with_pack(root, pack, objects=None) as git:
         listed = git.run("cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)")
-    commits = [line.split()[1] for line in listed.splitlines() if line.startswith(b"commit ")]
+        commits = git.read(line[7:] for line in listed.decode().splitlines() if line.startswith("commit "))
+    for commit, data in commits.items():
+        yield f"the message of commit {commit[:7]}", data.partition(b"\n\n")[2]
     with with_pack(root, pack, objects=git_folder / "objects" if git_folder else None) as git:
-        log = git.run(*_PATCHES, *_UNCONFIGURED, "--no-walk", "--stdin", stdin=b"\n".join(commits) + b"\n")
+        revisions = "".join(f"{commit}\n" for commit in commits).encode()
+        log = git.run(*_PATCHES, *_UNCONFIGURED, "--no-walk", "--stdin", stdin=revisions)
     added: defaultdict[str, list[bytes]] = defaultdict(list)
     commit = place = ""
-    part = "message"
     for line in log.split(b"\n"):
         if line.startswith(b"\0"):
             commit = line[1:].decode()
-            place, part = f"the message of commit {commit}", "message"
         elif line.startswith(b"diff --"):
-            part = "header"
-        elif part == "header" and line.startswith(b"+++ "):
-            place, part = f"{line[4:].decode(errors='replace').strip()} in commit {commit}", "patch"
-        elif part == "message" or (part == "patch" and b"+" in line[:2] and not line.startswith(b"-")):
+            place = ""
+        elif not place and line.startswith(b"+++ "):
+            place = f"{line[4:].decode(errors='replace').strip()} in commit {commit}"
+        elif place and line.startswith((b"+", b" +")):  # A merge has a column for each parent.
             added[place].append(line.lstrip(b"+ "))
-    return ((place, b"\n".join(lines)) for place, lines in added.items())
+    yield from ((place, b"\n".join(lines)) for place, lines in added.items())

@@ -11,11 +11,12 @@ from earmark.model.text import one_line
 from earmark.project import Project
 from earmark.work.changes import Change, read_file
 from earmark.work.git import Git
-from earmark.work.records import dropped_refs, is_stored, purged_refs, some, summary
+from earmark.work.records import dropped_refs, is_stored, purged_refs, some, summary, work_of
 from earmark.work.repository import WorkRepository
 from earmark.work.status import read_entries
 
 _STASHES_SEARCHED = 10
+_SAVES_SEARCHED = 5
 _RAW_LOG = ("log", "-1000", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames")
 _PLAIN_LOG = ("--no-show-signature", "--diff-merges=first-parent")
 
@@ -86,6 +87,11 @@ def _find(project: Project, work: SavedWork, restore: str) -> Whereabouts:
         )
     if is_committed(git, work, changes, "--branches", "--remotes"):
         return Whereabouts(f"{subject} is committed, but not on this branch.", is_here=False)
+    if _has_earlier_save(project, work):
+        advice = f"After `git stash -u`, {restore} brings the newer one"
+        return Whereabouts(
+            f"{subject} is not in this tree, which has an earlier save. {advice}.", is_here=False
+        )
     since = f"{work.head}..HEAD" if work.head else "HEAD"
     touched = {*read_entries(root), *_written_by(git, since)}
     if len(differing) < len(changes) or any(c.path in touched and read_file(root, c.path) for c in changes):
@@ -109,6 +115,19 @@ def _not_stored(project: Project, work: SavedWork, missing: set[str], subject: s
         is_here=False,
         is_elsewhere=True,
     )
+
+
+def _has_earlier_save(project: Project, work: SavedWork) -> bool:
+    """Whether the tree is as an earlier save left it, as when another machine has taken the work further."""
+    saves = work_of(project, project.threads.by_id(work.thread).heads)
+    earlier = [one for one in saves if one.id < work.id and one.changes not in ("", work.changes)]
+    stored, root = WorkRepository(project.store), project.location.root
+    for one in earlier[-_SAVES_SEARCHED:]:
+        if is_stored(project.store, one.changes_ref):
+            changes = stored.read_changes(one.changes_ref)
+            if not _differing(root, changes) and changes[0].path in read_entries(root):
+                return True
+    return False
 
 
 def _has_commits(git: Git, work: SavedWork) -> bool:
