@@ -213,7 +213,7 @@ def test_the_commands_page_is_current():
 def test_the_shell_completes_commands_and_threads(repo, earmark, monkeypatch):
     earmark("pause", "checkout", "-m", "Here.")
     assert "_EARMARK_COMPLETE" in earmark("completion", "bash").stdout
-    for typed, offered in (("earmark res", "resume"), ("earmark resume ch", "checkout")):
+    for typed, offered in (("earmark resu", "resume"), ("earmark resume ch", "checkout")):
         variables = {
             "_EARMARK_COMPLETE": "bash_complete",
             "COMP_WORDS": typed,
