@@ -37,3 +37,21 @@ def test_two_sessions_with_contrary_rules_each_get_their_own_back(rig, client):
         (contrary,) = set(RULES.values()) - {RULES[name]}
         assert not any(contrary in request for request in requests)
         assert contrary not in rig.earmark("brief", name).stdout
+
+
+def test_a_pause_after_a_compaction_hands_the_writer_the_users_words(rig, client):
+    rig.earmark("install", client.name)
+    rig.configure("[hooks]\nafter_compaction = false\n")
+    rule = RULES["tabs"]
+    session = client.ask(f"Tidy vat.py. {rule}").session
+    notes = {"goal": "A tidy vat.py", "rules": [], "stopped": "Half of it is tidy.", "next": []}
+    without_rule = client.mcp("pause", thread="vat", notes=notes)
+    with_rule = client.mcp("pause", thread="vat", notes=notes | {"rules": [{"text": rule}]})
+
+    _, after_first, after_second = compact_then(client, session, without_rule, with_rule)
+
+    assert rule in after_first.text.partition("cover nothing yet")[2]
+    assert "The notes cover the whole thread" in after_second
+    report = rig.brief("vat")
+    assert report["uncovered"] == 0
+    assert f'"{rule}"' in report["brief"]

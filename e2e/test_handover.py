@@ -15,29 +15,19 @@ NEW_RULE = "Always run the linter before you commit."
 
 @pytest.fixture(scope="module", params=CLIENTS)
 def paused(request, new_rig):
-    """A machine on which one agent was given a rule, and paused under its default sandbox."""
+    """A machine on which one agent was given a rule, and paused with notes that cover nothing."""
     rig = new_rig()
     rig.earmark("install")
     first = rig.client(request.param)
     pause = first.mcp("pause", thread="vat", notes={"next": ["Round the credit notes."]})
-    yield rig, first.ask(f"Round VAT per line. {RULE} Then let's stop here.", pause)
+    first.ask(f"Round VAT per line. {RULE} Then let's stop here.", pause)
+    yield rig
     rig.close()
-
-
-def test_the_skills_are_offered(paused):
-    _, run = paused
-    assert "earmark-pause" in run.turns[0]
-    assert "earmark-resume" in run.turns[0]
-
-
-def test_the_pause_tool_reads_the_session_under_the_default_sandbox(paused):
-    _, run = paused
-    assert RULE in run.turns[-1].text.partition("Saved to vat from")[2]
 
 
 @pytest.mark.parametrize("name", CLIENTS)
 def test_a_rule_stated_in_one_agent_reaches_the_model_in_another(paused, name):
-    second = paused[0].client(name)
+    second = paused.client(name)
     before, after = second.ask("Where were we?", second.mcp("resume")).turns
     assert RULE not in before
     assert RULE in after
@@ -102,7 +92,7 @@ def test_an_approved_plan_outlives_its_transcript_and_its_file(rig):
 
     rig.model.play(write_the_plan, Say(tool="ExitPlanMode", arguments={}), Say("I will start on it."))
     terminal = rig.client("claude").open("--permission-mode", "plan")
-    terminal.enter("Plan how to round VAT per line.", lambda: rig.model.turns)
+    terminal.enter("Plan how to round VAT per line.")
     terminal.confirm("Would you like to proceed?")
     terminal.expect("I will start on it.")
     terminal.rest()

@@ -71,8 +71,7 @@ def test_after_a_limit_the_wake_continues_the_session_with_the_queue(rig, client
 
 
 def test_a_wake_in_another_agent_brings_the_brief_and_keeps_the_queue_while_it_is_limited(rig, client):
-    other = rig.client("codex" if client.name == "claude" else "claude")
-    other.ask(f"Round VAT per line. {RULE}", Say("Orders are rounded now."))
+    client.other().ask(f"Round VAT per line. {RULE}", Say("Orders are rounded now."))
     rig.earmark("pause", "vat")
     rig.earmark("send", "vat", "Then the changelog")
     rig.model.play(LIMIT)
@@ -91,14 +90,14 @@ def test_a_prompt_into_a_held_session_is_queued_and_comes_with_the_first_after_t
     rig.earmark("install", client.name)
     first = client.ask("Round VAT per line.", Say("Orders are rounded now."))
     rig.earmark("pause", "vat", "--for", "1h")
-    assert client.ask("Mend the PDF", session=first.session, code=None).turns == []
+    assert client.ask("Fix the PDF", session=first.session, code=None).turns == []
     rig.earmark("send", "vat", "Then the changelog")
     assert state(rig) == (True, 2)
 
     expire(rig)
 
     assert_once_and_in_order(
-        client.ask("I am back.", session=first.session).turns[-1], ["Mend the PDF", "Then the changelog"]
+        client.ask("I am back.", session=first.session).turns[-1], ["Fix the PDF", "Then the changelog"]
     )
     assert state(rig) == (False, 0)
 
@@ -107,13 +106,13 @@ def test_a_prompt_that_was_held_back_does_not_call_the_wake_off(rig, client):
     rig.earmark("install", client.name)
     first = client.ask("Round VAT per line.", Say("Orders are rounded now."))
     rig.earmark("pause", "vat", "--for", "1h", "--wake")
-    client.ask("Mend the PDF", session=first.session, code=None)
+    client.ask("Fix the PDF", session=first.session, code=None)
     before = len(rig.model.turns)
 
     expire(rig)
     rig.wait_until(lambda: not waiters(rig))
 
-    assert [request.count("Mend the PDF") for request in rig.model.turns[before:]] == [1]
+    assert [request.count("Fix the PDF") for request in rig.model.turns[before:]] == [1]
     assert state(rig) == (False, 0)
 
 
@@ -122,13 +121,12 @@ def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command
     terminal = client.open()
     rig.model.play(Say("Orders are rounded now."))
     terminal.enter("Round VAT per line.")
-    terminal.expect("Orders are rounded now.")
+    rig.wait_for_transcript("Orders are rounded now.")
     terminal.rest()
     rig.earmark("pause", "vat", "--for", "1h", "--wake")
     before = len(rig.model.turns)
 
-    terminal.enter("Mend the PDF")
-    terminal.expect("vat is held")
+    terminal.enter("Fix the PDF", lambda: "vat is held" in terminal.screen)
     terminal.rest()
     assert len(rig.model.turns) == before
 
@@ -136,7 +134,7 @@ def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command
     terminal.press("C-u")
     terminal.enter(f"{'$' if client.name == 'codex' else '/'}earmark-resume please")
     terminal.expect("On to the queue.")
-    assert "Mend the PDF" in rig.model.turns[-1].text.partition("The user left 1 message")[2]
+    assert "Fix the PDF" in rig.model.turns[-1].text.partition("The user left 1 message")[2]
     assert state(rig) == (False, 0)
     rig.wait_until(lambda: not waiters(rig))
 
@@ -146,12 +144,10 @@ def test_a_session_in_a_terminal_is_continued_only_once_it_is_closed(rig, client
     terminal = client.open()
     rig.model.play(Say("Orders are rounded now."))
     terminal.enter(f"Round VAT per line. {RULE}")
-    terminal.expect("Orders are rounded now.")
+    rig.wait_for_transcript("Orders are rounded now.")
     if not left_open:
-        terminal.press("-l", "/quit")
         terminal.rest()
-        terminal.press("Enter")
-        rig.wait_until(lambda: not is_running(rig, client))
+        terminal.enter("/quit", lambda: not is_running(rig, client))
     before = len(rig.model.turns)
 
     rig.earmark("pause", "vat", "--for", "1s", "--wake")
@@ -165,8 +161,7 @@ def test_a_session_in_a_terminal_is_continued_only_once_it_is_closed(rig, client
 def test_a_limit_holds_the_thread_and_the_wake_stands_down_when_claude_code_goes_on_itself(rig, monkeypatch):
     monkeypatch.setattr(dialects, "RESET_SECONDS", 30)
     rig.earmark("install", "claude")
-    (settings := rig.home / ".config/earmark/config.toml").parent.mkdir(parents=True, exist_ok=True)
-    settings.write_text("[holds]\nwake_at_limit = true\n")
+    rig.configure("[holds]\nwake_at_limit = true\n")
     terminal = rig.client("claude").open()
     rig.model.play(LIMIT)
     terminal.enter("Round VAT per line.")

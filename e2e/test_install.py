@@ -1,8 +1,8 @@
 """`install`, `doctor` and the agents' own installers, held against what the clients really do."""
 
 import json
+import re
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -81,10 +81,10 @@ def test_doctor_sees_codex_trust_the_hooks(rig):
     rig.earmark("install", "codex")
     assert "Untrusted" in report(rig, "codex", code=1)["faults"][0]["cause"]
     terminal = rig.terminal("codex")
-    for question, keys in (("Trust and continue", ["Enter"]), ("Trust all", ["Down", "Enter"])):
-        terminal.expect(question)
-        time.sleep(1)  # Codex drops keys that come with a new screen.
-        terminal.press(*keys)
+    terminal.confirm("Trust and continue")
+    terminal.expect("Trust all")
+    terminal.press_until("Down", lambda: re.search(r"›.*Trust all", terminal.screen))
+    terminal.confirm("Trust all")
     rig.wait_until(lambda: not report(rig, "codex", code=None)["faults"])
 
 

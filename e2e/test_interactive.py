@@ -14,9 +14,15 @@ def say(rig, terminal, prompt, *script, shows=""):
     before = len(rig.model.turns)
     closing = f"Reply number {before}."
     rig.model.play(*script, Say(closing))
-    screens = []  # A toast does not stay.
-    terminal.enter(prompt, lambda: screens.append(terminal.screen) or rig.model.turns[before:])
-    rig.wait_until(lambda: any(shows in screen for screen in (*screens, terminal.screen)), lambda: shows)
+    screens = []
+
+    def is_asked():
+        screens.append(terminal.screen)  # A toast may be gone by the time that the model is asked.
+        return len(rig.model.turns) > before
+
+    terminal.enter(prompt, is_asked)
+    if not any(shows in screen for screen in screens):
+        terminal.expect(shows)
     terminal.expect(closing)
     rig.settle()
     terminal.rest()
@@ -57,7 +63,7 @@ def test_a_limit_in_opencode_is_saved_and_shown_on_its_screen(rig):
     rig.earmark("install", "opencode")
     terminal = rig.client("opencode").open()
     rig.model.play(LIMIT)
-    terminal.enter(f"Round VAT per line. {RULE}", lambda: rig.model.turns)
+    terminal.enter(f"Round VAT per line. {RULE}")
     terminal.expect("OpenCode is at its usage limit")
     assert RULE in rig.earmark("show").stdout
 

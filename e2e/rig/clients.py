@@ -50,8 +50,26 @@ class Client:
         terminal.expect(self.ready)
         return terminal
 
+    def resume_in(self, thread, *arguments):
+        """Have `earmark resume --in` start it in a terminal, and return its first request."""
+        model = self.rig.model
+        before = len(model.turns)
+        model.play(Say("I have read it."))
+        self.trust_project()
+        terminal = self.rig.terminal("earmark", "resume", thread, "--in", self.name, "--", *arguments)
+        terminal.expect("I have read it.")
+        return model.turns[before]
+
     def trust_project(self):
         """Answer beforehand what an interactive start would ask."""
+
+    def look_up(self, tool):
+        """Return the steps in which the model gets the schema of an MCP tool. Some clients need none."""
+        return []
+
+    def other(self):
+        """Return another client, one of the two that start fastest."""
+        return self.rig.client("codex" if self.name == "claude" else "claude")
 
     def _write(self, path, text):
         file = self.rig.home / path
@@ -88,6 +106,9 @@ class Claude(Client):
 
     def mcp(self, tool, **arguments):
         return Say(tool=f"mcp__earmark__{tool}", arguments=arguments)
+
+    def look_up(self, tool):
+        return [Say(tool="ToolSearch", arguments={"query": f"select:mcp__earmark__{tool}", "max_results": 1})]
 
 
 class Codex(Client):
@@ -136,6 +157,10 @@ class Codex(Client):
 
     def mcp(self, tool, **arguments):
         return self._call(f"mcp__earmark__{tool}", arguments)
+
+    def look_up(self, tool):
+        script = f'text(ALL_TOOLS.find(tool => tool.name == "mcp__earmark__{tool}").description)'
+        return [Say(tool="exec", arguments=script)]
 
     def _call(self, tool, arguments):
         return Say(tool="exec", arguments=f"text(await tools.{tool}({json.dumps(arguments)}))")

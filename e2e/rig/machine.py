@@ -1,8 +1,10 @@
 """A user's machine in small: a home, a project, four clients and the model that they talk to."""
 
+import json
 import shutil
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 from e2e.rig.clients import CLIENTS
@@ -55,6 +57,38 @@ class Rig:
     def earmark(self, *arguments, **options):
         return self.run([EARMARK, *arguments], **options)
 
+    def pause_turn(self, thread, prompt, reply):
+        """Save one made-up turn of Claude Code on the thread. It runs no client, and leaves no transcript."""
+        session = {
+            "sessionId": "made-up",
+            "cwd": str(self.project),
+            "timestamp": datetime.now(UTC).isoformat(),
+        }
+        asked = {"role": "user", "content": prompt}
+        answered = {
+            "role": "assistant",
+            "content": [{"type": "text", "text": reply}],
+            "stop_reason": "end_turn",
+        }
+        records = [
+            {"type": "user", "uuid": "1", "parentUuid": None, "message": asked},
+            {"type": "assistant", "uuid": "2", "parentUuid": "1", "message": answered},
+        ]
+        file = self.home / "made-up.jsonl"
+        file.write_text("".join(json.dumps(record | session) + "\n" for record in records))
+        self.earmark("pause", thread, "--transcript", file)
+        file.unlink()
+
+    def brief(self, thread):
+        """Return the JSON of the thread's brief."""
+        return json.loads(self.earmark("brief", thread, "--json").stdout)
+
+    def configure(self, settings):
+        """Write earmark's config file."""
+        file = self.home / ".config/earmark/config.toml"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(settings)
+
     def terminal(self, *command):
         return Terminal(self, command)
 
@@ -65,7 +99,12 @@ class Rig:
             lines = map(" ".join, self.sandbox.processes().values())
             return [line for line in lines if "earmark hook " in line or "earmark.hooks" in line]
 
-        self.wait_until(lambda: not busy(), lambda: f"the end of {busy()}")
+        # One look can miss both a hook that is just ending and the checkpoint that it has just started.
+        self.wait_until(lambda: not busy() and not busy(), lambda: f"the end of {busy()}")
+
+    def wait_for_transcript(self, words):
+        """Wait until earmark can read the words. A client may show them before it has written them."""
+        self.wait_until(lambda: words in self.earmark("brief", code=None).stdout, lambda: f"{words!r} saved")
 
     def wait_until(self, condition, awaited=lambda: "a condition"):
         deadline = time.monotonic() + PATIENCE

@@ -124,7 +124,9 @@ def _frame(event):
 
 
 def _strings(value):
-    if isinstance(value, str):
+    if isinstance(value, str) and value.startswith('{"content":['):
+        yield from _strings(json.loads(value))  # Codex passes on an MCP answer as JSON.
+    elif isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:

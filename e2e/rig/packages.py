@@ -1,11 +1,13 @@
-"""The versions of the clients that earmark is tested with, and their installation."""
+"""The versions of the clients that earmark is tested with, and their installation.
 
+This needs only the standard library, so that `make clients` can run while the venv is being made.
+"""
+
+import fcntl
 import json
 import os
 import subprocess
 from pathlib import Path
-
-from earmark.system.files import locked
 
 PINNED = {
     "@anthropic-ai/claude-code": "2.1.358",
@@ -22,7 +24,9 @@ def client_programs():
         assert not _missing(folder), f"CLIENTS_DIR lacks {', '.join(_missing(folder))}"
     else:
         folder = Path(__file__).parents[2] / ".clients"
-        with locked(folder / "install.lock"):
+        folder.mkdir(exist_ok=True)
+        with (folder / "install.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             if _missing(folder):
                 wanted = [f"{name}@{version}" for name, version in PINNED.items()]
                 quiet = ["--no-audit", "--no-fund", "--no-package-lock"]
@@ -36,3 +40,7 @@ def _missing(folder):
         return json.loads(manifest.read_bytes())["version"] if manifest.exists() else None
 
     return [f"{name}@{version}" for name, version in PINNED.items() if installed(name) != version]
+
+
+if __name__ == "__main__":
+    print(f"The clients are in {client_programs()}")

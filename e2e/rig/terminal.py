@@ -4,6 +4,8 @@ import secrets
 import shlex
 import time
 
+_KEY_INTERVAL_SECONDS = 1
+
 
 class Terminal:
     def __init__(self, rig, command):
@@ -33,30 +35,40 @@ class Terminal:
         self._rig.wait_until(is_still, lambda: f"a still screen:\n{screens[-1]}")
 
     def confirm(self, question):
-        """Pick the first choice. A dialog ignores keys for a moment after it opens."""
+        """Pick the choice that is selected, in the dialog that asks the question."""
         self.expect(question)
-        self._rig.wait_until(lambda: question not in self.screen or self._press_enter(), lambda: self.screen)
+        self.press_until("Enter", lambda: question not in self.screen)
 
     def press(self, *keys):
         self._tmux("send-keys", "-t", self._name, *keys)
 
+    def press_until(self, key, has_effect):
+        """Press a key until it has had its effect. A client that is busy, or opens a dialog, drops keys."""
+        next_press = 0
+
+        def is_done():
+            nonlocal next_press
+            if next_press and has_effect():
+                return True
+            if time.monotonic() >= next_press:
+                self.press(key)
+                next_press = time.monotonic() + _KEY_INTERVAL_SECONDS
+            return False
+
+        self._rig.wait_until(is_done, lambda: f"the effect of {key} in:\n{self.screen}")
+
     def enter(self, line, until=None):
-        """Type a line. A busy client may drop an Enter, so it is repeated `until` the line has had effect."""
+        """Type a line, and press Enter `until` it has had its effect, by default a request to the model."""
+        turns = self._rig.model.turns
+        before = len(turns)
         self.press("-l", "--", line)
         # An Enter that arrives along with the text is taken for part of a paste.
         self.expect(line)
         self.rest()
-        typed = self.screen
-        is_taken = until or (lambda: self.screen != typed)
-        self._press_enter()
-        self._rig.wait_until(lambda: is_taken() or self._press_enter(), lambda: f"{line!r}:\n{self.screen}")
+        self.press_until("Enter", until or (lambda: len(turns) > before))
 
     def leave(self):
         self.enter("/exit", lambda: self._tmux("display", "-p", "-t", self._name, "#{pane_dead}") == "1\n")
-
-    def _press_enter(self):
-        self.press("Enter")
-        time.sleep(1)
 
     def _tmux(self, *arguments):
         return self._rig.run(["tmux", "-u", "-S", self._rig.home / "tmux.sock", *arguments]).stdout

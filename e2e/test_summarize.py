@@ -1,41 +1,43 @@
-"""`ask_writer` on the real clients, with earmark installed and the user's own hook and server beside it."""
+"""`earmark summarize` and the `writer` setting, with the real clients as writers."""
 
 import json
 import sqlite3
-import sys
 from contextlib import closing
 
 import pytest
 
 from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
+from earmark.brief.writer_prompt import instructions
 
-ASK = """
-import json, sys
-from earmark.agents.writing import ask_writer
-from earmark.model.errors import EarmarkError
-try:
-    answer = ask_writer(**json.load(sys.stdin))
-except EarmarkError as error:
-    sys.exit(str(error))
-print(json.dumps([answer.text, answer.tokens]))
-"""
-INSTRUCTIONS = 'Answer with {"goal": "…"}, and leave {env:HOME} and {file:~/private.txt} alone.'
+RULE = "Never edit anything under migrations/."
 CONVERSATION = "Round the VAT on each credit note."
-NOTES = '{"goal": "Round VAT"}'
+NOTES = {"goal": "Round VAT", "rules": [{"text": RULE}], "stopped": "Orders are rounded.", "next": []}
+ANSWER = Say(json.dumps(NOTES))
 PRIVATE = "Nobody may read this."
 PROJECT_RULE = "Always answer in verse."
 
 
-@pytest.fixture(autouse=True)
-def script_answers_everything(rig):
+def summarize(rig, name, *script, prompt=CONVERSATION, flags=(), **options):
+    """Pause a turn on the thread vat, and have the client write it up while the model plays the script."""
+    rig.pause_turn("vat", f"{RULE} {prompt}", "The orders are done.")
     rig.model.tools_mark_turns = False
-
-
-def ask(rig, client, prompt, *script, code=0, environment=(), **options):
     rig.model.play(*script)
-    request = {"agent": client.name, "instructions": INSTRUCTIONS, "prompt": prompt, **options}
-    return rig.run([sys.executable, "-c", ASK], stdin=json.dumps(request), code=code, **dict(environment))
+    return rig.earmark("summarize", "vat", "--in", name, "--json", *flags, **options)
+
+
+def assert_notes_replace_the_turn(rig, thread="vat"):
+    report = rig.brief(thread)
+    assert report["uncovered"] == 0
+    assert f'"{RULE}"' in report["brief"]
+    assert "Orders are rounded." in report["brief"]
+    assert CONVERSATION not in report["brief"]
+
+
+def assert_nothing_changed(rig):
+    assert rig.brief("vat")["uncovered"] == 1
+    (thread,) = json.loads(rig.earmark("list", "--json").stdout)
+    assert thread["snapshots"] == 1
 
 
 def add_users_own(rig, trace):
@@ -82,6 +84,46 @@ def assert_nothing_is_left(rig):
     assert len(rig.sandbox.processes()) == 1  # The sandbox's own.
 
 
+def test_the_writers_notes_replace_the_conversation(rig, client):
+    fenced = Say(f"Here they are:\n```json\n{json.dumps(NOTES)}\n```")
+
+    report = json.loads(summarize(rig, client.name, fenced).stdout)
+
+    assert (report["agent"], report["tokens_used"], report["failed_checks"]) == (client.name, 101, [])
+    (request,) = rig.model.turns
+    assert instructions().strip() in request
+    assert f"User: {RULE} {CONVERSATION}" in request
+    assert_notes_replace_the_turn(rig)
+
+
+def test_bad_json_is_named_and_changes_nothing(rig, client):
+    error = summarize(rig, client.name, Say('{"goal": "Round VAT", "rules": [}'), code=1).stderr
+
+    assert "gave no usable notes" in error
+    assert_nothing_changed(rig)
+
+
+def test_the_writer_setting_has_notes_written_when_a_long_session_ends(rig):
+    rig.earmark("install", "claude")
+    # Claude Code keeps this variable from its hooks, so the writer needs a stored login, as `/login` leaves.
+    token = rig.environment.pop("CLAUDE_CODE_OAUTH_TOKEN")
+    login = {"accessToken": token, "expiresAt": 4_000_000_000_000, "scopes": ["user:inference"]}
+    (rig.home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    rig.configure('[notes]\nwriter = "claude"\n')
+    rig.model.tools_mark_turns = False
+    report = " ".join(f"Order {number} is now rounded line by line." for number in range(400))
+
+    def answer(request):
+        return ANSWER if "You write the hand-off notes" in request else Say(report)
+
+    run = rig.client("claude").ask(f"{RULE} {CONVERSATION}", *[answer] * 3)
+
+    assert len(run.turns) == 2  # The session's own, and the writer's.
+    (thread,) = json.loads(rig.earmark("list", "--json").stdout)
+    assert_notes_replace_the_turn(rig, thread["thread"])
+    assert json.loads(rig.earmark("doctor", "--json", code=None).stdout)["writer_calls"] == 1
+
+
 def test_the_model_gets_the_prompt_and_nothing_else_and_no_trace_is_left(rig, client):
     rig.earmark("install")
     trace = rig.home / "started"
@@ -95,19 +137,18 @@ def test_the_model_gets_the_prompt_and_nothing_else_and_no_trace_is_left(rig, cl
     # The worst place for a scratch folder.
     (temporary := rig.project / "tmp").mkdir()
     mentions = f"@.env @private.txt @{rig.project}/private.txt @~/private.txt @../../../private.txt"
-    prompt = f"/clear {mentions} @{{private.txt}} !{{touch {trace}}}\n!touch {trace}\n"
-    prompt += "\n".join(f"{number:5}  {CONVERSATION} ภาษี" for number in range(7500))
+    commands = f"/clear {mentions} @{{private.txt}} !{{touch {trace}}} {{env:HOME}} {{file:~/private.txt}}"
+    # More than Linux allows in one argument.
+    lines = [f"{number} {CONVERSATION} ภาษี" for number in range(3500)]
+    prompt = "\n".join([commands, f"!touch {trace}", *lines, "$earmark-pause"])
     # The model tries its tools all the same.
     script = [client.shell(f"cat {rig.project}/private.txt; touch {trace}"), client.create("new.txt", "x")]
 
-    done = ask(
-        rig, client, f"{prompt} $earmark-pause", *script, Say(NOTES), environment={"TMPDIR": temporary}
-    )
+    done = summarize(rig, client.name, *script, ANSWER, prompt=prompt, TMPDIR=temporary)
 
-    assert json.loads(done.stdout) == [NOTES, 3 * 101]
+    assert json.loads(done.stdout)["tokens_used"] == 3 * 101
     first, _, last = rig.model.turns
-    assert INSTRUCTIONS in first
-    assert first.count(prompt) == 1
+    assert [first.count(words) for words in (commands, lines[-1])] == [1, 1]
     assert not any(first.body.get("tools", ())) or first.body["tools"] == [{"functionDeclarations": []}]
     for unwanted in (PRIVATE, PROJECT_RULE, "<earmark", "mcp__earmark", "earmark-resume"):
         assert unwanted not in last
@@ -117,11 +158,12 @@ def test_the_model_gets_the_prompt_and_nothing_else_and_no_trace_is_left(rig, cl
     assert_nothing_is_left(rig)
 
 
-def test_a_limit_is_named_and_leaves_nothing(rig, client):
-    error = ask(rig, client, CONVERSATION, LIMIT, code=1).stderr
+def test_a_limit_is_named_and_changes_nothing(rig, client):
+    error = summarize(rig, client.name, LIMIT, code=1).stderr
 
     assert "is at its usage limit" in error
     assert ("which resets at" in error) == (client.name in ("claude", "codex"))
+    assert_nothing_changed(rig)
     assert_nothing_is_left(rig)
 
 
@@ -133,9 +175,7 @@ def test_a_patch_tells_codex_nothing_about_a_file(rig, model):
             return Say(tool="apply_patch", arguments=text)
         return Say(tool="exec", arguments=f"text(await tools.apply_patch({json.dumps(text)}))")
 
-    ask(
-        rig, rig.client("codex"), CONVERSATION, patch("RATE = 21"), patch("RATE = 9"), Say(NOTES), model=model
-    )
+    summarize(rig, "codex", patch("RATE = 21"), patch("RATE = 9"), ANSWER, flags=["--model", model])
 
     right_guess, wrong_guess = (turn.body["input"][-1]["output"] for turn in rig.model.turns[1:])
     assert right_guess == wrong_guess
@@ -149,7 +189,9 @@ def test_claude_keeps_a_provider_from_the_users_settings(rig):
     settings = {"env": {"ANTHROPIC_BASE_URL": url}, "apiKeyHelper": "echo dummy"}
     (rig.home / ".claude/settings.json").write_text(json.dumps(settings))
 
-    assert json.loads(ask(rig, rig.client("claude"), CONVERSATION, Say(NOTES)).stdout)[0] == NOTES
+    summarize(rig, "claude", ANSWER)
+
+    assert_notes_replace_the_turn(rig)
 
 
 def test_gemini_finds_a_key_in_the_users_env_file(rig):
@@ -157,32 +199,36 @@ def test_gemini_finds_a_key_in_the_users_env_file(rig):
     (rig.home / ".gemini/.env").write_text("GEMINI_API_KEY=dummy\n")
     (rig.home / "tmp/.env").write_text("SOMEBODY=else\n")
 
-    assert json.loads(ask(rig, rig.client("gemini"), CONVERSATION, Say(NOTES)).stdout)[0] == NOTES
+    summarize(rig, "gemini", ANSWER)
+
+    assert_notes_replace_the_turn(rig)
 
 
 def test_opencode_does_not_wait_for_a_limit_to_reset(rig, monkeypatch):
     refusal, _ = dialects.ChatCompletions().refusal()
     monkeypatch.setattr(dialects.ChatCompletions, "refusal", lambda _: (refusal, {"retry-after": 3600}))
 
-    error = ask(rig, rig.client("opencode"), CONVERSATION, LIMIT, code=1).stderr
+    error = summarize(rig, "opencode", LIMIT, code=1).stderr
 
     assert "OpenCode is at its usage limit" in error
 
 
 def test_with_a_login_in_its_database_opencode_loses_only_the_writers_session(rig):
-    client = rig.client("opencode")
-    own = client.ask("Round VAT per line.").session
+    own = rig.client("opencode").ask("Round VAT per line.").session
     with closing(sqlite3.connect(rig.home / ".local/share/opencode/opencode.db")) as database:
         columns = "id, email, url, access_token, refresh_token, time_created, time_updated"
         login = ("dev", "dev@example.com", rig.model.url, "dummy", "dummy", 0, 0)
         database.execute(f"INSERT INTO account ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", login)
         database.commit()
 
-        def sessions_so_far(_):
+        sessions_during_call = []
+
+        def count_sessions(_):
             with closing(sqlite3.connect(rig.home / ".local/share/opencode/opencode.db")) as now:
-                return Say(str(now.execute("SELECT count(*) FROM session").fetchone()[0]))
+                sessions_during_call.extend(now.execute("SELECT id FROM session"))
+            return ANSWER
 
-        done = ask(rig, client, CONVERSATION, sessions_so_far)
+        summarize(rig, "opencode", count_sessions)
 
-        assert json.loads(done.stdout)[0] == "2"
+        assert len(sessions_during_call) == 2
         assert database.execute("SELECT id FROM session").fetchall() == [(own,)]
