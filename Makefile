@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint e2e stress bench docs
+.PHONY: demo test lint e2e handover clients stress bench docs
 
 demo: .venv/.installed
 	@$(BIN)/python -m scripts.demo
@@ -15,11 +15,17 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The four real agents against a scripted model. Linux only; installs them with npm into .clients/.
-# Their terminal screens depend on timing, so what fails gets one more run, alone.
-e2e: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2 e2e || { $(BIN)/pytest -q -rfEp --last-failed e2e && \
-		echo "::warning::INTERMITTENT: the tests marked PASSED above failed at first, and passed when run again"; }
+# The four real agents against a scripted model. Linux only.
+e2e: .venv/.installed-dev clients
+	$(BIN)/pytest -q -n 2 e2e
+
+# The part of `e2e` that CI runs: one piece of work goes round the four agents.
+handover: .venv/.installed-dev clients
+	$(BIN)/pytest -q e2e/test_ring.py
+
+# Installs the agents with npm into .clients/, unless CLIENTS_DIR names a folder that has them.
+clients:
+	$(PYTHON) -m e2e.rig.packages
 
 stress: .venv/.installed-dev
 	STRESS=1 $(BIN)/pytest -q -n auto

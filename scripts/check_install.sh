@@ -10,7 +10,7 @@ cd "$scratch"
 venv/bin/pip wheel --quiet --no-deps --wheel-dir . "$checkout"
 for source in "$scratch"/earmark-*.whl "git+file://$checkout"; do
   venv/bin/pip uninstall --quiet --yes earmark 2>/dev/null
-  venv/bin/pip install --quiet "$source"
+  venv/bin/pip install --quiet --no-compile "$source"
   home=$(mktemp -d "$scratch/home.XXXX")
   mkdir "$home/project"
   earmark() { env -i HOME="$home" PATH=/usr/bin:/bin "$scratch/venv/bin/earmark" -C "$home/project" "$@"; }
