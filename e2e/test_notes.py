@@ -56,7 +56,7 @@ def test_the_skills_are_offered(paused):
 
 
 def test_the_model_is_told_what_belongs_in_every_field(paused):
-    _, client, run = paused
+    _, _, run = paused
     offered = json.dumps(run.turns[-2].body, ensure_ascii=False)  # The request that it answers with the call.
     assert [words for words in words_of({"properties": FIELDS}) if words not in offered] == []
 
