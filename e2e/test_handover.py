@@ -104,6 +104,6 @@ def test_an_approved_plan_outlives_its_transcript_and_its_file(rig):
     heir = rig.client("opencode")
 
     def read_the_plan(request):
-        return heir.mcp("show", what=re.search(r"Approved plan.*`earmark show (\w+)`", request.text)[1])
+        return heir.mcp("show", what=re.search(r"approved a plan.*`earmark show (\w+)`", request.text)[1])
 
     assert PLAN in heir.ask("Where were we?", heir.mcp("resume"), read_the_plan).turns[-1]
