@@ -41,6 +41,10 @@ class Hooks:
         """Return whether a script runs the agent, as far as a hook can tell without a transcript."""
         return False
 
+    def moved_to(self, folder: str, cwd: str, transcript_path: str) -> str:
+        """Return the session's new folder if it has moved from `folder`. A `cd` in its shell is no move."""
+        return ""
+
     def typed_prompt(self, prompt: str, transcript_path: str) -> str:
         """Return what the user typed, given the prompt in the payload."""
         return prompt

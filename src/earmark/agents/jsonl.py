@@ -1,6 +1,6 @@
 """Streaming a transcript that has one JSON record a line, from where the last read stopped."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
 from io import BufferedReader, RawIOBase
 from itertools import islice
@@ -35,11 +35,20 @@ def continues(transcript: Transcript, cursor: Cursor) -> bool:
 
 
 def read_records(
-    path: str, cursor: Cursor, shape: type[T], warn: Warn, known_types: Container[str], *, skip: bytes = b""
+    path: str,
+    cursor: Cursor,
+    shape: type[T],
+    warn: Warn,
+    known_types: Container[str],
+    *,
+    skip: bytes = b"",
+    record_start: bytes = b"",
+    on_unknown: Callable[[int], None] = lambda offset: None,
 ) -> Iterator[tuple[int, T]]:
     """Yield the offset and the record of each line after the cursor, and warn of damaged ones.
 
-    A line that has `skip` near its start is not even decoded.
+    A line that has `skip` near its start is not even decoded. A damaged line may still hold whole records,
+    which begin with `record_start`. `on_unknown` gets the offset of a record of another type and shape.
     """
     decode_intact = decoder(shape).decode
     damaged = 0
@@ -50,7 +59,10 @@ def read_records(
             record = decode(line, shape)
         if record is not None:
             yield offset, record
-        elif _is_damaged(line, known_types):
+        elif not _is_damaged(line, known_types):
+            on_unknown(offset)
+        else:
+            yield from _spliced_records(line, offset, shape, record_start)
             damaged += 1
             if damaged <= _MAX_WARNINGS:
                 warn(f"Skipped a damaged record at byte {offset:,} of {path}")
@@ -73,6 +85,19 @@ def read_first_records(path: str, shape: type[T], count: int) -> Iterator[T]:
                 yield record
     except OSError:
         return
+
+
+def _spliced_records(
+    line: bytes, offset: int, shape: type[T], record_start: bytes
+) -> Iterator[tuple[int, T]]:
+    """Yield the whole records in a line where one was written straight after another, or after a torn one."""
+    if not record_start:
+        return
+    first, *others = line.split(record_start)
+    for piece in [first, *(record_start + other for other in others)]:
+        if (record := decode(piece, shape)) is not None:
+            yield offset, record
+        offset += len(piece)
 
 
 def _is_damaged(line: bytes, known_types: Container[str]) -> bool:

@@ -6,7 +6,7 @@ from earmark.agents import AGENTS
 class NotUnderstood(str):
     """A warning. Its text is the same for every shape, so a command shows it once for each agent.
 
-    `earmark doctor --sessions` counts the shapes, so a shape names types, tables or tags, never what was said.
+    `earmark doctor --sessions` counts the shapes, so a shape names types, tables or tags, never words.
     """
 
     agent: str

@@ -12,8 +12,11 @@ from earmark.model.sessions import Cursor, Transcript
 class Finder(Protocol):
     """An agent's `sessions` module. Cheap to import and to call: it reads no transcript through."""
 
-    def sessions_under(self, folders: Sequence[Path]) -> Iterator[Transcript]:
-        """Yield the sessions that started in or below any of the folders, but no subagent's."""
+    def sessions_under(self, folders: Sequence[Path], warn: Warn = ...) -> Iterator[Transcript]:
+        """Yield the sessions that started in or below any of the folders, but no subagent's.
+
+        A session that started above them counts if it did its latest work in one.
+        """
 
     def session_by_id(self, session_id: str) -> Transcript | None: ...
 

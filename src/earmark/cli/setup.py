@@ -13,6 +13,7 @@ from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.hooks.settings import why_hooks_are_off
 from earmark.install.doctor import AgentReport, diagnose
 from earmark.install.install import SetupResult, install_in, uninstall_from
+from earmark.install.session_check import check_sessions
 from earmark.mcp.schemas import TOOLS
 from earmark.model.text import ago, counted, one_line
 from earmark.project import Project
@@ -89,17 +90,25 @@ def uninstall(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json:
 
 @click.command()
 @agents_argument
+@click.option("--sessions", is_flag=True, help="Report what earmark does not understand in recent sessions.")
 @json_option
-def doctor(agents: tuple[str, ...], as_json: bool) -> None:
+def doctor(agents: tuple[str, ...], sessions: bool, as_json: bool) -> None:
     """Check the set-up and the store, and say how to fix each fault.
 
     Exits with 1 if there is a fault. An AGENT that is named must be set up.
+
+    With --sessions, read the recent sessions of all projects instead. The report has no text, path or id,
+    so you can paste it into a bug report.
 
     \b
     Examples:
       earmark doctor
       earmark doctor codex --json
+      earmark doctor --sessions
     """
+    if sessions:
+        _report_sessions(agents, as_json)
+        return
     project = open_project()
     report = diagnose(project, agents, tools=TOOLS, why_hooks_are_off=why_hooks_are_off)
     if as_json:
@@ -115,6 +124,23 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
             say(f"Hooks do nothing here: {report.hooks_off}.")
         say(f"\n{counted(report.fault_count, 'fault')}." if report.fault_count else "\nNo faults.")
     if report.fault_count:
+        raise click.exceptions.Exit(1)
+
+
+def _report_sessions(agents: tuple[str, ...], as_json: bool) -> None:
+    report = check_sessions(agents)
+    if as_json:
+        say_json(report)
+    else:
+        say(f"earmark {report.version} on {report.platform}; sessions of the last {report.days} days")
+        for agent in report.agents:
+            lines = [f"{AGENTS[agent.agent]}: read {agent.read} of {counted(agent.sessions, 'session')}"]
+            for shape in agent.not_understood:
+                where = f" in {counted(shape.sessions, 'session')}" if shape.sessions else ""
+                lines.append(f"{shape.shape}: {counted(shape.count, 'time')}{where}")
+            say("\n  ".join(lines))
+        say("\nAll was understood." if report.is_clean else "\nWhat is listed above was not understood.")
+    if not report.is_clean:
         raise click.exceptions.Exit(1)
 
 

@@ -24,7 +24,7 @@ class Hook:
 
     @cached_property
     def project(self) -> "Project":
-        """The project where the session started. The agent may have changed folder since."""
+        """The project where the session started or has moved to. The agent's shell may be elsewhere."""
         from earmark.hooks.log import log_warning
         from earmark.project import Project
         from earmark.sessions.find import transcript_by_key

@@ -153,6 +153,8 @@ def _record_activity(hook: Hook) -> None:
     session.last_seen = hook.now
     if call.moment == hooking.START or not session.folder:
         session.folder = call.field("cwd") or os.getcwd()
+    elif moved := call.hooks.moved_to(session.folder, call.field("cwd"), call.field("transcript_path")):
+        session.folder, session.watched_files = moved, {}
     if call.moment == hooking.END:
         session.ended = call.field("reason") or "exit"
     else:

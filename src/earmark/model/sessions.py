@@ -17,7 +17,7 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     path: str
     cwd: str = ""
-    """The folder where it started; empty if the transcript does not say."""
+    """The folder where it started or has moved to; empty if the transcript does not say."""
     modified: float = 0.0
     """Seconds since the epoch."""
     size: int = 0
@@ -38,6 +38,8 @@ class Cursor(Struct, kw_only=True, omit_defaults=True):
     """Lets the reader tell that what it read before has been rewritten."""
     state: dict[str, Any] = {}
     """The reader's own, of bounded size."""
+    not_understood: bool = False
+    """Some of what was read may hold conversation in a form that the reader does not know."""
 
 
 class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -59,6 +61,8 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ending: Ending = "finished"
     resets: datetime | None = None
     """When the usage limit that it stopped at ends, if the agent said."""
+    not_understood: bool = False
+    """Words may be missing. It is kept because a hook that saves the session can warn nobody."""
 
     @property
     def key(self) -> str:

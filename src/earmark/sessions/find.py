@@ -8,6 +8,7 @@ from earmark.model.errors import EarmarkError
 from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.sessions import Transcript
 from earmark.project import Project
+from earmark.store.location import real
 
 
 def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:
@@ -59,10 +60,12 @@ def transcripts_here(project: Project) -> list[Transcript]:
     found: list[Transcript] = []
     for agent, title in agents.AGENTS.items():
         try:
-            found += agents.finder(agent).sessions_under([place.root])
+            found += agents.finder(agent).sessions_under([place.root], project.warn)
         except (EarmarkError, OSError) as error:
             project.warn(f"The sessions of {title} were not read: {error}")
-    owned = {cwd for cwd in {transcript.cwd for transcript in found} if place.owns(cwd)}
+    # A finder yields a session from a folder above only if it has worked here.
+    folders = {transcript.cwd for transcript in found}
+    owned = {cwd for cwd in folders if place.owns(cwd) or real(Path(cwd)) in place.root.parents}
     return sorted((t for t in found if t.cwd in owned), key=lambda t: t.modified, reverse=True)
 
 

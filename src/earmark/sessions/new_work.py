@@ -119,7 +119,7 @@ class _Reading:
         self._take_back_unseen()
         if last_turn := position.facts.last_turn():
             self._changes[last_turn.key] = last_turn
-        session = position.progress.session
+        session = replace(position.progress.session, not_understood=position.cursor.not_understood)
         if is_unwritten := bool(last_reply and session.ending == "cut-off"):
             session = self._with_unwritten_reply(session, last_reply)
         if self._count or is_unwritten:
@@ -148,7 +148,7 @@ class _Reading:
         ahead = deepcopy(self._position)
         advance(ahead.progress, [reply])
         ahead.messages.read([reply], self._messages)
-        return ahead.progress.session
+        return replace(ahead.progress.session, not_understood=session.not_understood)
 
     def _end_part(self, session: Session) -> None:
         messages = [message for message in self._messages if message.event not in self._stored_events]

@@ -25,6 +25,8 @@ def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
             now["title"] = one_line(event.title, _WIDTH) or now["title"]
             now["branch"] = one_line(event.branch) or now["branch"]
             continue
+        if isinstance(event, ev.Prompt) and event.command == "compact":
+            continue  # What a summary should keep is no request, and gets no reply.
         if isinstance(event, ev.Prompt):
             # Words after the resume command are a request, though the turn begins by running earmark.
             is_request = event.command == "earmark-resume" and bool(event.text)

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from earmark import agents
+from earmark.agents.not_understood import NotUnderstood
 from earmark.model.events import Context, Event, Rewind
 from earmark.model.records import Purge
 from earmark.model.sessions import Cursor, Transcript
@@ -31,8 +32,13 @@ def read_batches(
     clean: Clean = clean_events,
 ) -> Iterator[list[Event]]:
     """Yield the events after the cursor. Without `find_rewinds_first`, it may raise `FarRewindError`."""
+
+    def warn(warning: str) -> None:
+        cursor.not_understood |= isinstance(warning, NotUnderstood)
+        project.warn(warning)
+
     reader = agents.reader(transcript.agent)
-    events: Iterable[Event] = reader.read_events(transcript, cursor, project.warn)
+    events: Iterable[Event] = reader.read_events(transcript, cursor, warn)
     if find_rewinds_first:
         skipped = _positions_to_skip(reader.read_events(transcript, Cursor(), lambda _: None))
         events = (event for position, event in enumerate(events) if position not in skipped)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from earmark.agents.not_understood import NotUnderstood
 from earmark.conversation.contents import Contents
 from earmark.conversation.messages import MessageReader
 from earmark.git import repository
@@ -65,6 +66,8 @@ def catch_up(project: Project, thread: Thread) -> None:
                 known = last.session.transcript if last.session else known
             if any(last.author not in project.own_authors for last in lasts[key]):
                 continue
+            if rank == 0 and any(last.session and last.session.not_understood for last in lasts[key]):
+                project.warn(NotUnderstood(agent, "records in a saved session"))
             transcript = refreshed(known, search=rank < _SEARCHED)
             if transcript and transcript != known and _may_read(project, transcript):
                 save_session(project, transcript, "catch-up")

@@ -269,6 +269,8 @@ def _save_recent_sessions(project: Project) -> None:
     """Save this worktree's recent sessions, so that work which was never paused is synced too."""
     since = (project.now() - IDLE).timestamp()
     recent = [transcript for transcript in transcripts_here(project) if transcript.modified > since]
+    # One that began in a folder above may hold other projects' work, so it waits for a pause.
+    recent = [transcript for transcript in recent if project.location.owns(transcript.cwd)]
     only_headless = all(transcript.headless for transcript in recent)
     with project.writing():
         for transcript in recent:

@@ -1,10 +1,10 @@
 """Finding the session that made a tool call. The call is in its transcript before a server gets it."""
 
-import os
 import time
 from pathlib import Path
 
 from earmark.agents.claude.sessions import home
+from earmark.agents.folders import read_end
 from earmark.model.limits import MIB
 
 _TRANSCRIPTS_SEARCHED = 50
@@ -21,7 +21,7 @@ def session_that_called(call_id: str) -> str | None:
         time.sleep(wait)
         files = [*projects.glob("*/*.jsonl"), *projects.glob("*/*/subagents/**/*.jsonl")]
         for file in sorted(files, key=_modified, reverse=True)[:_TRANSCRIPTS_SEARCHED]:
-            tail = _read_tail(file)
+            tail = read_end(file, _TAIL_BYTES)
             if any(needle in tail for needle in needles):
                 return file.relative_to(projects).parts[1].removesuffix(".jsonl")
     return None
@@ -32,12 +32,3 @@ def _modified(file: Path) -> float:
         return file.stat().st_mtime
     except OSError:
         return 0
-
-
-def _read_tail(file: Path) -> bytes:
-    try:
-        with file.open("rb") as opened:
-            opened.seek(max(0, os.fstat(opened.fileno()).st_size - _TAIL_BYTES))
-            return opened.read()
-    except OSError:
-        return b""

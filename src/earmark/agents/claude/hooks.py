@@ -11,12 +11,26 @@ class ClaudeHooks(hooking.Hooks):
     def is_headless(self, payload: dict[str, object]) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
+    def moved_to(self, folder: str, cwd: str, transcript_path: str) -> str:
+        # `/cd` and entering a worktree fire no start, but file the transcript under the new folder's name.
+        filed_under = _letters(os.path.basename(os.path.dirname(transcript_path)))
+        while cwd not in (folder, os.path.dirname(cwd)):
+            if _letters(cwd) == filed_under != _letters(folder):
+                return cwd
+            cwd = os.path.dirname(cwd)
+        return ""
+
     def caller(self, meta: dict[str, object]) -> str | None:
         # The session id in the server's environment goes stale at `--continue` and `/clear`.
         from earmark.agents.claude.calls import session_that_called
 
         call_id = meta.get("claudecode/toolUseId")
         return session_that_called(call_id) if isinstance(call_id, str) and call_id else None
+
+
+def _letters(name: str) -> str:
+    """Return what a folder and Claude Code's name for it have in common."""
+    return "".join(character for character in name if character.isascii() and character.isalnum())
 
 
 HOOKS = ClaudeHooks(

@@ -41,12 +41,21 @@ class Quota(Struct, rename="camel", gc=False):
     resets_at: float | None = None
 
 
+class ErrorParameters(Struct, gc=False):
+    rate_limit_info: Quota | None = None
+
+
+class CommandRun(Struct, gc=False):
+    command: str = ""
+
+
 class Position(Struct, rename="camel", gc=False):
     turn_index: int = 0
 
 
 class Record(Struct, rename="camel", gc=False):
     type: str = ""
+    subtype: str = ""
     uuid: str = ""
     parent_uuid: str | None = None
     turn_position: Position | None = None
@@ -59,8 +68,13 @@ class Record(Struct, rename="camel", gc=False):
     is_meta: bool = False
     is_compact_summary: bool = False
     is_api_error_message: bool = False
+    error: Any = None
+    api_error: Any = None
+    api_error_params: ErrorParameters | None = None
     quota_limits: Quota | None = None
     origin: Origin | None = None
+    prompt_source: str | None = None
+    command_run: CommandRun | None = None
     plan_content: str = ""
     attachment: Attachment | None = None
     operation: str = ""
@@ -87,6 +101,10 @@ class Task(Struct):
     exitCode: int | None = None
 
 
+class Annotation(Struct):
+    notes: str | None = None
+
+
 class Details(Struct, rename="camel"):
     """What a tool reports in `toolUseResult`."""
 
@@ -96,5 +114,11 @@ class Details(Struct, rename="camel"):
     agent_id: str = ""
     task: Task | None = None
     questions: list[Question] = []
-    answers: dict[str, str | list[str]] = {}
+    answers: dict[str, str | list[str] | float | None] | None = None
+    annotations: dict[str, Annotation | None] | None = None
+    response: str | None = None
     plan: str | None = None
+
+
+def blocks_of(message: Message) -> list[Block]:
+    return [Block(text=message.content)] if isinstance(message.content, str) else message.content

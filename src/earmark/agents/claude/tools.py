@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from earmark.agents.claude.answers import answers_before_talking, answers_given, rejection_reason
 from earmark.agents.claude.records import Block, Details, Record, TaskArguments
-from earmark.agents.decoding import decode, decode_output
+from earmark.agents.decoding import decode, decode_output, decode_text
 from earmark.agents.jsonl import read_record_at
 from earmark.agents.prompts import inside, prompts_in, without_blocks
 from earmark.agents.reading import (
     Arguments,
     State,
     head_and_tail,
-    make_answers,
     make_call,
     make_plan,
     remember,
     step_status,
 )
-from earmark.model.events import Action, Event, Outcome, Plan, Proposal, Result, Step
+from earmark.model.events import Action, Event, Outcome, Plan, Prompt, Proposal, Result, Step
 
 _ACTIONS: dict[str, Action] = {
     "Bash": "run",
@@ -71,8 +71,10 @@ def result_events(state: ToolState, block: Block, record: Record, path: str) -> 
     tool, offset = state.calls.pop(call, ("", 0))
     if tool in _PLAN_TOOLS:
         return list(_plan_result_events(state, block, record, tool, path, offset))
+    if tool == "AskUserQuestion":
+        return _question_result_events(state, block, record)
     if block.is_error:
-        return [_error_result(state, call, decode_output(block.content))]
+        return [_error_result(state, call, _error_text(block))]
     if not tool:
         return [Result(f"{call}/result", state.at, call, "ok")]
     details = decode(record.tool_use_result, Details) or Details()
@@ -88,6 +90,18 @@ def result_events(state: ToolState, block: Block, record: Record, path: str) -> 
         output = output.partition("\nagentId: ")[0]
     output = head_and_tail(without_blocks(output, ["system-reminder"]))
     return [Result(f"{call}/result", state.at, call, "interrupted" if details.interrupted else "ok", output)]
+
+
+def _question_result_events(state: ToolState, block: Block, record: Record) -> list[Event]:
+    call, output = block.tool_use_id, decode_text(block.content)
+    if block.is_error:
+        return [_error_result(state, call, output), *answers_before_talking(call, state.at, output)]
+    result = Result(f"{call}/result", state.at, call, "ok")
+    details = decode(record.tool_use_result, Details) or Details()
+    if details.answers is None and not details.response and output:
+        # The answers are only in what the model was told, mixed with Claude Code's words.
+        return [result, Prompt(f"{call}/answers", state.at, output, mid_turn=True, unknown_origin=True)]
+    return [result, *answers_given(call, state.at, details)]
 
 
 def notice_events(state: ToolState, notice: str) -> list[Event]:
@@ -109,37 +123,30 @@ def _end_task(
 
 
 def _detail_events(state: ToolState, call: str, details: Details, path: str, offset: int) -> Iterator[Event]:
-    """Yield the user's answers, or the end of a background task that the call polled or stopped."""
-    if details.answers:
-        answers = {}
-        for number, question in enumerate(details.questions):
-            answer = details.answers.get(question.question, "")
-            answers[number] = [answer] if isinstance(answer, str) else answer
-        yield from make_answers(call, state.at, details.questions, answers)
-    elif task := details.task:
+    """Yield the end of a background task that the call polled or stopped."""
+    if task := details.task:
         yield from _end_task(state, task.task_id, task.status, task.output, task.exitCode)
     elif (block := _read_call(path, offset, call)).name in ("TaskStop", "KillShell"):
         for stopped in (decode(block.input, dict[str, str]) or {}).values():
             yield from _end_task(state, stopped, "stopped")
 
 
+def _error_text(block: Block) -> str:
+    """Return an error without the middle of a very long one, unless it holds the user's words."""
+    text = decode_output(block.content)
+    return decode_text(block.content) if text.startswith(_REJECTED) else text
+
+
 def _error_result(state: ToolState, call: str, text: str) -> Result:
     id = f"{call}/result"
     if text.startswith(_REJECTED):
-        return Result(id, state.at, call, "rejected", _rejection_reason(text))
+        return Result(id, state.at, call, "rejected", rejection_reason(text))
     if text.startswith(("[Request interrupted", "<tool_use_error>Sibling", "<tool_use_error>Cancelled")):
         return Result(id, state.at, call, "interrupted")
     code = re.match(r"(?:Error: )?Exit code (\d{1,9})\n?", text)
     text = text[code.end() :] if code else inside(text, "tool_use_error") or text
     outcome: Outcome = "interrupted" if "[Request interrupted by user" in text[:60] else "failed"
     return Result(id, state.at, call, outcome, head_and_tail(text), int(code[1]) if code else None)
-
-
-def _rejection_reason(rejection: str) -> str:
-    reason = without_blocks(rejection.partition("user said:")[2], ["system-reminder"])
-    reason = reason.partition("\n\nNote: The user's next message")[0]
-    # Choosing to talk a question over sends these words in the user's name.
-    return "" if reason.startswith(("The user wants to clarify", "The user has indicated")) else reason
 
 
 def _plan_call_events(state: ToolState, block: Block) -> list[Event]:
@@ -163,7 +170,7 @@ def _plan_result_events(
         yield Plan(call, state.at, (Step(str(details.task.id), details.task.subject),), partial=True)
     elif tool == "ExitPlanMode":
         proposed = decode(_read_call(path, offset, call).input, TaskArguments) or TaskArguments()
-        failure = _error_result(state, call, decode_output(block.content)) if block.is_error else None
+        failure = _error_result(state, call, _error_text(block)) if block.is_error else None
         # The user may have edited the plan before approving it.
         plan = details.plan or proposed.plan
         tool_failed = failure is not None and failure.outcome == "failed"

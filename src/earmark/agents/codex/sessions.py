@@ -19,6 +19,7 @@ from earmark.agents.folders import (
     read_start,
 )
 from earmark.agents.jsonl import read_first_records
+from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
 _ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
@@ -46,7 +47,7 @@ def home() -> Path:
     return agent_folder("CODEX_HOME", ".codex")
 
 
-def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
+def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
     paths = list(_list_rollouts(home()))
     # A compressed rollout is ten times as slow to open, so Codex's index is asked first.

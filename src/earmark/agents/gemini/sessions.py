@@ -14,6 +14,7 @@ from earmark.agents.folders import (
     path_spellings,
     read_start,
 )
+from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
 
@@ -21,7 +22,7 @@ def home() -> Path:
     return agent_folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
-def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
+def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
     found = []
     for project in list_folder(home() / "tmp"):

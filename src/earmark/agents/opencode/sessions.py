@@ -6,10 +6,11 @@ from pathlib import Path
 
 from earmark.agents.folders import FolderSet, agent_folder, list_folder, one_per_session
 from earmark.agents.opencode.storage import Permission, Session, Storage, open_storage
+from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
 
-def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
+def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
     found = []
     for path in databases():
