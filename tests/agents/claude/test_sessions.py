@@ -4,7 +4,7 @@ import pytest
 
 from earmark.agents.claude import sessions
 from earmark.agents.claude.hooks import HOOKS
-from tests.support import ago
+from tests.support import ago, git
 from tests.transcripts import start
 
 RULE = "Never touch migrations/"
@@ -36,6 +36,33 @@ def test_a_session_that_moved_belongs_to_its_new_folder(tmp_path, sign):
         session.prompt("Go on.")
     assert (ids_under(tmp_path / "old"), ids_under(tmp_path / "new")) == ([], [session.id])
     assert session.transcript.cwd == session.cwd
+
+
+def test_a_session_whose_worktree_is_gone_belongs_where_it_began(repo):
+    session = move(start("claude", repo).prompt(RULE), repo / ".claude" / "worktrees" / "cards")
+    session.write({"type": "relocated", "relocatedCwd": session.cwd})
+    assert (ids_under(repo), session.transcript.cwd) == ([session.id], str(repo))
+
+
+def test_a_session_that_entered_a_worktree_is_found_there_though_its_file_stayed(earmark, repo, monkeypatch):
+    tree = repo / ".claude" / "worktrees" / "cards"
+    git(repo, "worktree", "add", "-q", str(tree))
+    session = start("claude", repo).prompt(RULE)
+    session.cwd = str(tree)
+    session.reply("Done.")
+    stub = start("claude", tree, id=session.id)
+    stub.path.unlink()
+    stub.write({"type": "worktree-state", "sessionId": session.id})
+    monkeypatch.chdir(tree)
+    earmark("pause")
+    assert RULE in earmark.brief()
+
+
+def test_a_file_with_only_a_title_is_no_session(tmp_path):
+    session = start("claude", tmp_path)
+    session.path.unlink()
+    session.title("Cards")
+    assert ids_under(tmp_path) == []
 
 
 def test_a_title_left_in_the_old_place_does_not_hide_a_moved_session(tmp_path):

@@ -211,6 +211,13 @@ def test_a_prompt_with_an_old_parent_by_mistake_undoes_nothing(session, sign):
     assert "Rewind" not in [event[0] for event in told(session.events())]
 
 
+def test_a_second_compaction_with_an_old_parent_undoes_nothing(session):
+    old_parent = session.prompt("One.").record("attachment", attachment={"type": "date"}).parent
+    session.reply("Done.").compact("So far.").prompt(RULE).reply("Done.").compact("And then.")
+    session.record("user", "Go on.", parentUuid=old_parent)
+    assert "Rewind" not in [event[0] for event in told(session.events())]
+
+
 @pytest.mark.parametrize("first", [1, 4], ids=["from the start", "from the compaction"])
 def test_records_that_a_resume_writes_again_count_once(session, first):
     session.prompt("One.").reply("Done.").compact("So far.").prompt("Two.").run("ls").reply("Listed.")

@@ -68,25 +68,27 @@ def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iter
         name = project.name.lower()
         if name.startswith(prefixes) or _is_named_by_hand(project.name):
             for file in _list_transcripts(project.path):
-                session = _read_header(file.path, _session_id(file))
-                if session and name in by_name and _was_renamed(session, project.name):
-                    session = replace(session, cwd=by_name[name])
-                if session and session.cwd:
+                session = _read_header(file.path, _session_id(file), name)
+                if not session or not session.cwd:
+                    if name.startswith(prefixes):
+                        unreadable.append(file)
+                elif name in by_name and _was_renamed(session.cwd, name):
+                    found.append(replace(session, cwd=by_name[name]))
+                else:
                     found.append(session)
-                elif name in by_name or not _is_named_by_hand(project.name):
-                    unreadable.append(file)
         elif name in names_above:
             above += _list_transcripts(project.path)
 
-    sessions = [session for session in one_per_session(found) if session.cwd in wanted]
-    for file in sorted(above, key=_modified, reverse=True)[:_SEARCHED_ABOVE]:
-        if _last_worked_in(file.path, wanted) and (session := _read_header(file.path, _session_id(file))):
-            sessions.append(session)
-    newest = max((session.modified for session in sessions), default=0)
+    found = one_per_session(found)
+    inside = {cwd for cwd in {session.cwd for session in found} if cwd in wanted}
+    sessions = {session.id: session for session in found if session.cwd in inside}
+    for session in _sessions_from_above(above, folders):
+        sessions.setdefault(session.id, session)
+    newest = max((session.modified for session in sessions.values()), default=0)
     for file in unreadable:
         if _modified(file) > newest and _may_hold_conversation(file.path):
             warn(NotUnderstood("claude", "transcript that names no session or folder"))
-    return iter(one_per_session(sessions))
+    return iter(sessions.values())
 
 
 def session_by_id(session_id: str) -> Transcript | None:
@@ -111,7 +113,6 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get("CLAUDE_CODE_SESSION_ID") or None
 
 
-@lru_cache
 def folder_name(folder: str) -> str:
     """Return the name under `projects/` that Claude Code gives a folder."""
     name = re.sub(r"[^A-Za-z0-9]", _dashes, folder.removeprefix("\\\\?\\"))
@@ -123,7 +124,7 @@ def _dashes(character: re.Match[str]) -> str:
     return "--" if ord(character[0]) > 0xFFFF else "-"
 
 
-def _read_header(path: str, session_id: str) -> Transcript | None:
+def _read_header(path: str, session_id: str, project_name: str = "") -> Transcript | None:
     """Return the session that a file's first records describe, or None if they are not Claude Code's."""
     header = None
     for record in read_first_records(path, _Header, _HEADER_LINES):
@@ -134,8 +135,12 @@ def _read_header(path: str, session_id: str) -> Transcript | None:
     if header is None:
         return None
     cwd = header.cwd
-    if cwd and not _is_filed_under(os.path.basename(os.path.dirname(path)), cwd):
-        cwd = _moved_to(path) or cwd
+    project_name = project_name or _project_name(path)
+    if cwd and not _is_filed_under(project_name, cwd):
+        moved = _moved_to(path)
+        # Once its worktree is deleted, a session is the main folder's again.
+        if moved and (os.path.isdir(moved) or not os.path.isdir(cwd)):
+            cwd = moved
     return file_transcript(
         "claude", session_id or header.session_id, path, cwd, headless=_is_headless(header, path)
     )
@@ -156,7 +161,7 @@ def _is_headless(header: _Header, path: str) -> bool:
 
 def _moved_to(path: str) -> str:
     """Return the folder that `/cd` or a worktree has moved a session to. Old records keep the old one."""
-    project_name = os.path.basename(os.path.dirname(path))
+    project_name = _project_name(path)
     for key, quoted in reversed(re.findall(_FOLDER, read_end(path, _END_BYTES))):
         folder = decode(quoted, str) or ""
         if key == b"relocatedCwd" or _is_filed_under(project_name, folder):
@@ -164,10 +169,22 @@ def _moved_to(path: str) -> str:
     return ""
 
 
-def _last_worked_in(path: str, wanted: FolderSet) -> bool:
+def _sessions_from_above(files: list[os.DirEntry[str]], folders: Sequence[Path]) -> Iterator[Transcript]:
+    """Yield those of the newest files' sessions that did their latest work in one of the folders."""
+    wanted = FolderSet(folders)
+    names = [os.fsencode(os.path.basename(folder)) for folder in path_spellings(folders)]
+    for file in sorted(files, key=_modified, reverse=True)[:_SEARCHED_ABOVE]:
+        end = read_end(file.path, _END_BYTES)
+        if not any(name in end or not name.isascii() for name in names):
+            continue  # Most never name the folder, which is quick to see.
+        worked_here = _last_worked_in(end, _project_name(file.path), wanted)
+        if worked_here and (session := _read_header(file.path, _session_id(file))):
+            yield session
+
+
+def _last_worked_in(records: bytes, project_name: str, wanted: FolderSet) -> bool:
     """Return whether the last file that a session edited, or the last folder that it entered, is wanted."""
-    project_name = os.path.basename(os.path.dirname(path))
-    for line in reversed(read_end(path, _END_BYTES).splitlines()):
+    for line in reversed(records.splitlines()):
         edited = re.search(_EDITED_FILE, line)
         if edited and (file := decode(edited[1], str)) and not _is_own_file(file):
             return file in wanted
@@ -183,6 +200,11 @@ def _is_own_file(file: str) -> bool:
     return file.startswith(str(home()) + os.sep)
 
 
+def _project_name(path: str) -> str:
+    return os.path.basename(os.path.dirname(path))
+
+
+@lru_cache
 def _is_filed_under(project_name: str, folder: str) -> bool:
     return project_name[:_NAME_LENGTH].lower() == folder_name(folder).lower()
 
@@ -193,13 +215,9 @@ def _is_named_by_hand(project_name: str) -> bool:
     return not looks_like_path or project_name == os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
 
 
-def _was_renamed(session: Transcript, project_name: str) -> bool:
-    """Return whether the session's folder is gone, and the user has filed it under the new name."""
-    return (
-        bool(session.cwd)
-        and not _is_filed_under(project_name, session.cwd)
-        and not os.path.isdir(session.cwd)
-    )
+def _was_renamed(folder: str, project_name: str) -> bool:
+    """Return whether a session's folder is gone, and the user has filed the session under its new name."""
+    return not _is_filed_under(project_name, folder) and not os.path.isdir(folder)
 
 
 def _may_hold_conversation(path: str) -> bool:

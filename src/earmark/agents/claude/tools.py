@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from earmark.agents.claude.answers import answers_before_talking, answers_given, rejection_reason
 from earmark.agents.claude.records import Block, Details, Record, TaskArguments
+from earmark.agents.claude.unknown import not_understood
 from earmark.agents.decoding import decode, decode_output, decode_text
 from earmark.agents.jsonl import read_record_at
 from earmark.agents.prompts import inside, prompts_in, without_blocks
@@ -19,6 +20,7 @@ from earmark.agents.reading import (
     remember,
     step_status,
 )
+from earmark.model.errors import Warn
 from earmark.model.events import Action, Event, Outcome, Plan, Prompt, Proposal, Result, Step
 
 _ACTIONS: dict[str, Action] = {
@@ -66,13 +68,13 @@ def call_events(state: ToolState, block: Block, offset: int) -> list[Event]:
     return [make_call(state, block.id, tool, _ACTIONS.get(tool, "other"), arguments)]
 
 
-def result_events(state: ToolState, block: Block, record: Record, path: str) -> list[Event]:
+def result_events(state: ToolState, block: Block, record: Record, path: str, warn: Warn) -> list[Event]:
     call = block.tool_use_id
     tool, offset = state.calls.pop(call, ("", 0))
     if tool in _PLAN_TOOLS:
         return list(_plan_result_events(state, block, record, tool, path, offset))
     if tool == "AskUserQuestion":
-        return _question_result_events(state, block, record)
+        return _question_result_events(state, block, record, warn)
     if block.is_error:
         return [_error_result(state, call, _error_text(block))]
     if not tool:
@@ -92,7 +94,7 @@ def result_events(state: ToolState, block: Block, record: Record, path: str) -> 
     return [Result(f"{call}/result", state.at, call, "interrupted" if details.interrupted else "ok", output)]
 
 
-def _question_result_events(state: ToolState, block: Block, record: Record) -> list[Event]:
+def _question_result_events(state: ToolState, block: Block, record: Record, warn: Warn) -> list[Event]:
     call, output = block.tool_use_id, decode_text(block.content)
     if block.is_error:
         return [_error_result(state, call, output), *answers_before_talking(call, state.at, output)]
@@ -100,6 +102,7 @@ def _question_result_events(state: ToolState, block: Block, record: Record) -> l
     details = decode(record.tool_use_result, Details) or Details()
     if details.answers is None and not details.response and output:
         # The answers are only in what the model was told, mixed with Claude Code's words.
+        warn(not_understood("result of", "AskUserQuestion"))
         return [result, Prompt(f"{call}/answers", state.at, output, mid_turn=True, unknown_origin=True)]
     return [result, *answers_given(call, state.at, details)]
 

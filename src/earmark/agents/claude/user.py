@@ -39,10 +39,8 @@ def user_events(
     has_results = False
     for block in blocks_of(message):
         if block.type == "tool_result":
-            events += result_events(state, block, record, path)
+            events += result_events(state, block, record, path, warn)
             has_results = True
-            if events and type(last := events[-1]) is Prompt and last.unknown_origin:
-                warn(not_understood("result of", "AskUserQuestion"))
         elif block.text.strip():
             texts.append(block.text)
         elif block.type and block.type not in _BLOCKS_WITHOUT_WORDS:
