@@ -13,7 +13,7 @@ from earmark.model.notes import notes_from
 from earmark.pause import PauseRequest, pause
 from earmark.project import Project
 from earmark.sessions.find import transcript_in
-from earmark.sessions.save import session_status
+from earmark.sessions.status import session_status
 from earmark.tui.browser import Browser
 
 ROOT = Path(__file__).parents[1]
@@ -22,14 +22,14 @@ SIZE = (146, 34)
 
 
 def main() -> None:
-    with scratch() as project:
+    with scratch() as folder:
         os.environ["TZ"] = "UTC"
         time.tzset()
         transcript = transcript_in(SESSIONS / "claude.jsonl")
-        now = session_status(Project(project), transcript).updated + timedelta(minutes=20)
+        now = session_status(Project(folder), transcript).updated + timedelta(minutes=20)
 
         def at(**before: int) -> Project:
-            return Project(project, now=lambda: now - timedelta(**before))
+            return Project(folder, now=lambda: now - timedelta(**before))
 
         for name, days, status, goal in [
             ("kiosk-fonts", 9, "done", "Make the board readable from across the hall."),
