@@ -83,6 +83,8 @@ def decode_texts(content: Raw) -> list[str]:
 
 
 def decode_text(content: Raw) -> str:
+    if is_string(content):
+        return decode(content, str) or ""
     return "\n".join(decode_texts(content))
 
 

@@ -28,10 +28,6 @@ def api_error_event(record: Record, text: str, id: str, at: datetime) -> Event:
     )
     if not is_limit:
         return by_words
-    return Limit(id, at, text, resets or _reset_in(text, id, at))
+    from earmark.agents.reset_times import reset_time
 
-
-def _reset_in(text: str, id: str, at: datetime) -> datetime | None:
-    """Return the reset time in a limit's message, though its other words are not known."""
-    reworded = error_event(id, at, f"Usage limit reached. {text}")
-    return reworded.resets if isinstance(reworded, Limit) else None
+    return Limit(id, at, text, resets or reset_time(text, at))

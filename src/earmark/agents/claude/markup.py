@@ -80,17 +80,17 @@ def sender(origin: Origin | None, *, is_generated: bool) -> str:
 def typed_words(text: str, *, by_human: bool) -> str:
     """Return a text block without a program's additions. `by_human`: the record says that it was typed."""
     if "</" in text:
-        text = without_blocks(text, _ADDED_BLOCKS) if _has_added_block(text) else text
-        text = re.sub(_ADDED_LINES, "", re.sub(_WRAPPERS, "", text))
-        text = re.sub(r'<user-instruction>(".*")</user-instruction>', _unquoted, text)
+        closed = set(re.findall(r"</([\w-]+)", text))
+        if added := [tag for tag in _ADDED_BLOCKS if tag in closed]:
+            text = re.sub(_ADDED_LINES, "", without_blocks(text, added))
+        if closed & {"pasted_content", "user-memory-input"}:
+            text = re.sub(_WRAPPERS, "", text)
+        if "user-instruction" in closed:
+            text = re.sub(r'<user-instruction>(".*")</user-instruction>', _unquoted, text)
     text = text.strip()
     if not by_human and (text.startswith(_MACHINE_STARTS) or text in _MACHINE_TEXTS):
         return ""
     return text
-
-
-def _has_added_block(text: str) -> bool:
-    return any(tag in _ADDED_BLOCKS for tag in re.findall(r"</([\w-]+)>", text))
 
 
 def _unquoted(note: re.Match[str]) -> str:

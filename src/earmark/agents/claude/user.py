@@ -111,13 +111,15 @@ def _text_events(
         else:
             typed.append(words)
     prompts = typed_prompts(state, "\n".join(typed), id, mid_turn=mid_turn)
+    if not unknown:
+        return [*notices, *prompts]
     unknown_id = f"{id}/unknown" if prompts else id
     others = prompts_in("\n".join(unknown), unknown_id, state.at, mid_turn=mid_turn or bool(prompts))
     return [*notices, *prompts, *(replace(other, unknown_origin=True) for other in others)]
 
 
 def _unknown_tag(words: str, *, is_typed_alone: bool) -> str:
-    if is_typed_alone or words.startswith(("<command-", "<earmark")):
+    if is_typed_alone or not words.startswith("<") or words.startswith(("<command-", "<earmark")):
         return ""
     return markup.unknown_wrapper(words)
 
