@@ -133,7 +133,7 @@ class _Reading:
         self._take_back_unseen()
         if last_turn := position.facts.last_turn():
             self._changes[last_turn.key] = last_turn
-        session = position.progress.session
+        session = replace(position.progress.session, not_understood=position.cursor.not_understood)
         if is_unwritten := bool(last_reply and session.ending == "cut-off"):
             session = self._with_unwritten_reply(session, last_reply)
         if self._count or is_unwritten:
@@ -162,7 +162,7 @@ class _Reading:
         ahead = deepcopy(self._position)
         advance(ahead.progress, [reply])
         ahead.messages.read([reply], self._messages)
-        return ahead.progress.session
+        return replace(ahead.progress.session, not_understood=session.not_understood)
 
     def _end_part(self, session: Session) -> None:
         messages = list(filter(self._is_new, self._messages))
