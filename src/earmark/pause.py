@@ -105,10 +105,13 @@ def pause(project: Project, request: PauseRequest) -> PauseResult:
             )
         terms = hold_terms(project, request.hold, held.sessions)
 
+    active_before = project.active
     result = _write(project, draft, result, request, transcript, "pause")
     if request.hold and (held := result.thread or project.active):
         result = replace(result, about_hold=start_hold(project, held, terms))
-    if result.thread:
+    # Only setting another thread's status or hold does not make this tree its work.
+    was_active = result.thread and active_before and active_before.id in result.thread.ids
+    if result.thread and (result.snapshots or result.work or was_active):
         location = save.location_of(project, transcript) if transcript else project.location
         saved = save_work(project, result.thread, location, skip=auto_export.own_files(project))
         if saved.is_new:

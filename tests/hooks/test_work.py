@@ -25,3 +25,17 @@ def test_an_end_after_a_stash_does_not_hide_the_work(hook, repo, earmark):
     git(repo, "stash", "-u")
     hook.end(session.prompt("Bye.").reply("Bye."))
     assert "it is in `stash@{0}`" in earmark.brief("vat")
+
+
+def test_work_that_a_hook_saved_just_after_git_init_is_kept(hook, tmp_path, earmark, monkeypatch):
+    (folder := tmp_path / "new").mkdir()
+    monkeypatch.chdir(folder)
+    session = start("claude", folder)
+    hook.turn(session, "Start a shop.")
+    git(folder, "init", "-q")
+    (folder / "draft.py").write_text("half\n")
+    hook.end(session.prompt("Go on.").reply("Done."))
+    (folder / "draft.py").unlink()
+    earmark("resume")
+    earmark("restore")
+    assert (folder / "draft.py").exists()

@@ -126,3 +126,25 @@ def test_a_clean_tree_costs_no_other_git_process_and_no_import(pair, tmp_path, m
     assert sorted(name for name in ran if name != "config") == ["log", "status"]
     loaded = {line.split()[-1] for line in imports.splitlines() if "earmark.work." in line}
     assert loaded == {"earmark.work.records", "earmark.work.save"}
+
+
+def test_parking_another_thread_does_not_give_it_this_tree(paused):
+    git(paused.folder, "stash", "-u")
+    (paused.folder / "other.py").write_text("another job\n")
+    paused("pause", "labels", "-m", "Something else.")
+    paused("pause", "vat", "--status", "parked")
+    assert "it is in `stash@{0}`" in paused.brief("vat")
+
+
+def test_work_in_a_sha256_repository_comes_back(tmp_path, earmark, monkeypatch):
+    git(tmp_path, "init", "-q", "--object-format=sha256", "modern")
+    monkeypatch.chdir(folder := tmp_path / "modern")
+    commit(folder, "vat.py")
+    git(folder, "checkout", "-qb", "vat")
+    commit(folder, "rates.py")
+    git(folder, "mv", "vat.py", "tax.py")
+    before = picture(folder)
+    earmark("pause", "vat", "-m", "Halfway.")
+    git(folder, "reset", "-q", "--hard", "main")
+    earmark("restore")
+    assert picture(folder) == before

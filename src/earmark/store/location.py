@@ -80,7 +80,7 @@ def adopt(waiting: Path, store: Path) -> None:
 
     with files.locked(waiting.with_suffix(".lock")), files.locked(waiting / "local" / "lock"):
         target = store if store.is_dir() else store.with_name(store.name + files.TEMPORARY)
-        for folder in ("records", "local"):
+        for folder in ("records", "local", "work.git"):
             for file in (waiting / folder).rglob("*"):
                 copy = target / file.relative_to(waiting)
                 if file.is_file() and file.name != "lock" and not copy.exists():
