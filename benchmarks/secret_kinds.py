@@ -128,5 +128,5 @@ def generate(seed: int) -> Iterator[Secret]:
 
 
 def survives(secret: Secret, text: str) -> bool:
-    """Return whether any eight characters in a row of the secret are still there."""
-    return any(secret.value[at : at + 8] in text for at in range(len(secret.value) - 7))
+    """Return whether any eight characters in a row of the secret, or all of a shorter one, are still there."""
+    return any(secret.value[at : at + 8] in text for at in range(max(1, len(secret.value) - 7)))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.secret_kinds import generate, survives
+from benchmarks.secret_kinds import Secret, generate, survives
 from earmark.redact import MARK, redact
 
 SEEDS = range(100, 120)  # the tests use others
@@ -21,6 +21,8 @@ TRANSCRIPTS = Path(__file__).parents[2] / "shared" / "handoff" / "transcripts"
 
 def main() -> None:
     _recall()
+    for path in sorted(Path(__file__).parent.glob("secret_forms*.jsonl")):
+        _forms(path)
     if TRANSCRIPTS.is_dir():
         _false_hits()
     else:
@@ -44,6 +46,20 @@ def _recall() -> None:
         print(f"  {name:15} {found.total() / len(cases):7.2%}  kinds never missed: {whole}")
     print(f"  earmark missed: {dict(kinds - ours) or 'none'}")
     print(f"  kinds where detect-secrets found more: {list(theirs - ours) or 'none'}")
+
+
+def _forms(path: Path) -> None:
+    """Print recall and false alarms on model-written forms. A look-alike has "" for its secret."""
+    forms = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+    secrets = [Secret(path.name, form["text"], form["secret"]) for form in forms if form["secret"]]
+    look_alikes = [form["text"] for form in forms if not form["secret"]]
+    missed = [secret.text for secret in secrets if survives(secret, redact(secret.text))]
+    false_alarms = [text for text in look_alikes if redact(text) != text]
+    print(f"{path.name}: found {len(secrets) - len(missed)} of {len(secrets)} secrets")
+    print(f"  false alarms on {len(false_alarms)} of {len(look_alikes)} look-alikes")
+    for label, texts in (("missed", missed), ("false alarm", false_alarms)):
+        for text in texts:
+            print(f"  {label}: {text!r}")
 
 
 def _false_hits() -> None:
