@@ -129,4 +129,7 @@ def generate(seed: int) -> Iterator[Secret]:
 
 def survives(secret: Secret, text: str) -> bool:
     """Return whether any eight characters in a row of the secret, or all of a shorter one, are still there."""
-    return any(secret.value[at : at + 8] in text for at in range(max(1, len(secret.value) - 7)))
+    pieces = [secret.value[at : at + 8] for at in range(max(1, len(secret.value) - 7))]
+    # A piece may also stand outside the secret, as "password" does in `password: mypassword`.
+    around = secret.text.replace(secret.value, "\n")
+    return any(text.count(piece) > around.count(piece) for piece in pieces)

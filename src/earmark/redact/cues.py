@@ -3,33 +3,70 @@
 import re
 from functools import cache
 
-from earmark.redact import places
-from earmark.redact.assignments import OTHER_LANGUAGES, assigned_secret
+from earmark.redact import commands, places
+from earmark.redact.assignments import assigned_secret
+from earmark.redact.names import OTHER_LANGUAGES
 from earmark.redact.tokens import Span
 
 # Folded text is in lower case, with `:` for `=`.
 _FOLD = bytes(range(256)).lower().replace(b"=", b":")
-_AFTER_NAME = (
-    r"""[\w-]{0,12}+[\\"'`\]*]{0,5}+(?:(?:: ?\w{3,9})?[ \t]{0,20}[:>?!]{1,3}| is:?|(?= ))[ \t\\"'`*]{0,24}+"""
-)
-_THEN_CREDENTIAL = rf"(?={_AFTER_NAME}(?=\S{{8}})(?:[^\s\d]{{0,40}}+\d|[a-z+/-]{{16}}))"
+# Keys and tokens are all over code, so they are tried only before what may be text: a string, a word with
+# a digit, a word that no bracket or comma follows, or another line.
+_THEN_VALUE = r"""(?x: (?= [\w-]{0,16}+ [\\"'`\]*]{0,5}+
+    (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+
+        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [\w.-]{4,}+(?![(\[<,;)]) )
+      | (?:,|[ ]|\)[ ]or)[ ]?["'] | \s{1,40}+value
+      | (?:[ ]is:?\s|[ ]to[ ]|[ ])[^\s\d]{0,40}+\d | (?<=-token)[ ] | (?<=-key)[ ] ) ) )"""
 
 # A row is a cue, a pattern for where a secret may follow it, and the matchers to try there. Each row costs
 # one pass over the folded text. Its pattern is compiled only once its cue is seen, and starts with a literal,
 # which `re` skips to quickly.
 _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
-    ("pass", r"""pass(?=w|phrase|code|e\b|[\\"' ]{0,4}:| \S{0,30}\d)""", (assigned_secret,)),
-    ("pwd", "pwd", (assigned_secret,)),
-    ("secret", rf"secret(?={_AFTER_NAME}\S{{4}})", (assigned_secret,)),
-    ("token", f"token{_THEN_CREDENTIAL}", (assigned_secret,)),
-    ("key", f"key(?:(?: block)? ?----|-file-|{_THEN_CREDENTIAL})", (assigned_secret, places.in_key_file)),
-    ("credential", f"credential{_THEN_CREDENTIAL}", (assigned_secret,)),
-    ("auth", r"""auth(?:orization)?[\\"'\]]{0,4} ?[:,]""", (assigned_secret, places.in_authorization)),
-    ("://", r":(?://(?:[^\s/]{1,300}@|hooks\.|discord)|(?<=sig:)|(?<=signature:))", (places.in_address,)),
-    (" -", r"-(?<= -)(?:[upa]|-user)", (places.after_flag,)),
+    (
+        "p",
+        r"""p(?:ass(?!e[ds]|ing|ive|thr|key)|wd?\b|sk\b|hrase|in(?:.?code)?(?:["']? ?:| is) ?["']?\d{4}"""
+        r"|lus (?<=sqlplus )|\((?<=@tcp\())",
+        (
+            assigned_secret,
+            commands.as_argument,
+            commands.on_standard_input,
+            places.in_oracle_address,
+            places.in_go_address,
+        ),
+    ),
+    ("secret", r"secret(?![s.,/]|ar)", (assigned_secret,)),
+    ("token", f"token(?!s|iz){_THEN_VALUE}", (assigned_secret,)),
+    ("key", f"key(?!s|word|board)(?:(?: block)? ?----|-file-|{_THEN_VALUE})", (assigned_secret, places.in_key_file)),
+    ("credential", rf"credential(?:\(|{_THEN_VALUE})", (assigned_secret, places.in_login_call)),
+    (
+        "auth",
+        r"""auth(?:orization)?[\\"'\]]{0,4} ?[:,(]""",
+        (assigned_secret, places.in_authorization, places.in_login_call),
+    ),
+    ("login", r"login(?:\(|(?<=vault login))", (places.in_login_call, commands.as_argument)),
+    ("mnemonic", "mnemonic", (assigned_secret,)),
+    (
+        ":",
+        r":(?://(?:[^\s/:]{0,100}+:[^\s@]{0,300}+@|[^\s/@]{20,200}+@|hooks\.|discord)|[56]432:"
+        r"|(?=[\w%+.-][\w%+/.-]{15})(?=[a-z_.-]{0,20}+[\d%+/])"
+        r"|(?<=[npra]:)(?:(?<=thin:)|(?<= /p:)|(?<=/user:)|(?<=senha:))|(?<=woord:))",
+        (
+            places.in_address,
+            places.in_pgpass,
+            places.in_query,
+            places.in_oracle_address,
+            commands.as_argument,
+            assigned_secret,
+        ),
+    ),
+    (
+        " -",
+        r"-(?<= -)(?:[upawnkb]|s(?:u|(?<=sudo -s))|-(?:user|auth|body|proxy-user|with-token))",
+        (commands.after_flag, commands.on_standard_input),
+    ),
     ("bearer ", "bearer ", (places.after_bearer,)),
     ("cookie", "cookie", (places.in_cookie,)),
-    ("identified by ", "identified by ", (places.in_sql,)),
+    ("identified ", "identified ", (places.in_sql,)),
 )
 _compiled = cache(re.compile)
 

@@ -4,22 +4,40 @@ import re
 
 from earmark.redact.tokens import looks_random
 
-_PLACEHOLDER = (
-    r"(?i)^(?:\\*[$%][{(]|\\*\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|%s$"
-    r"|\{\{|[<\[{(].*[>\]})]$|[<\[{(][a-z _-]*$)"
-    r"|\$\{|\[redacted|\]\(|\.\.\.|…|\*\*\*|xxxx|^(?:your|my)[ _-]|[_-]here$|^placeholder$"
+_PLACEHOLDER = r"""(?ix)
+    ^ (?: \\*[$%\#][{(] | \\*\$ (?-i: [A-Z_][A-Z0-9_]* | [a-z_]+(?:[A-Z][a-z]+)* | \d ) $ | \$env: | %\w+%$ | %[sv]$
+        | \{\{ | <%= | !(?:secret|vault|env|ref)\b | <.*>$ | [\[{]\D*[\]}]$ | \(.*[ ].*\)$ | [<\[{(][a-z _-]*$ | __[a-z_]+__$ | \.\.\.
+        | your[ _-]?[a-z _-]*$ | placeholder$ | redacted\b | [*•x]+$ )
+    | \$\{\w+[}:.] | \[redacted | \]\( | \.\.\.\w{0,4}$ | … | \*\*\*\w{0,4}$ | xxxx[x_.-]*\w{0,4}$ | [_-]here$
+"""
+_PATH = (
+    r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]{1,20}(?:[/\\]|$)|^\w+://|^arn:"
+    r"|^[\w./-]+\.(?:txt|pem|key|p8|p12|json|ya?ml|toml|env|md|py|[jt]sx?|go|rs|rb|sh|html)(?::\d+\S*)?$"
 )
-_PATH = r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]{1,20}(?:[/\\]|$)|^\w+://|^[\w./-]+\.[a-z]{1,4}(?::\d+)*$"
-_CODE = (
-    r"^[!&*]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:!?[(\[]|<\w+[>,]|(?:\??\.|::|->)[A-Za-z_]+[!?]?$)"
+_KEYWORD = r"""(?ix)
+    true|false|null|none|nil|undefined|yes|string|str|text|bytes|bool(?:ean)?|number|object|unknown|never|void
+    |required|optional|empty|unset|missing|hidden|masked|redacted|invalid|incorrect|wrong|enabled|disabled
+    |read|write|await|return|raise|break|continue|inherit|include|same-origin|omit|value|input|prompt
+    |utf-?8|base64|\w?int\d*(?:array)?|varchar\S*|argon2\w*|pbkdf2\w*|sha-?\d+\w*|aes-?\d+\S*|[~^]?\d+\.\d+\.\d+
+"""
+_SECRET_WORD = r"""(?x) (?: (?<![A-Za-z]) | (?<=[a-z])(?=[A-Z]) )
+    (?i: pass(?:word|wd|phrase)? | pwd? | secret | token | (?:api)?key | credential ) s? (?![a-z])"""
+_CALL = r"[!&*@]?[A-Za-z_]\w*(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*)*(?:!?[(\[]|<\w+[>,])(?!.*[)\]]\w)"
+_ATTRIBUTE = r"[!&*@$]?[A-Za-z_]\w*(?:(?:[?!]?\.|::|->)[A-Za-z_]+)+[!?]?"
+_USUAL_OBJECT = (
+    r"(?i)[!&*@$]?(?:\w|self|this|os|process|env|config|cfg|conf|settings|options|opts|args|params|props|data|form"
+    r"|req|request|body|user|var|local|module|import)(?:\??\.|->)"
 )
-_NOT_A_VALUE = (
-    r"(?i)(?:true|false|null|none|nil|undefined|string|str|text|bytes|bool(?:ean)?|number|required|optional|yes"
-    r"|empty|unset|missing|hidden|masked|redacted|invalid|incorrect|wrong|read|write|await|utf-?8|base64|\w?int\d*(?:array)?"
-    r"|argon2\w*|pbkdf2\w*|sha-?\d+\w*|aes-?\d+\S*)"
-)
-_NAMES_A_SECRET = r"(?i)[a-z_ .:-]*(?:pass(?:word|wd|phrase)|pwd|secret|token|key|credential)[a-z_ .:-]*|pass"
-_LABEL_SHAPE = r"(?i)[ _.:-]|^(?:pass\w*|pwd)$"
+_SENTENCE_WORD = r"""(?ix) (?<!\S)
+    (?: the|an?|is|are|was|be|to|of|for|in|on|at|by|as|or|if|it|no|not|with|from|that|this|you|your|must|should|can
+      | has|when|see|use|using|every|same|only|via|new|await|failed|error|denied|sorry|option|flag|argument
+      | min(?:imum)?|max(?:imum)?|characters|chars ) (?![\w-])
+"""
+_STATE_WORD = r"""(?ix) [\w-]+(?:ed|ing|ly|[bp]le|al|ive|ous|ent|less)
+    | correct|right|valid|fine|okay|good|weak|strong|short|long|blank|safe|(?:in)?secure|secret|private|public|random
+    | reset|known|shown|given|taken|stolen|written|kept|lost|gone|here|there|below|above|mandatory|temporary|stale
+    | set|sent|hash|[bs]crypt|unique|plaintext|ready|what|that|this|mine|yours
+"""
 
 
 def is_placeholder(value: str) -> bool:
@@ -27,30 +45,66 @@ def is_placeholder(value: str) -> bool:
     return bool(re.search(_PLACEHOLDER, value))
 
 
-def is_password(value: str, *, literal: bool) -> bool:
-    """Return whether a value may be a password. Unless it is surely `literal`, it needs a digit or a sign."""
-    if len(value) < 4 or _is_code_or_prose(value):
+def is_plainly_no_secret(value: str) -> bool:
+    """Return whether a value is a placeholder, a keyword, a path or mere punctuation."""
+    if is_placeholder(value) or re.fullmatch(_KEYWORD, value) or not re.search(r"\w", value):
+        return True
+    return bool(re.search(_PATH, value)) and not looks_random(value)
+
+
+def is_label(value: str, name: str) -> bool:
+    """Return whether a string names or describes a secret: "Password", "API_KEY", "Enter your password"."""
+    if not re.search(_SECRET_WORD, value) or re.search(r"\d\S*$", value):
         return False
-    if literal:
-        is_label = re.fullmatch(_NAMES_A_SECRET, value) and re.search(_LABEL_SHAPE, value)
-        return not is_label
-    if len(value) < 6 or " " in value or not re.search(r"[A-Za-z]", value):
+    if " " in value:
+        return not re.search(r"(?i)\bmy\b", value) and (value[0].isupper() or is_sentence(value))
+    letters, name_letters = (re.sub(r"[\W_]", "", word).lower() for word in (value, name))
+    repeats_name = name_letters.endswith(letters) and letters != "secret"
+    is_identifier = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[Xx]-[A-Za-z-]+|(?:password|token)[A-Z][a-z]+", value)
+    return repeats_name or bool(is_identifier)
+
+
+def is_expression(value: str) -> bool:
+    """Return whether a value reads as a call, an index or an attribute."""
+    return bool(re.match(_CALL, value) or re.fullmatch(_ATTRIBUTE, value)) and not looks_random(value)
+
+
+def is_reference(value: str) -> bool:
+    """Return whether a value is code that fetches a secret: `args.pw`, `db_password`, `read_key()`."""
+    if is_expression(value):
+        is_capitalized_words = re.fullmatch(r"[A-Z][a-z]+[.(].*", value)  # "Secret.Garden"
+        names_secret = re.search(_SECRET_WORD, value) and not is_capitalized_words
+        return bool(names_secret or re.match(_USUAL_OBJECT, value) or value.endswith(("(", "()")))
+    is_variable = re.fullmatch(r"[&*@:]?(?:[a-z_][A-Za-z_]*|[A-Z_]+)", value)
+    is_type = re.fullmatch(r"(?:Secret|Password|Token|Api|Private)[A-Za-z]*", value)
+    return bool((is_variable or is_type) and re.search(_SECRET_WORD, value))
+
+
+def is_sentence(words: str) -> bool:
+    return bool(re.search(_SENTENCE_WORD, words))
+
+
+def is_state(word: str) -> bool:
+    """Return whether a word after "the password is" describes it, as "expired" does."""
+    return bool(re.fullmatch(_STATE_WORD, word))
+
+
+def looks_like_password(value: str) -> bool:
+    """Return whether a value stands out from code and prose by a digit or a sign."""
+    if len(value) < 6 or " " in value or is_plainly_no_secret(value) or is_expression(value):
+        return False
+    is_size_or_standard = re.fullmatch(r"\d+-[a-z]+|[A-Z]+-\d+", value)  # "64-byte", "RFC-7519"
+    if is_size_or_standard or not re.search(r"[A-Za-z]", value):
         return False
     return bool(re.search(r"\d|\w[!@#$%^&+]", value)) or (len(value) >= 12 and looks_random(value))
 
 
-def is_credential(value: str, *, named: bool = True, literal: bool = False) -> bool:
-    """Return whether a value may be an issued key. One that is not plainly `named` so must be longer."""
-    if len(value) < (8 if named else 16) or not value.isascii() or " " in value or _is_code_or_prose(value):
+def looks_like_key(value: str, *, shortest: int = 8) -> bool:
+    """Return whether a value may be an issued key."""
+    if len(value) < shortest or not value.isascii() or " " in value:
+        return False
+    if is_plainly_no_secret(value) or is_expression(value):
         return False
     if len(value) >= 12 and looks_random(value):
         return True
-    if value.isdigit():
-        return literal and len(value) >= 12
-    return bool(re.search(r"\d", value)) or (literal and len(value) >= 16 and value.isalpha())
-
-
-def _is_code_or_prose(value: str) -> bool:
-    if is_placeholder(value) or re.fullmatch(_NOT_A_VALUE, value):
-        return True
-    return bool(re.search(_PATH, value) or re.search(_CODE, value)) and not looks_random(value)
+    return bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
