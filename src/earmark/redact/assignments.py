@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from earmark.redact import values
 from earmark.redact.names import OTHER_LANGUAGES, Name, kind_of_name
-from earmark.redact.tokens import Span
+from earmark.redact.tokens import Span, compiled
 
 _MAX_VALUE = 200
 """Values are judged by this many characters, which keeps the search linear."""
@@ -54,14 +54,14 @@ class _Position(Enum):
 
 def assigned_secret(text: str, at: int) -> Span | None:
     """Match `DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`, `<secret>…</secret>` or "the password is …"."""
-    rest = re.compile(_REST_OF_NAME).match(text, at)
-    first = re.match(_START_OF_NAME, text[max(0, at - 60) : at][::-1])
+    rest = compiled(_REST_OF_NAME).match(text, at)
+    first = compiled(_START_OF_NAME).match(text[max(0, at - 60) : at][::-1])
     if not rest or not first:
         return None
     name_start = at - first.end()
     name = text[name_start : rest.end()]
     kind = kind_of_name(name)
-    found = re.compile(_LINK_AND_VALUE).match(text, rest.end()) if kind else None
+    found = compiled(_LINK_AND_VALUE).match(text, rest.end()) if kind else None
     if not kind or not found:
         return None
 
@@ -78,7 +78,7 @@ def assigned_secret(text: str, at: int) -> Span | None:
         return None
 
     may_go_on = end - start >= _MAX_VALUE - 2
-    if may_go_on and (more := re.compile(r"[\w+/=.%-]+").match(text, end)):
+    if may_go_on and (more := compiled(r"[\w+/=.%-]+").match(text, end)):
         end = more.end()
     return start, end
 
@@ -87,7 +87,7 @@ def _position(found: re.Match[str], name: str, before: str, end: int) -> _Positi
     """Return how a value stands to its name, or None if it does not belong to it."""
     link = next(link for link in _LINKS if found[link] is not None)
     is_quoted = bool(found["quote"])
-    ends_line = bool(re.compile(_END_OF_LINE).match(found.string, found.end()))
+    ends_line = bool(compiled(_END_OF_LINE).match(found.string, found.end()))
     if link in {"pair", "tag"}:
         return _Position.LITERAL
     if name == "PASS" and link != "assign":  # A test's result.
@@ -153,7 +153,7 @@ def _position_on_next_line(found: re.Match[str], link: str, before: str, *, ends
 def _position_after_space(found: re.Match[str], name: str, before: str, *, ends_line: bool) -> _Position | None:
     value = found["quoted"] or found["bare"]
     if "|" in found["space"]:
-        fills_cell = re.compile(r"`? *\|").match(found.string, found.end())
+        fills_cell = compiled(r"`? *\|").match(found.string, found.end())
         return _Position.ASSIGNED if fills_cell else None
     if found["bare"] and re.match(r"\(|\w+=[^=]", value) and not name.startswith("-"):
         return None
@@ -225,7 +225,7 @@ def _opens_line(before: str) -> bool:
 def _end_of_phrase(found: re.Match[str], end: int) -> int:
     """Return the end of the line if plain words fill it, as a passphrase would. Else return `end`."""
     text = found.string
-    words = re.compile(_PLAIN_WORDS).match(text, found.end())
+    words = compiled(_PLAIN_WORDS).match(text, found.end())
     if not words or re.match(_COMMAND, words[0]) or values.is_sentence(found["bare"] + words[0]):
         return end
     return words.end()
@@ -238,7 +238,7 @@ def _unquoted_span(found: re.Match[str], *, is_whole: bool) -> Span:
     if found["tag"] or (found["pair"] or "").endswith(">"):
         content = text[start : start + _MAX_VALUE].partition("</")[0]
         return start, start + len(content.rstrip().removesuffix("]]>"))
-    if not is_whole and (stop := re.compile(r"[&;,][\w ]{1,30}=|[，。]").search(text, start, end + 30)):
+    if not is_whole and (stop := compiled(r"[&;,][\w ]{1,30}=|[，。]").search(text, start, end + 30)):
         end = min(end, stop.start())
     value = text[start:end].rstrip(".,;:")
     while value.endswith((")", "]", "}")) and sum(map(value.count, ")]}")) > sum(map(value.count, "([{")):

@@ -3,7 +3,7 @@
 import re
 
 from earmark.redact.places import matcher, matcher_before
-from earmark.redact.tokens import Span
+from earmark.redact.tokens import Span, compiled
 
 _ARGUMENT = r"""(?: "([^"\n]{1,200})" | '([^'\n]{1,200})' | ([^\s"'`|<>&;-][^\s"'`]{0,200}) )"""
 _next_word = matcher(rf"[ =]? {_ARGUMENT}")
@@ -56,7 +56,7 @@ as_argument = matcher(
 
 def on_standard_input(text: str, at: int) -> Span | None:
     """Match what `echo` or `<<<` hands to a program that reads a password."""
-    if not re.compile(_READS_PASSWORD).match(text, at):
+    if not compiled(_READS_PASSWORD).match(text, at):
         return None
     return _before_pipe(text, at) or _here_string(text, at)
 

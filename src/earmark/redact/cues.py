@@ -1,22 +1,25 @@
 """Finding secrets by a cue beside them, such as "password", without trying every pattern everywhere."""
 
-import re
-from functools import cache
-
 from earmark.redact import commands, places
 from earmark.redact.assignments import assigned_secret
 from earmark.redact.names import OTHER_LANGUAGES
-from earmark.redact.tokens import Span
+from earmark.redact.tokens import Span, compiled
 
 # Folded text is in lower case, with `:` for `=`.
 _FOLD = bytes(range(256)).lower().replace(b"=", b":")
-# Keys and tokens are all over code, so they are tried only before what may be text: a string, a word with
-# a digit, a word that no bracket or comma follows, or another line.
-_THEN_VALUE = r"""(?x: (?= [\w-]{0,16}+ [\\"'`\]*]{0,5}+
-    (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+
-        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [\w.-]{4,}+(?![(\[<,;)]) )
-      | (?:,|[ ]|\)[ ]or)[ ]?["'] | \s{1,40}+value
-      | (?:[ ]is:?\s|[ ]to[ ]|[ ])[^\s\d]{0,40}+\d | (?<=-token)[ ] | (?<=-key)[ ] ) ) )"""
+# Keys and tokens are all over code, so they are tried only before what may be text.
+_THEN_VALUE = r"""(?x: (?=
+    (?: _(?!type|id\b|count|link)\w{1,16}+ | -?(?:prod\w*|dev|staging|test|live|value|data|base\w*|b64|hex|v?\d+) )?
+    [\\"'`\]*]{0,5}+
+    (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+ (?! \$\{ | &?\[?u(?:int)?\d | await | async )
+        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,}+(?![(\[<,;)]) )  # a string, a digit or a lone word
+      | (?:,|[ ]|\)[ ]or)[ ]?["'] | \s{1,40}+(?:value|\{) | </\w+>\s{0,40}+<[sv]  # the value of a pair
+      | (?:(?:[ ](?:for|of)[ ]\S+)?[ ]is:?\s | [ ]to[ ] | [ ]) (?=\S{6}) [^\s\d]{0,40}+\d  # prose
+      | (?<=-token)[ ] | (?<=-key)[ ] | (?<=-secret)[ ] ) ) )"""
+# "Pass" is a common word, and "password" is common in prose.
+_PASS = r"""ass(?: w(?!ordless|ith|ord[.,/s)]) | phrase | code | e\b | [\\"'`*\]]{0,4}[ ]?[:>] | _ | [ ]\S{0,30}\d
+    | (?<=[\w-]pass)[ ] | [ ]phrase )"""
+_PARAMETER = r"[\w-]{1,30}+:[\w%+/.-]{16}"
 
 # A row is a cue, a pattern for where a secret may follow it, and the matchers to try there. Each row costs
 # one pass over the folded text. Its pattern is compiled only once its cue is seen, and starts with a literal,
@@ -24,8 +27,8 @@ _THEN_VALUE = r"""(?x: (?= [\w-]{0,16}+ [\\"'`\]*]{0,5}+
 _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
     (
         "p",
-        r"""p(?:ass(?!e[ds]|ing|ive|thr|key)|wd?\b|sk\b|hrase|in(?:.?code)?(?:["']? ?:| is) ?["']?\d{4}"""
-        r"|lus (?<=sqlplus )|\((?<=@tcp\())",
+        rf"""(?x)p(?: {_PASS} | wd?\b | sk\b | hrase(?=[\\"'*]{{0,3}}[ ]?(?::|is)) | lus[ ](?<=sqlplus[ ])
+            | in(?:.?code)?(?:["']?[ ]?:|[ ]is)[ ]?["']?\d{{4}} | \((?<=@tcp\() )""",
         (
             assigned_secret,
             commands.as_argument,
@@ -34,13 +37,13 @@ _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
             places.in_go_address,
         ),
     ),
-    ("secret", r"secret(?![s.,/]|ar)", (assigned_secret,)),
-    ("token", f"token(?!s|iz){_THEN_VALUE}", (assigned_secret,)),
-    ("key", f"key(?!s|word|board)(?:(?: block)? ?----|-file-|{_THEN_VALUE})", (assigned_secret, places.in_key_file)),
+    ("secret", f"secret{_THEN_VALUE}", (assigned_secret,)),
+    ("token", f"token{_THEN_VALUE}", (assigned_secret,)),
+    ("key", f"key(?<!publickey)(?:(?: block)? ?----|-file-|{_THEN_VALUE})", (assigned_secret, places.in_key_file)),
     ("credential", rf"credential(?:\(|{_THEN_VALUE})", (assigned_secret, places.in_login_call)),
     (
         "auth",
-        r"""auth(?:orization)?[\\"'\]]{0,4} ?[:,(]""",
+        r"""auth(?:orization[\\"'\]]{0,4} ?[:,]|[\\"'\]]{0,4} ?(?::(?<!oauth:)|\([\w"']))""",
         (assigned_secret, places.in_authorization, places.in_login_call),
     ),
     ("login", r"login(?:\(|(?<=vault login))", (places.in_login_call, commands.as_argument)),
@@ -48,8 +51,7 @@ _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
     (
         ":",
         r":(?://(?:[^\s/:]{0,100}+:[^\s@]{0,300}+@|[^\s/@]{20,200}+@|hooks\.|discord)|[56]432:"
-        r"|(?=[\w%+.-][\w%+/.-]{15})(?=[a-z_.-]{0,20}+[\d%+/])"
-        r"|(?<=[npra]:)(?:(?<=thin:)|(?<= /p:)|(?<=/user:)|(?<=senha:))|(?<=woord:))",
+        r"|(?<=[adegnpr]:)(?:(?<=sig:)|(?<=signature:)|(?<=thin:)|(?<= /p:)|(?<=/user:)|(?<=senha:)|(?<=woord:)))",
         (
             places.in_address,
             places.in_pgpass,
@@ -59,6 +61,8 @@ _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
             assigned_secret,
         ),
     ),
+    ("?", rf"\?{_PARAMETER}", (places.in_query,)),
+    ("&", f"&{_PARAMETER}", (places.in_query,)),
     (
         " -",
         r"-(?<= -)(?:[upawnkb]|s(?:u|(?<=sudo -s))|-(?:user|auth|body|proxy-user|with-token))",
@@ -68,7 +72,6 @@ _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
     ("cookie", "cookie", (places.in_cookie,)),
     ("identified ", "identified ", (places.in_sql,)),
 )
-_compiled = cache(re.compile)
 
 
 def find_cued_secrets(text: str, ascii_text: bytes) -> list[Span]:
@@ -88,7 +91,7 @@ def find_cued_secrets(text: str, ascii_text: bytes) -> list[Span]:
 def _scan(text: str, folded: str, pattern: str, matchers: tuple[places.Matcher, ...]) -> list[Span]:
     """Try the matchers on the text wherever the pattern is found in its folded form."""
     spans: list[Span] = []
-    for cue in _compiled(pattern).finditer(folded):
+    for cue in compiled(pattern).finditer(folded):
         if spans and cue.start() < spans[-1][1]:
             continue  # It is inside the last secret.
         for matcher in matchers:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
 
-from earmark.redact.tokens import Span
+from earmark.redact.tokens import Span, compiled
 from earmark.redact.values import is_placeholder, looks_like_key
 
 Matcher = Callable[[str, int], Span | None]
@@ -14,18 +13,14 @@ _BREAK = r"(?: \s | \\{1,4}[rn] )"  # in JSON too
 _BASE64 = "[a-z0-9+/=]"
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
-
-
 def matcher(
     pattern: str, accept: Callable[[str], bool] = lambda value: not is_placeholder(value)
 ) -> Matcher:
     """Return a matcher for the one group that a verbose pattern captures, if `accept` takes its text."""
+    pattern = f"(?ix){pattern}"
 
     def find(text: str, at: int) -> Span | None:
-        found = _compiled(pattern).match(text, at)
+        found = compiled(pattern).match(text, at)
         if found and found.lastindex and accept(found[found.lastindex]):
             return found.span(found.lastindex)
         return None
@@ -35,9 +30,10 @@ def matcher(
 
 def matcher_before(pattern: str) -> Matcher:
     """Return a matcher for the one group of a verbose pattern that ends where the cue starts."""
+    pattern = f"(?ix)(?:{pattern})$"
 
     def find(text: str, at: int) -> Span | None:
-        found = _compiled(f"(?:{pattern})$").search(text, max(0, at - 300), at)
+        found = compiled(pattern).search(text, max(0, at - 300), at)
         if found and found.lastindex and not is_placeholder(found[found.lastindex]):
             return found.span(found.lastindex)
         return None
@@ -85,13 +81,14 @@ def in_go_address(text: str, at: int) -> Span | None:
 
 
 def in_query(text: str, at: int) -> Span | None:
-    """Match a parameter of an address, from its `=`: a signature, a session, or 32 hexadecimal digits."""
-    value = _compiled(r"=([\w%+/=.-]{16,})").match(text, at)
-    name = value and re.search(r"[?&;][\w-]+$|sig(?:nature)?$", text[max(0, at - 30) : at].lower())
-    if not value or not name:
+    """Match a parameter of an address that holds a signature, a session, or 32 hexadecimal digits."""
+    value = compiled(r"(?:[?&][\w-]{1,30})?=([\w%+/=.-]{16,})").match(text, at)
+    if not value:
         return None
-    is_named = re.search(r"sig(?:nature)?$|^.(?:app_?id|code|sid|j?session_?(?:id)?|ticket|jwt)$", name[0])
-    is_hex_key = re.fullmatch(r"[0-9a-f]{32}", value[1]) and not re.search(r"id$|hash|md5|sum|tag|^.v$", name[0])
+    equals_sign = value.start(1) - 1
+    name = re.split(r"[^\w-]", text[max(0, equals_sign - 30) : equals_sign].lower())[-1]
+    is_named = re.search(r"sig(?:nature)?$|^(?:app_?id|code|sid|j?session_?(?:id)?|ticket|jwt)$", name)
+    is_hex_key = re.fullmatch(r"[0-9a-f]{32}", value[1]) and not re.search(r"id$|hash|md5|sum|tag|^v$", name)
     return value.span(1) if (is_named or is_hex_key) and looks_like_key(value[1]) else None
 
 

@@ -6,6 +6,9 @@ from functools import cache
 Span = tuple[int, int]
 """The start and end of a secret in a text."""
 
+compiled = cache(re.compile)
+"""Compiles a pattern when it is first needed, and finds it again quicker than `re` does."""
+
 # Tried only around long words, so their number costs next to nothing.
 _ISSUER_PATTERNS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, Langfuse
