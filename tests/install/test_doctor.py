@@ -142,7 +142,7 @@ def test_doctor_finds_hooks_that_a_plugin_brings_too(earmark, home):
 
 def make_outdated(folder):
     path = folder / "skills/earmark-pause/SKILL.md"
-    return write(path, '<earmark skill="pause">What an earlier version said.</earmark>\n')
+    return write(path, Path(__file__).with_name("released_pause_skill.md").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("agent", AGENTS)

@@ -165,6 +165,8 @@ def _agent_lines(report: AgentReport, now: datetime) -> Iterator[str]:
         yield f"{name}: not set up (earmark install {report.agent})"
     else:
         yield f"{name}: not found"
+    for path in report.edited:
+        yield f"Edited by you, so upgrades leave it alone: {path}"
     if report.last_error:
         yield f"Last hook error: {report.last_error}"
     yield from _fault_lines(report.faults)

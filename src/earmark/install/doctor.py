@@ -33,6 +33,8 @@ class AgentReport(Struct, kw_only=True):
     present: bool
     installed: dict[str, list[str]]
     """The names of the components that were found, by scope: user, project or plugin."""
+    edited: list[str]
+    """The files of earmark's that the user has edited, which `install` leaves alone."""
     faults: list[Fault]
     tokens: int
     """Added to every session, before any brief."""
@@ -103,12 +105,18 @@ def _check_agent(agent: str, root: Path, tools: ToolSchemas) -> AgentReport:
         scopes["project"] = for_project
 
     installed: dict[str, list[str]] = {}
+    edited: list[Path] = []
     faults: list[Fault] = []
     try:
         if for_project.has_plugin(files):
             installed["plugin"] = ["hooks", "MCP server", "skills"]
             faults += _plugin_faults(for_project, files)
+            for folder in for_project.plugin_folders(files):
+                edited += [
+                    skill.path for skill in for_project.skills(folder) if skill.is_edited(files[skill.path])
+                ]
         for scope, setup in scopes.items():
+            edited += setup.edited_files(files)
             if names := _installed_names(setup, files):
                 installed[scope] = names
                 faults += _component_faults(setup, files)
@@ -124,6 +132,7 @@ def _check_agent(agent: str, root: Path, tools: ToolSchemas) -> AgentReport:
         agent=agent,
         present=for_user.is_present,
         installed=installed,
+        edited=[str(path) for path in edited],
         faults=list(dict.fromkeys(faults)),
         tokens=_session_tokens(agent, tools) if installed else 0,
         last_hook=epoch_time(state.last_seen(agent)),
@@ -133,7 +142,10 @@ def _check_agent(agent: str, root: Path, tools: ToolSchemas) -> AgentReport:
 
 def _installed_names(setup: Setup, files: AgentFiles) -> list[str]:
     names = []
+    edited = setup.edited_files(files)
     for component in setup.components(this_program()):
+        if component.path in edited:  # `uninstall` leaves it behind.
+            continue
         file = files[component.path]
         if file.mentions_earmark and component.is_in(file) and component.name not in names:
             names.append(component.name)
@@ -145,7 +157,8 @@ def _plugin_faults(setup: Setup, files: AgentFiles) -> Iterator[Fault]:
     if not shutil.which("earmark"):
         yield Fault("The plugin runs `earmark`, which is not on PATH", "Add its folder to PATH")
     for folder in setup.plugin_folders(files):
-        if not all(skill.is_current(files[skill.path]) for skill in setup.skills(folder)):
+        unedited = [skill for skill in setup.skills(folder) if not skill.is_edited(files[skill.path])]
+        if not all(skill.is_current(files[skill.path]) for skill in unedited):
             fix = f"Run `{setup.plugin_removal}`, then install it again from a clone of this version"
             yield Fault(f"Outdated skills in the plugin at {folder}", fix)
 
@@ -157,12 +170,13 @@ def _component_faults(setup: Setup, files: AgentFiles) -> Iterator[Fault]:
     for program in programs:
         if not shutil.which(program[0]):
             yield Fault(f"It starts {program[0]}, which is gone or cannot be run", fix)
+    edited = setup.edited_files(files)
     # Compared for the program that is installed, since this may be another copy of earmark.
     for component in setup.components(programs[0] if programs else this_program()):
         file = AgentFiles()[component.path]  # A fresh copy, as the last check edits it.
         where = f"{component.name} in {component.path}"
         if not setup.is_wanted(component, files):
-            if component.is_in(file):
+            if component.is_in(file) and component.path not in edited:
                 yield Fault(f"Superfluous {where}", fix)
         elif not component.is_in(file):
             yield Fault(f"Missing {where}", fix)

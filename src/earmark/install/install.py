@@ -77,7 +77,9 @@ def uninstall_from(
                 component.remove_from(files[component.path])
         for file in files.changed:
             _refuse_link_out(file, project)
-        to_do = []
+        to_do = [
+            f"Delete {path} if you no longer need your edits to it" for path in setup.edited_files(files)
+        ]
         if setup.has_plugin(files):
             to_do.append(f"Its own plugin is still there: `{setup.plugin_removal}`")
         if agents or files.changed or to_do:
@@ -118,11 +120,15 @@ def _save(edits: dict[Setup, AgentFiles]) -> None:
 
 def _install_result(setup: Setup, files: AgentFiles) -> SetupResult:
     restart = [f"Restart {AGENTS[setup.agent]}"] if files.changed else []
+    edited = [
+        f"Your edits to {path} are kept. For this version's text, move it away and run this again"
+        for path in setup.edited_files(files)
+    ]
     return SetupResult(
         agent=setup.agent,
         changes=_changes(files),
         notice=setup.notice,
-        to_do=restart + setup.to_do(files),
+        to_do=restart + edited + setup.to_do(files),
         commands={name: f"{setup.command_prefix}earmark-{name}" for name in ("pause", "resume", "wrapup")},
     )
 

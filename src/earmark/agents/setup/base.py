@@ -84,6 +84,13 @@ class Setup(ABC):
             for name, text in skill_texts().items()
         ]
 
+    def edited_files(self, files: AgentFiles) -> list[Path]:
+        """Return the skills and other files of earmark's that the user has edited."""
+        own_files = [
+            component for component in self.components(["earmark"]) if isinstance(component, OwnFile)
+        ]
+        return [own.path for own in own_files if own.is_edited(files[own.path])]
+
     def hook_table(self, path: Path, program: Program = ("earmark",)) -> HookTable:
         hooks = hooks_of(self.agent)
         groups: dict[str, dict[str, Any]] = {}

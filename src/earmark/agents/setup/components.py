@@ -3,12 +3,15 @@
 import re
 import shlex
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Protocol
 
 from earmark.agents.setup.files import AgentFile
 from earmark.model.errors import EarmarkError
 from earmark.system.jsonc import Keys
+
+RELEASED_FILES = Path(__file__).with_name("released_files.txt")
 
 
 class Component(Protocol):
@@ -30,7 +33,7 @@ class Component(Protocol):
 
 @dataclass
 class OwnFile:
-    """A whole file that earmark writes."""
+    """A whole file that earmark writes. Once the user has edited it, it is neither replaced nor removed."""
 
     name: str
     path: Path
@@ -44,15 +47,28 @@ class OwnFile:
     def is_current(self, file: AgentFile) -> bool:
         return (file.text or "").replace("\r\n", "\n") == self.text
 
+    def is_edited(self, file: AgentFile) -> bool:
+        """Return whether the file is earmark's, but not as this or any earlier release wrote it."""
+        if not self.is_in(file):
+            return False
+        known = [fingerprint(self.text), *RELEASED_FILES.read_text(encoding="utf-8").split()]
+        return fingerprint(file.text or "") not in known
+
     def add_to(self, file: AgentFile) -> None:
         if file.text and not self.is_in(file):
             raise EarmarkError(f"{self.path} is not earmark's", way_out="Move it away, then run this again")
-        if not self.is_current(file):
+        if not self.is_current(file) and not self.is_edited(file):
             file.text = self.text
 
     def remove_from(self, file: AgentFile) -> None:
-        if self.is_in(file):
+        if self.is_in(file) and not self.is_edited(file):
             file.text = None
+
+
+def fingerprint(text: str) -> str:
+    """Return a hash of a file, less what differs between machines: line ends, and the path to earmark."""
+    text = re.sub(r"(?m)^const EARMARK = \[.*\]", "", text.replace("\r\n", "\n"))
+    return sha256(text.removeprefix("\ufeff").strip().encode()).hexdigest()[:16]
 
 
 @dataclass
