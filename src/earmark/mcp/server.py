@@ -1,7 +1,9 @@
 """`earmark mcp`: the tools, over stdio."""
 
+import io
+import sys
 from importlib.metadata import version
-from typing import Any
+from typing import IO, Any, cast
 
 import anyio
 import anyio.to_thread
@@ -11,10 +13,30 @@ from mcp.server.stdio import stdio_server
 
 from earmark.mcp.calls import call_tool
 from earmark.mcp.schemas import TOOLS
+from earmark.model.errors import EarmarkError
+from earmark.model.limits import REQUEST_BYTES, refuse_above
+
+
+class _RequestLines(io.TextIOBase):
+    """Standard input, which ends at a line over the limit. The SDK would read on until memory runs out."""
+
+    error: EarmarkError | None = None
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = sys.stdin.buffer.readline(REQUEST_BYTES + 1)
+        try:
+            refuse_above(REQUEST_BYTES, len(line), "A line of input")
+        except EarmarkError as error:
+            self.error = error
+            return ""
+        return line.decode(errors="replace")
 
 
 def serve() -> None:
-    anyio.run(_serve)
+    lines = _RequestLines()
+    anyio.run(_serve, lines)
+    if lines.error:
+        sys.exit(f"earmark mcp: {lines.error}")
 
 
 def make_server() -> Server[Any]:
@@ -22,9 +44,9 @@ def make_server() -> Server[Any]:
     return Server("earmark", version=version("earmark"), on_list_tools=_list_tools, on_call_tool=_call_tool)
 
 
-async def _serve() -> None:
+async def _serve(lines: _RequestLines) -> None:
     server = make_server()
-    async with stdio_server() as (requests, responses):
+    async with stdio_server(anyio.wrap_file(cast("IO[str]", lines))) as (requests, responses):
         await server.run(requests, responses, server.create_initialization_options())
 
 
