@@ -84,12 +84,12 @@ def test_a_save_first_reads_the_old_file_and_carries_all_of_it_forward(project):
 
 def test_a_file_that_cannot_be_read_is_not_replaced(project):
     path = project.write(STOCK, "")
-    path.write_bytes("## Next\n- Zählen\n".encode("cp1252"))
+    path.write_bytes(b"## Next\n- Z\x81hlen\n")
     result = project.pause("stock", *CONTEXT, stopped="Counting", code=1)
     assert (
-        "not UTF-8" in result.stderr
+        "not text in UTF-8" in result.stderr
         and "focus: Counting" in result.stdout
-        and b"Z\xe4hlen" in path.read_bytes()
+        and b"Z\x81hlen" in path.read_bytes()
     )
 
 

@@ -53,8 +53,15 @@ def test_what_is_no_layout_is_refused_and_no_store_is_made(project, path, cause)
     assert "Found no files" in project.run("import").stdout and not (project.root / ".git/earmark").exists()
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_may_be_saved_as_windows_does(project, encoding):
+    project.write(STOCK, "").write_bytes("## Next\r\n- Zählen für 5 €\r\n".encode(encoding))
+    project.run("import")
+    assert "Zählen für 5 €" in project.texts("stock")
+
+
 def test_a_file_that_cannot_be_read_does_not_stop_the_others(project):
-    project.has("context").write(STOCK, "").write_bytes("Zählen".encode("utf-16"))
+    project.has("context").write(STOCK, "").write_bytes(b"Z\x81hlen")
     assert "Save it as UTF-8" in project.run("import", code=1).stderr
     assert "Load the codes" in project.texts("coupons")
 

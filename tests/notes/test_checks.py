@@ -164,7 +164,7 @@ def test_drop_cannot_take_a_fact_away(earmark, repo, words):
     assert words in earmark.brief()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_notes_file_may_be_saved_as_windows_does(earmark, repo, tmp_path, encoding):
     file = tmp_path / "notes.json"
     file.write_text(json.dumps(FULL_NOTES | {"goal": "Größe"}, ensure_ascii=False), encoding=encoding)

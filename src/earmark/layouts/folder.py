@@ -11,6 +11,7 @@ from earmark.model.errors import EarmarkError, Warn
 from earmark.model.limits import FILE_BYTES, refuse_above
 from earmark.project import Project
 from earmark.system import files as disk
+from earmark.system.encoding import decode_text
 
 _PRIVATE = {".git", ".earmark"}
 
@@ -52,11 +53,8 @@ class Folder:
             if not path.is_file():  # A pipe would never end.
                 raise EarmarkError(f"{self.relative(path)} is not a plain file", way_out="Move it away")
             refuse_above(FILE_BYTES, path.stat().st_size, self.relative(path))
-            try:
-                return path.read_text(encoding="utf-8-sig")
-            except UnicodeDecodeError as error:
-                cause = f"{self.relative(path)} is not UTF-8 text (at byte {error.start:,})"
-                raise EarmarkError(cause, way_out="Save it as UTF-8") from error
+            text = decode_text(path.read_bytes(), self.relative(path))
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def read_optional(self, path: Path) -> str:
         """Return a file's text. If it cannot be read, warn and return an empty string."""

@@ -1,6 +1,5 @@
 """Turning notes into items, checked against the thread. Nothing is written here."""
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -22,6 +21,7 @@ from earmark.notes.verify import CHECKED, UNKNOWN_PATHS, Verifier
 from earmark.project import TICK, Project
 from earmark.redact import redact
 from earmark.store.labels import Labeller
+from earmark.system.encoding import decode_text
 
 _TITLE_LENGTH = 100
 
@@ -43,14 +43,12 @@ def parse_notes(data: bytes) -> Notes:
     from earmark.system.jsonc import JsonText
 
     try:
-        text = re.sub(r"\A```\w*|```\Z", "", data.decode(json.detect_encoding(data)).strip())
+        text = re.sub(r"\A```\w*|```\Z", "", decode_text(data, "The notes").strip())
         if not text.strip():
             raise ValueError("there is nothing in them")
         return notes_from(JsonText(text).data)
     except ValueError as error:
-        raise EarmarkError(
-            f"The notes are not JSON in UTF-8: {error}", way_out="Give one JSON object"
-        ) from error
+        raise EarmarkError(f"The notes are not JSON: {error}", way_out="Give one JSON object") from error
 
 
 def prepare_notes(
