@@ -128,7 +128,7 @@ def generate(seed: int) -> Iterator[Secret]:
 
 
 def survives(secret: Secret, text: str) -> bool:
-    """Return whether any eight characters in a row of the secret, or all of a shorter one, are still there."""
+    """Return whether eight characters in a row of the secret, or all of a shorter one, are still there."""
     pieces = [secret.value[at : at + 8] for at in range(max(1, len(secret.value) - 7))]
     # A piece may also stand outside the secret, as "password" does in `password: mypassword`.
     around = secret.text.replace(secret.value, "\n")

@@ -82,6 +82,7 @@ def _growth() -> None:
         "secret ",
         "://a:",
         "eyJaaaaaaaaa-",
+        "sig=",
         "curl -u ",
         "cookie: a=",
         "密码",

@@ -1,15 +1,19 @@
 import hashlib
+import json
 import uuid
 from base64 import b64encode
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.secret_kinds import generate, survives
+from benchmarks.secret_kinds import Secret, generate, survives
 from earmark.redact import redact
 
 SECRETS = list(generate(0))
+FORMS_FILE = Path(__file__).parents[2] / "benchmarks" / "secret_forms.jsonl"
+FORMS = [json.loads(line) for line in FORMS_FILE.read_text(encoding="utf-8").splitlines()]
 
 
 @pytest.mark.parametrize("index", range(len(SECRETS)), ids=[secret.kind for secret in SECRETS])
@@ -48,6 +52,17 @@ def test_every_kind_of_secret_goes_and_the_text_around_it_stays(index, setting):
         ("docker login -u dev -p swordfish", "docker login -u dev -p [redacted]"),
         ("amqp://app:p@ss:w0rd@mq.example.com/a@b", "amqp://app:[redacted]@mq.example.com/a@b"),
         ("?password=hunter2&page=2", "?password=[redacted]&page=2"),
+        ("DB_PASSWORD=my-Pa55w0rd!", "DB_PASSWORD=[redacted]"),
+        ("DB_PASSWORD=open;gate&now=1", "DB_PASSWORD=[redacted]"),
+        ("Use SMTP_PASS=Tiger.Lily and go on", "Use SMTP_PASS=[redacted] and go on"),
+        ("(with PASSWORD=Pass(word)99)", "(with PASSWORD=[redacted])"),
+        ("password: blue moon rising  # prod\nport: 1", "password: [redacted]  # prod\nport: 1"),
+        ("Password:\r\nWinter25!zz and go on", "Password:\r\n[redacted] and go on"),
+        ("The password is swordfish.", "The password is [redacted]."),
+        ("postgres://app:Zebra8/Stripes@db/shop", "postgres://app:[redacted]@db/shop"),
+        (f"/weather?q=1&appid={'9f' * 16}&lang=en", "/weather?q=1&appid=[redacted]&lang=en"),
+        ("echo 'a b c' | docker login --password-stdin", "echo '[redacted]' | docker login --password-stdin"),
+        ("sqlcmd -U sa -P swordfish -d shop", "sqlcmd -U sa -P [redacted] -d shop"),
         ("API_TOKEN=" + "a1" * 400 + " next", "API_TOKEN=[redacted] next"),
     ],
     ids=lambda text: text[:30],
@@ -92,6 +107,18 @@ def test_only_the_value_is_taken_out(text, left):
 )
 def test_hashes_ids_paths_code_and_prose_survive(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_secret_with_a_name_or_a_place_goes(line_end):
+    secrets = [Secret("", form["text"], form["secret"]) for form in FORMS if form["secret"]]
+    texts = {secret: f"Here it is.\n{secret.text}\nGo on.".replace("\n", line_end) for secret in secrets}
+    assert [secret.text for secret, text in texts.items() if survives(secret, redact(text))] == []
+
+
+def test_what_only_looks_like_a_named_secret_stays():
+    look_alikes = [form["text"] for form in FORMS if not form["secret"]]
+    assert [redact(text) for text in look_alikes] == look_alikes
 
 
 def test_a_private_key_that_was_cut_short_still_goes():

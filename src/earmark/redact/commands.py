@@ -27,7 +27,11 @@ _FLAGS = (
     ("-a", "https?|xh", _after_user),
     ("-a", "(?:redis|valkey)-cli", _next_word),
     ("-p", r"mysql\w*|mariadb[\w-]*|7za?|(?:un)?rar", _attached_word),
-    ("-p", r"sshpass(?= -p)|login(?= -| \S+ -)|mongo(?:sh|dump|restore|export|import)?|twine|cqlsh|useradd", _next_word),
+    (
+        "-p",
+        r"sshpass(?= -p)|login(?= -| \S+ -)|mongo(?:sh|dump|restore|export|import)?|twine|cqlsh|useradd",
+        _next_word,
+    ),
     ("-P", r"sqlcmd|bcp|[io]sql|(?:un)?zip|mosquitto_[ps]ub|ipmitool|ssh-keygen", _next_word),
     ("-N", "ssh-keygen", _next_word),
     ("-w", r"ldap\w+|add-(?:generic|internet)-password", _next_word),

@@ -8,27 +8,40 @@ from earmark.redact.tokens import Span, compiled
 # Folded text is in lower case, with `:` for `=`.
 _FOLD = bytes(range(256)).lower().replace(b"=", b":")
 # Keys and tokens are all over code, so they are tried only before what may be text.
-_THEN_VALUE = r"""(?x: (?=
-    (?: _(?!type|id\b|count|link)\w{1,16}+ | -?(?:prod\w*|dev|staging|test|live|value|data|base\w*|b64|hex|v?\d+) )?
+_THEN_VALUE = r"""(?=
+    (?: _(?!type|id\b|count|link)\w{1,16}+ | -?(?:prod\w*|dev|test|live|value|data|base\w*|b64|hex|v?\d+) )?
     [\\"'`\]*]{0,5}+
-    (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+ (?! \$\{ | &?\[?u(?:int)?\d | await | async )
-        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,}+(?![(\[<,;)]) )  # a string, a digit or a lone word
+    (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+  # a sign, perhaps after a type
+        (?! \$\{ | &?\[?u(?:int)?\d | await | async )
+        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,}+(?![(\[<,;)]) )  # a string, digit or word
       | (?:,|[ ]|\)[ ]or)[ ]?["'] | \s{1,40}+(?:value|\{) | </\w+>\s{0,40}+<[sv]  # the value of a pair
-      | (?:(?:[ ](?:for|of)[ ]\S+)?[ ]is:?\s | [ ]to[ ] | [ ]) (?=\S{6}) [^\s\d]{0,40}+\d  # prose
-      | (?<=-token)[ ] | (?<=-key)[ ] | (?<=-secret)[ ] ) ) )"""
-# "Pass" is a common word, and "password" is common in prose.
-_PASS = r"""ass(?: w(?!ordless|ith|ord[.,/s)]) | phrase | code | e\b | [\\"'`*\]]{0,4}[ ]?[:>] | _ | [ ]\S{0,30}\d
-    | (?<=[\w-]pass)[ ] | [ ]phrase )"""
+      | (?: (?:[ ](?:for|of)[ ]\S+)?[ ]is:?\s | [ ]to[ ] | [ ] ) (?=\S{6}) [^\s\d]{0,40}+\d  # prose
+      | (?: (?<=-token) | (?<=-key) | (?<=-secret) ) [ ] ) )  # a flag
+"""
+_STARTS_WITH_P = r"""(?x) p
+    (?: ass (?: w(?!ordless|ith|ord[.,/s)]) | [ ]?phrase | code | e\b | _
+              | [\\"'`*\]]{0,4}[ ]?[:>] | [ ]\S{0,30}\d | (?<=[\w-]pass)[ ] )
+      | wd?\b | sk\b
+      | hrase (?= [\\"'*]{0,3}[ ]?(?::|is) )
+      | in (?:.?code)? (?:["']?[ ]?:|[ ]is) [ ]?["']?\d{4}
+      | lus[ ](?<=sqlplus[ ]) | \((?<=@tcp\() )
+"""
+_AROUND_COLON = r"""(?x) :
+    (?: // (?: [^\s/:]{0,100}+:[^\s@]{0,300}+@ | [^\s/@]{20,200}+@ | hooks\. | discord )
+      | [56]432:
+      | (?<=[adegnpr]:)  # the last letters of the words below, which rules out most colons at once
+        (?: (?<=sig:) | (?<=signature:) | (?<=thin:) | (?<=[ ]/p:) | (?<=/user:)
+          | (?<=senha:) | (?<=wachtwoord:) ) )
+"""
 _PARAMETER = r"[\w-]{1,30}+:[\w%+/.-]{16}"
 
 # A row is a cue, a pattern for where a secret may follow it, and the matchers to try there. Each row costs
 # one pass over the folded text. Its pattern is compiled only once its cue is seen, and starts with a literal,
-# which `re` skips to quickly.
+# which `re` skips to quickly. Words that share some letters share a row, to save a pass.
 _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
     (
         "p",
-        rf"""(?x)p(?: {_PASS} | wd?\b | sk\b | hrase(?=[\\"'*]{{0,3}}[ ]?(?::|is)) | lus[ ](?<=sqlplus[ ])
-            | in(?:.?code)?(?:["']?[ ]?:|[ ]is)[ ]?["']?\d{{4}} | \((?<=@tcp\() )""",
+        _STARTS_WITH_P,
         (
             assigned_secret,
             commands.as_argument,
@@ -37,10 +50,17 @@ _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
             places.in_go_address,
         ),
     ),
-    ("secret", f"secret{_THEN_VALUE}", (assigned_secret,)),
-    ("token", f"token{_THEN_VALUE}", (assigned_secret,)),
-    ("key", f"key(?<!publickey)(?:(?: block)? ?----|-file-|{_THEN_VALUE})", (assigned_secret, places.in_key_file)),
-    ("credential", rf"credential(?:\(|{_THEN_VALUE})", (assigned_secret, places.in_login_call)),
+    (
+        "cre",
+        rf"(?x) cre (?: dential\( | (?: t(?<=secret) | dentials? ) {_THEN_VALUE} )",
+        (assigned_secret, places.in_login_call),
+    ),
+    (
+        "ke",
+        rf"""(?x) ke (?: y(?:[ ]block)?[ ]?---- | y-file-
+            | (?: y(?<!publickey) | n(?<=token) ) {_THEN_VALUE} )""",
+        (assigned_secret, places.in_key_file),
+    ),
     (
         "auth",
         r"""auth(?:orization[\\"'\]]{0,4} ?[:,]|[\\"'\]]{0,4} ?(?::(?<!oauth:)|\([\w"']))""",
@@ -50,8 +70,7 @@ _SCANS: tuple[tuple[str, str, tuple[places.Matcher, ...]], ...] = (
     ("mnemonic", "mnemonic", (assigned_secret,)),
     (
         ":",
-        r":(?://(?:[^\s/:]{0,100}+:[^\s@]{0,300}+@|[^\s/@]{20,200}+@|hooks\.|discord)|[56]432:"
-        r"|(?<=[adegnpr]:)(?:(?<=sig:)|(?<=signature:)|(?<=thin:)|(?<= /p:)|(?<=/user:)|(?<=senha:)|(?<=woord:)))",
+        _AROUND_COLON,
         (
             places.in_address,
             places.in_pgpass,

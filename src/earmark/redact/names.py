@@ -4,16 +4,22 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from earmark.redact.tokens import Span, compiled
+
 # "Password", less a first letter that may be a capital.
 OTHER_LANGUAGES = ("ontraseña", "ароль", "密码", "密碼", "パスワード", "비밀번호")
+
+_REST_OF_NAME = rf"(?i){'|'.join(OTHER_LANGUAGES)}|[a-z0-9_-]{{0,32}}+(?: (?:phrase|code)\b)?"
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+_FIRST_WORDS = ("mot de ", "api ", "access ", "secret ", "private ", "license ", "seed ", "recovery ")
 
 # These match a name in snake case.
 _PASSWORD = rf"""(?x)
     (?: pass(?:word|wd|wort|phrase|code) | pass_phrase | mot_de_passe | wachtwoord | (?<![a-z])(?:senha|psk)
       | (?:_|db|key|user|admin|root|store|require|ssh|mail|smtp|ftp)pass | (?<!old)pwd | (?:^|_|root|bind)pw
       | {"|".join(OTHER_LANGUAGES)} ) $"""
-_NOT_PASSWORD = r"""(?x) (?: first|second|third|last|next|one|single|multi|render|compiler|should|must|all|tests? )_pass$
-    | ^(?: show|hide|has|is|use|max|min|forgot|reset|change )_"""
+_NOT_PASSWORD = r"""(?x) ^(?:show|hide|has|is|use|max|min|forgot|reset|change)_
+    | (?:first|second|third|last|next|one|single|multi|render|compiler|should|must|all|tests?)_pass$"""
 _CREDENTIAL = r"""(?x)
     (?: secret | (?: api|access|auth|refresh|bearer|bot|private|session|admin|service|deploy ) _?token
       | (?: api|access|secret|priv(?:ate)?|account|auth|app(?:lication)?|client|master|licen[sc]e|preshared
@@ -43,6 +49,17 @@ class Name(Enum):
     """`maps_key`: mostly something else."""
 
 
+def name_around(text: str, at: int) -> Span:
+    """Return the span of the name that has a cue at this offset."""
+    before = text[max(0, at - 60) : at]
+    outside = before.rstrip(_NAME_CHARACTERS)
+    start = at - len(before) + len(outside)
+    if outside.lower().endswith(_FIRST_WORDS):
+        start -= next(len(words) for words in _FIRST_WORDS if outside.lower().endswith(words))
+    rest = compiled(_REST_OF_NAME).match(text, at)
+    return start, rest.end() if rest else at
+
+
 @lru_cache(maxsize=4096)
 def kind_of_name(name: str) -> Name | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[ .-]", "_", name).lower()
@@ -59,6 +76,8 @@ def kind_of_name(name: str) -> Name | None:
         return Name.TOKEN
     if re.search(_KEY, words):
         return Name.KEY
-    if re.search(r"(?:password|secret|api_?key|token)_[a-z]+$", words) and not re.search(_ABOUT_A_SECRET, words):
+    if re.search(r"(?:password|secret|api_?key|token)_[a-z]+$", words) and not re.search(
+        _ABOUT_A_SECRET, words
+    ):
         return Name.TOKEN
     return None

@@ -13,9 +13,7 @@ _BREAK = r"(?: \s | \\{1,4}[rn] )"  # in JSON too
 _BASE64 = "[a-z0-9+/=]"
 
 
-def matcher(
-    pattern: str, accept: Callable[[str], bool] = lambda value: not is_placeholder(value)
-) -> Matcher:
+def matcher(pattern: str, accept: Callable[[str], bool] = lambda value: not is_placeholder(value)) -> Matcher:
     """Return a matcher for the one group that a verbose pattern captures, if `accept` takes its text."""
     pattern = f"(?ix){pattern}"
 
@@ -69,7 +67,8 @@ in_cookie = matcher(
 )
 in_sql = matcher(r"""identified[ ] (?:with[ ]\w+[ ])? by[ ] (?: '([^'\n]{1,200})' | "([^"\n]{1,200})" )""")
 in_login_call = matcher(
-    r"""(?: auth[ ]?[=:]?[ ]? | login | credential ) [(\[] [ ]? (?: "[^"\n]{1,99}" | '[^'\n]{1,99}' | [\w.]{1,40} ) ,[ ]?
+    r"""(?: auth[ ]?[=:][ ]? | (?<!_)auth | login | credential ) [(\[] [ ]?
+    (?: "[^"\n]{1,99}" | '[^'\n]{1,99}' | [\w.]{1,40} ) ,[ ]?  # the user
     (?: "([^"\n]{3,200})" | '([^'\n]{3,200})' ) [ ]? [)\]]"""
 )
 in_pgpass = matcher(r":[56]432 : [\w*-]{1,63} : [\w*.-]{1,63} : (\S{1,200})")
@@ -82,7 +81,7 @@ def in_go_address(text: str, at: int) -> Span | None:
 
 def in_query(text: str, at: int) -> Span | None:
     """Match a parameter of an address that holds a signature, a session, or 32 hexadecimal digits."""
-    value = compiled(r"(?:[?&][\w-]{1,30})?=([\w%+/=.-]{16,})").match(text, at)
+    value = compiled(r"(?:[?&][\w-]{1,30})?=([\w%+/.-]{16,}+={0,2})").match(text, at)
     if not value:
         return None
     equals_sign = value.start(1) - 1

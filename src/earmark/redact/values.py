@@ -5,10 +5,13 @@ import re
 from earmark.redact.tokens import looks_random
 
 _PLACEHOLDER = r"""(?ix)
-    ^ (?: \\*[$%\#][{(] | \\*\$ (?-i: [A-Z_][A-Z0-9_]* | [a-z_]+(?:[A-Z][a-z]+)* | \d ) $ | \$env: | %\w+%$ | %[sv]$
-        | \{\{ | <%= | !(?:secret|vault|env|ref)\b | <.*>$ | [\[{]\D*[\]}]$ | \(.*[ ].*\)$ | [<\[{(][a-z _-]*$ | __[a-z_]+__$ | \.\.\.
-        | your[ _-]?[a-z _-]*$ | placeholder$ | redacted\b | [*•x]+$ )
-    | \$\{\w+[}:.] | \[redacted | \]\( | \.\.\.\w{0,4}$ | … | \*\*\*\w{0,4}$ | xxxx[x_.-]*\w{0,4}$ | [_-]here$
+    ^ \\*\$ (?-i: [A-Z_][A-Z0-9_]* | [a-z_]+(?:[A-Z][a-z]+)* | \d ) $ | ^\$env: | ^%\w+%$  # a variable
+    | ^\\*[$%\#][{(] | \$\{\w+[}:.] | ^\{\{ | ^<%= | ^%[sv]$ | ^__[a-z_]+__$  # a template
+    | ^!(?:secret|vault|env|ref)\b  # a tag in YAML
+    | ^<.*>$ | ^[\[{]\D*[\]}]$ | ^\{\w+\[.*\}$ | ^\(.*[ ].*\)$ | ^[<\[{(][a-z _-]*$  # in brackets
+    | ^your[a-z _-]*$ | [_-]here$ | ^placeholder$
+    | ^\.\.\. | … | ^[*•x]+$ | (?: \.\.\. | \*\*\* | xxxx[x_.-]* ) \w{0,4}$ | (?:^|\[)redacted\b  # masked
+    | \]\( | \w-\w\]\{\d  # a link or a regular expression
 """
 _PATH = (
     r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]{1,20}(?:[/\\]|$)|^\w+://|^arn:"
@@ -29,14 +32,14 @@ _USUAL_OBJECT = (
     r"|req|request|body|user|var|local|module|import)(?:\??\.|->)"
 )
 _SENTENCE_WORD = r"""(?ix) (?<!\S)
-    (?: the|an?|is|are|was|be|to|of|for|in|on|at|by|as|or|if|it|no|not|with|from|that|this|you|your|must|should|can
-      | has|when|see|use|using|every|same|only|via|new|await|failed|error|denied|sorry|option|flag|argument
-      | min(?:imum)?|max(?:imum)?|characters|chars ) (?![\w-])
+    (?: the|an?|is|are|was|be|to|of|for|in|on|at|by|as|or|if|it|no|not|with|from|that|this|you|your|must
+      | should|can|has|when|see|use|using|every|same|only|via|new|await|failed|error|denied|sorry
+      | option|flag|argument|min(?:imum)?|max(?:imum)?|characters|chars ) (?![\w-])
 """
 _STATE_WORD = r"""(?ix) [\w-]+(?:ed|ing|ly|[bp]le|al|ive|ous|ent|less)
-    | correct|right|valid|fine|okay|good|weak|strong|short|long|blank|safe|(?:in)?secure|secret|private|public|random
-    | reset|known|shown|given|taken|stolen|written|kept|lost|gone|here|there|below|above|mandatory|temporary|stale
-    | set|sent|hash|[bs]crypt|unique|plaintext|ready|what|that|this|mine|yours
+    | correct|right|valid|fine|okay|good|weak|strong|short|long|blank|safe|(?:in)?secure|secret|private|public
+    | random|reset|set|sent|known|shown|given|taken|stolen|written|kept|lost|gone|here|there|below|above
+    | mandatory|temporary|stale|hash|[bs]crypt|unique|plaintext|ready|what|that|this|mine|yours
 """
 
 
