@@ -29,17 +29,19 @@ def _is_secret(named: NamedValue) -> bool:
         return value.isdigit() and 4 <= len(value) <= 12
     if named.kind is Name.PHRASE:
         return bool(re.fullmatch(r"[a-z]+(?: [a-z]+){5,}", value)) and not values.is_sentence(value)
+    if named.kind in {Name.KEY, Name.TOKEN}:
+        return _is_key_or_token(named) and not (
+            values.is_plainly_no_secret(value) or values.is_reference(value)
+        )
+
     if len(value) < 3 or values.is_plainly_no_secret(value):
         return False
-    if named.kind in {Name.KEY, Name.TOKEN}:
-        return not values.is_reference(value) and _is_key_or_token(named)
-
     if named.position is Position.LITERAL:
         return not values.is_label(value, named.name)
     if named.position is Position.FIELD and not _is_code_or_prose(value, named.name):
         return True
     if named.position is Position.PROSE and named.kind is Name.CREDENTIAL:
-        return values.looks_like_key(value, shortest=10)
+        return values.looks_like_key(value, shortest=8 if named.name.lower().endswith("secret") else 12)
     is_passcode = named.kind is Name.PASSWORD and value.isdigit() and len(value) >= 4
     return is_passcode or values.looks_like_password(value)
 
@@ -54,6 +56,8 @@ def _is_key_or_token(named: NamedValue) -> bool:
         shortest_word = 6 if is_setting or is_short_for_password else 14
         if is_text and len(value) >= shortest_word and re.fullmatch(r"[A-Za-z][A-Za-z-]+", value):
             return True
+        if value.isdigit():
+            return named.position is Position.LITERAL and len(value) >= 12
         return values.looks_like_key(value, shortest=14 if named.position is Position.PROSE else 8)
 
     is_one_word = is_text and value.isalnum()

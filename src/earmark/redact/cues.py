@@ -9,11 +9,12 @@ from earmark.redact.tokens import Span, compiled
 _FOLD = bytes(range(256)).lower().replace(b"=", b":")
 # Keys and tokens are all over code, so they are tried only before what may be text.
 _THEN_VALUE = r"""(?=
-    (?: _(?!type|id\b|count|link)\w{1,16}+ | -?(?:prod\w*|dev|test|live|value|data|base\w*|b64|hex|v?\d+) )?
+    (?: _(?!type|id\b|count|link)\w{1,16}+
+      | -?(?:prod\w*|dev|staging|test|old|new|live|value|data|base\w*|b64|hex|v?\d+) )?
     [\\"'`\]*]{0,5}+
     (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+  # a sign, perhaps after a type
-        (?! \$\{ | &?\[?u(?:int)?\d | await | async )
-        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,}+(?![(\[<,;)]) )  # a string, digit or word
+        (?! ["'`]?\$\{ | string\b | write\b | true\b | &?\[?u(?:int)?\d | await | async )
+        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,}+(?![(\[,;)]|<\w) )  # a string, digit or word
       | (?:,|[ ]|\)[ ]or)[ ]?["'] | \s{1,40}+(?:value|\{) | </\w+>\s{0,40}+<[sv]  # the value of a pair
       | (?: (?:[ ](?:for|of)[ ]\S+)?[ ]is:?\s | [ ]to[ ] | [ ] ) (?=\S{6}) [^\s\d]{0,40}+\d  # prose
       | (?: (?<=-token) | (?<=-key) | (?<=-secret) ) [ ] ) )  # a flag
@@ -102,7 +103,7 @@ def find_cued_secrets(text: str, ascii_text: bytes) -> list[Span]:
             spans += _scan(text, folded, pattern, matchers)
     if not text.isascii():
         for word in OTHER_LANGUAGES:
-            if word[-1] in text:
+            if max(word) in text:  # Its rarest letter, which is quicker to look for.
                 spans += _scan(text, text, word, (assigned_secret,))
     return spans
 

@@ -42,7 +42,7 @@ _PLAIN_WORDS = rf"""(?: [^\s=:"'`\\/|&#(){{}}<>+-][^\s=:"`\\/(){{}}]{{0,30}}){{1
 _COMMAND = r" (?:make|psql|pg_\w+|mysql\w*|npm|npx|yarn|node|python3?|pytest|docker|go|cargo|bash|sh|uv)\b"
 
 # These match what stands before the name.
-_INDENT = r"(?:^|\\n)(?:[\s\d>+*#→-]|export |ENV )*(?:[A-Z][\w-]+ )?[\"']?$"
+_INDENT = r"(?:[\s\d>+*#→-]|export |ENV )*(?:[A-Z][\w-]+ )?[\"']?"
 _CALL_THAT_SETS = r"""(?i)(?:define|env|environ\.get|setdefault|property|put|set|fill|header)\(["']#?$"""
 _COMMAND_THAT_SETS = r"\b(?:login \S+|config(?:ure)? set|mysqladmin.*|ENV|setx|setenv|set -\w+) \S*$"
 
@@ -68,7 +68,6 @@ class NamedValue:
         self._text = found.string
         self._link = next(link for link in _LINKS if found[link] is not None)
         self._is_quoted = bool(found["quote"])
-        self._opens_line = bool(compiled(_INDENT).search(before))
         self._ends_line = bool(compiled(_END_OF_LINE).match(self._text, found.end()))
         self.start = found.start("quoted" if self._is_quoted else "bare")
         self.end = found.end() if self._is_quoted else self._end_of_word()
@@ -80,6 +79,11 @@ class NamedValue:
     @property
     def value(self) -> str:
         return self._text[self.start : self.end]
+
+    @property
+    def _opens_line(self) -> bool:
+        """Whether only an indent, a bullet or a word such as `export` stands before the name."""
+        return bool(compiled(_INDENT).fullmatch(self.before.rpartition("\\n")[2]))
 
     def _end_of_word(self) -> int:
         """Cut an unquoted value at its closing tag, or else at the next parameter and closing punctuation."""

@@ -106,8 +106,7 @@ def looks_like_key(value: str, *, shortest: int = 8) -> bool:
     """Return whether a value may be an issued key."""
     if len(value) < shortest or not value.isascii() or " " in value:
         return False
-    if is_plainly_no_secret(value) or is_expression(value):
+    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    if not (is_mixed or (len(value) >= 12 and looks_random(value))):
         return False
-    if len(value) >= 12 and looks_random(value):
-        return True
-    return bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
+    return not is_plainly_no_secret(value) and not is_expression(value)
