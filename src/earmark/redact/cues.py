@@ -10,13 +10,14 @@ _FOLD = bytes(range(256)).lower().replace(b"=", b":")
 # Keys and tokens are all over code, so they are tried only before what may be text.
 _THEN_VALUE = r"""(?=
     (?: _(?!type|id\b|count|link)\w{1,16}+
-      | -?(?:prod\w*|dev|staging|test|old|new|live|value|data|base\w*|b64|hex|v?\d+) )?
+      | -?(?:prod(?:uction)?|dev|staging|test|old|new|live|value|data
+           |base(?:64)?|b64|hex|v?\d+) )?
     [\\"'`\]*]{0,5}+
     (?: (?::[ ]?&?\w{3,9}[ ](?=:))? [ \t]{0,20}+ [:>?!|]{1,3}+ [ \t*-]{0,20}+  # a sign, perhaps after a type
         (?! ["'`]?\$\{ | string\b | write\b | true\b | &?\[?u(?:int)?\d | await | async )
-        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,}+(?![(\[,;)]|<\w) )  # a string, digit or word
+        (?: [\\"'`|>\r\n] | [^\s\d]{0,40}+\d | [^\s(\[<,;)]{4,99}+(?![(\[,;)]|<\w) )  # string, digit or word
       | (?:,|[ ]|\)[ ]or)[ ]?["'] | \s{1,40}+(?:value|\{) | </\w+>\s{0,40}+<[sv]  # the value of a pair
-      | (?: (?:[ ](?:for|of)[ ]\S+)?[ ]is:?\s | [ ]to[ ] | [ ] ) (?=\S{6}) [^\s\d]{0,40}+\d  # prose
+      | (?: (?:[ ](?:for|of)[ ]\S{1,40}+)?[ ]is:?\s | [ ]to[ ] | [ ] ) (?=\S{6}) [^\s\d]{0,40}+\d  # prose
       | (?: (?<=-token) | (?<=-key) | (?<=-secret) ) [ ] ) )  # a flag
 """
 _STARTS_WITH_P = r"""(?x) p
