@@ -1,29 +1,24 @@
 """Gemini CLI's sessions as events."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from earmark.agents import jsonl
-from earmark.agents.decoding import decode, decode_text, digest, is_string, read_document
+from earmark.agents.decoding import NULL, decode, digest, is_string, parse_time, read_document
 from earmark.agents.folders import read_start
-from earmark.agents.gemini.records import Conversation, Record
+from earmark.agents.gemini import prompts, sessions
+from earmark.agents.gemini.records import Conversation, Record, texts_in
 from earmark.agents.gemini.tools import ToolState, tool_events
-from earmark.agents.prompts import prompts_in, without_blocks
-from earmark.agents.reading import error_event, remember
+from earmark.agents.not_understood import NotUnderstood
+from earmark.agents.reading import MAX_REMEMBERED, error_event, remember
 from earmark.model.errors import Warn
 from earmark.model.events import Compaction, Event, Interrupt, Limit, Reply, Rewind
 from earmark.model.sessions import Cursor, Transcript
 
-_ADDED_BLOCKS = ("session_context", "hook_context", "loaded_context")
-_NOT_TYPED = (
-    "This is the Gemini CLI. We are setting up",
-    "I ran the following shell command:",
-    "Here is the user's editor context",
-    "Here is a summary of changes in the user's editor context",
-    "System: ",
-)
+_SUMMARY_OPENINGS = ("<state_snapshot>", "<scratchpad>")
+_NOTICES = ("info", "warning", "error")
+_BOOKKEEPING = ("session_metadata", "message_update")
 _REFUSED = "Gemini CLI took back a request that got no answer, as it does at a usage limit"
 
 
@@ -32,6 +27,8 @@ class _State(ToolState, Struct):
     """Recent messages whose text has been read."""
     turns: dict[str, tuple[str, str]] = {}
     """The event and the digest of each recent prompt, by message."""
+    sent: dict[str, str] = {}
+    """The digest of each recent text in the user's role, and its event if it was a prompt."""
     working: bool = False
     """The model has yet to end its turn."""
     stop: str = ""
@@ -58,9 +55,17 @@ def continues(transcript: Transcript, cursor: Cursor) -> bool:
 
 def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
     state = _State.load(cursor)
-    read = _read_document if _is_document(transcript) else _read_lines
-    yield from read(state, transcript, cursor, warn)
+    if not cursor.offset:
+        for earlier in sessions.earlier_files(transcript):
+            yield from _read_file(state, earlier, Cursor(), warn)
+            state.messages = 0
+    yield from _read_file(state, transcript, cursor, warn)
     state.save(cursor)
+
+
+def _read_file(state: _State, transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
+    read = _read_document if _is_document(transcript) else _read_lines
+    return read(state, transcript, cursor, warn)
 
 
 def _is_document(transcript: Transcript) -> bool:
@@ -83,7 +88,7 @@ def _read_document(state: _State, transcript: Transcript, cursor: Cursor, warn: 
     # The last message that was read may have gained tool calls since.
     for number in range(max(state.messages - 1, 0), len(conversation.messages)):
         if message := read_message(number):
-            yield from _message_events(state, message)
+            yield from _message_events(state, message, warn)
             yield from tool_events(state, message, number, read_message)
         elif number >= state.messages:
             warn(f"Skipped a damaged record, message {number + 1:,} of {transcript.path}")
@@ -108,73 +113,129 @@ def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: War
     for offset, record in jsonl.read_records(transcript.path, cursor, Record, warn, ("user", "gemini")):
         # A compaction restarts the chat, then writes the summary and the latest turns as new messages.
         # Those come back to back, while a message that is really new is followed by a `$set`.
-        resent = record.type == "gemini" and not record.model and not is_string(record.content)
+        resent = _is_history(record)
         if state.held is not None and (held := read_message(state.held)):
-            yield from _message_events(state, held, summary=resent)
+            yield from _message_events(state, held, warn, summary=resent)
         state.held = None
         state.resending = bool(record.type) and (state.resending or resent)
         if state.resending:
-            _track_resent(state, record)
+            if record.type == "user" and not _is_copy(state, record):
+                yield from _message_events(state, record, warn)
         elif record.type == "user" and state.restarted:
             state.held = offset
+        elif record.start_time:
+            state.set_time(record.start_time)
+            yield from state.context_changes("start", cwd=transcript.cwd)
+            yield from state.context_changes(str(offset), title=record.summary or "")
         elif record.type:
-            yield from _message_events(state, record)
+            yield from _message_events(state, record, warn)
             yield from tool_events(state, record, offset, read_message)
         elif record.rewind_to:
             yield from _rewind_events(state, record.rewind_to, str(offset))
         elif record.settings:
+            if record.settings.messages:
+                yield from _batch_events(state, record.settings.messages, offset, warn)
             yield from state.context_changes(str(offset), title=record.settings.summary or "")
-        elif record.start_time:
-            state.set_time(record.start_time)
-            yield from state.context_changes("start", cwd=transcript.cwd)
+        elif record.patch == NULL:
+            keys = jsonl.read_record_at(transcript.path, offset, dict[str, Raw]) or {}
+            operator = next((key for key in keys if key.startswith("$")), "no type")
+            warn(NotUnderstood("gemini", f"record with {operator:.40}"))
         state.restarted = record.settings is not None and bool(record.settings.session_id)
 
 
-def _message_events(state: _State, message: Record, *, summary: bool = False) -> Iterator[Event]:
+def _is_history(message: Record) -> bool:
+    """Return whether a reply was written from the model's history, not as it arrived."""
+    return message.type == "gemini" and not message.model and not is_string(message.content)
+
+
+def _batch_events(state: _State, batch: list[Raw], offset: int, warn: Warn) -> Iterator[Event]:
+    """Yield the events of those messages in a whole history that have not been read yet."""
+    messages = [message for encoded in batch if (message := decode(encoded, Record))]
+    if len(messages) < len(batch):
+        warn(NotUnderstood("gemini", "message in $set.messages"))
+    ids = {message.id for message in messages}
+    # Once the cursor has had to forget ids, only its time tells that a message was read.
+    read_until = state.at if max(len(state.seen), len(state.calls)) >= MAX_REMEMBERED else None
+    # A compaction gives the turns that it keeps new ids, and leaves out the first ones.
+    replaced = {key for key, event_id in state.sent.items() if event_id not in ids}
+    is_copying = False
+    for message in messages:
+        time = parse_time(message.timestamp)
+        if read_until and (time is None or time < read_until):
+            continue
+        if message.type == "user" and message.id not in state.seen:
+            text = prompts.without_additions(message.content)
+            if text and digest(text) in replaced and _is_copy(state, message):
+                is_copying = True
+                continue
+            is_copying = text.startswith(_SUMMARY_OPENINGS) if text else is_copying
+        elif is_copying and _is_history(message):
+            continue
+        is_new = message.id not in state.seen
+        if is_new and texts_in(message.content):
+            yield from _message_events(state, message, warn)
+        for event in tool_events(state, message, offset, lambda _: None):
+            state.working = True
+            yield event
+
+
+def _message_events(state: _State, message: Record, warn: Warn, *, summary: bool = False) -> Iterator[Event]:
     state.set_time(message.timestamp)
-    if message.id not in state.seen and (text := decode_text(message.content).strip()):
-        remember(state.seen, message.id, True)
-        if message.type == "user":
-            yield from _user_events(state, message, text, summary=summary)
-        elif message.type == "gemini":
+    if message.type not in ("user", "gemini", *_NOTICES):
+        if message.type not in _BOOKKEEPING:
+            warn(NotUnderstood("gemini", f"message of type {message.type:.40}"))
+        return
+    if message.id not in state.seen and (text := "\n".join(texts_in(message.content)).strip()):
+        if message.id:
+            remember(state.seen, message.id, True)
+        if message.type == "gemini":
             yield Reply(message.id, state.at, text)
-        else:
+        elif message.type != "user":
             yield from _notice_events(state, message, text)
+        elif summary or text.startswith(_SUMMARY_OPENINGS):
+            remember(state.sent, digest(prompts.without_additions(message.content)), "")
+            yield Compaction(message.id, state.at, text)
+        else:
+            yield from _prompt_events(state, message, warn)
     if message.type == "gemini":
         state.working = bool(message.tool_calls)
 
 
-def _user_events(state: _State, message: Record, text: str, *, summary: bool) -> Iterable[Event]:
-    if summary or text.startswith(("<state_snapshot>", "<scratchpad>")):
-        return [Compaction(message.id, state.at, text)]
-    text, command = _typed_text(message), ""
-    if decode_text(message.display_content) and (typed := re.match(r"/([\w:-]+)(?:\s+|\Z)", text)):
-        text, command = text[typed.end() :], typed[1]
-    prompts = prompts_in(text, message.id, state.at, command=command)
-    if prompts:
-        remember(state.turns, message.id, (message.id, digest(_typed_text(message))))
-        state.working, state.stop, state.guessed = True, "", False
-    return prompts
-
-
-def _typed_text(message: Record) -> str:
-    text = without_blocks(decode_text(message.display_content) or decode_text(message.content), _ADDED_BLOCKS)
-    text = text.partition("--- Content from referenced files ---")[0].strip()
-    if text.startswith(_NOT_TYPED) or text == "Please continue.":
-        return ""
-    # What a skill's slash command sends when nothing was typed after it.
-    return re.sub(r"\AUse the skill (earmark-\w+)\Z", r"/\1", text)
-
-
-def _track_resent(state: _State, message: Record) -> None:
-    """Link the copy of a prompt to its turn, since a later rewind names the copy."""
-    if message.type != "user":
+def _prompt_events(state: _State, message: Record, warn: Warn) -> Iterator[Event]:
+    sent = prompts.without_additions(message.content)
+    shown = prompts.without_additions(message.display_content)
+    if _is_retry(state, sent, shown):
+        remember(state.sent, digest(sent), "")
+        state.working = True
         return
-    key = digest(_typed_text(message))
-    for event_id, prompt_key in reversed(state.turns.values()):
-        if prompt_key == key:
-            remember(state.turns, message.id, (event_id, prompt_key))
-            return
+    for prompt in prompts.typed_prompts(message.id, state.at, sent, shown, is_working=state.working):
+        if prompt.unknown_origin:
+            warn(NotUnderstood("gemini", "a prompt that is one element"))
+        remember(state.sent, digest(sent), message.id)
+        if not prompt.mid_turn:
+            remember(state.turns, message.id, (message.id, digest(shown or sent)))
+        state.working, state.stop, state.guessed = True, "", False
+        yield prompt
+
+
+def _is_retry(state: _State, sent: str, shown: str) -> bool:
+    """Return whether a hook or the client sent the text. Both go on showing the turn's own prompt."""
+    if not shown or not state.turns:
+        return False
+    _, last_shown = next(reversed(state.turns.values()))
+    is_typed_again = shown in sent or bool(state.sent.get(digest(sent)))
+    return digest(shown) == last_shown and not is_typed_again
+
+
+def _is_copy(state: _State, message: Record) -> bool:
+    """Return whether the text was read before. If so link it to its turn, since a rewind names the copy."""
+    key = digest(prompts.without_additions(message.content))
+    event_id = state.sent.get(key)
+    for turn in reversed(state.turns.values()):
+        if event_id == turn[0] or key == turn[1]:
+            remember(state.turns, message.id, turn)
+            return True
+    return event_id is not None
 
 
 def _notice_events(state: _State, message: Record, text: str) -> Iterator[Event]:

@@ -5,16 +5,27 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from msgspec import Struct
+
+from earmark.agents.decoding import decode
 from earmark.agents.folders import (
     FolderSet,
     agent_folder,
     file_transcript,
     list_folder,
-    one_per_session,
     path_spellings,
     read_start,
 )
+from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
+
+_SHARED_ID = "a2a-server"
+"""Gemini Code Assist gives every session this id."""
+
+
+class _Registry(Struct):
+    projects: dict[str, str] = {}
+    """The name of each project's folder in `tmp`, by its root."""
 
 
 def home() -> Path:
@@ -24,25 +35,27 @@ def home() -> Path:
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
     found = []
-    for project in list_folder(home() / "tmp"):
-        root = _project_root(project.path) or _hashed_root(project.name, folders)
+    for project, known_root in _projects():
+        root = known_root or _hashed_root(project, folders)
         if root in wanted:
-            found += [_read_header(path, root, subagents=False) for path in _list_chats(project.path)]
-    return iter(_fullest_copies(found))
+            found += [_read_header(path, root, subagents=False) for path in _list_chats(project)]
+    return iter(_latest_files(found))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
     named = (
-        _read_header(path, _project_root(project.path))
-        for project in list_folder(home() / "tmp")
-        for path in _list_chats(project.path)
+        _read_header(path, root)
+        for project, root in _projects()
+        for path in _list_chats(project)
         if session_id[:8] in os.path.basename(path)
     )
-    return next((session for session in _fullest_copies(named) if session.id == session_id), None)
+    return next((session for session in _latest_files(named) if session.id == session_id), None)
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
-    return _fullest_copies([_read_header(str(path), _project_root(str(path.absolute().parent.parent)))])
+    project = path.absolute().parent.parent
+    root = _project_root(str(project)) or _registered_roots(project.parent.parent).get(project.name, "")
+    return _latest_files([_read_header(str(path), root)])
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
@@ -50,9 +63,62 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get("GEMINI_SESSION_ID") or None
 
 
-def _fullest_copies(copies: Iterable[Transcript | None]) -> list[Transcript]:
-    """Return one file a session. Resuming leaves a stub with its id, and converts `.json` to `.jsonl`."""
-    return one_per_session(copies, lambda copy: (copy.path.endswith(".jsonl"), copy.size))
+def earlier_files(transcript: Transcript) -> list[Transcript]:
+    """Return the files in which the session began, oldest first. Some versions start one at a compaction."""
+    folder, name = os.path.split(transcript.path)
+    if os.path.basename(folder) != "chats" or transcript.id == _SHARED_ID:
+        return []
+    named = [
+        _read_header(path, transcript.cwd)
+        for path in _list_chats(os.path.dirname(folder))
+        if transcript.id[:8] in os.path.basename(path) and Path(path).stem != Path(name).stem
+    ]
+    earlier = [
+        file
+        for file in _fullest_copies(named)
+        if file.id == transcript.id and file.modified <= transcript.modified and _has_conversation(file)
+    ]
+    return sorted(earlier, key=lambda file: (file.modified, file.path))
+
+
+def _latest_files(files: Iterable[Transcript | None]) -> list[Transcript]:
+    """Return the file in which each session goes on. Resuming leaves a later one, with nothing said in it."""
+    by_id: dict[str, list[Transcript]] = {}
+    for file in _fullest_copies(files):
+        by_id.setdefault(file.id, []).append(file)
+    return [
+        same[0] if len(same) == 1 else max(same, key=lambda f: (_has_conversation(f), f.modified, f.path))
+        for same in by_id.values()
+    ]
+
+
+def _fullest_copies(files: Iterable[Transcript | None]) -> list[Transcript]:
+    """Return one copy of each file. Upgrades convert `.json` to `.jsonl`, and copy a project's folder."""
+    ranked = sorted(filter(None, files), key=lambda file: (file.path.endswith(".jsonl"), file.size))
+    return list(
+        {(file.id, os.path.basename(file.path).partition(".json")[0]): file for file in ranked}.values()
+    )
+
+
+def _has_conversation(file: Transcript) -> bool:
+    start = read_start(file.path, MIB)
+    messages = len(re.findall(rb'"type":\s*"(?:user|gemini)"', start))
+    return messages > start.count(b"<session_context>")
+
+
+def _projects() -> Iterator[tuple[str, str]]:
+    """Yield each project's folder of sessions, and its root if that is recorded."""
+    # The macOS sandbox may not write to the usual place.
+    for folder in (home(), home().parent / ".cache" / ".gemini"):
+        registered = _registered_roots(folder)
+        for project in list_folder(folder / "tmp"):
+            yield project.path, _project_root(project.path) or registered.get(project.name, "")
+
+
+def _registered_roots(folder: Path) -> dict[str, str]:
+    path = folder / "projects.json"
+    registry = decode(read_start(path, MIB), _Registry) or _Registry()
+    return {name: root for root, name in registry.projects.items()}
 
 
 def _list_chats(project: str) -> list[str]:
@@ -64,14 +130,15 @@ def _project_root(project: str) -> str:
     return read_start(os.path.join(project, ".project_root")).decode(errors="replace").strip()
 
 
-def _hashed_root(name: str, folders: Sequence[Path]) -> str:
-    """Return the folder that a project is named after. Older versions record only its SHA-256 hash."""
-    if len(name) != 64:
-        return ""
+def _hashed_root(project: str, folders: Sequence[Path]) -> str:
+    """Return the folder whose SHA-256 hash names a project, as in older versions, or is in its sessions."""
     from hashlib import sha256
 
+    hashes = os.fsencode(os.path.basename(project))
+    if len(hashes) != 64 and (chats := _list_chats(project)):
+        hashes = read_start(chats[0]).partition(b'"messages"')[0].partition(b"}")[0]
     for folder in path_spellings(folders):
-        if sha256(os.fsencode(folder)).hexdigest() == name:
+        if sha256(os.fsencode(folder)).hexdigest().encode() in hashes:
             return folder
     return ""
 

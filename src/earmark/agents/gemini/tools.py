@@ -103,6 +103,8 @@ def tool_events(
             yield make_call(state, id, call.name, action, arguments)
         if call.status in _FINISHED:
             yield from _result_events(state, id, call, action, arguments)
+        if call.name == "exit_plan_mode":
+            yield from _feedback_events(state, id, _response_text(call))
 
 
 def _result_events(
@@ -155,5 +157,10 @@ def _verdict_events(state: ToolState, id: str, plan: str, response: str) -> Iter
     if response.startswith(("Plan approved", "Plan rejected")):
         approved = response.startswith("Plan approved")
         yield Proposal(f"{id}/verdict", state.at, plan, "approved" if approved else "rejected")
-        feedback = response.partition("User feedback:")[2].partition("\n\nThe plan is")[0]
-        yield from prompts_in(feedback, f"{id}/feedback", state.at, mid_turn=True)
+        yield from _feedback_events(state, id, response)
+
+
+def _feedback_events(state: ToolState, id: str, response: str) -> Iterator[Event]:
+    """Yield what the user said of a plan."""
+    feedback = response.partition("User feedback:")[2].partition("\n\nThe plan is")[0]
+    yield from prompts_in(feedback, f"{id}/feedback", state.at, mid_turn=True)

@@ -21,9 +21,10 @@ def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -
 def mentions(transcript: Transcript, mark: str) -> bool:
     with open_storage(transcript.path) as storage:
         return storage is not None and any(
-            mark.encode() in bytes(part)
+            mark in part.text or mark.encode() in bytes(part.state.output)
             for message_id in reversed(storage.message_ids(transcript.id))
             for part in storage.message(message_id).parts
+            if part
         )
 
 

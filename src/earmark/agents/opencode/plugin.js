@@ -72,7 +72,8 @@ export const Earmark = async ({ client, directory }) => {
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text)
-      const prompt = commands.get(sessionID) ?? typed.join("\n")
+      const command = commands.get(sessionID)
+      const prompt = command ?? typed.join("\n")
       commands.delete(sessionID)
       if (parents.has(sessionID)) return
       prompted.delete(sessionID)
@@ -80,8 +81,11 @@ export const Earmark = async ({ client, directory }) => {
       const answer = await hook("chat.message", sessionID, { prompt })
       if (answer.decision === "block") throw new Error(answer.reason) // the only way to stop a prompt
       const text = contextOf(answer)
-      // Parts are ordered by id, and this one goes last.
-      if (text) parts.push({ id: `prt_z${message.id}`, sessionID, messageID: message.id, type: "text", text, synthetic: true })
+      // Parts are ordered by id, and these go last.
+      const part = { sessionID, messageID: message.id, type: "text", synthetic: true }
+      // Neither shown nor sent to the model: it tells earmark which of the message's words were typed.
+      if (command) parts.push({ ...part, id: `prt_y${message.id}`, text: command, ignored: true, metadata: { earmarkCommand: true } })
+      if (text) parts.push({ ...part, id: `prt_z${message.id}`, text })
     },
 
     "experimental.session.compacting": async ({ sessionID }) => {

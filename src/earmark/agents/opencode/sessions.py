@@ -5,20 +5,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from earmark.agents.folders import FolderSet, agent_folder, list_folder, one_per_session
-from earmark.agents.opencode.storage import Permission, Session, Storage, open_storage
+from earmark.agents.opencode.records import Permission, Session
+from earmark.agents.opencode.storage import Storage, open_storage
+from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Transcript
 
 
 def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
     found = []
-    for path in databases():
+    for path in _session_files():
         found += _read_sessions(path, lambda _, folder: folder in wanted, subagents=False)
+    if not found:  # Otherwise the reader warns.
+        _refuse_unknown_tables()
     return iter(one_per_session(found))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
-    for path in databases():
+    for path in _session_files():
         if found := _read_sessions(path, lambda id, _: id == session_id, subagents=True):
             return found[0]
     return None
@@ -35,7 +39,7 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
 
 
 def databases() -> list[str]:
-    folder = agent_folder("XDG_DATA_HOME", ".local/share") / "opencode"
+    folder = _data_folder()
     if chosen := os.environ.get("OPENCODE_DB"):
         return [str(folder / chosen)]
     # Each release channel has its own.
@@ -44,6 +48,29 @@ def databases() -> list[str]:
         for file in list_folder(folder)
         if file.name.startswith("opencode") and file.name.endswith(".db")
     ]
+
+
+def _data_folder() -> Path:
+    return agent_folder("XDG_DATA_HOME", ".local/share") / "opencode"
+
+
+def _session_files() -> list[str]:
+    """Return the databases; or if there is none yet, the file that each session had before 1.2."""
+    if found := databases():
+        return found
+    projects = list_folder(_data_folder() / "storage" / "session")
+    return [file.path for project in projects for file in list_folder(project.path)]
+
+
+def _refuse_unknown_tables() -> None:
+    """Raise an error if the sessions may be in a newer format, rather than say that there are none."""
+    for path in databases():
+        with open_storage(path) as storage:
+            if tables := storage and storage.unknown_tables():
+                raise EarmarkError(
+                    f"OpenCode's database has tables that earmark does not know: {', '.join(tables)}",
+                    way_out="Upgrade earmark, or report this",
+                )
 
 
 def _read_sessions(path: str, is_wanted: Callable[[str, str], bool], *, subagents: bool) -> list[Transcript]:

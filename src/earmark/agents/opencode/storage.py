@@ -1,55 +1,18 @@
-"""OpenCode's sessions, from its SQLite database (read-only) or from `opencode export`."""
+"""Where OpenCode's sessions are read from: its database, an export, or the JSON files of before 1.2."""
 
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
 from earmark.agents.decoding import NULL, decode, read_document
-from earmark.agents.folders import read_start
+from earmark.agents.folders import list_folder, read_start
+from earmark.agents.opencode.database import Database
+from earmark.agents.opencode.records import Info, Message, Part, Session
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import RECORD_BYTES
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-
-class Times(Struct):
-    created: float = 0
-    updated: float = 0
-    completed: float | None = None
-    start: float | None = None
-    end: float | None = None
-
-
-class Revert(Struct):
-    message: str = field(default="", name="messageID")
-
-
-class Permission(Struct):
-    permission: str = ""
-    action: str = ""
-
-
-class Session(Struct):
-    id: str
-    directory: str = ""
-    title: str = ""
-    parent: str | None = field(default=None, name="parentID")
-    time: Times = field(default_factory=Times)
-    revert: Revert | None = None
-    permission: list[Permission] | None = None
-
-
-class EncodedMessage(NamedTuple):
-    """A message and its parts, still encoded. One over the size limit is empty."""
-
-    id: str
-    info: bytes | Raw
-    parts: list[bytes] | list[Raw]
 
 
 class _Id(Struct):
@@ -57,19 +20,23 @@ class _Id(Struct):
 
 
 class _ExportedMessage(Struct):
+    id: str = ""
+    """Only OpenCode 2 has it here, and has neither of the others."""
     info: Raw = NULL
     parts: list[Raw] = []
 
 
 class _Document(Struct):
     info: Session
-    messages: list[_ExportedMessage]
+    messages: list[Raw]
 
 
-class Export:
-    def __init__(self, document: _Document) -> None:
-        self._session = document.info
-        self._messages = {(decode(message.info, _Id) or _Id()).id: message for message in document.messages}
+class _OneSession:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def unknown_tables(self) -> list[str]:
+        return []
 
     def folders(self) -> dict[str, str]:
         return {self._session.id: self._session.directory}
@@ -77,69 +44,65 @@ class Export:
     def session(self, session_id: str) -> Session | None:
         return self._session if self._session.id == session_id else None
 
+
+class Export(_OneSession):
+    def __init__(self, document: _Document) -> None:
+        super().__init__(document.info)
+        self._messages = {}
+        for encoded in document.messages:
+            message = decode(encoded, _ExportedMessage) or _ExportedMessage()
+            id = message.id or (decode(message.info, _Id) or _Id()).id
+            self._messages[id] = (message, encoded)
+
     def message_ids(self, session_id: str) -> list[str]:
         return list(self._messages)
 
-    def message(self, message_id: str) -> EncodedMessage:
-        return EncodedMessage(message_id, self._messages[message_id].info, self._messages[message_id].parts)
+    def message(self, message_id: str) -> Message:
+        message, encoded = self._messages[message_id]
+        if message.id:
+            from earmark.agents.opencode.version2 import convert
+
+            return convert(message_id, encoded)
+        return Message(message_id, decode(message.info, Info), [decode(part, Part) for part in message.parts])
 
     def last_changed(self, message_id: str) -> float:
         return 0
 
 
-class Database:
-    def __init__(self, connection: "Connection") -> None:
-        self._query = connection.execute
+class JsonFiles(_OneSession):
+    """`session/PROJECT/SESSION.json`, `message/SESSION/MESSAGE.json` and `part/MESSAGE/PART.json`."""
 
-    def folders(self) -> dict[str, str]:
-        """Return the folder of each session, by id."""
-        if not self._query("SELECT 1 FROM sqlite_master WHERE name = 'part'").fetchone():
-            return {}
-        return dict(self._query("SELECT CAST(id AS TEXT), CAST(directory AS TEXT) FROM session"))
-
-    def session(self, session_id: str) -> Session | None:
-        row = self._query(
-            "SELECT json_object('id', id, 'directory', directory, 'title', title, 'parentID', parent_id,"
-            " 'time', json_object('created', time_created, 'updated', time_updated),"
-            " 'revert', json(revert), 'permission', json(permission)) FROM session WHERE id = ?",
-            [session_id],
-        ).fetchone()
-        return decode(row[0].encode(), Session) if row else None
+    def __init__(self, session: Session, path: Path) -> None:
+        super().__init__(session)
+        self._root = path.parent.parent.parent
+        self._messages = self._root / "message" / path.stem
 
     def message_ids(self, session_id: str) -> list[str]:
-        rows = self._query(
-            "SELECT CAST(id AS TEXT) FROM message WHERE session_id = ? ORDER BY time_created, id",
-            [session_id],
-        )
-        return [id for (id,) in rows if id]
+        return [file.stem for file in _json_files(self._messages)]
 
-    def message(self, message_id: str) -> EncodedMessage:
-        data = f"CASE WHEN length(data) <= {RECORD_BYTES} THEN CAST(data AS BLOB) ELSE x'' END"
-        info = self._query(f"SELECT {data} FROM message WHERE id = ?", [message_id]).fetchone()
-        parts = self._query(f"SELECT {data} FROM part WHERE message_id = ? ORDER BY id", [message_id])
-        return EncodedMessage(message_id, info[0] if info else b"", [part for (part,) in parts])
+    def message(self, message_id: str) -> Message:
+        info = decode(read_start(self._messages / f"{message_id}.json", RECORD_BYTES), Info)
+        files = _json_files(self._root / "part" / message_id)
+        return Message(message_id, info, [decode(read_start(file, RECORD_BYTES), Part) for file in files])
 
     def last_changed(self, message_id: str) -> float:
-        """Return the time in milliseconds. A session's own time stands still while a turn runs."""
-        rows = self._query(
-            "SELECT time_updated FROM message WHERE id = ?1"
-            " UNION SELECT time_updated FROM part WHERE message_id = ?1",
-            [message_id],
-        )
-        return max((time for (time,) in rows if isinstance(time, int | float)), default=0)
+        files = [self._messages / f"{message_id}.json", *_json_files(self._root / "part" / message_id)]
+        return max(file.stat().st_mtime for file in files) * 1000
 
 
-Storage = Database | Export
+def _json_files(folder: Path) -> list[Path]:
+    return sorted(Path(file.path) for file in list_folder(folder) if file.name.endswith(".json"))
+
+
+Storage = Database | Export | JsonFiles
 
 
 @contextmanager
 def open_storage(path: str | Path) -> Iterator[Storage | None]:
-    """Open a database or an export. Yield None if the file is neither."""
+    """Open a file of sessions, read-only. Yield None if it is not OpenCode's."""
     start = read_start(path)
     if not start.startswith(b"SQLite format 3\0"):
-        is_export = re.search(rb'"info":\s*\{\s*"id":\s*"ses', start)
-        document = read_document(path, _Document) if is_export else None
-        yield Export(document) if document else None
+        yield _open_json(Path(path).absolute(), start)
         return
     import sqlite3
 
@@ -149,5 +112,15 @@ def open_storage(path: str | Path) -> Iterator[Storage | None]:
             connection.execute("BEGIN")  # One view of the session, while OpenCode writes on.
             yield Database(connection)
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        way_out = "Save the session with `opencode export`, and name that file with --transcript"
+        way_out = "Export the session from OpenCode, and name that file with --transcript"
         raise EarmarkError(f"Cannot read OpenCode's database {path}: {error}", way_out=way_out) from error
+
+
+def _open_json(path: Path, start: bytes) -> Export | JsonFiles | None:
+    if re.search(rb'"info":\s*\{\s*"id":\s*"ses', start):
+        document = read_document(path, _Document)
+        return Export(document) if document else None
+    if path.parent.parent.name == "session" and re.search(rb'"id":\s*"ses', start):
+        session = read_document(path, Session)
+        return JsonFiles(session, path) if session else None
+    return None

@@ -1,14 +1,15 @@
-"""The parts of OpenCode's messages, and the events of a tool call."""
+"""The events of OpenCode's tool calls."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct, field
 
-from earmark.agents.decoding import NULL, decode, epoch_time
-from earmark.agents.opencode.storage import Storage, Times
+from earmark.agents.decoding import decode, decode_text, epoch_time
+from earmark.agents.opencode.records import CallState, Part
+from earmark.agents.opencode.storage import Storage
 from earmark.agents.plan_files import PlanFile, rebuild_plan
-from earmark.agents.prompts import inside
+from earmark.agents.prompts import inside, prompts_in
 from earmark.agents.reading import (
     USER_SHELL,
     Arguments,
@@ -21,8 +22,11 @@ from earmark.agents.reading import (
 )
 from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
+REJECTED_WITH_FEEDBACK = "The user rejected the call with the following feedback: "
 _ACTIONS: dict[str, Action] = {
     "bash": "run",
+    "shell": "run",
+    USER_SHELL: "run",
     "write": "create",
     "edit": "edit",
     "multiedit": "edit",
@@ -33,33 +37,9 @@ _ACTIONS: dict[str, Action] = {
     "websearch": "search",
     "webfetch": "fetch",
     "task": "delegate",
+    "subagent": "delegate",
     "question": "ask",
 }
-
-
-class CallState(Struct):
-    status: str = ""
-    input: Raw = NULL
-    output: Raw = NULL
-    error: str = ""
-    metadata: Raw = NULL
-    time: Times = field(default_factory=Times)
-
-
-class Part(Struct):
-    type: str = ""
-    text: str = ""
-    synthetic: bool = False
-    ignored: bool = False
-    time: Times | None = None
-    tool: str = ""
-    state: CallState = field(default_factory=CallState)
-
-    @property
-    def is_unfinished(self) -> bool:
-        if self.type == "tool":
-            return self.state.status not in ("completed", "error")
-        return self.type == "text" and self.time is not None and self.time.end is None
 
 
 class _Metadata(Struct):
@@ -91,6 +71,7 @@ def tool_events(state: ToolState, storage: Storage, message: str, number: int, p
         yield Proposal(id, state.at, plan)
         if not part.is_unfinished:
             yield Proposal(f"{id}/verdict", state.at, plan, "rejected" if call_state.error else "approved")
+            yield from prompts_in(_feedback(call_state), f"{id}/feedback", state.at, mid_turn=True)
         return
     action = _ACTIONS.get(part.tool, "other")
     if call_state.status == "completed":
@@ -116,22 +97,27 @@ def _current_plan(state: ToolState, storage: Storage) -> str:
     call_arguments = []
     for message, number in state.plan.calls:
         parts = storage.message(message).parts
-        if number < len(parts) and (part := decode(parts[number], Part)):
+        if number < len(parts) and (part := parts[number]):
             call_arguments.append(part.state.input)
     return rebuild_plan(call_arguments)
+
+
+def _feedback(call_state: CallState) -> str:
+    """Return the reason that the user typed when they rejected a call."""
+    return call_state.error.partition("with the following feedback: ")[2]
 
 
 def _outcome(
     call_state: CallState, metadata: _Metadata, action: Action, code: int | None
 ) -> tuple[Outcome, str]:
     error = call_state.error.removeprefix("Error: ")
-    if error.startswith(("The user rejected", "The user dismissed")):
-        return "rejected", error.partition("with the following feedback: ")[2]
+    if error.startswith(("The user rejected", "The user dismissed", "The user declined")):
+        return "rejected", _feedback(call_state)
     if metadata.interrupted or error == "Tool execution aborted":
         return "interrupted", ""
     if call_state.status == "error":
         return "failed", head_and_tail(error)
-    output = (decode(call_state.output, str) or "") if action in ("run", "delegate") else ""
+    output = decode_text(call_state.output) if action in ("run", "delegate") else ""
     if action == "delegate":
         output = inside(output, "task_result") or output
     return "failed" if code else "ok", head_and_tail(output)
