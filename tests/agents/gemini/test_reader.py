@@ -21,7 +21,7 @@ def session(tmp_path):
         (["<hook_context>Never push.</hook_context>\n\nRound."], ["Round."]),
         (["Round.", "<hook_context>&lt;earmark&gt;Never push.</hook_context>"], ["Round."]),
         (["Read @a.md", "\n--- Content from referenced files ---", "Never push."], ["Read @a.md"]),
-        (["I ran the following shell command:\nls"], []),
+        (["I ran the following shell command:\n```sh\nls\n```"], []),
     ],
 )
 def test_only_the_users_words_are_a_prompt(session, parts, prompts):

@@ -28,7 +28,7 @@ _NOT_TYPED = (
 _REFERENCED_FILES = r"(?ms)^--- Content from referenced files ---(?:.*^--- End of content ---|.*)"
 _STEERING = r"(?s)User (?:steering update|hints):\n<user_input>\n(.*)\n</user_input>"
 # The client sends the end of a background command as if it were a hint of the user's.
-_BACKGROUND_RESULT = "[Background command "
+_BACKGROUND_RESULT = "[Background command completed "
 _INIT = "You are an AI agent that brings the power of Gemini directly into the terminal. Your task is to"
 _ONE_ELEMENT = r"(?s)<([a-zA-Z]+[_-][\w-]+)[ >].*</\1>\Z"
 
@@ -62,9 +62,9 @@ def typed_prompts(id: str, at: datetime, sent: str, shown: str, *, is_working: b
 
 def _hint_prompts(id: str, at: datetime, hint: str, is_working: bool) -> list[Prompt]:
     """Return what the user typed while the model worked."""
-    typed, background, _ = hint.partition(_BACKGROUND_RESULT)
+    typed, _, after = hint.partition(_BACKGROUND_RESULT)
     prompts = prompts_in(typed, id, at, mid_turn=is_working)
-    if background:
-        # More hints may follow the result, and nothing tells where it ends.
-        prompts.append(Prompt(f"{id}/rest", at, hint[len(typed) :], mid_turn=True, unknown_origin=True))
+    # More hints may follow the command's output, and nothing tells where that ends.
+    if rest := after.partition("]")[2].strip():
+        prompts.append(Prompt(f"{id}/rest", at, rest, mid_turn=True, unknown_origin=True))
     return prompts

@@ -11,6 +11,7 @@ from earmark.agents.gemini import prompts, sessions
 from earmark.agents.gemini.records import Conversation, Record, texts_in
 from earmark.agents.gemini.tools import ToolState, tool_events
 from earmark.agents.not_understood import NotUnderstood
+from earmark.agents.plan_files import PlanFile
 from earmark.agents.reading import MAX_REMEMBERED, error_event, remember
 from earmark.model.errors import Warn
 from earmark.model.events import Compaction, Event, Interrupt, Limit, Reply, Rewind
@@ -58,7 +59,8 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
     if not cursor.offset:
         for earlier in sessions.earlier_files(transcript):
             yield from _read_file(state, earlier, Cursor(), warn)
-            state.messages = 0
+            # These are places in that file.
+            state.messages, state.held, state.plan = 0, None, PlanFile()
     yield from _read_file(state, transcript, cursor, warn)
     state.save(cursor)
 
@@ -163,17 +165,17 @@ def _batch_events(state: _State, batch: list[Raw], offset: int, warn: Warn) -> I
         time = parse_time(message.timestamp)
         if read_until and (time is None or time < read_until):
             continue
-        if message.type == "user" and message.id not in state.seen:
-            text = prompts.without_additions(message.content)
-            if text and digest(text) in replaced and _is_copy(state, message):
-                is_copying = True
-                continue
-            is_copying = text.startswith(_SUMMARY_OPENINGS) if text else is_copying
-        elif is_copying and _is_history(message):
-            continue
-        is_new = message.id not in state.seen
-        if is_new and texts_in(message.content):
-            yield from _message_events(state, message, warn)
+        if message.id not in state.seen and texts_in(message.content):
+            if message.type == "user":
+                text = prompts.without_additions(message.content)
+                is_copy = digest(text) in replaced and _is_copy(state, message)
+                is_copying = is_copy or text.startswith(_SUMMARY_OPENINGS)
+            else:
+                is_copy = is_copying and _is_history(message)
+            if is_copy:
+                remember(state.seen, message.id, True)
+            else:
+                yield from _message_events(state, message, warn)
         for event in tool_events(state, message, offset, lambda _: None):
             state.working = True
             yield event
@@ -204,13 +206,17 @@ def _message_events(state: _State, message: Record, warn: Warn, *, summary: bool
 def _prompt_events(state: _State, message: Record, warn: Warn) -> Iterator[Event]:
     sent = prompts.without_additions(message.content)
     shown = prompts.without_additions(message.display_content)
-    if _is_retry(state, sent, shown):
-        remember(state.sent, digest(sent), "")
+    if not sent and not shown:
+        return
+    is_retry = _is_retry(state, sent, shown)
+    remember(state.sent, digest(sent), "")
+    if is_retry:
         state.working = True
         return
     for prompt in prompts.typed_prompts(message.id, state.at, sent, shown, is_working=state.working):
         if prompt.unknown_origin:
-            warn(NotUnderstood("gemini", "a prompt that is one element"))
+            shape = "a background result among hints" if prompt.mid_turn else "a prompt that is one element"
+            warn(NotUnderstood("gemini", shape))
         remember(state.sent, digest(sent), message.id)
         if not prompt.mid_turn:
             remember(state.turns, message.id, (message.id, digest(shown or sent)))

@@ -14,11 +14,18 @@ from earmark.agents.folders import (
     file_transcript,
     list_folder,
     path_spellings,
+    read_end,
     read_start,
 )
+from earmark.agents.not_understood import NotUnderstood
+from earmark.model.errors import Warn
 from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
 
+_SEARCHED_ABOVE = 10  # sessions of the folders above a project, newest first
+_END_BYTES = 256 * 1024
+# Inside a string, the quotes would be escaped.
+_EDITED_FILE = rb'(?s)"name":\s*"(?:replace|write_file)",\s*"args":\s*\{.*?"file_path":\s*("(?:[^"\\]|\\.)*")'
 _SHARED_ID = "a2a-server"
 """Gemini Code Assist gives every session this id."""
 
@@ -32,14 +39,28 @@ def home() -> Path:
     return agent_folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
-def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
-    wanted = FolderSet(folders)
-    found = []
+def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
+    wanted, spellings = FolderSet(folders), path_spellings(folders)
+    above = {str(parent) for folder in spellings for parent in Path(folder).parents}
+    found, found_above = [], []
     for project, known_root in _projects():
-        root = known_root or _hashed_root(project, folders)
+        root = known_root or _hashed_root(project, [*spellings, *above])
         if root in wanted:
-            found += [_read_header(path, root, subagents=False) for path in _list_chats(project)]
-    return iter(_latest_files(found))
+            for path in _list_chats(project):
+                session = _read_header(path, root)
+                if session and not session.headless:
+                    found.append(session)
+                elif not session and os.path.basename(path).startswith("session-") and read_start(path):
+                    warn(NotUnderstood("gemini", "file with no known header"))
+        elif root in above:
+            found_above += [_read_header(path, root) for path in _list_chats(project)]
+    newest = sorted(_latest_files(found_above), key=lambda session: session.modified, reverse=True)
+    worked_here = [
+        session
+        for session in newest[:_SEARCHED_ABOVE]
+        if not session.headless and _last_edit(session) in wanted
+    ]
+    return iter(_latest_files(found) + worked_here)
 
 
 def session_by_id(session_id: str) -> Transcript | None:
@@ -106,6 +127,13 @@ def _has_conversation(file: Transcript) -> bool:
     return messages > start.count(b"<session_context>")
 
 
+def _last_edit(session: Transcript) -> str:
+    """Return the path of the file that a session has changed last, if it did so lately."""
+    edited = re.findall(_EDITED_FILE, read_end(session.path, _END_BYTES))
+    file = decode(edited[-1], str) if edited else None
+    return os.path.normpath(os.path.join(session.cwd, file)) if file else ""
+
+
 def _projects() -> Iterator[tuple[str, str]]:
     """Yield each project's folder of sessions, and its root if that is recorded."""
     # The macOS sandbox may not write to the usual place.
@@ -130,24 +158,27 @@ def _project_root(project: str) -> str:
     return read_start(os.path.join(project, ".project_root")).decode(errors="replace").strip()
 
 
-def _hashed_root(project: str, folders: Sequence[Path]) -> str:
+def _hashed_root(project: str, folders: Sequence[str]) -> str:
     """Return the folder whose SHA-256 hash names a project, as in older versions, or is in its sessions."""
+    hashes = os.fsencode(os.path.basename(project))
+    if len(hashes) != 64:
+        chats = _list_chats(project)
+        if not chats:
+            return ""
+        hashes = read_start(chats[0]).partition(b'"messages"')[0].partition(b"}")[0]
     from hashlib import sha256
 
-    hashes = os.fsencode(os.path.basename(project))
-    if len(hashes) != 64 and (chats := _list_chats(project)):
-        hashes = read_start(chats[0]).partition(b'"messages"')[0].partition(b"}")[0]
-    for folder in path_spellings(folders):
+    for folder in folders:
         if sha256(os.fsencode(folder)).hexdigest().encode() in hashes:
             return folder
     return ""
 
 
-def _read_header(path: str, root: str, *, subagents: bool = True) -> Transcript | None:
+def _read_header(path: str, root: str) -> Transcript | None:
     """Return the session that a file's header describes, or None if it is not Gemini CLI's."""
     header = read_start(path).partition(b'"messages"')[0].partition(b"}")[0]
     session_id = re.search(rb'"sessionId":\s*"([\w.-]+)"', header)
     is_subagent = re.search(rb'"kind":\s*"subagent"', header) is not None
-    if not session_id or b'"projectHash"' not in header or (is_subagent and not subagents):
+    if not session_id or b'"projectHash"' not in header:
         return None
     return file_transcript("gemini", session_id[1].decode(), path, root, headless=is_subagent)

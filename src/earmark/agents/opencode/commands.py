@@ -7,11 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct, convert
+
 from earmark.agents.folders import agent_folder
 
 _ARGUMENT = r"\$ARGUMENTS|\$\d+"
-_GAP = rf"({_ARGUMENT}|!`[^`]+`)"
-_SHORTEST_TEMPLATE = 40
+_FILLED_IN = rf"(?:{_ARGUMENT}|!`[^`]+`)"
+_GAP = rf"({_FILLED_IN}(?:\s*{_FILLED_IN})*)"
+_SHORTEST_TEMPLATE = 20
 """The user may well type the words of a shorter one."""
 _END_OF_SKILL = r"(?m)^Base directory for this skill: (.+)\nRelative paths in this skill.*"
 # How each of OpenCode's own commands opens, and what stands before and after the user's words.
@@ -25,6 +28,15 @@ _BUILT_IN = (
 class Command(NamedTuple):
     name: str
     arguments: str
+
+
+class _Definition(Struct):
+    template: str = ""
+
+
+class _Settings(Struct):
+    command: dict[str, _Definition] = {}
+    commands: dict[str, _Definition] = {}
 
 
 class Commands:
@@ -48,14 +60,17 @@ class Commands:
     @cached_property
     def _templates(self) -> list[tuple[str, list[str]]]:
         """Each of the user's templates as fixed text and gaps in turn, the longest first."""
+        projects = (Path(self._folder), *Path(self._folder).parents) if self._folder else ()
         folders = [agent_folder("XDG_CONFIG_HOME", ".config") / "opencode"]
-        if self._folder:
-            for above in (Path(self._folder), *Path(self._folder).parents):
-                folders.append(above / ".opencode")
-        found = []
+        folders += [project / ".opencode" for project in projects]
+        found: list[tuple[str, str]] = []
+        # Settings that OpenCode cannot read either gave it no command.
         for folder in folders:
             with suppress(OSError, ValueError):
                 found += _command_files(folder)
+        for folder in (*folders, *projects):
+            with suppress(OSError, ValueError, RecursionError):
+                found += _configured_commands(folder)
         found.sort(key=lambda command: len(command[1]), reverse=True)
         split = [(name, re.split(_GAP, template)) for name, template in found]
         return [(name, pieces) for name, pieces in split if len("".join(pieces[::2])) >= _SHORTEST_TEMPLATE]
@@ -71,27 +86,34 @@ def _command_files(folder: Path) -> Iterator[tuple[str, str]]:
                 yield file.relative_to(commands).with_suffix("").as_posix(), template
 
 
+def _configured_commands(folder: Path) -> Iterator[tuple[str, str]]:
+    for file in (folder / "opencode.json", folder / "opencode.jsonc"):
+        if file.is_file() and '"template"' in (text := file.read_text(encoding="utf-8-sig")):
+            from earmark.system.jsonc import JsonText
+
+            settings = convert(JsonText(text).data, _Settings)
+            for name, definition in (settings.command | settings.commands).items():
+                yield name, definition.template.strip()
+
+
 def _arguments_in(text: str, pieces: list[str]) -> str | None:
     """Return what the user filled a template with, or None if the text was not made from it."""
-    opening = pieces[0].strip()
+    opening, gaps = pieces[0].strip(), pieces[1::2]
     if not text.startswith(opening):
         return None
     position, arguments = len(opening), []
-    for gap, fixed in zip(pieces[1::2], pieces[2::2], strict=True):
-        fixed = fixed.strip()
-        end = text.find(fixed, position) if fixed else position
+    for gap, piece in zip(gaps, pieces[2::2], strict=True):
+        fixed = piece.strip()
+        end = text.find(fixed, position) if fixed else len(text)
         if end < 0:
             return None
-        if re.fullmatch(_ARGUMENT, gap):
+        if re.search(_ARGUMENT, gap):
             arguments.append(text[position:end].strip())
+        elif not fixed and not arguments:
+            return None  # Nothing tells a command's output from the words that are added after it.
         position = end + len(fixed)
-    # The rest fills a last gap, or is added to a template that has none. A command's output is not typed.
-    gaps = pieces[1::2]
-    ends_with_output = bool(gaps) and gaps[-1].startswith("!") and not pieces[-1].strip()
-    rest = text[position:].strip()
-    if ends_with_output:
-        has_gap_for_arguments = any(not gap.startswith("!") for gap in gaps)
-        if not has_gap_for_arguments:
-            return None  # Nothing tells the output from what the user added after it.
-        rest = ""
-    return " ".join(dict.fromkeys(filter(None, [*arguments, rest])))
+    # Words that have no gap are added as a paragraph.
+    rest = text[position:]
+    if rest and not rest.startswith("\n"):
+        return None
+    return " ".join(dict.fromkeys(filter(None, [*arguments, rest.strip()])))

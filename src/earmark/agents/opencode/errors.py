@@ -12,7 +12,7 @@ _PAYMENT_REQUIRED, _TOO_MANY_REQUESTS = 402, 429
 # OpenCode 2 sorts errors itself: `provider.go-limit`, `provider.budget-limit` and so on.
 _LIMIT_TYPE = r"provider\.(?:quota|(?!rate-)[\w-]+-limit)"
 _LIMIT_CODE = (
-    r"(?i)insufficient_quota|usage_?limit|usage_not_included|quota_exceeded|billing_error"
+    r"(?i)insufficient_quota|usage_?limit|usage_not_included|billing_error"
     r"|(?:budget|credit|monthly)_?limit|CreditsError"
 )
 
@@ -33,7 +33,7 @@ def stop_event(id: str, at: datetime, error: Error) -> Event:
         or re.fullmatch(_LIMIT_TYPE, error.name)
         or re.search(_LIMIT_CODE, failure.response_body)
         or failure.status_code == _PAYMENT_REQUIRED
-        or (failure.status_code == _TOO_MANY_REQUESTS and (resets or by_body))
+        or (failure.status_code == _TOO_MANY_REQUESTS and (resets or (by_body and not wait)))
     )
     if not is_limit:
         return by_message

@@ -4,20 +4,35 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from earmark.agents.folders import FolderSet, agent_folder, list_folder, one_per_session
+from earmark.agents.folders import FolderSet, agent_folder, list_folder, one_per_session, path_spellings
+from earmark.agents.not_understood import NotUnderstood
 from earmark.agents.opencode.records import Permission, Session
 from earmark.agents.opencode.storage import Storage, open_storage
-from earmark.model.errors import EarmarkError
+from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
+_SEARCHED_ABOVE = 10  # sessions of the folders above a project, newest first
+_SEARCHED_MESSAGES = 50
 
-def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
+
+def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
     wanted = FolderSet(folders)
+    above = {str(parent) for folder in path_spellings(folders) for parent in Path(folder).parents}
     found = []
     for path in _session_files():
-        found += _read_sessions(path, lambda _, folder: folder in wanted, subagents=False)
-    if not found:  # Otherwise the reader warns.
-        _refuse_unknown_tables()
+        with open_storage(path) as storage:
+            if storage is None:
+                continue
+            for table in storage.unknown_tables():
+                warn(NotUnderstood("opencode", f"table {table}"))
+            sessions = _sessions(storage, lambda _, folder: folder in wanted or folder in above)
+            here = [session for session in sessions if session.directory in wanted]
+            others = [session for session in sessions if session.directory not in wanted]
+            others.sort(key=lambda session: session.time.updated, reverse=True)
+            here += [
+                session for session in others[:_SEARCHED_ABOVE] if _last_edit(storage, session) in wanted
+            ]
+            found += [_transcript(path, storage, session) for session in here]
     return iter(one_per_session(found))
 
 
@@ -62,28 +77,31 @@ def _session_files() -> list[str]:
     return [file.path for project in projects for file in list_folder(project.path)]
 
 
-def _refuse_unknown_tables() -> None:
-    """Raise an error if the sessions may be in a newer format, rather than say that there are none."""
-    for path in databases():
-        with open_storage(path) as storage:
-            if tables := storage and storage.unknown_tables():
-                raise EarmarkError(
-                    f"OpenCode's database has tables that earmark does not know: {', '.join(tables)}",
-                    way_out="Upgrade earmark, or report this",
-                )
-
-
 def _read_sessions(path: str, is_wanted: Callable[[str, str], bool], *, subagents: bool) -> list[Transcript]:
     """Return the sessions in a database or an export that `is_wanted` accepts by their id and folder."""
     with open_storage(path) as storage:
         if storage is None:
             return []
-        found = []
-        for id, folder in storage.folders().items():
-            session = storage.session(id) if is_wanted(id, folder or "") else None
-            if session and (subagents or not session.parent):
-                found.append(_transcript(path, storage, session))
-        return found
+        sessions = _sessions(storage, is_wanted, subagents=subagents)
+        return [_transcript(path, storage, session) for session in sessions]
+
+
+def _sessions(
+    storage: Storage, is_wanted: Callable[[str, str], bool], *, subagents: bool = False
+) -> list[Session]:
+    wanted = [storage.session(id) for id, folder in storage.folders().items() if is_wanted(id, folder or "")]
+    return [session for session in wanted if session and (subagents or not session.parent)]
+
+
+def _last_edit(storage: Storage, session: Session) -> str:
+    """Return the path of the file that a session has changed last, if it did so lately."""
+    from earmark.agents.opencode.tools import edited_file
+
+    for id in reversed(storage.message_ids(session.id)[-_SEARCHED_MESSAGES:]):
+        for part in reversed(storage.message(id).parts):
+            if file := part and edited_file(part):
+                return os.path.normpath(os.path.join(session.directory, file))
+    return ""
 
 
 def _transcript(path: str, storage: Storage, session: Session) -> Transcript:

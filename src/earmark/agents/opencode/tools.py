@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from earmark.agents.decoding import decode, decode_text, epoch_time
+from earmark.agents.decoding import EPOCH, decode, decode_text, epoch_time
 from earmark.agents.opencode.records import CallState, Part
 from earmark.agents.opencode.storage import Storage
 from earmark.agents.plan_files import PlanFile, rebuild_plan
@@ -91,6 +91,15 @@ def tool_events(state: ToolState, storage: Storage, message: str, number: int, p
     for call in calls:
         yield Result(f"{call.id}/result", state.at, call.id, outcome, text, code)
     yield from make_answers(id, state.at, arguments.questions, dict(enumerate(metadata.answers)))
+
+
+def edited_file(part: Part) -> str:
+    """Return the file that a part changes, as its call names it; of several, the last."""
+    if _ACTIONS.get(part.tool) in ("create", "edit"):
+        return (decode(part.state.input, Arguments) or Arguments()).file
+    patch = (decode(part.state.input, _Patch) or _Patch()).patch_text
+    calls = patch_calls("", EPOCH, part.tool, patch)
+    return calls[-1].target if calls else ""
 
 
 def _current_plan(state: ToolState, storage: Storage) -> str:

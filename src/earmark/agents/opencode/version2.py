@@ -62,7 +62,7 @@ class _Message(Struct, gc=False):
     outcome: str = ""
     command: str = ""
     exit: Any = None
-    output: _ShellOutput | str = ""
+    output: _ShellOutput | str | None = None
 
 
 class _Comment(Struct):
@@ -143,7 +143,7 @@ def _call_error(error: _Error) -> str:
 
 
 def _users_call(message: _Message) -> Part:
-    output = message.output
+    output = message.output or ""
     state = CallState(
         status="running" if message.status == "running" else "completed",
         input=_encode({"command": message.command}),
