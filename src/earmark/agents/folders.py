@@ -32,6 +32,16 @@ def read_start(path: str | Path, size: int = 4096) -> bytes:
         return b""
 
 
+def read_end(path: str | Path, size: int) -> bytes:
+    """Return the last bytes of a file; none if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+            return file.read(size)
+    except OSError:
+        return b""
+
+
 def _normalize(folder: str) -> str:
     r"""Return one spelling for a folder, ending in a slash. `c:\x`, `C:\x` and `\\?\C:\x` are the same."""
     is_windows_path = not folder.startswith("/") and re.match(r"[A-Za-z]:[\\/]|\\\\", folder)

@@ -121,7 +121,8 @@ def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: War
         state.held = None
         state.resending = bool(record.type) and (state.resending or resent)
         if state.resending:
-            if record.type == "user" and not _is_copy(state, record):
+            # A loaded chat comes in the same way, and its prompts may be in no other record.
+            if record.type == "user" and not _is_copy(state, record) and len(state.sent) < MAX_REMEMBERED:
                 yield from _message_events(state, record, warn)
         elif record.type == "user" and state.restarted:
             state.held = offset

@@ -42,25 +42,24 @@ def home() -> Path:
 def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
     wanted, spellings = FolderSet(folders), path_spellings(folders)
     above = {str(parent) for folder in spellings for parent in Path(folder).parents}
-    found, found_above = [], []
+    found, found_above, unknown = [], [], []
     for project, known_root in _projects():
         root = known_root or _hashed_root(project, [*spellings, *above])
         if root in wanted:
             for path in _list_chats(project):
-                session = _read_header(path, root)
-                if session and not session.headless:
+                if session := _read_header(path, root):
                     found.append(session)
-                elif not session and os.path.basename(path).startswith("session-") and read_start(path):
-                    warn(NotUnderstood("gemini", "file with no known header"))
+                elif os.path.basename(path).startswith("session-"):
+                    unknown.append(file_transcript("gemini", "", path, root, headless=False))
         elif root in above:
             found_above += [_read_header(path, root) for path in _list_chats(project)]
+    last_written = max((session.modified for session in found), default=0)
+    if any(file and file.size and file.modified > last_written for file in unknown):
+        warn(NotUnderstood("gemini", "file with no known header"))
     newest = sorted(_latest_files(found_above), key=lambda session: session.modified, reverse=True)
-    worked_here = [
-        session
-        for session in newest[:_SEARCHED_ABOVE]
-        if not session.headless and _last_edit(session) in wanted
-    ]
-    return iter(_latest_files(found) + worked_here)
+    worked_here = [session for session in newest[:_SEARCHED_ABOVE] if _last_edit(session) in wanted]
+    # Only a subagent's session is marked as headless.
+    return (session for session in _latest_files(found) + worked_here if not session.headless)
 
 
 def session_by_id(session_id: str) -> Transcript | None:

@@ -47,7 +47,7 @@ class Commands:
 
     def recognise(self, text: str) -> Command | None:
         """Return the command or skill that the text is the template of."""
-        if skill := re.search(_END_OF_SKILL, text):
+        if "Base directory" in text and (skill := re.search(_END_OF_SKILL, text)):
             return Command(re.split(r"[\\/]", skill[1])[-1], text[skill.end() :])
         for name, opening, before, after in _BUILT_IN:
             if text.startswith(opening) and before in text:

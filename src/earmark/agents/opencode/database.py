@@ -33,6 +33,15 @@ _KNOWN_TABLES = {
 _MAY_HOLD_CONVERSATION = r"(?:\w+_)?(?:session|message|part|conversation|chat|thread|turn|prompt)s?(?:_\w+)?"
 
 
+def _bounded(column: str) -> str:
+    """Return SQL for a column's bytes, which are empty if they are over the size limit."""
+    return f"CASE WHEN length({column}) <= {RECORD_BYTES} THEN CAST({column} AS BLOB) ELSE x'' END"
+
+
+_INFO_QUERY = f"SELECT {_bounded('data')} FROM message WHERE id = ?"
+_PARTS_QUERY = f"SELECT {_bounded('data')} FROM part WHERE message_id = ? ORDER BY id"
+
+
 class _Row(NamedTuple):
     id: str
     created: float
@@ -96,9 +105,8 @@ class Database:
         """Return a message that `message_ids` has listed."""
         if table := self._table_of_message.get(message_id):
             return self._new_message(table, message_id)
-        data = _bounded("data")
-        info = self._query(f"SELECT {data} FROM message WHERE id = ?", [message_id]).fetchone()
-        parts = self._query(f"SELECT {data} FROM part WHERE message_id = ? ORDER BY id", [message_id])
+        info = self._query(_INFO_QUERY, [message_id]).fetchone()
+        parts = self._query(_PARTS_QUERY, [message_id]).fetchall()
         return Message(
             message_id, decode(info[0], Info) if info else None, [decode(part, Part) for (part,) in parts]
         )
@@ -162,8 +170,3 @@ class Database:
             query = f"SELECT {_bounded('data')} FROM session_part WHERE message_id = ? ORDER BY ordinal"
             content = [part for (part,) in self._query(query, [message_id])]
         return convert(message_id, encoded, kind=kind or "", created=created or 0, content=content)
-
-
-def _bounded(column: str) -> str:
-    """Return SQL for a column's bytes, which are empty if they are over the size limit."""
-    return f"CASE WHEN length({column}) <= {RECORD_BYTES} THEN CAST({column} AS BLOB) ELSE x'' END"

@@ -27,6 +27,8 @@ def stop_event(id: str, at: datetime, error: Error) -> Event:
     wait = _wait(failure, at)
     resets = at + wait if wait and THROTTLE < wait <= LONGEST_WAIT else None
     by_message = error_event(id, at, text, resets)
+    if isinstance(by_message, Limit) and by_message.resets:
+        return by_message
     by_body = usage_limit(failure.response_body, id=id, at=at)
     is_limit = (
         isinstance(by_message, Limit)
@@ -37,10 +39,7 @@ def stop_event(id: str, at: datetime, error: Error) -> Event:
     )
     if not is_limit:
         return by_message
-    for limit in (by_body, by_message):
-        if isinstance(limit, Limit):
-            resets = resets or limit.resets
-    return Limit(id, at, head_and_tail(text), resets)
+    return Limit(id, at, head_and_tail(text), resets or (by_body.resets if by_body else None))
 
 
 def _wait(failure: Failure, at: datetime) -> timedelta | None:

@@ -89,6 +89,8 @@ def _without_additions(text: str) -> str:
     text = text.strip()
     if text.endswith("-->") and re.search(_SIGNED_BY_PLUGIN, text[-300:]):
         return ""
+    if not text.startswith(("[", "<")) and "</" not in text:
+        return text
     if queued := re.match(_QUEUED, text):
         text = queued[1]
     text = without_blocks(text, ["system-reminder"])
@@ -98,6 +100,8 @@ def _without_additions(text: str) -> str:
 
 
 def _program_like_shape(text: str) -> str:
+    if not text.startswith(("[", "<")):
+        return ""
     return next((shape for shape, pattern in _PROGRAM_LIKE.items() if re.match(pattern, text)), "")
 
 
