@@ -8,7 +8,9 @@ has lost parts, which would change the ids of its events.
 import re
 from functools import cached_property
 from heapq import merge
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from earmark.agents.decoding import decode
 from earmark.agents.opencode.records import Info, Message, Part, Session
@@ -42,7 +44,7 @@ _INFO_QUERY = f"SELECT {_bounded('data')} FROM message WHERE id = ?"
 _PARTS_QUERY = f"SELECT {_bounded('data')} FROM part WHERE message_id = ? ORDER BY id"
 
 
-class _Row(NamedTuple):
+class _Row(Struct, gc=False):
     id: str
     created: float
     table: str

@@ -29,11 +29,14 @@ def stop_event(id: str, at: datetime, error: Error) -> Event:
     by_message = error_event(id, at, text, resets)
     if isinstance(by_message, Limit) and by_message.resets:
         return by_message
-    by_body = usage_limit(failure.response_body, id=id, at=at)
+    # A body matters only for a time, or if nothing else has told a limit.
+    body = failure.response_body
+    needs_body = not isinstance(by_message, Limit) or "reset" in body
+    by_body = usage_limit(body, id=id, at=at) if body and needs_body else None
     is_limit = (
         isinstance(by_message, Limit)
         or re.fullmatch(_LIMIT_TYPE, error.name)
-        or re.search(_LIMIT_CODE, failure.response_body)
+        or re.search(_LIMIT_CODE, body)
         or failure.status_code == _PAYMENT_REQUIRED
         or (failure.status_code == _TOO_MANY_REQUESTS and (resets or (by_body and not wait)))
     )

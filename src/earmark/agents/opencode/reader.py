@@ -103,7 +103,7 @@ def _is_final(storage: Storage, info: Info | None, later: list[str]) -> bool:
 def _message_events(
     state: _State, storage: Storage, message: Message, is_final: bool, commands: Commands, warn: Warn
 ) -> Iterator[Event]:
-    id, info, _ = message
+    id, info = message.id, message.info
     if info is None:
         return
     state.at = epoch_time(info.time.created / 1000) or state.at

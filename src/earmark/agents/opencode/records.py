@@ -1,6 +1,6 @@
 """The fields of OpenCode's records that are read. OpenCode 2's are converted to these."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Raw, Struct, field
 
@@ -95,7 +95,7 @@ class Info(Struct, gc=False):
     error: Error | None = None
 
 
-class Message(NamedTuple):
+class Message(Struct, gc=False):
     """What is damaged, or over the size limit, is None."""
 
     id: str
