@@ -72,6 +72,8 @@ def test_the_title_in_a_header_is_read(session):
     ("record", "shapes"),
     [
         ({"id": "1", "type": "voice", "content": "Never push."}, ["message of type voice"]),
+        ({"id": 7, "type": "voice", "content": "Never push."}, ["record with content"]),
+        ({"$set": {"messages": {"1": "Never push."}}}, ["record with $set"]),
         ({"$append": {"text": "Never push."}}, ["record with $append"]),
         (batch({"id": 7, "content": "Never push."}), ["message in $set.messages"]),
         ({"id": "1", "type": "message_update", "tokens": {}}, []),

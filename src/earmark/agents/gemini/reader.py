@@ -19,6 +19,7 @@ from earmark.model.sessions import Cursor, Transcript
 
 _SUMMARY_OPENINGS = ("<state_snapshot>", "<scratchpad>")
 _NOTICES = ("info", "warning", "error")
+_CONVERSATION_KEYS = ("content", "text", "parts", "messages", "role")
 _BOOKKEEPING = ("session_metadata", "message_update")
 _REFUSED = "Gemini CLI took back a request that got no answer, as it does at a usage limit"
 
@@ -112,7 +113,15 @@ def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: War
     def read_message(offset: int) -> Record | None:
         return jsonl.read_record_at(transcript.path, offset, Record)
 
-    for offset, record in jsonl.read_records(transcript.path, cursor, Record, warn, ("user", "gemini")):
+    def report_unknown(offset: int) -> None:
+        keys = jsonl.read_record_at(transcript.path, offset, dict[str, Raw]) or {}
+        if key := next((key for key in keys if key.startswith("$") or key in _CONVERSATION_KEYS), ""):
+            warn(NotUnderstood("gemini", f"record with {key:.40}"))
+
+    records = jsonl.read_records(
+        transcript.path, cursor, Record, warn, ("user", "gemini"), on_unknown=report_unknown
+    )
+    for offset, record in records:
         # A compaction restarts the chat, then writes the summary and the latest turns as new messages.
         # Those come back to back, while a message that is really new is followed by a `$set`.
         resent = _is_history(record)
@@ -140,9 +149,7 @@ def _read_lines(state: _State, transcript: Transcript, cursor: Cursor, warn: War
                 yield from _batch_events(state, record.settings.messages, offset, warn)
             yield from state.context_changes(str(offset), title=record.settings.summary or "")
         elif record.patch == NULL:
-            keys = jsonl.read_record_at(transcript.path, offset, dict[str, Raw]) or {}
-            operator = next((key for key in keys if key.startswith("$")), "no type")
-            warn(NotUnderstood("gemini", f"record with {operator:.40}"))
+            report_unknown(offset)
         state.restarted = record.settings is not None and bool(record.settings.session_id)
 
 

@@ -22,7 +22,6 @@ from earmark.agents.reading import (
 )
 from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
-REJECTED_WITH_FEEDBACK = "The user rejected the call with the following feedback: "
 _ACTIONS: dict[str, Action] = {
     "bash": "run",
     "shell": "run",

@@ -9,7 +9,6 @@ from msgspec import Raw, Struct, field
 
 from earmark.agents.decoding import NULL, decode
 from earmark.agents.opencode.records import CallState, Error, Failure, Info, Message, Part, Times
-from earmark.agents.opencode.tools import REJECTED_WITH_FEEDBACK
 from earmark.agents.reading import USER_SHELL
 
 _OWN_TYPES = ("system", "synthetic", "skill", "agent-switched", "model-switched", "location-switched")
@@ -136,7 +135,7 @@ def _call_error(error: _Error) -> str:
     """Return the error as OpenCode 1 words it."""
     # The same type serves for a rule that denies a call, and for the user's reason.
     if error.type == "permission.rejected" and not error.message.startswith("Permission denied"):
-        return REJECTED_WITH_FEEDBACK + error.message
+        return f"The user rejected the call with the following feedback: {error.message}"
     if error.type == "aborted" and not error.message.startswith("The user"):
         return "Tool execution aborted"
     return error.message
