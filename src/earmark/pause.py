@@ -152,6 +152,8 @@ def _compute(
     thread = names.ensure_name(draft, destination.thread)
     if request.status or (snapshots and trigger == "pause"):
         names.set_status(draft, thread, request.status or "active")
+    if trigger == "pause":
+        names.mark_paused(draft, thread)
     labels = {item_id: label for head in thread.heads for item_id, label in head.labels.items()}
     labelled = [replace(item, label=labels.get(item.id, "")) for item in notes.items]
     return PauseResult(

@@ -126,11 +126,12 @@ def test_a_push_loads_the_snapshots_of_no_other_thread(pair, monkeypatch):
     assert (result["pushed"], result["threads"], loaded) == (1, ["vat"], [folder])
 
 
-def test_an_unpaused_session_travels_and_its_tool_calls_only_on_request(pair, origin):
+def test_a_paused_session_travels_and_its_tool_calls_only_on_request(pair, origin):
     laptop, desktop = pair
     start("claude", laptop.folder).prompt(f"Round VAT. {RULE}").run("ls zebra-crossing").reply(
         "It rounds now."
     )
+    laptop("pause")
     assert "earmark sync" in desktop("list").stderr
     sync_all(*pair)
     assert RULE in desktop("resume").stdout and not list(check_out_history(origin).rglob("*.gz"))

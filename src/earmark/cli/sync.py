@@ -36,8 +36,8 @@ def sync(
 ) -> None:
     """Exchange threads with other machines, through git.
 
-    REMOTE is a remote's name, a git URL or a folder, and is remembered. Whoever can read it can read
-    your threads. Your own repository and its branches are not touched.
+    REMOTE is a remote's name, a git URL or a folder, and is remembered. Only threads that you paused
+    or named are sent, and whoever can read REMOTE can read them. Your own repository and its branches are not touched.
 
     \b
     Examples:
@@ -60,8 +60,8 @@ def sync(
     if as_json:
         say_json(result)
     elif dry_run:
-        summary = f"Would push {counted(result.pushed, 'snapshot')}{threads} to {result.remote}."
-        say("\n  ".join([summary, *result.outgoing]))
+        summary = f"Would push {counted(result.pushed, 'snapshot')} to {result.remote}."
+        say("\n  ".join([summary, *result.describe_threads(), *result.outgoing]))
     else:
         fetched = counted(result.fetched, "snapshot")
         say(f"Synced with {result.remote}: fetched {fetched}, pushed {result.pushed}{threads}.")

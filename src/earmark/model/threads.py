@@ -44,6 +44,8 @@ class Thread(Struct, frozen=True, kw_only=True):
     name: str = ""
     """Empty for an automatic thread that nobody has paused or resumed."""
     by_hand: bool = False
+    was_paused: bool = False
+    """Whether the user paused it or gave it a status. A hook or a resume may name a thread without that."""
     names: frozenset[str] = frozenset()
     """Every name that it has had."""
     status: Status = "active"
@@ -62,6 +64,11 @@ class Thread(Struct, frozen=True, kw_only=True):
         """Its sessions, the one that worked last at the end."""
         found = {head.session_key: head for head in self.heads if head.session}
         return [head.session for head in sorted(found.values(), key=_worked) if head.session]
+
+    @property
+    def is_synced(self) -> bool:
+        """Whether it may leave the machine. A session does only once the user has paused or named it."""
+        return self.was_paused or self.by_hand or bool(self.name and not (self.joined or self.sessions))
 
     @property
     def last_session(self) -> Session | None:

@@ -31,6 +31,18 @@ def string_at(document: Any, path: JsonPath) -> str:
     return document if path and isinstance(document, str) else ""
 
 
+def strings_in(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
+    """Yield each string in decoded JSON that can hold a user's text, with its path."""
+    if isinstance(value, str) and not is_structure(path):
+        yield path, value
+    elif isinstance(value, list):
+        for index, inner in enumerate(value):
+            yield from strings_in(inner, (*path, index))
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from strings_in(inner, (*path, key))
+
+
 def mask(document: Any, path: JsonPath, span: Span) -> bool:
     """Mask a span in place, and return whether anything changed. A span that does not fit is ignored."""
     text, (start, end) = string_at(document, path), span

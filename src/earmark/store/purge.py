@@ -13,7 +13,7 @@ from earmark.model.items import Span
 from earmark.model.records import Purge, PurgedSpan, ThreadRecord
 from earmark.model.threads import slug
 from earmark.store import codec
-from earmark.store.masks import MASK, JsonPath, is_structure, mask, mask_event_lines, string_at
+from earmark.store.masks import MASK, JsonPath, mask, mask_event_lines, string_at, strings_in
 from earmark.store.store import Store
 from earmark.system import files as disk
 from earmark.system import hook_log
@@ -151,10 +151,13 @@ class Purged:
         self.sessions: defaultdict[str, list[PurgedSpan]] = defaultdict(list)
         for purge in marks:
             for location in purge.locations if isinstance(purge, Purge) else ():
-                if location.record:
-                    self.records[location.record].append(location)
-                else:
-                    self.sessions[location.session].append(location)
+                self.add(location)
+
+    def add(self, location: PurgedSpan) -> None:
+        if location.record:
+            self.records[location.record].append(location)
+        else:
+            self.sessions[location.session].append(location)
 
     def record(self, data: bytes, record_id: str) -> bytes:
         """Return the record with its purged spans masked. Fields that this version does not know stay."""
@@ -176,7 +179,7 @@ class Purged:
 
     def _mask_excerpt(self, snapshot: dict[str, Any]) -> Iterator[bool]:
         """Mask what an excerpt took from purged events. It may have been made before the purge."""
-        transcript = snapshot.get("session", {}).get("transcript", {}) if "excerpt" in snapshot else {}
+        transcript = snapshot.get("session", {}).get("transcript", {})
         session = f"{transcript['agent']}:{transcript['id']}" if transcript else ""
         purged_by_event = defaultdict(list)
         for purged in self.sessions.get(session, ()):
@@ -208,15 +211,10 @@ class Purged:
         return changed
 
 
-def _find(value: Any, needle: Needle, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Span]]:
-    if isinstance(value, str) and not is_structure(path):
-        yield from ((path, span) for span in needle.spans(value, is_name=path == ("name",)))
-    elif isinstance(value, list):
-        for index, inner in enumerate(value):
-            yield from _find(inner, needle, (*path, index))
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _find(inner, needle, (*path, key))
+def _find(document: Any, needle: Needle) -> Iterator[tuple[JsonPath, Span]]:
+    for path, text in strings_in(document):
+        for span in needle.spans(text, is_name=path == ("name",)):
+            yield path, span
 
 
 def _rewrite(path: Path, data: bytes) -> bool:

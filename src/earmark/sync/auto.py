@@ -43,7 +43,8 @@ def unpushed(project: Project, threads: list[Thread]) -> set[str]:
     return {
         thread.id
         for thread in threads
-        if any(f"{head.thread}/{head.id}{RECORD_SUFFIX}" not in pushed for head in reversed(thread.heads))
+        if thread.is_synced
+        and any(f"{head.thread}/{head.id}{RECORD_SUFFIX}" not in pushed for head in reversed(thread.heads))
     }
 
 

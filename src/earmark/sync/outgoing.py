@@ -1,7 +1,8 @@
 """What a push sends of each file.
 
 A checkpoint stores its turns before any notes cover them. Unless the user has asked to send the whole
-conversation, the turns that notes have covered since are taken out of the copy that leaves.
+conversation, the turns that notes have covered since are taken out of the copy that leaves. Retracted
+text is masked in it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,15 +10,48 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from earmark.conversation.excerpt import is_question_to_user
+from earmark.model.errors import EarmarkError
 from earmark.model.messages import Excerpt, Message
-from earmark.model.records import Snapshot
-from earmark.model.threads import SnapshotInfo
+from earmark.model.records import Record, Retraction
+from earmark.model.threads import SnapshotInfo, Thread
+from earmark.project import Project
 from earmark.store import codec
 from earmark.store.store import Store
 
 
-def without_covered_turns(store: Store, heads: Iterable[SnapshotInfo]) -> Iterator[tuple[Snapshot, bytes]]:
-    """Yield each of a thread's outgoing snapshots whose turns are covered, with the file to send for it.
+def path_of(record: SnapshotInfo | Record, suffix: str = codec.RECORD_SUFFIX) -> str:
+    """Return a file's path, which is the same on the remote as under the store's `records/`."""
+    return f"{record.thread}/{record.id}{suffix}"
+
+
+def snapshot_files(
+    project: Project, thread: Thread, paths: set[str], retractions: list[Retraction], *, whole: bool
+) -> Iterator[tuple[str, bytes]]:
+    """Yield those of a thread's snapshots and events that are among `paths`, as they are to be sent."""
+    store, retracted = project.store, None
+    sessions = {head.session_key for head in thread.heads if head.session_key}
+    if own := [one for one in retractions if one.thread in thread.ids or one.session in sessions]:
+        from earmark.sync.retracted import RetractedText
+
+        retracted = RetractedText(project, thread, own)
+    heads = [head for head in thread.heads if path_of(head) in paths]
+    shortened = {} if whole else dict(_without_covered_turns(store, heads))
+    for head in thread.heads:
+        try:
+            if (path := path_of(head)) in paths:
+                data = shortened.get(head.id) or (store.records / path).read_bytes()
+                yield path, retracted.mask_snapshot(data) if retracted else data
+            if (path := path_of(head, codec.EVENTS_SUFFIX)) in paths:
+                data = (store.records / path).read_bytes()
+                yield path, retracted.mask_events(data, head.session_key) if retracted else data
+        except codec.UnreadableError as error:
+            raise EarmarkError(
+                f"Cannot send {store.records / path}, which {error}", way_out="See `earmark doctor`"
+            ) from error
+
+
+def _without_covered_turns(store: Store, heads: Iterable[SnapshotInfo]) -> Iterator[tuple[str, bytes]]:
+    """Yield the id of each outgoing snapshot whose turns are covered, with the file to send for it.
 
     Notes come after what they cover, so they are among the outgoing snapshots too.
     """
@@ -31,7 +65,7 @@ def without_covered_turns(store: Store, heads: Iterable[SnapshotInfo]) -> Iterat
             excerpt = _emptied(snapshot.excerpt, keep_question=session not in sessions_seen)
             sessions_seen.add(session)
             if excerpt.messages != snapshot.excerpt.messages:
-                yield snapshot, codec.encode_record(replace(snapshot, excerpt=excerpt))
+                yield snapshot.id, codec.encode_record(replace(snapshot, excerpt=excerpt))
 
 
 def _emptied(excerpt: Excerpt, *, keep_question: bool) -> Excerpt:

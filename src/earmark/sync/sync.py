@@ -5,6 +5,7 @@ A file has the same path on the remote as under the store's `records/`.
 
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -13,8 +14,8 @@ from msgspec.structs import replace
 from earmark.git import repository
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
-from earmark.model.records import PROJECT, Purge, Refile, ThreadRecord
-from earmark.model.text import counted
+from earmark.model.records import PROJECT, Purge, Refile, Retraction, ThreadRecord
+from earmark.model.text import counted, one_line
 from earmark.model.threads import IDLE, Thread
 from earmark.notes.forget import follow_purges
 from earmark.project import Project
@@ -25,9 +26,10 @@ from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.threads import Threads
 from earmark.sync import remote, validate
 from earmark.sync.mirror import Mirror, RemoteFile
-from earmark.sync.outgoing import without_covered_turns
+from earmark.sync.outgoing import path_of, snapshot_files
 from earmark.sync.remote import Remote, RemoteState
 from earmark.system import files
+from earmark.threads.describe import title_of
 
 _ATTEMPTS = 12
 _THREADS_CHECKED_FOR_CODE = 5
@@ -55,7 +57,12 @@ class SyncResult(Struct, kw_only=True):
     """The files that left the machine, or that would in a dry run."""
     threads: list[str] = []
     """The names of those files' threads."""
+    titles: dict[str, str] = {}
+    """What each of those threads is about, by its name."""
     refused: dict[str, str] = {}
+
+    def describe_threads(self) -> list[str]:
+        return [f"{name}: {title}" if title else name for name, title in self.titles.items()]
 
 
 def sync(project: Project, options: SyncOptions, confirm: Confirm) -> SyncResult:
@@ -92,7 +99,7 @@ class Exchange:
         """Work out what a push would send, going by the last sync."""
         self._state = remote.load_state(self._store, self._target)
         catalog = self._store.catalog()  # Only the catalog has what a dry run keeps in memory.
-        self._local_paths = {_path(one.thread, one.id) for one in (*catalog.marks, *catalog.heads)}
+        self._local_paths = {path_of(one) for one in (*catalog.marks, *catalog.heads)}
         self._marks = catalog.marks
         self._find_outgoing()
 
@@ -155,40 +162,50 @@ class Exchange:
         remote.save_state(self._store, self._state)
 
     def _find_outgoing(self) -> None:
-        """Fill the result with the files that the remote lacks."""
-        records = self._local_paths - self._state.paths
-        outgoing = sorted(records | self._outgoing_events())
-        folders = {path.partition("/")[0] for path in outgoing} - {PROJECT}
+        """Fill the result with the files that the remote lacks, of the threads that may leave."""
+        lacking = (self._local_paths | self._event_paths()) - self._state.paths
+        folders = {path.partition("/")[0] for path in lacking} - {PROJECT}
         active = self._store.read_local_or_none("active", dict[str, str]) or {}
         active_id = active.get(self._project.location.worktree)
-        self.threads = self._load_threads(folders | {active_id} if active_id else folders)
+        loaded = self._load_threads(folders | {active_id} if active_id else folders)
+        self.threads = [thread for thread in loaded if thread.is_synced]
 
-        sent = [thread for thread in self.threads if not thread.ids.isdisjoint(folders)]
-        self.result.outgoing = outgoing
-        self.result.pushed = len(records - {_path(mark.thread, mark.id) for mark in self._marks})
-        self.result.threads = sorted(thread.name or f"(unnamed {thread.id})" for thread in sent)
+        marks = defaultdict(set)
+        for mark in self._marks:
+            marks[mark.thread].add(path_of(mark))
+        outgoing, titles = lacking & marks[PROJECT], {}
+        self.result.pushed = 0
+        for thread in self.threads:
+            snapshots = lacking.intersection(map(path_of, thread.heads))
+            others = [path for thread_id in thread.ids for path in marks[thread_id]]
+            others += [path_of(head, EVENTS_SUFFIX) for head in thread.heads if self._target.events]
+            if own := snapshots | lacking.intersection(others):
+                outgoing |= own
+                self.result.pushed += len(snapshots)
+                titles[thread.name] = _title(thread)
+        self.result.outgoing = sorted(outgoing)
+        self.result.threads = sorted(titles)
+        self.result.titles = dict(sorted(titles.items()))
 
-    def _outgoing_events(self) -> set[str]:
-        if not self._target.events:
-            return set()
-        outgoing = set()
-        for head in self._store.catalog().heads:
-            path = _path(head.thread, head.id, EVENTS_SUFFIX)
+    def _event_paths(self) -> set[str]:
+        """Return the files of events that are to be sent and are not on the remote."""
+        paths = set()
+        for head in self._store.catalog().heads if self._target.events else ():
+            path = path_of(head, EVENTS_SUFFIX)
             if path not in self._state.paths:
                 file = self._store.records / path
                 if file.is_file() and file.stat().st_size <= FILE_BYTES:
-                    outgoing.add(path)
-        return outgoing
+                    paths.add(path)
+        return paths
 
     def _load_threads(self, thread_ids: set[str]) -> list[Thread]:
         """Return these threads, loading only the folders that can hold their snapshots."""
         if self._project.is_dry_run or any(isinstance(mark, Refile) for mark in self._marks):
-            threads = self._project.threads  # A refiled snapshot may lie in any folder.
-        else:
-            without_snapshots = Threads(self._marks, [])
-            folders = {one for thread_id in thread_ids for one in without_snapshots.by_id(thread_id).ids}
-            catalog = self._store.catalog_of(folders.intersection(self._store.thread_folders()))
-            threads = Threads(self._marks, catalog.heads)
+            return list(self._project.threads)  # A refiled snapshot may lie in any folder.
+        without_snapshots = Threads(self._marks, [])
+        folders = {one for thread_id in thread_ids for one in without_snapshots.by_id(thread_id).ids}
+        catalog = self._store.catalog_of(folders.intersection(self._store.thread_folders()))
+        threads = Threads(self._marks, catalog.heads)
         return list({thread.id: thread for thread in map(threads.by_id, thread_ids)}.values())
 
     def _first_push_notice(self) -> str:
@@ -196,17 +213,18 @@ class Exchange:
             conversation = "the whole saved conversation, with its tool calls"
         else:
             conversation = "an excerpt of the conversation that no notes cover (--events sends all of it)"
-        return (
+        notice = (
             f"This sends {counted(self.result.pushed, 'snapshot')} of "
             f"{counted(len(self.result.threads), 'thread')} to {self.result.remote}: notes, "
             f"test commands, file names, paths, your git e-mail, and {conversation}. "
             "Whoever can read that remote can read all of it."
         )
+        return "\n  ".join([notice, *self.result.describe_threads()])
 
     def _push(self) -> bool:
         """Push the outgoing files. Return False if someone else pushed first."""
         outgoing = set(self.result.outgoing)
-        purges = {_path(mark.thread, mark.id) for mark in self._marks if isinstance(mark, Purge)}
+        purges = {path_of(mark) for mark in self._marks if isinstance(mark, Purge)}
         if purges.isdisjoint(outgoing):
             return self._commit_and_push(self._state.commit, outgoing, [])
 
@@ -241,19 +259,23 @@ class Exchange:
 
     def _files_to_send(self, paths: set[str]) -> Iterator[tuple[str, bytes]]:
         as_stored = set(paths)
+        retractions = [mark for mark in self._marks if isinstance(mark, Retraction)]
         # Only a restarted history sends more than the outgoing files, whose threads are loaded already.
         threads = self.threads if paths == set(self.result.outgoing) else list(self._project.threads)
-        for thread in [] if self._target.events else threads:
-            heads = [head for head in thread.heads if _path(head.thread, head.id) in paths]
-            for snapshot, data in without_covered_turns(self._store, heads):
-                as_stored.remove(path := _path(snapshot.thread, snapshot.id))
+        for thread in threads:
+            for path, data in snapshot_files(
+                self._project, thread, paths, retractions, whole=self._target.events
+            ):
+                as_stored.remove(path)
                 yield path, data
         for path in sorted(as_stored):
             yield path, (self._store.records / path).read_bytes()
 
 
-def _path(thread: str, record_id: str, suffix: str = RECORD_SUFFIX) -> str:
-    return f"{thread}/{record_id}{suffix}"
+def _title(thread: Thread) -> str:
+    """Return what the thread is about: its title, and those of its sessions."""
+    titles = [one_line(thread.title, 60), *map(title_of, thread.sessions)]
+    return "; ".join(dict.fromkeys(filter(None, titles)))
 
 
 def _choose_remote(project: Project, options: SyncOptions) -> Remote:
@@ -278,13 +300,12 @@ def _choose_remote(project: Project, options: SyncOptions) -> Remote:
 
 
 def _save_recent_sessions(project: Project) -> None:
-    """Save this worktree's recent sessions, so that work which was never paused is synced too."""
+    """Save what this worktree's sessions have done on synced threads since they were paused."""
     since = (project.now() - IDLE).timestamp()
     recent = [transcript for transcript in transcripts_here(project) if transcript.modified > since]
-    only_headless = all(transcript.headless for transcript in recent)
     with project.writing():
         for transcript in recent:
-            if only_headless or not transcript.headless or project.threads.of_session(transcript.key).name:
+            if project.threads.of_session(transcript.key).is_synced:
                 save_session(project, transcript, "catch-up")
 
 

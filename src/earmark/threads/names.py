@@ -124,6 +124,12 @@ def set_status(project: Project, thread: Thread, status: Status | Phase) -> None
         project.record(State, thread.id, status=wanted, phase=phase)
 
 
+def mark_paused(project: Project, thread: Thread) -> None:
+    """Record a pause that wrote no snapshot of its own, since hooks had saved everything."""
+    if not project.threads.by_id(thread.id).is_synced:
+        project.record(State, thread.id, status=thread.status)
+
+
 def move(
     project: Project, source: str, target: str, *, merge: bool = False, session: str | None = None
 ) -> Thread:
