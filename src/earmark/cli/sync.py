@@ -37,7 +37,8 @@ def sync(
     """Exchange threads with other machines, through git.
 
     REMOTE is a remote's name, a git URL or a folder, and is remembered. Only threads that you paused
-    or named are sent, and whoever can read REMOTE can read them. Your own repository and its branches are not touched.
+    or named are sent, and whoever can read REMOTE can read them. Your own repository and its branches
+    are not touched.
 
     \b
     Examples:

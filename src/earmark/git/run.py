@@ -28,14 +28,14 @@ def run_git(
 
 
 @contextmanager
-def running_git(folder: Path, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+def running_git(folder: Path, *arguments: str, **variables: str) -> Iterator[subprocess.Popen[bytes]]:
     """Start git with its output piped, and stop it if it is still running when the block ends."""
     with subprocess.Popen(
         _command(folder, arguments),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=_environment(),
+        env=_environment() | variables,
     ) as git:
         try:
             yield git

@@ -5,16 +5,18 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from subprocess import CompletedProcess
 
 from msgspec import Struct
 
-from earmark.git.run import run_git, running_git
+from earmark.git.run import ask_git, run_git, running_git
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
 from earmark.store.purge import remove_tree
 
+_REFS = "refs/earmark/"
 _FETCHED = "refs/fetched"
 _OUTGOING = "refs/outgoing"
 _BATCH_BYTES = 32 * MIB
@@ -25,9 +27,11 @@ _LOST_RACE_MESSAGES = (
     "incorrect old value",
     "already exists",
 )
+_OTHER_HASH_MESSAGES = (b"mismatched algorithms", b"hash algorithm", b"object format")
+_CONNECTION_SETTINGS = r"^(core\.(sshcommand|askpass|gitproxy)$|(credential|http|protocol|ssh|url)\.)"
 _PLAIN_FILE_MODE = "100644"
+COMMITTER = "earmark <>"
 _GIT_OPTIONS = (
-    "--git-dir=.",  # Keeps git from falling back on the user's repository around the mirror.
     *("-c", "protocol.ext.allow=never"),
     *("-c", "gc.autoDetach=false"),
     *("-c", "maintenance.autoDetach=false"),
@@ -59,28 +63,48 @@ class RemoteError(EarmarkError):
 class Mirror:
     """A local copy of one project's ref on the remote. Use it from one process at a time."""
 
-    def __init__(self, path: Path, url: str, key: str) -> None:
-        self._path, self._url, self._ref = path, url, f"refs/earmark/{key}"
+    def __init__(self, path: Path, url: str, project_root: Path) -> None:
+        # git runs in the project's root, where the paths in the project's settings start.
+        self._path, self._url, self._root = path, url, project_root
+        self._options = (f"--git-dir={path}", *_GIT_OPTIONS)
+        self._init_options: list[str] = []
+
+    def keys(self, prefix: str) -> list[str]:
+        """Return the keys on the remote that start with `prefix`."""
+        self._prepare()
+        done = self._connect("ls-remote", "--refs", "--", self._url, f"{_REFS}{prefix}*")
+        if done.returncode:
+            raise RemoteError("reach the remote", done.stderr)
+        return sorted(re.findall(rf"\t{_REFS}([\w.-]+)$", done.stdout.decode(errors="replace"), re.MULTILINE))
 
     @contextmanager
-    def fetching(self) -> Iterator[Callable[[], str]]:
+    def fetching(self, key: str) -> Iterator[Callable[[], str]]:
         """Start a fetch, and yield a function that waits for the remote's commit.
 
-        That is an empty string if the remote has nothing for this project.
+        That is an empty string if the remote has nothing under this key.
         """
 
         def wait() -> str:
             _, stderr = git.communicate()
-            if git.returncode == 0:
+            failed = git.returncode
+            if failed and self._change_hash_if_asked(stderr):
+                again = self._connect(*fetch)
+                failed, stderr = again.returncode, again.stderr
+            if not failed:
                 return (self._path / "FETCH_HEAD").read_bytes().split()[0].decode()
             if b"couldn't find remote ref" in stderr:
                 return ""
             raise RemoteError("reach the remote", stderr)
 
         self._prepare()
-        fetch = ("fetch", "--no-tags", "--quiet", "--", self._url, f"+{self._ref}:{_FETCHED}")
-        with running_git(self._path, *_GIT_OPTIONS, *fetch) as git:
+        fetch = ("fetch", "--no-tags", "--quiet", "--", self._url, f"+{_REFS}{key}:{_FETCHED}")
+        with running_git(self._root, *self._options, *fetch, **self._project_settings) as git:
             yield wait
+
+    def origins(self, commit: str) -> set[str]:
+        """Return the digests of the code's `origin` on the machines that pushed this history."""
+        messages = self._git("log", "--format=%B", commit).decode(errors="replace") if commit else ""
+        return set(re.findall(r"^Origin: (\w+)$", messages, re.MULTILINE))
 
     def files(self, commit: str) -> list[RemoteFile]:
         listing = self._git("ls-tree", "-r", "-l", "-z", commit) if commit else b""
@@ -101,9 +125,13 @@ class Mirror:
                 yield file, output.read(file.size)
                 output.readline()
 
-    def commit(self, parent: str, added: Iterable[tuple[str, bytes]], kept: Iterable[RemoteFile] = ()) -> str:
+    def commit(
+        self, parent: str, added: Iterable[tuple[str, bytes]], kept: Iterable[RemoteFile], origins: set[str]
+    ) -> str:
         """Commit the parent's tree with `added` and `kept` in it. An empty parent starts a new history."""
-        script = [f"commit {_OUTGOING}\nmark :1\ncommitter earmark <> now\ndata 4\nSync\n".encode()]
+        message = "Sync\n\n" + "".join(f"Origin: {origin}\n" for origin in sorted(origins) if origin)
+        header = f"commit {_OUTGOING}\nmark :1\ncommitter {COMMITTER} now\n"
+        script = [f"{header}data {len(message.encode())}\n{message}\n".encode()]
         if parent:
             script.append(f"from {parent}\n".encode())
         for file in kept:
@@ -114,11 +142,13 @@ class Mirror:
         options = ("--quiet", "--force", "--done", "--date-format=now")
         return self._git("fast-import", *options, stdin=b"".join(script)).decode().strip()
 
-    def push(self, commit: str, expected: str) -> bool:
-        """Push `commit` if the remote is still at `expected`. Return False if someone else pushed first."""
-        lease = f"--force-with-lease={self._ref}:{expected}"
+    def push(self, key: str, commit: str, expected: str) -> bool:
+        """Push `commit` if the remote is still at `expected`. Return False if it must be fetched again."""
+        lease = f"--force-with-lease={_REFS}{key}:{expected}"
         options = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", lease)
-        done = self._run("push", *options, "--", self._url, f"{commit}:{self._ref}")
+        done = self._connect("push", *options, "--", self._url, f"{commit}:{_REFS}{key}")
+        if done.returncode and self._change_hash_if_asked(done.stderr):
+            return False
         if done.returncode and not any(message.encode() in done.stderr for message in _LOST_RACE_MESSAGES):
             raise RemoteError("push to the remote", done.stderr)
         return not done.returncode
@@ -127,12 +157,43 @@ class Mirror:
         with suppress(OSError):
             remove_tree(self._path)
 
-    def _run(self, *arguments: str, stdin: bytes = b"") -> CompletedProcess[bytes]:
-        return run_git(self._path, *_GIT_OPTIONS, *arguments, stdin=stdin)
+    def _connect(self, *arguments: str) -> CompletedProcess[bytes]:
+        return run_git(
+            self._root, *self._options, *arguments, stdin=b"", timeout=None, **self._project_settings
+        )
+
+    @cached_property
+    def _project_settings(self) -> dict[str, str]:
+        """The project's settings for reaching a remote, as variables: a command line would show a token."""
+        query = ("config", "--null", "--get-regexp", _CONNECTION_SETTINGS)
+        if not (listed := ask_git(self._root, *query)):
+            return {}
+        settings = listed.split("\0")[:-1]
+        # The mirror has the user's own settings already, and a header or a helper must not come twice.
+        for known in (ask_git(self._root, f"--git-dir={self._path}", *query) or "").split("\0"):
+            if known in settings:
+                settings.remove(known)
+        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for number, setting in enumerate(settings, first):
+            name, has_value, value = setting.partition("\n")
+            variables[f"GIT_CONFIG_KEY_{number}"] = name
+            variables[f"GIT_CONFIG_VALUE_{number}"] = value if has_value else "true"
+        return variables
+
+    def _change_hash_if_asked(self, stderr: bytes) -> bool:
+        """Start the mirror anew if git says that the remote has the other hash, SHA-1 or SHA-256."""
+        if self._init_options or not any(message in stderr for message in _OTHER_HASH_MESSAGES):
+            return False
+        is_sha1 = self._git("rev-parse", "--show-object-format").strip() == b"sha1"
+        self._init_options = ["--object-format=sha256" if is_sha1 else "--object-format=sha1"]
+        self.discard()
+        self._prepare()
+        return True
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         """Run a local git command. If it fails, discard the mirror so that the next sync starts clean."""
-        done = self._run(*arguments, stdin=stdin)
+        done = run_git(self._root, *self._options, *arguments, stdin=stdin)
         if done.returncode:
             self.discard()
             raise RemoteError(f"use {self._path}", done.stderr)
@@ -144,7 +205,7 @@ class Mirror:
         if not ready.exists() or any(self._path.glob("*.lock")) or any(self._path.glob("refs/*.lock")):
             self.discard()
             self._path.mkdir(0o700, parents=True)
-            self._git("init", "--quiet", "--bare", "--template=")
+            self._git("init", "--quiet", "--bare", "--template=", *self._init_options)
             ready.touch()
 
 

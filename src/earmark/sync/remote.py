@@ -64,12 +64,17 @@ def set_last_error(store: Store, message: str) -> None:
 
 
 def url_of(location: Location, given: str, *, create: bool) -> str:
-    """Return the URL for a remote's name, a URL or a folder. A plain folder gets a repository inside it."""
+    """Return the URL for a remote's name, a URL or a folder. A plain folder gets a repository inside it.
+
+    A named remote is read where it is pushed to, since a push must know what is there.
+    """
     if not given.strip() or given.startswith("-"):
         raise EarmarkError(
             f"{given!r} is not a remote", way_out="Give a remote's name, a git URL or a folder"
         )
-    named = ask_git(location.root, "remote", "get-url", "--", given) if location.git_folder else None
+    named = (
+        ask_git(location.root, "remote", "get-url", "--push", "--", given) if location.git_folder else None
+    )
     url = named or given
     has_scheme_or_host = re.match(r"[^/\\:]{2,}:", url)  # One letter would be a Windows drive.
     if has_scheme_or_host and not Path(url).exists():
@@ -95,22 +100,3 @@ def remotes_hint(location: Location) -> str:
     names = (ask_git(location.root, "remote") or "").split() if location.git_folder else []
     known = f" (here: {', '.join(names)})" if names else ""
     return f"Run `earmark sync REMOTE` with a remote's name{known}, a git URL or a folder"
-
-
-def key_of(location: Location, given: str | None) -> str:
-    """Return the project's key on the remote. The default is its first commit, which all clones share."""
-    if given is not None:
-        if not re.fullmatch(r"\w[\w.-]{0,63}", given) or ".." in given or given.endswith((".", ".lock")):
-            raise EarmarkError(
-                f"{given!r} cannot be a project's key", way_out="Use letters, digits and dashes"
-            )
-        return given
-    first_commit = None
-    if location.git_folder:
-        first_commit = ask_git(location.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    if not first_commit or ask_git(location.root, "rev-parse", "--is-shallow-repository") == "true":
-        raise EarmarkError(
-            "This project has no first commit to be known by (it is outside git, empty or a shallow clone)",
-            way_out="Add --project KEY, with the same KEY on every machine",
-        )
-    return first_commit[:16]

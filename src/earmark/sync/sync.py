@@ -24,8 +24,8 @@ from earmark.sessions.find import transcripts_here
 from earmark.sessions.save import save_session
 from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.threads import Threads
-from earmark.sync import remote, validate
-from earmark.sync.mirror import Mirror, RemoteFile
+from earmark.sync import key, prune, remote, validate
+from earmark.sync.mirror import Mirror, RemoteError, RemoteFile
 from earmark.sync.outgoing import path_of, snapshot_files
 from earmark.sync.remote import Remote, RemoteState
 from earmark.system import files
@@ -69,7 +69,7 @@ def sync(project: Project, options: SyncOptions, confirm: Confirm) -> SyncResult
     """Save recent sessions, fetch, and push. A dry run stays offline."""
     target = _choose_remote(project, options)
     _save_recent_sessions(project)
-    exchange = Exchange(project, target)
+    exchange = Exchange(project, target, is_key_given=options.project is not None)
     if project.is_dry_run:
         exchange.preview()
     else:
@@ -85,12 +85,13 @@ class Exchange:
     fetched files, send events or purge. That keeps a small push quick in a large store.
     """
 
-    def __init__(self, project: Project, target: Remote) -> None:
+    def __init__(self, project: Project, target: Remote, *, is_key_given: bool = False) -> None:
         self.result = SyncResult(remote=redact(target.url), project=target.key)
         self.threads: list[Thread] = []
         """The threads that have outgoing files, and the active one."""
         self._project, self._store, self._target = project, project.store, target
-        self._mirror = Mirror(self._store.cache / "sync.git", target.url, target.key)
+        self._mirror = Mirror(self._store.cache / "sync.git", target.url, project.location.root)
+        self._is_key_given = is_key_given
         self._state = RemoteState()
         self._local_paths: set[str] = set()
         self._marks: list[ThreadRecord] = []
@@ -124,8 +125,11 @@ class Exchange:
 
     def _fetch(self) -> bool:
         """Store what is new on the remote. Return False if a purge ran, since that deletes the mirror."""
-        with self._mirror.fetching() as wait_for_commit:
-            self._state = remote.load_state(self._store, self._target)
+        self._state = remote.load_state(self._store, self._target)
+        if not self._state.commit and not self._is_key_given:
+            self.result.project = key.choose(self._project, self._mirror, self._target.key)
+            self._target = replace(self._target, key=self.result.project)
+        with self._mirror.fetching(self._target.key) as wait_for_commit:
             self._list_records()
             commit = wait_for_commit()
         with self._project.writing():
@@ -243,15 +247,24 @@ class Exchange:
             pushed = self._commit_and_push("", outgoing, kept)
         finally:
             self._mirror.discard()
-        if pushed:
+        if pushed and (folder := prune.folder_of(self._target.url)):
+            try:
+                prune.delete_old_history(folder)
+            except (RemoteError, OSError) as error:
+                cause = error.cause if isinstance(error, RemoteError) else error
+                self._project.warn(f"{cause}. Run `git gc --prune=now` in {folder} to finish the purge")
+        elif pushed:
             self._project.warn(
                 "The synced history was restarted for a purge. The host may keep the old one for a time"
             )
         return pushed
 
     def _commit_and_push(self, parent: str, paths: set[str], kept: list[RemoteFile]) -> bool:
-        commit = self._mirror.commit(parent, self._files_to_send(paths), kept)
-        if not self._mirror.push(commit, self._state.commit):
+        origins = {key.origin_digest(self._project.location)}
+        if not parent:
+            origins |= self._mirror.origins(self._state.commit)
+        commit = self._mirror.commit(parent, self._files_to_send(paths), kept, origins)
+        if not self._mirror.push(self._target.key, commit, self._state.commit):
             return False
         earlier = self._state.paths if parent else frozenset(file.path for file in kept)
         remote.save_state(self._store, replace(self._state, commit=commit, paths=earlier | paths))
@@ -283,12 +296,15 @@ def _choose_remote(project: Project, options: SyncOptions) -> Remote:
     location, target = project.location, remote.load(project.store)
     if options.remote is None and not target:
         raise EarmarkError("No remote has been chosen", way_out=remote.remotes_hint(location))
-    key = target.key if target and options.project is None else remote.key_of(location, options.project)
+    if options.project is not None:
+        project_key = key.check(options.project)
+    else:
+        project_key = target.key if target else key.default(location)
     if options.remote is not None:
         url = remote.url_of(location, options.remote, create=not project.is_dry_run)
         if not target or target.url != url:
             # What the user agreed to for one remote says nothing about another.
-            target = Remote(url=url, key=key)
+            target = Remote(url=url, key=project_key)
     assert target
     if options.events and not target.events:
         target = replace(target, confirmed=False)  # More will leave the machine than the user agreed to.
@@ -296,7 +312,7 @@ def _choose_remote(project: Project, options: SyncOptions) -> Remote:
         target = replace(target, events=options.events)
     if options.automatic is not None:
         target = replace(target, automatic=options.automatic)
-    return replace(target, key=key)
+    return replace(target, key=project_key)
 
 
 def _save_recent_sessions(project: Project) -> None:

@@ -14,8 +14,10 @@ from earmark.agents.setup.components import Component, DefaultSetting, HookPosit
 from earmark.agents.setup.files import AgentFile, AgentFiles
 
 _SERVER = ("mcp_servers", "earmark")
-# Codex gives an MCP server only the variables that are named. These say where the store and transcripts are.
+# Codex gives an MCP server only the variables that are named.
 _SERVER_VARIABLES = [
+    "EARMARK_OFF",
+    # Where the store and transcripts are.
     "EARMARK_DIR",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
@@ -23,6 +25,11 @@ _SERVER_VARIABLES = [
     "CLAUDE_CONFIG_DIR",
     "GEMINI_CLI_HOME",
     "OPENCODE_DB",
+    # What git needs to reach a remote, for automatic sync.
+    *("SSH_AUTH_SOCK", "SSH_ASKPASS", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_ASKPASS"),
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_SSL_CAINFO", "SSL_CERT_FILE"),
+    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
+    *("http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"),
 ]
 # By default Codex starts a turn without the tools of a server that takes over a second to start.
 # The odd number tells earmark's setting from one that the user made.
