@@ -94,6 +94,25 @@ def test_tasks_follow_their_file(project):
     }
 
 
+def test_tasks_that_another_branch_lacks_or_numbers_otherwise_stay_as_they_are(project):
+    def statuses():
+        return {task.text: task.status for task in project.items("labels", "task")}
+
+    text = project.has("aisdlc").read(TASKS)
+    project.pause("labels", stopped="Printing")
+    before = statuses()
+    git(project.root, "checkout", "-qb", "hotfix")
+    project.write(TASKS, "## Task #7: Fix the login\n**Status**: Pending\n")
+    for stopped in ("Switched", "Still here"):
+        project.pause("labels", stopped=stopped)
+    assert statuses() == before | {"hotfix: Task #7: Fix the login": "not-started"}
+
+    git(project.root, "checkout", "-q", "-")
+    project.write(TASKS, text.replace("| 9 | Refund e-mail | Not Started |\n", ""))
+    project.pause("labels", stopped="Back")
+    assert [text for text, status in statuses().items() if status == "done"] == ["Task #9: Refund e-mail"]
+
+
 def test_a_note_overrides_an_older_task_file(project):
     project.has("aisdlc").pause("labels", stopped="Printing")
     project.pause("labels", tasks=[{"text": "Task #9: Refund e-mail", "status": "done"}])

@@ -68,6 +68,25 @@ def test_only_merged_files_and_the_pointer_are_removed(vault):
     assert (len(result["removed"]), result["first"], result["last"]) == (3, "2026-03-02", "2026-03-05")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("- Sheet 1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms has it", id="a redacted id"),
+        pytest.param("| Printer | Dpi |\n|---|---|\n| Zebra | 203 |\n| Brother | |", id="a table"),
+        pytest.param("<!-- Ask the depot first -->", id="a comment"),
+        pytest.param("### The depot\n\n- Closed on Monday", id="a subheading"),
+        pytest.param("![[ruler.png]] and [the spec](https://example.com/zpl)", id="links"),
+    ],
+)
+@pytest.mark.parametrize("heading", ["## Key Decisions", "## Scratch"])
+def test_no_line_of_a_note_is_lost(vault, heading, text):
+    vault.edit("**/*labels-pause-01.md", "## Open Questions", f"{heading}\n\n{text}\n\n## Open Questions")
+    warnings = vault.run("wrapup", "--yes").stderr
+    kept = vault.files("07-logs/pause/*02-labels-pause-01.md")
+    assert bool(kept) == ("Kept 07-logs/pause/" in warnings)
+    assert kept or all(line.strip("# ") in vault.read(LOGS) for line in text.splitlines())
+
+
 def test_nothing_is_removed_unless_the_log_reads_back(vault, monkeypatch):
     before, replace = vault.files(), os.replace
 

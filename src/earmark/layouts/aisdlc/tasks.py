@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from earmark.git import repository
 from earmark.layouts.aisdlc.history import WORKSPACE
 from earmark.layouts.folder import Folder
 from earmark.layouts.formats.lines import is_placeholder
@@ -45,9 +46,14 @@ def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread
     texts = {path: text for path in paths if (text := folder.read_optional(path))}
     if not texts:
         return []
+    branch = ""
+    if project.location.git_folder:
+        branch = redact(repository.current_branch(project.location.root)) or "HEAD"
     with project.writing():
         batch = ImportBatch(project, TrackedFiles(project))
         target = batch.by_name(thread_name, by_hand=True)
+        paused_on = (head.branch for head in target.thread.heads if head.trigger != "import")
+        first_branch = branch and next(filter(None, paused_on), branch)
         changed: list[Item] = []
         listed: set[tuple[str, str]] = set()
         for path, text in texts.items():
@@ -57,18 +63,30 @@ def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread
                 # A checkout gives the file a new time, which must not make the thread look newly worked on.
                 at = min(at, target.thread.last.worked + TICK)
             known = {match_key(item): item for item in target.state.items.values() if item.kind == "task"}
-            # Each agent's file counts from one, so a repeated number gets the name of the agent's folder.
-            tasks = [
-                replace(task, text=f"{path.parts[-4]}: {task.text}") if match_key(task) in listed else task
-                for task in read_tasks(redact(strip_control_chars(text)))
-            ]
+            # A task that was read before its branch was recorded is taken to be from the thread's.
+            elsewhere = {
+                key: item.text
+                for key, item in known.items()
+                if item.details.get("from") == origin and item.details.get("branch", first_branch) != branch
+            }
+            tasks = []
+            for task in read_tasks(redact(strip_control_chars(text))):
+                # Each agent's file, and each branch, counts for itself. A repeated number gets their name.
+                if match_key(task) in listed:
+                    task = replace(task, text=f"{path.parts[-4]}: {task.text}")
+                elif elsewhere.get(match_key(task), task.text) != task.text:
+                    task = replace(task, text=f"{branch}: {task.text}")
+                tasks.append(replace(task, details=task.details | {"branch": branch}) if branch else task)
             listed.update(map(match_key, tasks))
             tasks = [task for task in tasks if task.status != "done" or match_key(task) in known]
-            # A task leaves the file when it is finished.
+            # A task leaves the file when it is finished, but another branch's file may never have had it.
             tasks += [
                 replace(item, at=NO_TIME, status="done", details={})
                 for key, item in known.items()
-                if key not in listed and item.details.get("from") == origin and item.status != "done"
+                if key not in listed
+                and key not in elsewhere
+                and item.details.get("from") == origin
+                and item.status != "done"
             ]
             changed += target.add_untracked(MergeInput(items=tasks, at=at, origin=origin, layout="aisdlc"))
         batch.write()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from earmark.conversation.contents import Contents
 from earmark.layouts.base import Layout
 from earmark.layouts.export import export
 from earmark.layouts.export_data import build_export_data, current_session_key, session_token
@@ -13,6 +14,7 @@ from earmark.layouts.formats import yamlfile
 from earmark.layouts.import_ import files_in, import_files, warn_about_import
 from earmark.layouts.model import ExportData, Form
 from earmark.layouts.onebrain import vault
+from earmark.layouts.onebrain.kept import KeptText
 from earmark.layouts.results import SessionLog
 from earmark.layouts.tracked import TrackedFile, TrackedFiles, digest
 from earmark.model.errors import EarmarkError
@@ -67,9 +69,9 @@ def make_log(layout: Layout, project: Project, thread: Thread, *, close: bool, w
         if folder.read(log.path) != log.text:
             cause = f"{log.path} does not read back as written"
             raise EarmarkError(cause, way_out="Check the disk", unsaved=log.text)
-        return SessionLog(
-            _body(log.text), log.path, _remove_merged(folder, thread, notes, token, close=close)
-        )
+        kept = KeptText(log.text, Contents(project, thread).with_retracted().items)
+        removed = _remove_merged(folder, thread, notes, token, kept, close=close)
+        return SessionLog(_body(log.text), log.path, removed)
     data = build_export_data(project, thread, {}, form="log", omitted=frozenset())
     return SessionLog(_body(layout.render(as_log(data), folder)[0].text))
 
@@ -128,7 +130,7 @@ def _only_session(data: ExportData, session_key: str, notes: list[TrackedFile]) 
 
 
 def _remove_merged(
-    folder: Folder, thread: Thread, notes: dict[Path, TrackedFile], token: str, *, close: bool
+    folder: Folder, thread: Thread, notes: dict[Path, TrackedFile], token: str, kept: KeptText, *, close: bool
 ) -> list[Path]:
     """Remove the notes that the log replaces, unless they changed or their session may still run."""
     removed = []
@@ -141,9 +143,14 @@ def _remove_merged(
         else:
             is_idle = folder.now.timestamp() - path.stat().st_mtime > _SESSION_MAY_STILL_RUN.total_seconds()
             is_merged = note.owner == token or (close and is_idle)
-        if is_merged and digest(folder.read_optional(path)) == entry.latest.digest:
+        if not is_merged or digest(text := folder.read_optional(path)) != entry.latest.digest:
+            continue
+        was_exported = bool(entry.data_digest)  # Then all of it came from the store.
+        if was_exported or kept.has_all_of(text):
             folder.remove(path)
             removed.append(path)
+        else:
+            folder.warn(f"Kept {folder.relative(path)}: the log does not have all of its text as written")
     if close and vault.active_slug(folder) in map(vault.slug_of, (thread.name, *thread.names)):
         folder.remove(vault.pointer_path(folder))
     return removed

@@ -7,7 +7,7 @@ from earmark.layouts.folder import Folder
 from earmark.layouts.formats import yamlfile
 from earmark.layouts.formats.dates import parse_time_or
 from earmark.layouts.formats.fitting import condense, fit, of_kind
-from earmark.layouts.formats.lines import LABELS, read_line, write_line, write_task
+from earmark.layouts.formats.lines import LABELS, is_placeholder, read_line, write_line, write_task
 from earmark.layouts.formats.outline import Headings, outline, plain_spaces
 from earmark.layouts.formats.sections import (
     HEAD,
@@ -61,6 +61,18 @@ def parse(source: SourceFile) -> ParsedFile:
     for section in outline(source.redact(_ESCAPED_QUERY.sub(r"`\1", body)), _HEADINGS):
         read_section(section, section.kind, parsed, _read_line)
     return parsed
+
+
+def own_text(text: str) -> str:
+    """Return a note without the keys, headings and markers that any note has."""
+    front_matter, body = yamlfile.cut_front_matter(plain_spaces(text))
+    lines = [line for line in front_matter.splitlines() if line.partition(":")[0].casefold() not in _KEYS]
+    lines = [line for line in lines if line.strip(" -") not in ("pause", "checkpoint", "session-log")]
+    for line in body.replace(_AUTO_FINALIZED.strip(), "").splitlines():
+        is_heading = line.startswith("#") and (_HEADINGS.match_exactly(line) or _HEADINGS.title.match(line))
+        if not (is_heading or is_placeholder(line.strip(" -")) or line.startswith("<!-- earmark ")):
+            lines.append(line)
+    return "\n".join(lines)
 
 
 def render(data: ExportData, folder: Folder) -> list[OutputFile]:
