@@ -151,6 +151,16 @@ def test_a_purge_reaches_an_excerpt_that_was_made_before_it_arrived(pair, origin
     assert "Lock it with" in desktop.brief("vat")
 
 
+def test_a_purge_reaches_a_machine_that_never_saw_the_purged_record(pair, origin):
+    laptop, desktop = pair
+    laptop("pause", "vat", "-m", f"Try {SECRET}.")
+    laptop("forget", "--match", SECRET, "--purge")
+    desktop("pause", "door", "-m", f"The door takes {SECRET}.")
+    sync_all(*pair)
+    assert_nowhere("Walrus", origin, *pair)
+    assert "The door takes" in desktop.brief("door")
+
+
 def test_a_delivered_message_reaches_the_other_machine_and_a_waiting_one_does_not(pair, origin):
     laptop, desktop = pair
     laptop("pause", "vat", "-m", "Halfway.")

@@ -21,12 +21,14 @@ def checkpointed(machine, prompt):
 
 
 @pytest.mark.parametrize("events", ["--events", "--no-events"])
-@pytest.mark.parametrize("command", ["list", "resume"])
+@pytest.mark.parametrize("command", ["list", "resume", "wrapup"])
 def test_a_session_that_was_never_paused_stays_here(pair, origin, events, command):
     laptop, _ = pair
     laptop("pause", "vat", "-m", "Halfway.")
     checkpointed(laptop, LETTER)
-    laptop(command)
+    laptop("list" if command == "list" else "resume")
+    if command == "wrapup":
+        laptop("wrapup", "--yes")
     start("codex", laptop.folder).prompt(LETTER).reply("Here it is.")
     assert laptop.json("sync", "origin", events)["threads"] == ["vat"]
     assert holding(check_out_history(origin), "resignation") == []

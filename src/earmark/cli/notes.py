@@ -13,6 +13,7 @@ from earmark.model.notes import NoteKind, single_note
 from earmark.model.reports import item_reports
 from earmark.model.text import counted, one_line
 from earmark.notes import forget as forgetting
+from earmark.project import Project
 from earmark.threads import names
 
 thread_option = click.option(
@@ -94,13 +95,19 @@ def forget(
         complain(str(error))
         click.confirm("Or retract them all", abort=True, err=True)
         forgotten = forgetting.forget(project, match=match, thread=named, every=True)
-    if purge and not (forgotten.places or forgotten.items or as_json):
+    exported = _exported_copies(project, forgotten.texts)
+    if purge and not (forgotten.places or forgotten.items or exported or as_json):
         say("Nothing that is saved has that text.")
         return
     if purge:
-        complain("The agent's own transcript, exported files, backups and git hosts may still hold copies.")
+        complain("The agent's own transcript, backups and git hosts may still hold copies.")
+    if exported:
+        complain("\n  ".join(["These files still hold it. Edit or delete them:", *exported]))
     if as_json:
-        say_json({"retracted": [one.id for one in forgotten.items], "purged": forgotten.places})
+        retracted = [one.id for one in forgotten.items]
+        say_json(
+            {"retracted": retracted, "purged": forgotten.places} | ({"exported": exported} if purge else {})
+        )
     elif purge:
         say(
             f"Erased it in {counted(forgotten.places, 'place')}, "
@@ -112,6 +119,14 @@ def forget(
                 f'Retracted {one.kind} {one.id}: "{one_line(one.text, 120)}"' for one in forgotten.items
             )
         )
+
+
+def _exported_copies(project: Project, texts: list[str]) -> list[str]:
+    if not texts:
+        return []
+    from earmark.layouts.leftovers import files_holding
+
+    return [str(path) for path in files_holding(project, texts)]
 
 
 @click.command()

@@ -75,6 +75,8 @@ class Name(_Record, frozen=True, kw_only=True):
 
 
 class State(_Record, frozen=True, kw_only=True):
+    """With neither field, it only says that the user paused the thread."""
+
     status: Status | None = None
     phase: Phase | None = None
 

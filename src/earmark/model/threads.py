@@ -45,7 +45,7 @@ class Thread(Struct, frozen=True, kw_only=True):
     """Empty for an automatic thread that nobody has paused or resumed."""
     by_hand: bool = False
     was_paused: bool = False
-    """Whether the user paused it or gave it a status. A hook or a resume may name a thread without that."""
+    """Whether the user paused it. A hook or a resume may name a thread without that."""
     names: frozenset[str] = frozenset()
     """Every name that it has had."""
     status: Status = "active"

@@ -1,5 +1,7 @@
 """Retracting items, and purging text."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from earmark.conversation.contents import Contents
@@ -11,6 +13,7 @@ from earmark.model.threads import Thread
 from earmark.notes import matching
 from earmark.project import Project
 from earmark.sessions.save import catch_up
+from earmark.store import purged_texts
 from earmark.store.fold import fold
 from earmark.store.masks import MASK
 
@@ -22,6 +25,8 @@ class Forgotten(Struct, frozen=True):
     items: list[Item]
     places: int = 0
     """How many occurrences a purge erased."""
+    texts: list[str] = []
+    """What it erased."""
 
 
 def forget(
@@ -36,7 +41,7 @@ def forget(
     """Retract the item with that id or label, or with those words; with `every`, all that have the words."""
     if match is not None and len(match.strip()) < (_SHORTEST_PURGE if purge else 1):
         raise EarmarkError("That text is too short to match safely", way_out="Give more of it")
-    if not project.store.path.is_dir():
+    if not project.store.path.is_dir() and not (purge and match):  # A session may be waiting with the text.
         raise EarmarkError("Nothing has been saved here", way_out="There is nothing to forget")
     if not purge:
         _find(project.dry_run(), item, match, thread, every=every, purge=False)
@@ -45,9 +50,11 @@ def forget(
         for owner, items in found:
             retract(project, owner, items)
         items = [one for _, items in found for one in items]
+        if not purge:
+            return Forgotten(items)
         asked_for = matching.items_called(item or "", items)
         texts = [match] if match else [text for one in asked_for for text in (one.text, one.why)]
-        return Forgotten(items, _erase(project, texts) if purge else 0)
+        return Forgotten(items, _erase(project, texts), list(filter(_is_long_enough, texts)))
 
 
 def retract(project: Project, thread: Thread, items: list[Item]) -> None:
@@ -105,20 +112,24 @@ def _matches(contents: Contents, item: str | None, match: str | None, *, purge: 
     ]
 
 
-def follow_purges(project: Project) -> bool:
-    """Carry out the purges that were fetched or cut short, if any. Call it while `writing`.
+def follow_purges(project: Project, texts: Collection[str] = ()) -> bool:
+    """Carry out the purges that were fetched or cut short, and erase `texts`. Call it while `writing`.
 
     This machine may hold the text in places that the purging one never saw, such as its own events.
     """
-    if not any(isinstance(mark, Purge) for mark in project.store.catalog().marks):
+    if not texts and not any(isinstance(mark, Purge) for mark in project.store.catalog().marks):
         return False
     from earmark.store import purge
 
     pending = purge.pending_purges(project.store)
-    if pending:
+    if pending or texts:
         project.store.reload(trust_cache=False)
-        _erase(project, [purge.text_at(project.store, one) for one in pending])
-    return bool(pending)
+        _erase(project, [*texts, *(purge.text_at(project.store, one) for one in pending)])
+    return bool(pending or texts)
+
+
+def _is_long_enough(text: str) -> bool:
+    return len(text.strip(MASK + " ")) >= _SHORTEST_PURGE
 
 
 def _erase(project: Project, texts: list[str]) -> int:
@@ -129,7 +140,8 @@ def _erase(project: Project, texts: list[str]) -> int:
     marks = store.catalog().marks
     known = {location for mark in marks if isinstance(mark, Purge) for location in mark.locations}
     for text in dict.fromkeys(texts):
-        if len(text.strip(MASK + " ")) >= _SHORTEST_PURGE:
+        if _is_long_enough(text):
+            purged_texts.remember(store, text)
             needle = purge.Needle(text)
             found = [location for location in purge.locations_of(store, needle) if location not in known]
             places += len(found) + purge.hide_elsewhere(store, needle)

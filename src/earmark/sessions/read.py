@@ -10,6 +10,7 @@ from earmark.model.records import Purge
 from earmark.model.sessions import Cursor, Transcript
 from earmark.project import Project
 from earmark.sessions.clean import clean_events
+from earmark.store import purged_texts
 from earmark.store.masks import mask_events
 
 T = TypeVar("T")
@@ -41,6 +42,8 @@ def read_batches(
     purged = [span for purge in purges for span in purge.locations if span.session == transcript.key]
     # A purge names spans of the cleaned text.
     cleaned = iter(mask_events(clean_events(events), purged) if purged else clean(events))
+    if digests := purged_texts.load(project.store):
+        cleaned = (purged_texts.hide(event, digests) for event in cleaned)
     project.on_progress(cursor.offset, transcript.size)
     while batch := list(islice(cleaned, _BATCH)):
         project.on_progress(min(cursor.offset, transcript.size - 1), transcript.size)

@@ -18,6 +18,7 @@ from earmark.sessions.cursor import save_position
 from earmark.sessions.find import refreshed
 from earmark.sessions.new_work import NewWork, parts_of, read_new_work
 from earmark.sessions.snapshot_writer import SnapshotWriter
+from earmark.store import purged_texts
 from earmark.store.location import Location, locate, real
 
 _OUTSIDERS = "outside-sessions"
@@ -78,7 +79,8 @@ def save_prompts(project: Project, thread: Thread, prompts: list[Prompt]) -> lis
         earlier = Contents(project, thread).last_message_of("")
         reader = MessageReader(turn=earlier.turn, number=earlier.number) if earlier else MessageReader()
         writer = SnapshotWriter(project, thread.id, "note")
-        writer.add_parts(parts_of(clean_events(prompts), reader))
+        purged = purged_texts.load(project.store)
+        writer.add_parts(parts_of((purged_texts.hide(one, purged) for one in clean_events(prompts)), reader))
         writer.write()
     return [snapshot.id for snapshot in writer.written]
 

@@ -12,6 +12,7 @@ from earmark.model.limits import SNAPSHOT_BYTES
 from earmark.model.records import GitState, Snapshot, Trigger
 from earmark.model.sessions import Session
 from earmark.project import Project
+from earmark.store import purged_texts
 from earmark.store.labels import Labeller
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class SnapshotWriter:
         """Set for full notes: what they cover besides the session itself."""
         self.written: list[Snapshot] = []
         self._part: Part | None = None
+        self._purged = purged_texts.load(project.store)
         self._start()
 
     def add(self, items: Iterable[Item] = (), removed: Iterable[str] = ()) -> None:
@@ -61,7 +63,7 @@ class SnapshotWriter:
     def write(self) -> Snapshot | None:
         """Write what has been gathered. Return the last snapshot written, if there was any at all."""
         if self.items or self._removed or self._part or self.title or self.covers is not None:
-            snapshot = self._snapshot()
+            snapshot = purged_texts.hide(self._snapshot(), self._purged)
             self.project.add(snapshot, self._part.packed_events if self._part else b"")
             self.written.append(snapshot)
             self.title, self.covers = "", None

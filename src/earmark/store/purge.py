@@ -21,7 +21,7 @@ from earmark.system import hook_log
 _SHORTEST_PART = 6
 _APPLIED = "purges"
 # These files in `local/` hold no user's text, and a mask would break them.
-_IDS_ONLY = {"active", "authors", "outside-sessions", "purges", "remote", "synced", "told"}
+_IDS_ONLY = {"active", "authors", "outside-sessions", "purged-texts", "purges", "remote", "synced", "told"}
 _REWORDED = {"question", "meaning", "text", "title", "reason", "subject", "result"}
 _OWN_FIELDS = {"digest", "form", "layout", "lines", "snapshot", "stamp", "state", "until"}
 
@@ -179,7 +179,7 @@ class Purged:
 
     def _mask_excerpt(self, snapshot: dict[str, Any]) -> Iterator[bool]:
         """Mask what an excerpt took from purged events. It may have been made before the purge."""
-        transcript = snapshot.get("session", {}).get("transcript", {})
+        transcript = snapshot.get("session", {}).get("transcript", {}) if "excerpt" in snapshot else {}
         session = f"{transcript['agent']}:{transcript['id']}" if transcript else ""
         purged_by_event = defaultdict(list)
         for purged in self.sessions.get(session, ()):

@@ -131,7 +131,8 @@ class Threads:
             ids=frozenset(self._ids[root]),
             name=name,
             by_hand=bool(record and record.by_hand),
-            was_paused=bool(states) or any(head.trigger == "pause" for head in heads),
+            was_paused=any(head.trigger == "pause" for head in heads)
+            or any(isinstance(mark, State) and not (mark.status or mark.phase) for mark in marks),
             names=frozenset(mark.name for mark in marks if isinstance(mark, Name)),
             status=next((state.status for state in states if state.status), "active"),
             phase=next((state.phase for state in states if state.phase), None),

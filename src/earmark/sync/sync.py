@@ -133,11 +133,12 @@ class Exchange:
             self._list_records()
             commit = wait_for_commit()
         with self._project.writing():
+            purged_again: set[str] = set()
             if not commit or commit != self._state.commit or self._lacks_remote_files():
-                self._store_remote_files(commit)
+                purged_again = self._store_remote_files(commit)
                 self._list_records()
-            has_purges = any(isinstance(mark, Purge) for mark in self._marks)
-            return not (has_purges and follow_purges(self._project))
+            has_purges = purged_again or any(isinstance(mark, Purge) for mark in self._marks)
+            return not (has_purges and follow_purges(self._project, purged_again))
 
     def _list_records(self) -> None:
         self._local_paths, self._marks = set(), []
@@ -153,7 +154,8 @@ class Exchange:
             for path in self._state.paths - self._local_paths
         )
 
-    def _store_remote_files(self, commit: str) -> None:
+    def _store_remote_files(self, commit: str) -> set[str]:
+        """Store what is missing here, and return the texts in it that were purged on this machine."""
         remote_files = self._mirror.files(commit)
         importer = validate.Importer(self._store)
         importer.copy(self._mirror, [file for file in remote_files if file.path not in self._local_paths])
@@ -164,6 +166,7 @@ class Exchange:
         paths = frozenset(file.path for file in remote_files if file.path.isprintable())
         self._state = RemoteState(self._target.url, self._target.key, commit, paths)
         remote.save_state(self._store, self._state)
+        return importer.purged_again
 
     def _find_outgoing(self) -> None:
         """Fill the result with the files that the remote lacks, of the threads that may leave."""

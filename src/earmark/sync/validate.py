@@ -4,11 +4,13 @@ import os
 import re
 from pathlib import Path
 
+import msgspec
+
 from earmark.model.limits import FILE_BYTES, MIB
 from earmark.model.records import Merge, Name, Record, Snapshot
 from earmark.model.text import one_line
 from earmark.model.threads import NAME_LENGTH
-from earmark.store import codec
+from earmark.store import codec, purged_texts
 from earmark.store.purge import Purged
 from earmark.store.store import Store
 from earmark.sync.mirror import Mirror, RemoteFile
@@ -39,6 +41,9 @@ class Importer:
         """How many snapshots were stored."""
         self.refused: dict[str, str] = {}
         """Why each refused file was refused, by its path."""
+        self.purged_again: set[str] = set()
+        """Texts that were purged here, and came back from a machine that could not know them."""
+        self._digests = purged_texts.load(store)
         catalog = store.catalog()
         self._store = store
         self._purged = Purged(catalog.marks)
@@ -73,9 +78,12 @@ class Importer:
             record = _check_record(data, path.parent.name, record_id)
             session = record.session if isinstance(record, Snapshot) else None
             self._session_of_record[record_id] = session.key if session else ""
+            data = self._purged.record(data, record_id)
             if isinstance(record, Snapshot):
                 self.snapshots += 1
-            return self._purged.record(data, record_id)
+                if self._digests:
+                    self.purged_again |= purged_texts.found_in(msgspec.json.decode(data), self._digests)
+            return data
         if record_id in self._session_of_record:
             codec.events_in(codec.unpack(data))  # Raises if they are damaged.
             return self._purged.events(data, self._session_of_record[record_id])

@@ -127,7 +127,7 @@ def set_status(project: Project, thread: Thread, status: Status | Phase) -> None
 def mark_paused(project: Project, thread: Thread) -> None:
     """Record a pause that wrote no snapshot of its own, since hooks had saved everything."""
     if not project.threads.by_id(thread.id).is_synced:
-        project.record(State, thread.id, status=thread.status)
+        project.record(State, thread.id)
 
 
 def move(
