@@ -76,6 +76,16 @@ def test_retracted_text_is_not_sent(pair, origin, events, word):
     assert desktop.brief("vat") == laptop.brief("vat") and RULE in desktop.brief("vat")
 
 
+def test_a_name_that_was_made_from_retracted_words_is_not_sent(pair, origin):
+    laptop, desktop = pair
+    start("claude", laptop.folder).prompt(f"{LETTER} {RULE}").reply("Done.")
+    assert "resignation" in laptop.json("pause")["thread"]
+    laptop("forget", "--match", LETTER)
+    sync_all(*pair)
+    assert holding(check_out_history(origin), "resignation") == []
+    assert RULE in desktop.brief(*desktop.threads())
+
+
 def test_a_note_that_was_retracted_and_made_again_is_sent(pair):
     laptop, desktop = pair
     laptop("note", "rule", RULE, "--thread", "vat")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from earmark.conversation.excerpt import is_question_to_user
 from earmark.model.errors import EarmarkError
 from earmark.model.messages import Excerpt, Message
-from earmark.model.records import Record, Retraction
+from earmark.model.records import Name, Record, Retraction, ThreadRecord
 from earmark.model.threads import SnapshotInfo, Thread
 from earmark.project import Project
 from earmark.store import codec
@@ -24,16 +24,24 @@ def path_of(record: SnapshotInfo | Record, suffix: str = codec.RECORD_SUFFIX) ->
     return f"{record.thread}/{record.id}{suffix}"
 
 
-def snapshot_files(
-    project: Project, thread: Thread, paths: set[str], retractions: list[Retraction], *, whole: bool
+def thread_files(
+    project: Project, thread: Thread, paths: set[str], marks: list[ThreadRecord], *, whole: bool
 ) -> Iterator[tuple[str, bytes]]:
-    """Yield those of a thread's snapshots and events that are among `paths`, as they are to be sent."""
+    """Yield those of `paths` that hold a thread's text, as they are to be sent."""
     store, retracted = project.store, None
     sessions = {head.session_key for head in thread.heads if head.session_key}
+    retractions = (mark for mark in marks if isinstance(mark, Retraction))
     if own := [one for one in retractions if one.thread in thread.ids or one.session in sessions]:
         from earmark.sync.retracted import RetractedText
 
         retracted = RetractedText(project, thread, own)
+        for mark in marks:
+            is_sent = mark.thread in thread.ids and path_of(mark) in paths
+            if is_sent and isinstance(mark, Name) and not mark.by_hand and retracted.is_in_name(mark.name):
+                plain = replace(mark, name=f"thread-{mark.thread[:6]}")
+                if mark.name == thread.name:
+                    project.warn(f"{mark.name} is sent as {plain.name}, since its name has retracted words")
+                yield path_of(mark), codec.encode_record(plain)
     heads = [head for head in thread.heads if path_of(head) in paths]
     shortened = {} if whole else dict(_without_covered_turns(store, heads))
     for head in thread.heads:

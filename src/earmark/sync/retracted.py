@@ -71,6 +71,9 @@ class RetractedText:
                 self._mask_repeats(event)
         return codec.pack(msgspec.json.Encoder().encode_lines(events))
 
+    def is_in_name(self, name: str) -> bool:
+        return any(needle.spans(name, is_name=True) for needle in self._needles)
+
     def _texts(self, contents: Contents) -> Iterator[str]:
         ids = {retraction.item for retraction in self._retractions}
         for item in (*contents.items, *fact_items(contents.facts)):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from earmark.git import repository
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
-from earmark.model.records import PROJECT, Purge, Refile, Retraction, ThreadRecord
+from earmark.model.records import PROJECT, Purge, Refile, ThreadRecord
 from earmark.model.text import counted, one_line
 from earmark.model.threads import IDLE, Thread
 from earmark.notes.forget import follow_purges
@@ -26,7 +26,7 @@ from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.threads import Threads
 from earmark.sync import key, prune, remote, validate
 from earmark.sync.mirror import Mirror, RemoteError, RemoteFile
-from earmark.sync.outgoing import path_of, snapshot_files
+from earmark.sync.outgoing import path_of, thread_files
 from earmark.sync.remote import Remote, RemoteState
 from earmark.system import files
 from earmark.threads.describe import title_of
@@ -275,12 +275,11 @@ class Exchange:
 
     def _files_to_send(self, paths: set[str]) -> Iterator[tuple[str, bytes]]:
         as_stored = set(paths)
-        retractions = [mark for mark in self._marks if isinstance(mark, Retraction)]
         # Only a restarted history sends more than the outgoing files, whose threads are loaded already.
         threads = self.threads if paths == set(self.result.outgoing) else list(self._project.threads)
         for thread in threads:
-            for path, data in snapshot_files(
-                self._project, thread, paths, retractions, whole=self._target.events
+            for path, data in thread_files(
+                self._project, thread, paths, self._marks, whole=self._target.events
             ):
                 as_stored.remove(path)
                 yield path, data
