@@ -321,6 +321,8 @@ def _save_recent_sessions(project: Project) -> None:
     """Save what this worktree's sessions have done on synced threads since they were paused."""
     since = (project.now() - IDLE).timestamp()
     recent = [transcript for transcript in transcripts_here(project) if transcript.modified > since]
+    # One that began in a folder above may hold other projects' work, so it waits for a pause.
+    recent = [transcript for transcript in recent if project.location.owns(transcript.cwd)]
     with project.writing():
         for transcript in recent:
             if project.threads.of_session(transcript.key).is_synced:
