@@ -5,11 +5,13 @@ from itertools import islice
 from typing import TypeVar
 
 from earmark import agents
+from earmark.agents.not_understood import NotUnderstood
 from earmark.model.events import Context, Event, Rewind
 from earmark.model.records import Purge
 from earmark.model.sessions import Cursor, Transcript
 from earmark.project import Project
 from earmark.sessions.clean import clean_events
+from earmark.store import purged_texts
 from earmark.store.masks import mask_events
 
 T = TypeVar("T")
@@ -31,8 +33,13 @@ def read_batches(
     clean: Clean = clean_events,
 ) -> Iterator[list[Event]]:
     """Yield the events after the cursor. Without `find_rewinds_first`, it may raise `FarRewindError`."""
+
+    def warn(warning: str) -> None:
+        cursor.not_understood |= isinstance(warning, NotUnderstood)
+        project.warn(warning)
+
     reader = agents.reader(transcript.agent)
-    events: Iterable[Event] = reader.read_events(transcript, cursor, project.warn)
+    events: Iterable[Event] = reader.read_events(transcript, cursor, warn)
     if find_rewinds_first:
         skipped = _positions_to_skip(reader.read_events(transcript, Cursor(), lambda _: None))
         events = (event for position, event in enumerate(events) if position not in skipped)
@@ -41,6 +48,8 @@ def read_batches(
     purged = [span for purge in purges for span in purge.locations if span.session == transcript.key]
     # A purge names spans of the cleaned text.
     cleaned = iter(mask_events(clean_events(events), purged) if purged else clean(events))
+    if digests := purged_texts.load(project.store):
+        cleaned = (purged_texts.hide(event, digests) for event in cleaned)
     project.on_progress(cursor.offset, transcript.size)
     while batch := list(islice(cleaned, _BATCH)):
         project.on_progress(min(cursor.offset, transcript.size - 1), transcript.size)

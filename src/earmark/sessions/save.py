@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from earmark.agents.not_understood import NotUnderstood
 from earmark.conversation.contents import Contents
 from earmark.conversation.messages import MessageReader
 from earmark.git import repository
@@ -18,6 +19,7 @@ from earmark.sessions.cursor import save_position
 from earmark.sessions.find import refreshed
 from earmark.sessions.new_work import NewWork, parts_of, read_new_work
 from earmark.sessions.snapshot_writer import SnapshotWriter
+from earmark.store import purged_texts
 from earmark.store.location import Location, locate, real
 
 _OUTSIDERS = "outside-sessions"
@@ -65,6 +67,8 @@ def catch_up(project: Project, thread: Thread) -> None:
                 known = last.session.transcript if last.session else known
             if any(last.author not in project.own_authors for last in lasts[key]):
                 continue
+            if rank == 0 and any(last.session and last.session.not_understood for last in lasts[key]):
+                project.warn(NotUnderstood(agent, "records in a saved session"))
             transcript = refreshed(known, search=rank < _SEARCHED)
             if transcript and transcript != known and _may_read(project, transcript):
                 save_session(project, transcript, "catch-up")
@@ -78,7 +82,8 @@ def save_prompts(project: Project, thread: Thread, prompts: list[Prompt]) -> lis
         earlier = Contents(project, thread).last_message_of("")
         reader = MessageReader(turn=earlier.turn, number=earlier.number) if earlier else MessageReader()
         writer = SnapshotWriter(project, thread.id, "note")
-        writer.add_parts(parts_of(clean_events(prompts), reader))
+        purged = purged_texts.load(project.store)
+        writer.add_parts(parts_of((purged_texts.hide(one, purged) for one in clean_events(prompts)), reader))
         writer.write()
     return [snapshot.id for snapshot in writer.written]
 
