@@ -102,3 +102,16 @@ def test_a_message_that_the_user_queued_arrives_as_it_was_typed(vat, agents, ear
     vat.send("Compare it with @vat.py")
     earmark("resume", "vat", "--in", "codex")
     assert agents.runs[0]["prompt"].endswith("\n\nCompare it with @vat.py")
+
+
+def test_at_a_terminal_resume_in_offers_to_restore_missing_work(vat, agents, repo, earmark):
+    (repo / "draft.py").write_text("half\n")
+    earmark("pause", "vat")
+    (repo / "draft.py").unlink()
+    ours, theirs = os.openpty()
+    os.write(ours, b"y\n")
+    command = [sys.executable, "-m", "earmark", "resume", "vat", "--in", "codex"]
+    subprocess.run(command, stdin=theirs, stdout=theirs, stderr=theirs, check=True)
+    os.close(ours)
+    os.close(theirs)
+    assert "is here as it was" in agents.runs[0]["prompt"] and (repo / "draft.py").exists()

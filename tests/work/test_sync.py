@@ -108,7 +108,15 @@ def test_a_purge_reaches_the_remote_and_the_other_machine(paused, desktop, drive
     everything = ("cat-file", "--batch-all-objects", "--batch-check")
     blob = git(paused.folder, "hash-object", "new.py")
     assert blob not in git(store_of(desktop.folder) / "work.git", *everything)
+    assert blob not in git(drive / "earmark.git", *everything)
     assert "A purge erased that work" in desktop("restore", code=1).stderr
+
+
+def test_purged_text_that_is_still_in_a_file_is_not_sent_again(paused, drive):
+    paused("forget", "--match", "Walrus", "--purge", "--yes")
+    (paused.folder / "vat.py").write_text("RATE = 23\n")
+    paused("pause")
+    assert paused.json("sync", drive, "--work")["work"]["withheld"] == {"vat": ["new.py"]}
 
 
 def test_back_on_the_first_machine_the_brief_says_that_its_tree_is_behind(paused, desktop, drive):

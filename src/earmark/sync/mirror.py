@@ -98,7 +98,7 @@ class Mirror:
 
         self._prepare()
         fetch = ("fetch", "--no-tags", "--quiet", "--", self._url, f"+{_REFS}{key}:{_FETCHED}")
-        with running_git(self._root, *self._options, *fetch, **self._project_settings) as git:
+        with running_git(self._root, *self._options, *fetch, **self.project_settings) as git:
             yield wait
 
     def origins(self, commit: str) -> set[str]:
@@ -159,11 +159,11 @@ class Mirror:
 
     def _connect(self, *arguments: str) -> CompletedProcess[bytes]:
         return run_git(
-            self._root, *self._options, *arguments, stdin=b"", timeout=None, **self._project_settings
+            self._root, *self._options, *arguments, stdin=b"", timeout=None, **self.project_settings
         )
 
     @cached_property
-    def _project_settings(self) -> dict[str, str]:
+    def project_settings(self) -> dict[str, str]:
         """The project's settings for reaching a remote, as variables: a command line would show a token."""
         query = ("config", "--null", "--get-regexp", _CONNECTION_SETTINGS)
         if not (listed := ask_git(self._root, *query)):

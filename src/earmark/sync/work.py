@@ -12,9 +12,11 @@ from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.store.codec import RECORD_SUFFIX
-from earmark.sync import remote
+from earmark.sync import prune, remote
+from earmark.sync.mirror import Mirror
 from earmark.sync.remote import Remote
 from earmark.work import records
+from earmark.work.git import Git
 from earmark.work.repository import WorkRepository
 from earmark.work.secrets import places_with_secrets
 from earmark.work.whereabouts import find_work
@@ -81,12 +83,18 @@ def sync_work(
         confirm(f"This sends code to {redact(target.url)}. Whoever can read that remote can read it.{listed}")
         state.confirmed = True
     with stored.writing():
-        fetched = _fetch(stored, target.url, prefix, incoming)
+        root = project.location.root
+        git = stored.git_from(root, **Mirror(stored.path, target.url, root).project_settings)
+        for lock in stored.path.glob("refs/*/*.lock"):  # A fetch that was killed leaves them.
+            lock.unlink()
+        fetched = _fetch(git, target.url, prefix, incoming)
         if outgoing or obsolete:
             updates = [f"refs/{ref}:{prefix}{ref}" for ref in outgoing] + [
                 f":{prefix}{ref}" for ref in obsolete
             ]
-            stored.git.run(*_PUSH, target.url, *updates)
+            git.run(*_PUSH, target.url, *updates)
+        if obsolete & purged and (folder := prune.folder_of(target.url)):
+            prune.delete_old_history(folder)
         state.refs = (state.refs | fetched | outgoing) - obsolete
         project.store.write_local(_STATE, state)
     result.fetched = {
@@ -147,13 +155,11 @@ def _may_leave(
     return not places
 
 
-def _fetch(stored: WorkRepository, url: str, prefix: str, wanted: set[str]) -> set[str]:
+def _fetch(git: Git, url: str, prefix: str, wanted: set[str]) -> set[str]:
     """Fetch those of the refs that the remote has, and return them."""
-    listed = stored.git.run("ls-remote", "--", url, f"{prefix}*").split() if wanted else []
+    listed = git.run("ls-remote", "--", url, f"{prefix}*").split() if wanted else []
     found = {ref for ref in wanted if f"{prefix}{ref}".encode() in listed}
     if found:
-        for lock in stored.path.glob("refs/*/*.lock"):  # A fetch that was killed leaves them.
-            lock.unlink()
         updates = [f"+{prefix}{ref}:refs/{ref}" for ref in found]
-        stored.git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", url, *updates)
+        git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", url, *updates)
     return found

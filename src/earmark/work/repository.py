@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from earmark.model.errors import EarmarkError
 from earmark.model.text import one_line
@@ -44,8 +45,12 @@ _SETTINGS = (
 class WorkRepository:
     def __init__(self, store: Store) -> None:
         self._store, self.path = store, repository_path(store)
+        self.git = self.git_from(self.path)
+
+    def git_from(self, folder: Path, **variables: str) -> Git:
+        """Return a git for this repository that runs in another folder."""
         options = [part for setting in _SETTINGS for part in ("-c", setting)]
-        self.git = Git(self.path, "--git-dir=.", "--bare", *options)
+        return Git(folder, f"--git-dir={self.path}", "--bare", *options, **variables)
 
     def refs(self) -> set[str]:
         found = (f"{file.parent.name}/{file.name}" for file in self.path.glob("refs/*/*"))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from earmark.model.records import SavedWork
 from earmark.project import Project
 from earmark.redact import redact
+from earmark.store import purged_texts
 from earmark.work.changes import Change
 from earmark.work.git import with_pack
 from earmark.work.repository import WorkRepository
@@ -20,13 +21,22 @@ def has_secret(data: bytes) -> bool:
 
 
 def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> list[str]:
-    """Return the files and commit messages, in these refs of the work, that add a secret."""
+    """Return the files and commit messages, in these refs of the work, that add a secret or purged text."""
     stored = WorkRepository(project.store)
     changes = stored.read_changes(work.changes_ref) if work.changes_ref in refs else []
-    places = [change.path for change in changes if _adds_secret(change)]
+    digests = purged_texts.load(project.store)
+
+    def has_purged_text(data: bytes) -> bool:
+        return bool(digests and purged_texts.found_in([data.decode(errors="replace")], digests))
+
+    places = [
+        change.path
+        for change in changes
+        if _adds_secret(change) or any(has_purged_text(one.data) for one in change.versions.values())
+    ]
     if work.commits_ref in refs:
         added = _added_by_commits(project, stored.read_commits(work.commits_ref))
-        places += [place for place, data in added if has_secret(data)]
+        places += [place for place, data in added if has_secret(data) or has_purged_text(data)]
     return places
 
 
