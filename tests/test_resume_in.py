@@ -102,3 +102,33 @@ def test_a_message_that_the_user_queued_arrives_as_it_was_typed(vat, agents, ear
     vat.send("Compare it with @vat.py")
     earmark("resume", "vat", "--in", "codex")
     assert agents.runs[0]["prompt"].endswith("\n\nCompare it with @vat.py")
+
+
+@pytest.mark.parametrize(
+    ("agent", "sent", "arrives"),
+    [
+        pytest.param("claude", ["See @.env"], "See @.env", id="typed for this agent"),
+        pytest.param("claude", ["-"], "See \\@.env, dev@example.com", id="piped in"),
+        pytest.param("codex", ["Echo $deploy, $5"], "Echo ${deploy}, $5", id="typed for another agent"),
+    ],
+)
+def test_a_message_attaches_only_in_the_agent_that_it_was_typed_for(
+    vat, agents, earmark, agent, sent, arrives
+):
+    earmark("send", "vat", *sent, stdin="See @.env, dev@example.com")
+    earmark("resume", "vat", "--in", agent)
+    assert agents.runs[0]["prompt"].endswith(f"\n\n{arrives}")
+
+
+def test_a_brief_runs_no_skill_in_codex(vat, agents, earmark):
+    earmark("note", "rule", "Never run $deploy-prod", "--thread", "vat")
+    earmark("resume", "vat", "--in", "codex")
+    assert "Never run ${deploy}-prod" in agents.runs[0]["prompt"]
+
+
+def test_the_queue_comes_in_parts_when_an_agents_shell_resumes(vat, earmark, monkeypatch):
+    vat.send("word " * 10_000 + "end")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", vat.session.id)
+    parts = [earmark("resume", "vat").stdout for _ in range(2)]
+    assert max(map(len, parts)) < 30_000
+    assert ("".join(parts).count("word "), vat.queued) == (10_000, [])

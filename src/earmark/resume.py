@@ -11,7 +11,8 @@ from earmark.brief.build import build_brief, mark_briefed
 from earmark.brief.input import Brief, Size
 from earmark.brief.tokens import estimate
 from earmark.brief.transcript import brief_of_transcript
-from earmark.holds.deliver import deliver_queue
+from earmark.holds.deliver import awaits_next_part, deliver_queue
+from earmark.holds.parts import ANSWER_BYTES, size_of
 from earmark.layouts import auto_export
 from earmark.model.reports import BriefReport
 from earmark.model.threads import Thread
@@ -22,9 +23,6 @@ from earmark.sessions.save import save_session
 from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import Choice, caught_up, choose
-
-_QUEUE_BYTES = 2500
-"""What the queue may add to a brief that takes all of its `max_bytes`."""
 
 
 class ResumeResult(Struct, frozen=True):
@@ -66,10 +64,16 @@ def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeR
     thread = project.threads.by_id(thread.id)
     brief = _brief(project, thread, size, until=choice.until)
     reopened = "" if choice.thread.status == "active" else f"; it was {choice.thread.status}"
-    room = size.max_bytes and size.max_bytes + _QUEUE_BYTES - len(brief.text.encode())
+    # An agent cuts what its shell prints, as it does an MCP answer.
+    is_for_agent = bool(size.max_bytes or project.caller)
+    is_next_part = is_for_agent and awaits_next_part(project, thread)
+    if is_next_part:
+        text = f"More of the queue follows. For the brief, run `earmark brief {thread.name}`.\n"
+        brief = replace(brief, text=text, tokens=estimate(text))
+    room = ANSWER_BYTES - size_of(brief.text) if is_for_agent else None
     with deliver_queue(project, thread, max_bytes=room) as queued:
         yield ResumeResult(thread.name, brief, choice.why + reopened, queued)
-        if project.caller:
+        if project.caller and not is_next_part:
             mark_briefed(project, project.caller.key, brief)
     auto_export.after_resume(project, thread)
 

@@ -61,9 +61,11 @@ def test_a_secret_in_notes_is_kept_nowhere(earmark, leaked, field):
     assert leaked(earmark("pause", "vat", "--notes", "-", stdin=json.dumps({field: TEXTS}))) == []
 
 
-def test_a_secret_in_a_queued_message_is_kept_nowhere(earmark, leaked):
+def test_a_secret_in_a_queued_message_is_kept_nowhere_once_delivered(earmark, leaked):
     earmark("pause", "vat", "-m", "Orders are done.")
-    assert leaked(earmark("send", "vat", "".join(TEXTS)), earmark("queue")) == []
+    printed = [earmark("send", "vat", "".join(TEXTS)), earmark("queue"), earmark("queue", "--json")]
+    earmark("resume", "vat")
+    assert leaked(*printed, earmark("queue", "--json")) == []
 
 
 @pytest.mark.parametrize("section", ["Next", "Standing", "Something Unknown"])

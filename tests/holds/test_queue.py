@@ -7,9 +7,11 @@ import pytest
 from earmark.agents.prompts import prompts_in
 from earmark.holds import hold, queue
 from earmark.holds.deliver import deliver_queue, delivery_lock
+from earmark.holds.parts import size_of
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, QUEUE_LENGTH
 from earmark.notes.forget import forget
+from earmark.project import Project
 from earmark.threads import names
 from tests import holding
 from tests.support import contents
@@ -87,6 +89,42 @@ def test_what_does_not_fit_follows_in_order(vat):
     assert second.endswith("b" * 900 + "\nc")
 
 
+@pytest.mark.parametrize("unit", ["請求書", "word ", "1\n", '"\\'])
+def test_a_message_longer_than_a_part_comes_whole_in_numbered_pieces(vat, unit):
+    message = f"{unit * 3000}end"
+    vat.send(message)
+    parts = []
+    while vat.queued:
+        assert vat.queued == [message]
+        parts.append(vat.deliver(max_bytes=4000))
+    assert max(map(size_of, parts)) <= 4000
+    assert "".join(part.partition("\n\n")[2] for part in parts) == message
+    titles = [f"## Queued messages, part {number}" for number in range(1, len(parts) + 1)]
+    assert [part.partition("\n")[0] for part in parts] == [*titles[:-1], f"{titles[-1]} (the last)"]
+
+
+def test_another_session_gets_a_cut_message_from_its_start(vat):
+    vat.send(f"Start {'word ' * 2000}end")
+    for session in (vat.session, start("codex", vat.repo).prompt("Go on.")):
+        project = Project(vat.repo, caller=session.transcript)
+        with deliver_queue(project, vat.thread, max_bytes=4000) as text:
+            assert "\n\nStart word" in text
+
+
+def test_a_delivery_in_parts_is_restored_whole(vat):
+    vat.send("a" * 900, "b" * 900)
+    vat.deliver(max_bytes=2000)
+    vat.deliver(max_bytes=2000)
+    assert queue.restore(vat.project, vat.thread) == 2
+
+
+def test_a_message_that_would_be_garbled_waits_for_another_way(vat):
+    vat.send("one", "Run make 2>&1", "three")
+    text = vat.deliver(max_bytes=9000, garbled="<>")
+    assert text.endswith("\n\none") and "call earmark's `resume` tool" in text
+    assert vat.deliver(max_bytes=9000).endswith("\n\nRun make 2>&1\nthree")
+
+
 def test_delivered_messages_reach_later_briefs_as_the_users_words(vat):
     vat.send("Never add a dependency without asking me.", "Run the tests again.")
     assert "dependency" not in vat.brief
@@ -156,10 +194,32 @@ def stored_bytes(vat):
     return b"".join(contents(vat.project.store.path).values())
 
 
-def test_a_secret_is_redacted_when_queued_with_a_warning(vat):
+def test_a_secret_is_delivered_as_typed_and_kept_nowhere_afterwards(vat):
     vat.send("Log in with DB_PASSWORD=hunter2")
+    assert vat.deliver().endswith("\nLog in with DB_PASSWORD=hunter2")
     assert b"hunter2" not in stored_bytes(vat)
-    assert "[redacted]" in vat.warnings[0]
+
+
+def test_a_secret_outlasts_a_delivery_that_breaks_off(vat):
+    vat.send("Log in with DB_PASSWORD=hunter2")
+    with pytest.raises(BrokenPipeError), deliver_queue(vat.project, vat.thread):
+        raise BrokenPipeError
+    assert "hunter2" in vat.deliver()
+
+
+def test_a_queued_secret_is_neither_listed_nor_exported(vat, earmark):
+    vat.send("Log in with DB_PASSWORD=hunter2")
+    earmark("export", "vat", "--layout", "ei")
+    (exported,) = vat.repo.rglob("history.jsonc")
+    for text in (earmark("queue").stdout, earmark("queue", "--json").stdout, exported.read_text()):
+        assert "DB_PASSWORD=[redacted]" in text and "hunter2" not in text
+
+
+def test_restoring_a_redacted_message_says_so(vat):
+    vat.send("Log in with DB_PASSWORD=hunter2")
+    vat.deliver()
+    queue.restore(vat.project, vat.thread)
+    assert "redacted after its delivery" in vat.warnings[0]
 
 
 def test_a_purge_reaches_queued_and_delivered_messages(vat):

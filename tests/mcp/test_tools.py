@@ -248,6 +248,23 @@ def test_a_message_that_the_answer_cannot_carry_stays_queued(repo, earmark):
     assert [row["queued"] for row in earmark.json("list")] == [1]
 
 
+def test_the_next_part_of_the_queue_comes_without_the_brief(repo, earmark):
+    call(session := start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
+    earmark("send", "vat", "請" * 15_000)
+    first, second = call(session, "resume"), call(session, "resume")
+    assert RULE in first and RULE not in second
+    assert (first + second).count("請") == 15_000
+    assert max(len(first.encode()), len(second.encode())) < 30_000
+
+
+def test_a_long_answer_of_show_comes_in_numbered_parts(repo):
+    rules = [f"Rule {number}: {'請' * 150}" for number in range(100)]
+    call(session := start("codex", repo).prompt(RULE), "pause", thread="vat", notes={"rules": rules})
+    first, second = call(session, "show", what="vat"), call(session, "show", what="vat", part=2)
+    assert first.startswith("Part 1 of 2. For the next") and second.startswith("Part 2 of 2.")
+    assert all(rule in first + second for rule in rules)
+
+
 def test_full_notes_cover_the_messages_that_came_with_the_resume(repo, earmark):
     call(start("codex", repo).prompt(RULE).reply("Done."), "pause", thread="vat")
     earmark("send", "vat", "Look at the walrus.")

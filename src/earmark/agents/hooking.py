@@ -24,6 +24,8 @@ class Hooks:
     """What the model must be told once, since it cannot see it for itself."""
     takes_context_at_start = True
     """Whether context given at a start reaches the model unharmed. If not, it waits for a prompt."""
+    escaped_characters = ""
+    """The characters of a hook's text that reach the model as HTML entities."""
     shows_failure_message = True
     """Whether the user sees what a hook says after a failure. If not, it goes to the desktop."""
     compaction_mark = b""

@@ -28,6 +28,9 @@ class Launcher(Protocol):
 
     def interactive(self, session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]: ...
 
+    def escape(self, text: str) -> str:
+        """Return the text in a form that attaches no file and runs no skill, as part of a prompt."""
+
     def mentions(self, transcript: Transcript, mark: str) -> bool:
         """Return whether the transcript contains this word of letters and digits."""
 

@@ -48,11 +48,13 @@ def send(thread: str, text: str, as_json: bool) -> None:
       earmark send checkout-vat "Then update the PDF fixture"
       earmark send checkout-vat - < review.txt
     """
-    if text == "-":
+    is_piped = text == "-"
+    if is_piped:
         text = _read_stdin()
     project = open_project()
     found = names.named(project, thread)
-    queued = queues.send(project, found, text)
+    typed_for = "" if is_piped or project.caller else hold.next_agent(project, found)
+    queued = queues.send(project, found, text, typed_for=typed_for)
     if as_json:
         say_json({"thread": found.name, "queued": queued})
     elif (state := hold.status_of(project, found)).held:
@@ -206,7 +208,7 @@ def _say_statuses(project: Project, threads: list[Thread]) -> None:
 
 def _report(messages: list[Message]) -> list[dict[str, object]]:
     return [
-        {"text": message.text, "at": message.at, "origin": message.origin or None} for message in messages
+        {"text": message.redacted, "at": message.at, "origin": message.origin or None} for message in messages
     ]
 
 
@@ -219,5 +221,7 @@ def _say_messages(project: Project, messages: list[Message], *, numbered: bool) 
         elif message.origin:
             remark = "imported"
         age = ago(project.now() - message.at)
-        rows.append([str(number) if numbered else "", age, remark, one_line(message.text, _MESSAGE_WIDTH)])
+        rows.append(
+            [str(number) if numbered else "", age, remark, one_line(message.redacted, _MESSAGE_WIDTH)]
+        )
     say_table(rows, indent="  ")

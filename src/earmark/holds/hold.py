@@ -121,6 +121,13 @@ def wakes_of(project: Project, thread: Thread) -> list[WakePermission]:
     return found
 
 
+def next_agent(project: Project, thread: Thread) -> str:
+    """Return the agent that is expected to carry on: the one to be woken, or else the last one."""
+    if wakes := wakes_of(project, thread):
+        return wakes[0].agent
+    return thread.last_session.transcript.agent if thread.last_session else ""
+
+
 def badge(status: HoldStatus, now: datetime) -> str:
     """Return a summary such as `1h30m left, then wakes Codex (2 queued)`, or nothing if nothing waits."""
     parts = []

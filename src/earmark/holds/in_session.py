@@ -32,28 +32,29 @@ def intercept(project: Project, thread: Thread, prompt: str) -> str | None:
     status = hold.status_of(project, thread)
     if not status.held or _passes_hold(project, prompt):
         return None
+    agent = project.caller.agent if project.caller else ""
     try:
         # Claude Code leaves a blocked prompt in the input box, where Enter sends it again.
         last = queue.last_message(project, thread)
         is_repeat = last is not None and last.text == queue.clean(prompt)
-        length = status.queued if is_repeat else queue.send(project, thread, prompt)
+        length = status.queued if is_repeat else queue.send(project, thread, prompt, typed_for=agent)
         outcome = f"is queued ({length:,} in all)"
     except EarmarkError as error:
         outcome = f"was not sent, and not queued: {error.cause}"
-    resume = (
-        hooks_of(project.caller.agent).resume_command if project.caller else "`earmark resume` in a terminal"
-    )
+    resume = hooks_of(agent).resume_command if agent else "`earmark resume` in a terminal"
     return (
         f"earmark: {thread.name} is held {hold.until_when(status.until, project.now())}. "
         f"Your message {outcome}. To lift the hold now, type {resume}"
     )
 
 
-def due_queue(project: Project, thread: Thread, *, max_bytes: int) -> AbstractContextManager[str]:
+def due_queue(
+    project: Project, thread: Thread, *, max_bytes: int, garbled: str = ""
+) -> AbstractContextManager[str]:
     """Deliver the queue as `deliver_queue` does, unless the thread is still held."""
     if hold.status_of(project, thread).held:
         return nullcontext("")
-    return deliver_queue(project, thread, max_bytes=max_bytes)
+    return deliver_queue(project, thread, max_bytes=max_bytes, garbled=garbled)
 
 
 def at_limit(project: Project, thread: Thread, session: Session) -> str:

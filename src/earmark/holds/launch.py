@@ -17,6 +17,7 @@ from earmark.brief.input import DEFAULT_SIZE, Size
 from earmark.brief.render import without_mentions
 from earmark.brief.updates import brief_of_updates
 from earmark.holds.deliver import Delivery, escape_earmark_tags
+from earmark.holds.queue import Message
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, working_folder
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
@@ -69,8 +70,8 @@ class Launch:
             if not headless and not size.budget and not size.full:
                 size = replace(size, max_bytes=_ARGUMENT_CHARACTERS - _ROOM_FOR_QUEUE)
             self._brief = build_brief(project, thread, size, until=until)
-        self.briefing = without_mentions(self._brief.text) if self._brief else ""
-        self.delivery = Delivery(project, thread, self._room_for_queue())
+        self.briefing = self._inert(self._brief.text) if self._brief else ""
+        self.delivery = Delivery(project, thread, self._room_for_queue(), escape=self._escape)
         self.prompt = self._build_prompt(instruction)
         self.transcript: Transcript | None = None
         """The agent's session, once the prompt has been seen in it."""
@@ -128,6 +129,13 @@ class Launch:
                 return
             delay = min(2 * delay, 2)
 
+    def _inert(self, text: str) -> str:
+        return launching.launcher(self._agent).escape(without_mentions(text))
+
+    def _escape(self, message: Message, text: str) -> str:
+        """Return a message's text so that it attaches nothing, unless the user typed it for this agent."""
+        return text if message.typed_for == self._agent else launching.launcher(self._agent).escape(text)
+
     def _room_for_queue(self) -> int | None:
         """Return how many bytes the queue may take. A headless agent reads stdin, which has no limit."""
         if self._headless:
@@ -147,7 +155,8 @@ class Launch:
         if not parts:
             return ""
         # Transcript readers drop this element, so only the queued messages count as the user's words.
-        content = escape_earmark_tags(without_mentions("\n\n".join(parts)))
+        # Since it comes first, no `/` or `!` of theirs can start a command.
+        content = escape_earmark_tags(self._inert("\n\n".join(parts)))
         return self.delivery.text_after(f'<earmark launch="{self._launch_id}">\n{content}\n</earmark>')
 
     def _find_transcript(self) -> Transcript | None:

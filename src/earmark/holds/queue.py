@@ -1,7 +1,8 @@
 """A thread's queue of messages.
 
 Each message is one file, which moves from folder to folder as it is delivered. A move is atomic, so after a
-crash every message is in exactly one stage.
+crash every message is in exactly one stage. A message is kept as typed until it is delivered, and
+redacted then.
 """
 
 import os
@@ -11,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from earmark.model.errors import AmbiguityError, EarmarkError
@@ -39,12 +41,20 @@ class Message(Struct, frozen=True):
     at: datetime
     origin: str
     """The file that it was imported from, if any."""
+    typed_for: str
+    """The agent that the user typed it for, if any. Only there may it attach a file or run a skill."""
+
+    @property
+    def redacted(self) -> str:
+        """The text for every use but its delivery."""
+        return redact(self.text)
 
 
 class _StoredMessage(Struct, omit_defaults=True):
     text: str
     at: datetime
     origin: str = ""
+    typed_for: str = ""
 
 
 class _MessageFile(NamedTuple):
@@ -57,15 +67,12 @@ class _MessageFile(NamedTuple):
         return self.id.split("-", 2)[2]
 
 
-def send(project: Project, thread: Thread, text: str) -> int:
+def send(project: Project, thread: Thread, text: str, *, typed_for: str = "") -> int:
     """Queue a message, and return the queue's new length."""
     cleaned = clean(text)
     if not cleaned:
         raise EarmarkError("The message is empty", way_out="Say what the agent should do")
-    new_length = _append(project, thread, [_StoredMessage(cleaned, project.now())])
-    if cleaned != strip_control_chars(text).strip():
-        project.warn("The message seems to hold a secret. The agent will get [redacted] in its place")
-    return new_length
+    return _append(project, thread, [_StoredMessage(cleaned, project.now(), typed_for=typed_for)])
 
 
 def import_messages(
@@ -73,24 +80,29 @@ def import_messages(
 ) -> None:
     """Queue texts with their times from the file `origin`, except those already queued or delivered."""
     origin = redact(strip_control_chars(origin))
-    imported = [_StoredMessage(clean(text), at, origin) for text, at in found]
+    imported = [_StoredMessage(redact(clean(text)), at, origin) for text, at in found]
     with project.writing():
         existing = messages(project, thread) + delivered(project, thread)
-        known = {(message.text, message.at) for message in existing}
+        known = {(message.redacted, message.at) for message in existing}
         new = [message for message in imported if message.text and (message.text, message.at) not in known]
         if new:
             _append(project, thread, new)
 
 
 def clean(text: str) -> str:
-    """Return the text as it would be queued: stripped and redacted. Refuse one that is too long."""
+    """Return the text as it would be queued. Refuse one that is too long."""
     refuse_above(NOTES_BYTES, len(text.encode(errors="replace")), "The message")
-    return redact(strip_control_chars(text).strip())
+    return strip_control_chars(text).strip()
 
 
 def messages(project: Project, thread: Thread) -> list[Message]:
     """Return the queued messages, in order."""
     return _read(project.store, _list_files(project.store, _QUEUED, thread.ids))
+
+
+def first_id(project: Project, thread: Thread) -> str:
+    """Return the id of the message at the front of the queue, or "" if there is none."""
+    return next((file.id for file in _list_files(project.store, _QUEUED, thread.ids)), "")
 
 
 def last_message(project: Project, thread: Thread) -> Message | None:
@@ -165,6 +177,8 @@ def restore(project: Project, thread: Thread) -> int:
         restored = delivered(project, thread)
         _refuse_if_too_long(thread, length(project, thread) + len(restored))
         move(project, restored, "waiting")
+    if any("[redacted]" in message.text for message in restored):
+        project.warn("A message was redacted after its delivery. To give it whole, drop it and send it again")
     return len(restored)
 
 
@@ -178,6 +192,16 @@ def move(project: Project, moved: Sequence[Message], stage: Stage) -> None:
         for file in _current_files(store, moved):
             os.replace(_path(store, file), _path(store, _MessageFile(file.id, stage)))
         _sync_folders(store)
+
+
+def redact_delivered(project: Project, thread: Thread) -> None:
+    """Take the secrets out of the last delivery. Until they have arrived, messages must stay whole."""
+    with project.writing():
+        for file in _list_files(project.store, ["delivered"], thread.ids):
+            for message in _read(project.store, [file]):
+                if (text := message.redacted) != message.text:
+                    stored = _StoredMessage(text, message.at, message.origin, message.typed_for)
+                    project.store.write_local(f"queue/delivered/{message.id}", stored)
 
 
 def folder(store: Store, stage: Stage) -> Path:
@@ -236,7 +260,7 @@ def _read(store: Store, message_files: Iterable[_MessageFile]) -> list[Message]:
             store.warn(f"Skipping a queued message: {error}")
             continue
         if stored:
-            found.append(Message(file.id, file.stage, stored.text, stored.at, stored.origin))
+            found.append(Message(file.id, file.stage, **msgspec.structs.asdict(stored)))
     return found
 
 

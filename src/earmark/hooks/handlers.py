@@ -101,7 +101,9 @@ def on_prompt(hook: Hook) -> None:
     queue: AbstractContextManager[str] = nullcontext("")
     if hook.settings.holds:
         room = io.room_after(pending, updates.to_model)
-        queue = in_session.due_queue(project, hook.thread, max_bytes=room)
+        queue = in_session.due_queue(
+            project, hook.thread, max_bytes=room, garbled=call.hooks.escaped_characters
+        )
     with queue as queued:  # The messages leave the queue only if the reply is written.
         io.reply(call, pending, updates.to_model, queued, to_user=updates.to_user)
     session.pending_messages = {}

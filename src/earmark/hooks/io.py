@@ -9,6 +9,7 @@ from earmark.agents.hooking import HookCall
 # Codex cuts a text at about 10,000 bytes. From as many characters, Claude Code shows only a preview.
 _MAX_BYTES = 9500
 _SEPARATOR = "\n\n"
+_ENTITIES_NOTICE = "Above, &lt; and &gt; stand for the less-than and greater-than signs."
 _STDIN_SECONDS = 1.0
 _MAX_STDIN_BYTES = 64 * 1024 * 1024
 
@@ -43,6 +44,8 @@ def reply(call: HookCall, *to_model: str, to_user: str = "") -> None:
     if to_user:
         output["systemMessage"] = to_user
     if context := _SEPARATOR.join(text.strip() for text in to_model if text.strip()):
+        if any(character in context for character in call.hooks.escaped_characters):
+            context += _SEPARATOR + _ENTITIES_NOTICE
         output["hookSpecificOutput"] = {"hookEventName": call.event, "additionalContext": context}
     if output:
         _write(output)

@@ -110,7 +110,7 @@ class Ei(Layout):
     def extend_data(self, project: Project, thread: Thread, data: ExportData) -> ExportData:
         """Add the thread's hold and queue."""
         waiting = hold.status_of(project, thread)
-        queued = tuple((message.text, message.at) for message in queues.messages(project, thread))
+        queued = tuple((message.redacted, message.at) for message in queues.messages(project, thread))
         return replace(data, hold=Hold(waiting.until) if waiting.held else None, queue=queued)
 
     def after_resume(self, project: Project, thread: Thread) -> None:

@@ -244,6 +244,6 @@ def _update_hold_and_queue(project: Project, thread: Thread, file: MergedFile, c
             hold.place(project, thread, hold.Terms(file.parsed.hold.until))
     removed = changed - set(map(message_fingerprint, file.parsed.queue))
     queued = queue.messages(project, thread)
-    queue.drop(project, [one for one in queued if message_fingerprint((one.text, one.at)) in removed])
+    queue.drop(project, [one for one in queued if message_fingerprint((one.redacted, one.at)) in removed])
     added = [message for message in file.parsed.queue if message_fingerprint(message) in changed]
     queue.import_messages(project, thread, added, file.incoming.origin)

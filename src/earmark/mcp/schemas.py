@@ -48,6 +48,10 @@ TOOLS = [
         writes=True,
     ),
     _tool("list", "List resumable work.", _object()),
-    _tool("show", "Show saved work whole.", _object(what=text("A thread, or an id"))),
+    _tool(
+        "show",
+        "Show saved work whole.",
+        _object(what=text("A thread, or an id"), part={"type": "integer", "description": "Of a long answer"}),
+    ),
     _tool("search", "Search saved notes and conversation.", _object("words", words=text("All must occur"))),
 ]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from earmark import listing
 from earmark.brief.input import checked_size
 from earmark.confirmation import describe_pause
+from earmark.holds import parts
 from earmark.holds.options import HoldOptions
 from earmark.model.errors import EarmarkError
 from earmark.model.notes import notes_from
@@ -23,7 +24,7 @@ from earmark.threads.display import shown_text
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
 _BRIEF_BYTES = 27_000
-"""With the queue, under the 30,000 or so that every agent lets through."""
+"""Less than `parts.ANSWER_BYTES`, to leave room for the queue."""
 _ITEMS_SHOWN = 150
 _THREADS_SHOWN = 30
 _EXCHANGE_CHARACTERS = 12_000
@@ -126,8 +127,18 @@ class List(Tool):
 
 class Show(Tool):
     what: str | None = None
+    part: int = 1
 
     def run(self, project: Project) -> str:
+        pieces = parts.split(self._text(project), parts.ANSWER_BYTES) or [""]
+        if not 1 <= self.part <= len(pieces):
+            raise EarmarkError(f"There is no part {self.part}", way_out=f"Give 1 to {len(pieces)}")
+        if len(pieces) == 1:
+            return pieces[0]
+        more = f" For the next, call show with part={self.part + 1}." if self.part < len(pieces) else ""
+        return f"Part {self.part} of {len(pieces)}.{more}\n\n{pieces[self.part - 1]}"
+
+    def _text(self, project: Project) -> str:
         shown = show.show(project, self.what)
         # Notes, and of those the rules, are the last to be left out.
         ranked = sorted(shown.items, key=lambda item: (item.kind in ("rule", "document"), item.noted))

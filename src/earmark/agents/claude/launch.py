@@ -1,5 +1,6 @@
 """Starting Claude Code."""
 
+import re
 from collections.abc import Sequence
 
 from earmark.agents.launching import file_mentions
@@ -24,6 +25,10 @@ def headless(session_id: str | None, arguments: Sequence[str]) -> list[str]:
 def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]:
     # Without `--`, an option that takes a list would take the prompt too.
     return [*arguments, *_reopen(session_id), *(["--", prompt] if prompt else [])]
+
+
+def escape(text: str) -> str:
+    return re.sub(r"(?<![A-Za-z0-9\\])@", r"\\@", text)  # Inside a word, an `@` attaches nothing.
 
 
 def _reopen(session_id: str | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Starting Codex."""
 
+import re
 from collections.abc import Sequence
 
 from earmark.agents.launching import file_mentions
@@ -17,6 +18,11 @@ def headless(session_id: str | None, arguments: Sequence[str]) -> list[str]:
 
 def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]:
     return [*arguments, *_reopen(session_id), *(["--", prompt] if prompt else [])]
+
+
+def escape(text: str) -> str:
+    # `$name` runs a skill, even after a backslash. With braces, a shell variable keeps its meaning.
+    return re.sub(r"\$(\d*[A-Za-z_]\w*|\d+(?=[-:][A-Za-z]))", r"${\1}", text)
 
 
 def _reopen(session_id: str | None) -> list[str]:

@@ -15,6 +15,7 @@ class GeminiHooks(hooking.Hooks):
     reply_key = "prompt_response"
     # Context from a start is lost at a clear. Headless, it goes before the prompt and hides a slash command.
     takes_context_at_start = False
+    escaped_characters = "<>"
     compaction_mark = b'"removeIds":['
 
     def matcher(self, event: str) -> str | None:

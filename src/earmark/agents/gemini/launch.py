@@ -1,5 +1,6 @@
 """Starting Gemini CLI."""
 
+import re
 from collections.abc import Sequence
 
 from earmark.agents.launching import file_mentions
@@ -17,6 +18,10 @@ def headless(session_id: str | None, arguments: Sequence[str]) -> list[str]:
 
 def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -> list[str]:
     return [*arguments, *_reopen(session_id), *([f"--prompt-interactive={prompt}"] if prompt else [])]
+
+
+def escape(text: str) -> str:
+    return re.sub(r"(?<!\\)@", r"\\@", text)
 
 
 def _reopen(session_id: str | None) -> list[str]:

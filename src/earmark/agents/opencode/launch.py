@@ -18,6 +18,10 @@ def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -
     return [*arguments, *_reopen(session_id), *([f"--prompt={prompt}"] if prompt else [])]
 
 
+def escape(text: str) -> str:
+    return text  # Only what is picked in its input box gets attached.
+
+
 def mentions(transcript: Transcript, mark: str) -> bool:
     with open_storage(transcript.path) as storage:
         return storage is not None and any(
