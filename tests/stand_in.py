@@ -24,7 +24,7 @@ class StandIn:
         self.will("reply")
 
     def will(self, behaviour):
-        """`reply`, `fail`, `hang`, `limit`, or `limit for 3 hours`."""
+        """`reply`, `fail`, `refuse to reopen`, `hang`, `limit`, or `limit for 3 hours`."""
         (self.folder / "behaviour").write_text(behaviour)
 
     @property
@@ -58,6 +58,8 @@ def act(agent, folder):
         print(json.dumps(run | {"environment": dict(os.environ)}), file=runs)
     if behaviour == "fail":
         sys.exit("Not logged in")
+    if behaviour == "refuse to reopen" and {"--resume", "resume"} & set(arguments):
+        sys.exit("The session is in use")
     if prompt:
         now = datetime.now(UTC)
         branch = git(".", "branch", "--show-current")

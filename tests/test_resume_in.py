@@ -132,3 +132,11 @@ def test_the_queue_comes_in_parts_when_an_agents_shell_resumes(vat, earmark, mon
     parts = [earmark("resume", "vat").stdout for _ in range(2)]
     assert max(map(len, parts)) < 30_000
     assert ("".join(parts).count("word "), vat.queued) == (10_000, [])
+
+
+def test_a_session_that_cannot_be_reopened_gives_way_to_a_new_one(vat, agents):
+    agents.will("refuse to reopen")
+    in_terminal("vat", "--in", "claude")
+    refused, new = agents.runs
+    assert "--resume" in refused["arguments"] and "--resume" not in new["arguments"]
+    assert RULE in new["prompt"]

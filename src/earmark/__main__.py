@@ -3,6 +3,8 @@
 import os
 import sys
 
+from earmark.holds.restart import restart_waiters
+
 
 def main() -> None:
     arguments = sys.argv[1:]
@@ -16,16 +18,21 @@ def main() -> None:
         from earmark.mcp.server import serve
 
         os.chdir(folder)
+        restart_waiters()
         serve()
     elif command == ["browse"] and os.path.isdir(folder):
         from earmark.tui.app import browse
 
         os.chdir(folder)
+        restart_waiters()
         browse()
     else:
         from earmark.cli.main import run as run_command
 
-        run_command()
+        try:
+            run_command()
+        finally:
+            restart_waiters()  # Not before, or an overdue wake would race the command that cancels it.
 
 
 if __name__ == "__main__":

@@ -70,6 +70,10 @@ def resume_in(
             launch = _prepare_launch(project, thread, choice, request, tell)
             while_agent_runs.enter_context(_ignoring_interrupts())
             process = _start_and_deliver(project, thread, launch, request)
+            if launch.failed_to_reopen(process):
+                tell(f"{AGENTS[request.agent]} could not reopen that session")
+                launch = _prepare_launch(project, thread, choice, request, tell, may_reopen=False)
+                process = _start_and_deliver(project, thread, launch, request)
         auto_export.after_resume(project, project.threads.by_id(thread.id))
         process.wait()
     catch_up(project, thread)
@@ -81,13 +85,20 @@ def resume_in(
 
 
 def _prepare_launch(
-    project: Project, thread: Thread, choice: Choice, request: ResumeInRequest, tell: Warn
+    project: Project,
+    thread: Thread,
+    choice: Choice,
+    request: ResumeInRequest,
+    tell: Warn,
+    *,
+    may_reopen: bool = True,
 ) -> Launch:
     session, was_cut_off = None, False
     if not choice.until:  # An earlier snapshot always gets a new session.
         last = thread.last_session
         was_cut_off = last is not None and last.ending == "limit" and _is_recent(project, last)
-        session = _session_to_reopen(project, thread, request, was_cut_off, tell)
+        if may_reopen:
+            session = _session_to_reopen(project, thread, request, was_cut_off, tell)
     action = "Reopening its session in" if session else "Starting"
     tell(f"{action} {AGENTS[request.agent]}, in {project.location.root}")
     return Launch(

@@ -7,14 +7,16 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 import psutil
 import pytest
 import time_machine
 
 from earmark import config
-from earmark.holds import hold, waiter, wake, wake_permissions
+from earmark.holds import hold, restart, waiter, wake, wake_permissions
 from earmark.holds.wake import RETRY_MINUTES
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, start_waiter
 from earmark.pause import PauseRequest, pause
@@ -24,6 +26,7 @@ from tests import holding
 from tests.desktop import desktop  # noqa: F401
 from tests.holding import RULE
 from tests.stand_in import until
+from tests.support import git
 from tests.transcripts import start
 
 agents, vat = holding.agents, holding.vat
@@ -153,17 +156,105 @@ def test_a_thread_that_is_done_is_not_woken(due, agents):
     assert due.wake() == ["stood-down"]
 
 
-def test_an_open_session_gets_time_to_go_on_and_never_a_second_writer(vat, agents):
-    vat.session.prompt("Now credit notes.").limit(vat.now + timedelta(hours=1))
-    vat.hold(until="reset", wake=True)
-    # It waits for a prompt on its standard input, as an idle client does.
-    with subprocess.Popen(["claude", "--print"], stdin=subprocess.PIPE, cwd=vat.repo) as idle:
-        assert vat.later(hours=1).wake() == ["postponed"]
-        assert vat.later(minutes=3).wake() == ["woke"]
-        idle.kill()
+@contextmanager
+def open_agent(name, folder):
+    """It waits for a prompt on its standard input, as an idle client does."""
+    with subprocess.Popen([name, "--print"], stdin=subprocess.PIPE, cwd=folder) as idle:
+        try:
+            yield idle
+        finally:
+            idle.kill()
+
+
+@pytest.mark.parametrize(("name", "shown"), [("claude", "Claude Code"), ("codex", "Codex")])
+def test_a_wake_waits_until_no_agent_is_open_in_the_worktree(due, agents, name, shown):
+    with open_agent(name, due.repo):
+        assert [due.later(hours=1).wake() for _ in range(12)] == [["postponed"]] * 12
+        assert f"a session of {shown} is still open" in hold.badge(due.status, due.now)
+    assert due.wake() == ["woke"]
     (run,) = agents.runs
-    assert run["arguments"] == ["--print"]
-    assert RULE in run["prompt"]
+    assert run["arguments"] == ["--print", "--resume", due.session.id]
+
+
+def test_an_agent_in_another_project_keeps_no_wake_waiting(due, tmp_path):
+    with open_agent("claude", tmp_path):
+        assert due.wake() == ["woke"]
+
+
+def test_a_wake_waits_for_a_process_that_claude_code_lists_for_the_session(due, home, tmp_path):
+    with open_agent("claude", tmp_path) as elsewhere:
+        (file := home / ".claude/sessions" / f"{elsewhere.pid}.json").parent.mkdir()
+        file.write_text(json.dumps({"sessionId": due.session.id}))
+        assert due.wake() == ["postponed"]
+    assert due.wake() == ["woke"]
+
+
+def test_a_wake_waits_while_codex_has_the_sessions_lock(vat, home):
+    vat.session = start("codex", vat.repo, at=vat.now).prompt("Now credit notes.").reply("Started.")
+    vat.hold(length="1h", wake=True)
+    with locked(home / ".codex/thread-writer-locks" / f"{vat.session.id}.lock"):
+        assert vat.later(hours=1).wake() == ["postponed"]
+    assert vat.wake() == ["woke"]
+
+
+def test_a_session_that_cannot_be_reopened_gives_way_to_a_new_one(due, agents):
+    agents.will("refuse to reopen")
+    assert due.wake() == ["woke"]
+    assert agents.runs[-1]["arguments"] == ["--print"]
+    assert RULE in agents.runs[-1]["prompt"] and "cut short" not in agents.runs[-1]["prompt"]
+
+
+@pytest.mark.parametrize("away", [("-c", "other"), ("--detach",)], ids=["another branch", "detached"])
+def test_a_wake_waits_until_the_threads_branch_is_checked_out(due, agents, away):
+    git(due.repo, "switch", "-q", *away)
+    assert due.wake() == ["postponed"]
+    assert "waits to wake Claude Code: branch main is not checked out" in hold.badge(due.status, due.now)
+    assert agents.runs == []
+    git(due.repo, "switch", "-q", "main")
+    assert due.wake() == ["woke"]
+
+
+def test_a_wake_follows_the_branch_to_another_worktree(due, agents, tmp_path):
+    git(due.repo, "switch", "-qc", "other")
+    git(due.repo, "worktree", "add", "-q", str(tmp_path / "moved"), "main")
+    assert due.wake() == ["woke"]
+    assert [run["folder"] for run in agents.runs] == [str(tmp_path / "moved")]
+    assert due.status == hold.HoldStatus()
+
+
+def test_a_waiter_runs_a_wake_once_the_way_is_clear(vat, agents):
+    vat.later(hours=-1).hold(length="1m", wake=True)
+    git(vat.repo, "switch", "-qc", "other")
+    start_waiter(vat.status.wake.id)
+    until(lambda: vat.status.wake.obstacle)
+    git(vat.repo, "switch", "-q", "main")
+    until(lambda: not vat.status.wake)
+    assert len(agents.runs) == 1
+
+
+@pytest.mark.parametrize("command", [["status"], ["hook", "claude", "Stop"]], ids=["a command", "a hook"])
+def test_after_a_reboot_any_run_of_earmark_restarts_the_waiter(vat, agents, command, tmp_path):
+    vat.later(hours=-1).hold(length="1m", wake=True)
+    payload = json.dumps({"session_id": "another", "cwd": str(tmp_path)}).encode()
+    subprocess.run([sys.executable, "-m", "earmark", *command], input=payload, cwd=tmp_path, check=True)
+    until(lambda: not vat.status.wake)
+    assert len(agents.runs) == 1
+
+
+def test_a_wake_that_has_its_waiter_gets_no_second(due, monkeypatch):
+    started = []
+    monkeypatch.setattr(restart, "start_waiter", started.append)
+    file = str(wake_permissions.path(due.status.wake.id))
+    with locked(Path(restart.lock_of(file))):
+        restart.restart_waiters()
+    assert started == []
+    restart.restart_waiters()
+    assert started == [file]
+
+
+def test_no_wake_is_promised_in_an_agent_that_is_not_installed(vat):
+    vat.hold(length="1h", wake=True, agent="gemini")
+    assert hold.badge(vat.status, vat.now) == "1h left, cannot wake Gemini CLI: it is not installed"
 
 
 @pytest.mark.parametrize(
@@ -254,30 +345,28 @@ def test_the_waiter_counts_the_time_that_the_machine_was_suspended(tmp_path, mon
             clock.shift(3600)
 
         monkeypatch.setattr(time, "sleep", sleep_for_an_hour)
-        assert waiter.wait_until_due(file)
+        assert waiter.sleep_until_due(file)
     assert sleeps == [1, 1]
 
 
 def test_the_waiter_ends_when_the_wake_is_cancelled(permission_file, monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda seconds: permission_file.unlink())
-    assert not waiter.wait_until_due(permission_file)
+    assert not waiter.sleep_until_due(permission_file)
 
 
 def test_a_second_waiter_ends_at_once(permission_file, monkeypatch):
-    second_results = []
-
-    def start_second_waiter(seconds):
-        second_results.append(waiter.wait_until_due(permission_file))
-        permission_file.unlink()
-
-    monkeypatch.setattr(time, "sleep", start_second_waiter)
-    waiter.wait_until_due(permission_file)
-    assert second_results == [False]
+    woken = []
+    monkeypatch.setattr(wake, "wake_due", lambda only: woken.append(only))
+    with locked(Path(restart.lock_of(str(permission_file)))), time_machine.travel(7200):
+        waiter.run(permission_file)
+    assert woken == []
 
 
-def test_a_waiter_from_before_an_upgrade_does_not_keep_a_new_one_out(permission_file):
+def test_a_waiter_from_before_an_upgrade_does_not_keep_a_new_one_out(permission_file, monkeypatch):
+    monkeypatch.setattr(wake, "wake_due", lambda only: permission_file.unlink())
     with locked(permission_file.with_suffix(".lock")), time_machine.travel(7200):
-        assert waiter.wait_until_due(permission_file)
+        waiter.run(permission_file)
+    assert not permission_file.exists()
 
 
 def test_a_detached_waiter_runs_the_wake_and_ends(vat, agents):

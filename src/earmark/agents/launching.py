@@ -12,6 +12,8 @@ from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
 from earmark.system import processes
 
+_INTERPRETER = r"(node(js)?|bun|deno|python[\d.]*|(ba|da|z)?sh)(\.exe)?"
+
 
 class Launcher(Protocol):
     """Builds an agent's arguments, without the program. Only the user's `arguments` grant permissions."""
@@ -30,6 +32,9 @@ class Launcher(Protocol):
 
     def escape(self, text: str) -> str:
         """Return the text in a form that attaches no file and runs no skill, as part of a prompt."""
+
+    def is_claimed(self, transcript: Transcript) -> bool:
+        """Return whether the agent's own files say that a live process has this session."""
 
     def mentions(self, transcript: Transcript, mark: str) -> bool:
         """Return whether the transcript contains this word of letters and digits."""
@@ -74,17 +79,21 @@ def outside_any_session(environ: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environ.items() if name not in inherited}
 
 
-def runs_in(agent: str, folder: Path) -> bool:
-    """Return whether the user has this agent running in that folder."""
+def running() -> list[tuple[str, str]]:
+    """Return each agent that the user has running, with its folder."""
     import psutil
 
+    found = []
     for process in psutil.process_iter(["cmdline", "cwd"]):
         words = [word for word in process.info["cmdline"] or () if not word.startswith("-")]
-        is_agent = any(Path(word).stem == agent for word in words[:2])  # itself, or as node's script
         # A server outlives the sessions that it served.
-        if is_agent and "app-server" not in words and process.info["cwd"] == str(folder):
-            return True
-    return False
+        if not words or not process.info["cwd"] or "app-server" in words:
+            continue
+        is_script = len(words) > 1 and re.fullmatch(_INTERPRETER, Path(words[0]).name, re.IGNORECASE)
+        name = Path(words[1] if is_script else words[0]).stem
+        if name in AGENTS:
+            found.append((name, process.info["cwd"]))
+    return found
 
 
 def file_mentions(transcript: Transcript, mark: str) -> bool:

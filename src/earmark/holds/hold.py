@@ -138,8 +138,12 @@ def badge(status: HoldStatus, now: datetime) -> str:
     if wake := status.wake:
         agent = AGENTS[wake.agent]
         due = datetime.fromtimestamp(wake.due, now.tzinfo)
-        if status.held:
+        if not status.error and not wake.started and (reason := wake_permissions.why_it_cannot_run(wake)):
+            parts.append(f"cannot wake {agent}: {reason}")
+        elif status.held:
             parts.append(f"then wakes {agent}")
+        elif wake.obstacle:
+            parts = [f"waits to wake {agent}: {one_line(wake.obstacle)}"]
         elif wake.started:
             parts = [f"woke {agent} {ago(now - wake.started)}"]
         elif due > now:

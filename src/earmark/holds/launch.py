@@ -32,6 +32,8 @@ from earmark.threads import names
 # Linux allows 128 KiB in one argument, and Windows 32,767 characters in all.
 _ARGUMENT_CHARACTERS = 28_000
 _LEAST_ROOM_FOR_QUEUE, _ROOM_FOR_QUEUE = 1000, 3000
+_FIRST_SIGNAL_STATUS = 128
+_SECONDS_TO_REFUSE = 5
 _REPORT_AND_WAIT = "Say in a few lines where the work stands, then wait for the user."
 
 
@@ -116,6 +118,9 @@ class Launch:
     ) -> None:
         """Wait until the agent ends, or the prompt shows in a session, which then joins the thread."""
         if not self.prompt:
+            # Nothing will show in the session, so only an early exit tells that it could not be reopened.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_TO_REFUSE)
             return
         delay = 0.25
         while not is_cancelled():
@@ -128,6 +133,11 @@ class Launch:
             if process.returncode is not None:
                 return
             delay = min(2 * delay, 2)
+
+    def failed_to_reopen(self, process: subprocess.Popen[bytes]) -> bool:
+        """Whether the agent gave up before the old session took the prompt. A new session may still work."""
+        was_refused = 0 < (process.returncode or 0) < _FIRST_SIGNAL_STATUS
+        return was_refused and self._reopened is not None and self.transcript is None
 
     def _inert(self, text: str) -> str:
         return launching.launcher(self._agent).escape(without_mentions(text))
@@ -199,6 +209,9 @@ def resumable_session(project: Project, thread: Thread, agent: str) -> Session |
 
 def may_be_open(session: Session) -> bool:
     """Whether the session may be open in some window, where a second writer would fork or corrupt it."""
+    transcript = session.transcript
+    if launching.launcher(transcript.agent).is_claimed(transcript):
+        return True
     if state.read(session.key).ended:
         return False
-    return launching.runs_in(session.transcript.agent, real(Path(session.transcript.cwd)))
+    return (transcript.agent, str(real(Path(transcript.cwd)))) in launching.running()

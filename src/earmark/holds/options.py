@@ -66,6 +66,7 @@ def start_hold(project: Project, thread: Thread, terms: Terms) -> str:
     lines = [f"{verb} {name} {hold.until_when(terms.until, now)}."]
     if terms.wake_in:
         lines.append(f"Then {AGENTS[terms.wake_in]} carries on. To cancel that: earmark wake --cancel {name}")
+        lines.append("Close the agents in this worktree before then: a wake waits for them.")
     lines.append(f"To queue a message: earmark send {name} TEXT. To lift the hold: earmark resume {name}")
     return "\n".join(lines)
 

@@ -12,7 +12,8 @@ from typing import IO, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.agents import AGENTS
+from earmark.agents import AGENTS, launching
+from earmark.git import repository
 from earmark.holds import hold, wake_permissions
 from earmark.holds.deliver import delivery_lock
 from earmark.holds.hold import Hold
@@ -35,8 +36,6 @@ from earmark.system.notify import notify
 
 RETRY_MINUTES = (2, 5, 15, 30, 60, 60, 120, 120)
 """The waits between attempts. Together they outlast a five-hour usage limit."""
-_GRACE_AFTER_RESET = timedelta(minutes=3)
-"""How long an open session gets to continue by itself, as Claude Code's does."""
 _INSTRUCTION = (
     "The hold on this work has ended, and the user is away. Carry on from where it stopped. "
     "What was waiting for the user's approval or answer must go on waiting."
@@ -75,7 +74,8 @@ def wake_due(only: Container[str] | None = None, *, warn: Warn = lambda _: None)
             result = _retry_without_project(permission, str(error))
         if result:
             results.append(result)
-            if result.outcome in ("woke", "gave-up", "stood-down"):
+            is_first_wait = result.outcome == "postponed" and not permission.obstacle
+            if is_first_wait or result.outcome in ("woke", "gave-up", "stood-down"):
                 notify(f"earmark: {result.thread}", result.detail)
     return results
 
@@ -99,23 +99,34 @@ def _wake(project: Project, permission: WakePermission) -> WakeResult | None:
             f"There is no store at {project.store.path} any more", way_out="Hold the work again"
         )
     thread = project.threads.by_id(permission.thread)
+    # A wake that waits looks again and again. With the lock, it would get in the way of a user's resume.
+    if permission.obstacle and not isinstance(checked := _check(project, permission), _Attempt):
+        return checked
     with delivery_lock(project, thread) as acquired:
         if not acquired:
             return WakeResult(thread.name, "running", "Another process is on it already.")
         with project.writing():
-            # Another process may have run this wake since the permission was read.
-            if wake_permissions.read(permission.id, project.warn) != permission:
-                return None
-            ended_hold = _hold_of(project, permission)
-            if not ended_hold:
-                wake_permissions.remove(permission.id)
-                return None
-            catch_up(project, thread)
-            attempt = _Attempt(project, permission, ended_hold)
-            if result := attempt.skip_if_unwanted() or attempt.postpone_if_early():
-                return result
-            attempt.count()
-        return attempt.run()
+            checked = _check(project, permission)
+            if not isinstance(checked, _Attempt):
+                return checked
+            checked.count()
+        return checked.run()
+
+
+def _check(project: Project, permission: WakePermission) -> "_Attempt | WakeResult | None":
+    """Return the attempt if it may run now, else why not, or None if the wake is over."""
+    with project.writing():
+        # Another process may have run this wake since the permission was read.
+        if wake_permissions.read(permission.id, project.warn) != permission:
+            return None
+        ended_hold = _hold_of(project, permission)
+        if not ended_hold:
+            wake_permissions.remove(permission.id)
+            return None
+        catch_up(project, project.threads.by_id(permission.thread))
+        attempt = _Attempt(project, permission, ended_hold)
+        result = attempt.skip_if_unwanted() or attempt.postpone_if_early() or attempt.wait_if_blocked()
+        return result or attempt
 
 
 class _Attempt:
@@ -124,6 +135,8 @@ class _Attempt:
         self._permission = permission
         self._hold = ended_hold
         self._log_path = ""
+        self._worktree: Path | None = None
+        """Where the thread's branch is, if it has moved to another worktree."""
 
     @property
     def _thread(self) -> Thread:
@@ -140,37 +153,69 @@ class _Attempt:
         return None
 
     def postpone_if_early(self) -> WakeResult | None:
-        """Postpone the wake while a merged thread's hold lasts, or an open session may continue by itself."""
-        now = self._project.now()
-        due = hold.status_of(self._project, self._thread).until or now
-        for session in self._thread.sessions:
-            if session.ending == "limit" and session.resets:
-                end_of_grace = session.resets + _GRACE_AFTER_RESET
-                if session.resets <= now < end_of_grace and may_be_open(session):
-                    due = max(due, end_of_grace)
-        if due == now:
+        """Postpone the wake while a merged thread's hold lasts."""
+        due = hold.status_of(self._project, self._thread).until
+        if not due:
             return None
         _reschedule(self._permission, due)
-        return self._result("postponed", f"Postponed to {local_time(due, now)}.")
+        return self._result("postponed", f"Postponed to {local_time(due, self._project.now())}.")
+
+    def wait_if_blocked(self) -> WakeResult | None:
+        """Leave the wake due while something is in its way. Its waiter keeps trying."""
+        obstacle = self._find_worktree() or self._live_session()
+        if not obstacle:
+            return None
+        if obstacle != self._permission.obstacle:
+            wake_permissions.write(replace(self._permission, obstacle=obstacle, started=None))
+        return self._result("postponed", f"The wake waits: {obstacle}.")
+
+    def _find_worktree(self) -> str:
+        """Find the worktree that has the thread's branch. If none has, return that as the obstacle."""
+        project = self._project
+        root, branch = project.location.root, self._permission.branch or self._thread.branch
+        # An agent records a detached head as `HEAD`, and earmark stores the name of a branch redacted.
+        if not project.location.git_folder or branch in ("", "HEAD", redact(repository.current_branch(root))):
+            return ""
+        for folder, checked_out in repository.worktrees(root).items():
+            if redact(checked_out) == branch and folder.is_dir():
+                self._worktree = folder
+                return ""
+        return f"branch {branch} is not checked out"
+
+    def _live_session(self) -> str:
+        """Return a sentence on an agent that is open in the worktree or on the thread, if there is one."""
+        location = Project(self._worktree).location if self._worktree else self._project.location
+        live = [agent for agent, folder in launching.running() if location.owns(folder)]
+        live += [session.transcript.agent for session in self._thread.sessions if may_be_open(session)]
+        return f"a session of {AGENTS[live[0]]} is still open" if live else ""
 
     def count(self) -> None:
         """Record the attempt before it runs, so that one which kills this process cannot repeat for ever."""
         now = self._project.now()
         attempts = self._permission.attempts + 1
         retry_at = _retry_time(now, attempts) or now + timedelta(minutes=RETRY_MINUTES[-1])
-        self._permission = replace(self._permission, attempts=attempts, due=retry_at.timestamp(), started=now)
+        self._permission = replace(
+            self._permission, attempts=attempts, due=retry_at.timestamp(), started=now, obstacle=""
+        )
         wake_permissions.write(self._permission)
 
     def run(self) -> WakeResult:
         """Run the agent, save what it did, and schedule a retry if it failed."""
         if self._permission.attempts > len(RETRY_MINUTES) + 1:
             return self._retry("The wake was cut short again and again")
+        if self._worktree:
+            self._project = Project(self._worktree, warn=self._project.warn)
         with tempfile.TemporaryFile() as output:
             try:
-                launch, process = self._start_agent(output)
+                reopened = resumable_session(self._project, self._thread, self._permission.agent)
+                launch, process = self._start_agent(reopened, output)
+                was_stopped = self._wait_for_agent(launch, process)
+                if not was_stopped and launch.failed_to_reopen(process):
+                    launch.delivery.mark_unsent()
+                    launch, process = self._start_agent(None, output)
+                    was_stopped = self._wait_for_agent(launch, process)
             except EarmarkError as error:
                 return self._retry(error.cause)
-            was_stopped = self._wait_for_agent(launch, process)
             last_line = self._write_log(output)
         session = self._save_session(launch)
         if process.returncode and not launch.transcript:
@@ -203,11 +248,10 @@ class _Attempt:
         updated_after_hold = self._hold.until and session.updated and session.updated > self._hold.until
         return bool(updated_after_hold) and session.calls > before.calls
 
-    def _start_agent(self, output: IO[bytes]) -> tuple[Launch, subprocess.Popen[bytes]]:
+    def _start_agent(
+        self, session: Session | None, output: IO[bytes]
+    ) -> tuple[Launch, subprocess.Popen[bytes]]:
         agent = self._permission.agent
-        session = resumable_session(self._project, self._thread, agent)
-        if session and may_be_open(session):
-            session = None
         launch = Launch(self._project, self._thread, agent, session, headless=True, instruction=_INSTRUCTION)
         arguments = wake_permissions.wake_settings().arguments.get(agent, [])
         return launch, launch.start(arguments, output=output, is_wake=True)
@@ -259,7 +303,8 @@ class _Attempt:
             self._record_error(error)
             if wake_permissions.path(self._permission.id).exists():
                 progress = wake_permissions.session_progress(self._thread)
-                _reschedule(replace(self._permission, sessions=progress), retry_at)
+                branch = self._thread.branch  # The agent may have begun another.
+                _reschedule(replace(self._permission, sessions=progress, branch=branch), retry_at)
         return self._result("retrying", f"{error}. Next try: {local_time(retry_at, now)}.")
 
     def _end(self, outcome: Outcome, reason: str) -> WakeResult:
@@ -296,8 +341,7 @@ def _retry_time(now: datetime, attempts: int) -> datetime | None:
 
 
 def _reschedule(permission: WakePermission, due: datetime) -> None:
-    wake_permissions.write(replace(permission, due=due.timestamp(), started=None))
-    wake_permissions.start_waiter(permission.id)
+    wake_permissions.write(replace(permission, due=due.timestamp(), started=None, obstacle=""))
 
 
 def _hold_of(project: Project, permission: WakePermission) -> Hold | None:

@@ -4,6 +4,7 @@ Both are in the user's own folders and never in a project, so a cloned or synced
 """
 
 import os
+import shutil
 from datetime import datetime
 from hashlib import blake2b
 from pathlib import Path
@@ -13,13 +14,15 @@ from msgspec import Struct
 
 from earmark.agents import AGENTS, launching
 from earmark.config import read_settings, user_file
+from earmark.holds import restart
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.text import one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.store.location import real
 from earmark.store.store import Store
-from earmark.system import files, paths, processes
+from earmark.system import files
+from earmark.system.locks import is_locked
 
 WOKEN_VARIABLE = "EARMARK_WAKE"
 """Set for an agent that a wake started, and so for its hooks and its shell."""
@@ -46,6 +49,10 @@ class WakePermission(Struct, frozen=True, kw_only=True):
     folder: str
     due: float
     """Seconds since the epoch."""
+    branch: str = ""
+    """The thread's branch when the wake was ordered."""
+    obstacle: str = ""
+    """Why the wake, though due, has to wait."""
     attempts: int = 0
     started: datetime | None = None
     """When the running attempt began."""
@@ -81,6 +88,7 @@ def grant(project: Project, thread: Thread, hold_id: str, agent: str, due: datet
         agent=agent,
         folder=str(working_folder(project, thread)),
         due=due.timestamp(),
+        branch=thread.branch,
         sessions=session_progress(thread),
         environment=_environment_to_keep(project),
     )
@@ -89,8 +97,18 @@ def grant(project: Project, thread: Thread, hold_id: str, agent: str, due: datet
 
 
 def start_waiter(permission_id: str) -> None:
-    """Start the process that sleeps until the wake is due. A second one for the same wake exits at once."""
-    processes.detach("earmark.holds.waiter", str(path(permission_id)), folder=_folder())
+    restart.start_waiter(str(path(permission_id)))
+
+
+def why_it_cannot_run(permission: WakePermission) -> str:
+    """Return why the wake will start nothing, as things stand, or "" if it can."""
+    folders = os.pathsep.join([permission.environment.get("PATH", ""), os.environ.get("PATH", "")])
+    if not shutil.which(permission.agent, path=folders):
+        return "it is not installed"
+    # Every command restarts a missing waiter, unless it runs in a sandbox that keeps it from the folder.
+    if not os.access(_folder(), os.W_OK) and not is_locked(restart.lock_of(str(path(permission.id)))):
+        return "run `earmark wake` in a terminal"
+    return ""
 
 
 def session_progress(thread: Thread) -> dict[str, SessionProgress]:
@@ -152,4 +170,4 @@ def _environment_to_keep(project: Project) -> dict[str, str]:
 
 
 def _folder() -> Path:
-    return Path(paths.data_folder(), "wakes")
+    return Path(restart.wakes_folder())

@@ -4,6 +4,7 @@ import time
 
 from earmark.agents import hooking
 from earmark.agents.hooking import HookCall
+from earmark.holds.restart import restart_waiters
 from earmark.hooks import io
 from earmark.hooks.settings import HookSettings, is_off, load_settings
 from earmark.sessions import state
@@ -31,6 +32,7 @@ def _run(call: HookCall) -> None:
         return
     if is_off():
         return
+    restart_waiters()
     try:
         settings = load_settings()
     except Exception as error:

@@ -1,9 +1,13 @@
 """Starting Claude Code."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from earmark.agents.claude.sessions import home
 from earmark.agents.launching import file_mentions
+from earmark.model.sessions import Transcript
 
 HOME_VARIABLES: tuple[str, ...] = ("CLAUDE_CONFIG_DIR",)
 SESSION_VARIABLES: tuple[str, ...] = (
@@ -14,6 +18,7 @@ SESSION_VARIABLES: tuple[str, ...] = (
     "CLAUDE_PROJECT_DIR",
 )
 REOPENS_WITH_PROMPT = True
+_CLOCK_ERROR_SECONDS = 2
 
 mentions = file_mentions
 
@@ -29,6 +34,20 @@ def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -
 
 def escape(text: str) -> str:
     return re.sub(r"(?<![A-Za-z0-9\\])@", r"\\@", text)  # Inside a word, an `@` attaches nothing.
+
+
+def is_claimed(transcript: Transcript) -> bool:
+    import psutil
+
+    # Each process writes `sessions/PID.json`. A crash leaves the file, and the id may be in use again.
+    for file in (home() / "sessions").glob("*.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
+            if json.loads(file.read_bytes())["sessionId"] == transcript.id:
+                process = psutil.Process(int(file.stem))
+                is_its_writer = process.create_time() <= file.stat().st_mtime + _CLOCK_ERROR_SECONDS
+                if is_its_writer and process.status() != psutil.STATUS_ZOMBIE:
+                    return True
+    return False
 
 
 def _reopen(session_id: str | None) -> list[str]:

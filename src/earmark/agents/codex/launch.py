@@ -3,7 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from earmark.agents.codex.sessions import home
 from earmark.agents.launching import file_mentions
+from earmark.model.sessions import Transcript
+from earmark.system.locks import is_locked
 
 HOME_VARIABLES: tuple[str, ...] = ("CODEX_HOME",)
 SESSION_VARIABLES: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
@@ -23,6 +26,11 @@ def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -
 def escape(text: str) -> str:
     # `$name` runs a skill, even after a backslash. With braces, a shell variable keeps its meaning.
     return re.sub(r"\$(\d*[A-Za-z_]\w*|\d+(?=[-:][A-Za-z]))", r"${\1}", text)
+
+
+def is_claimed(transcript: Transcript) -> bool:
+    # Its daemon keeps the lock for a minute after `/quit`, and nobody else can reopen the session meanwhile.
+    return is_locked(str(home() / "thread-writer-locks" / f"{transcript.id}.lock"))
 
 
 def _reopen(session_id: str | None) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from earmark.agents.launching import file_mentions
+from earmark.model.sessions import Transcript
 
 HOME_VARIABLES: tuple[str, ...] = ("GEMINI_CLI_HOME",)
 SESSION_VARIABLES: tuple[str, ...] = ("GEMINI_CLI", "GEMINI_SESSION_ID")
@@ -22,6 +23,10 @@ def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -
 
 def escape(text: str) -> str:
     return re.sub(r"(?<!\\)@", r"\\@", text)
+
+
+def is_claimed(transcript: Transcript) -> bool:
+    return False
 
 
 def _reopen(session_id: str | None) -> list[str]:

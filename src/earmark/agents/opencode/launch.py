@@ -22,6 +22,10 @@ def escape(text: str) -> str:
     return text  # Only what is picked in its input box gets attached.
 
 
+def is_claimed(transcript: Transcript) -> bool:
+    return False
+
+
 def mentions(transcript: Transcript, mark: str) -> bool:
     with open_storage(transcript.path) as storage:
         return storage is not None and any(
