@@ -20,7 +20,10 @@ def follow_the_parts(client):
     """Return a script for a model that asks for the next part until it has the last."""
 
     def step(request):
-        return Say("Done.") if "(the last)" in request else client.mcp("resume")
+        if "(the last)" in request:
+            return Say("Done.")
+        part = max(map(int, re.findall(r"thread=vat and part=(\d+)", request.text)))
+        return client.mcp("resume", thread="vat", part=part)
 
     return [step] * 12
 

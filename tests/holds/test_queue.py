@@ -121,7 +121,7 @@ def test_a_delivery_in_parts_is_restored_whole(vat):
 def test_a_message_that_would_be_garbled_waits_for_another_way(vat):
     vat.send("one", "Run make 2>&1", "three")
     text = vat.deliver(max_bytes=9000, garbled="<>")
-    assert text.endswith("\n\none") and "call earmark's `resume` tool" in text
+    assert text.endswith("\n\none") and "with thread=vat and part=2" in text
     assert vat.deliver(max_bytes=9000).endswith("\n\nRun make 2>&1\nthree")
 
 

@@ -21,7 +21,7 @@ from earmark.sessions import seen
 from earmark.sessions.save import save_prompts
 from earmark.system import files
 
-_HEADING_BYTES = 700
+_HEADING_BYTES = 800
 _SHORTEST_PIECE_BYTES = 1000
 _SAME_UNKNOWN_SESSION = timedelta(minutes=5)
 
@@ -127,6 +127,10 @@ class Delivery:
             self._texts.append(_format(message, piece))
             self._given += len(piece)
 
+    @property
+    def _parts_given(self) -> int:
+        return self._part if self._texts and self._in_parts else self._part - 1
+
     def heading(self) -> str:
         """Return what earmark tells the agent about the messages."""
         sentences = []
@@ -144,9 +148,11 @@ class Delivery:
         if self._is_escaped:
             sentences.append("Backslashes before at signs, or braces after dollar signs, may be earmark's.")
         if self._left_over:
+            # Gemini CLI stops a model that makes the same call five times, so each part has its own.
+            name, part = self._thread.name, self._parts_given + 1
             sentences.append(
-                f"{counted(self._left_over, 'message')} did not fit here. For the next part, call earmark's "
-                f"`resume` tool now, or run `earmark resume {self._thread.name}`."
+                f"{counted(self._left_over, 'message')} did not fit here. Call earmark's `resume` tool now "
+                f"with thread={name} and part={part}, or run `earmark resume {name} # part {part}`."
             )
         title = "## Queued messages"
         if self._in_parts and self._texts and (self._left_over or self._part > 1):
@@ -185,8 +191,9 @@ class Delivery:
             queue.move(project, self.messages, "delivered")
             queue.redact_delivered(project, thread)
             if self._in_parts and self._left_over:
-                parts = self._part if self._texts else self._part - 1
-                progress = _Progress(_session_key(project), project.now(), parts, self._next_id, self._given)
+                progress = _Progress(
+                    _session_key(project), project.now(), self._parts_given, self._next_id, self._given
+                )
                 project.store.write_local(_progress_name(thread), progress)
             else:
                 (project.store.local / f"{_progress_name(thread)}.json").unlink(missing_ok=True)

@@ -14,6 +14,7 @@ def _tool(name: str, description: str, schema: Schema, *, writes: bool = False) 
 
 
 _THREAD = text("Only if the user names one")
+_PART: Schema = {"type": "integer", "description": "Of a long answer"}
 _FULL_NOTES = _object(**FIELDS) | {
     "description": "With goal, rules, stopped and next, they replace the conversation"
 }
@@ -32,7 +33,7 @@ TOOLS = [
     _tool(
         "resume",
         "Get the brief of earlier work, by default the newest.",
-        _object(thread=_THREAD, budget={"type": "integer", "description": "Tokens, if asked"}),
+        _object(thread=_THREAD, budget={"type": "integer", "description": "Tokens, if asked"}, part=_PART),
         writes=True,
     ),
     _tool(
@@ -51,7 +52,7 @@ TOOLS = [
     _tool(
         "show",
         "Show saved work whole.",
-        _object(what=text("A thread, or an id"), part={"type": "integer", "description": "Of a long answer"}),
+        _object(what=text("A thread, or an id"), part=_PART),
     ),
     _tool("search", "Search saved notes and conversation.", _object("words", words=text("All must occur"))),
 ]

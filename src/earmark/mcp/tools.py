@@ -77,6 +77,8 @@ class Note(Tool):
 class Resume(Tool):
     thread: str | None = None
     budget: int | None = None
+    part: int | None = None
+    """It only makes the calls differ. The queue knows which part is next, so a model cannot skip one."""
 
     def run(self, project: Project) -> str:
         with resume(project, self.thread, checked_size(self.budget, max_bytes=_BRIEF_BYTES)) as result:
