@@ -18,25 +18,25 @@ from tests.transcripts import start
 
 API = {
     "pause": "thread transcript session message notes status",
-    "resume": "thread budget",
+    "resume": "thread budget part",
     "brief": "thread transcript budget",
     "note": "kind text thread why",
     "forget": "item match purge",
     "move": "thread to merge session",
     "threads": "everything",
     "sessions": "",
-    "show": "what",
+    "show": "what part",
     "search": "words thread limit",
     "log": "thread",
     "diff": "first second",
 }
 MCP = {
     "pause": "thread notes hold",
-    "resume": "thread budget",
+    "resume": "thread budget part",
     "note": "notes thread",
     "wrapup": "close thread",
     "list": "",
-    "show": "what",
+    "show": "what part",
     "search": "words",
 }
 HOOK_EVENTS = {

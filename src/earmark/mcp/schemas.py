@@ -14,7 +14,7 @@ def _tool(name: str, description: str, schema: Schema, *, writes: bool = False) 
 
 
 _THREAD = text("Only if the user names one")
-_PART: Schema = {"type": "integer", "description": "Of a long answer"}
+_PART: Schema = {"type": "integer", "description": "If told"}
 _FULL_NOTES = _object(**FIELDS) | {
     "description": "With goal, rules, stopped and next, they replace the conversation"
 }
@@ -52,7 +52,7 @@ TOOLS = [
     _tool(
         "show",
         "Show saved work whole.",
-        _object(what=text("A thread, or an id"), part=_PART),
+        _object(what=text("A thread or an id"), part=_PART),
     ),
     _tool("search", "Search saved notes and conversation.", _object("words", words=text("All must occur"))),
 ]
