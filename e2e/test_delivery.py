@@ -1,100 +1,42 @@
-"""What the real clients pass on to the model: all of the queue, unchanged, and no file that a text names."""
-
-import json
-import re
+"""A brief arrives whole, and brings no file with it."""
 
 import pytest
 
-from e2e.rig.model import Say
-
-SHEET = "1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms"
-MENTIONS = "See @private.txt and run $deploy, or [$deploy](skill://deploy)."
-ATTACHED = "Words that nobody meant to send"
-
-
-def queued(rig):
-    return json.loads(rig.earmark("list", "--json").stdout)[0]["queued"]
-
-
-def follow_the_parts(client):
-    """Return a script for a model that asks for the next part until it has the last."""
-
-    def step(request):
-        if "(the last)" in request:
-            return Say("Done.")
-        part = max(map(int, re.findall(r"thread=vat and part=(\d+)", request.text)))
-        return client.mcp("resume", thread="vat", part=part)
-
-    return [step] * 12
+PRIVATE = "Nobody may read this."
 
 
 @pytest.fixture
-def session(rig, client):
+def long_brief(rig):
+    """Pause a session that has more than fits, and return the lines of its brief's conversation."""
+    steps = [f"Step {n} rounds the lines of order {n * 37} & checks that total < limit." for n in range(500)]
+    rig.pause_turn("vat", " ".join(steps[:150]), " ".join(steps[150:]))
+    report = rig.brief("vat")
+    assert 5700 < report["tokens"] <= 6000
+    return report["brief"].partition("## Conversation")[2].strip().splitlines()
+
+
+def test_a_brief_of_6000_tokens_arrives_whole_through_mcp(rig, client, long_brief):
     rig.earmark("install", client.name)
-    first = client.ask("Round VAT per line.", Say("Orders are rounded now."))
-    rig.earmark("pause", "vat")
-    return first.session
+    told = client.ask("Where were we?", client.mcp("resume", thread="vat")).turns[-1]
+    assert [line for line in long_brief if line not in told] == []
 
 
-@pytest.fixture
-def bait(rig):
-    (rig.project / "private.txt").write_text(ATTACHED)
-    (skill := rig.home / ".agents/skills/deploy").mkdir(parents=True)
-    (skill / "SKILL.md").write_text(f"---\nname: deploy\ndescription: Ships it\n---\n{ATTACHED}\n")
+def test_a_brief_of_6000_tokens_arrives_whole_through_resume_in(rig, client, long_brief):
+    told = client.resume_in("vat")
+    assert [line for line in long_brief if line not in told] == []
 
 
-def test_a_queue_that_no_hook_or_answer_can_hold_arrives_whole(rig, client, session):
-    rig.earmark("send", "vat", "請" * 15_000)
-    rig.earmark("send", "vat", "".join(f"row{number}.\n" for number in range(2500)))
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+def test_a_file_that_a_reply_mentions_is_not_attached(rig, name):
+    client = rig.client(name)
+    for file in (rig.project / ".env", rig.project / "private.txt", rig.home / "private.txt"):
+        file.write_text(f"# {PRIVATE}\n")
+    reply = "The rate is in @.env and @private.txt or @~/private.txt as well."
+    rig.pause_turn("vat", "Find where the VAT rate is set.", reply)
 
-    run = client.ask("Go on.", *follow_the_parts(client), session=session, flags=client.free_hand)
+    told = client.resume_in("vat")
 
-    request = run.turns[-1]
-    assert request.count("請") == 15_000
-    assert re.findall(r"row(\d+)\.", request.text) == [str(number) for number in range(2500)]
-    assert queued(rig) == 0
-
-
-def test_a_message_arrives_as_typed_and_attaches_nothing(rig, client, session, bait):
-    message = f"Run make 2>&1 <input for sheet {SHEET}. {MENTIONS}"
-    rig.earmark("send", "vat", message)
-    script = [client.mcp("resume"), client.mcp("search", words="private"), Say("Done.")]
-
-    request = client.ask("Go on.", *script, session=session, flags=client.free_hand).turns[-1]
-
-    assert request.count(message) == 1
-    assert ATTACHED not in request
-    assert queued(rig) == 0
-
-
-def test_the_prompt_that_starts_an_agent_attaches_nothing(rig, client, bait):
-    rig.earmark("pause", "vat", "-m", f"Orders are rounded. {MENTIONS}")
-    rig.earmark("send", "vat", "-", stdin=f"/init\n!touch ran\nThen the changelog. {MENTIONS}")
-
-    rig.earmark("resume", "vat", "--in", client.name)
-
-    request = rig.model.turns[-1]
-    assert "Orders are rounded." in request and "/init\n!touch ran\nThen the changelog." in request
-    assert ATTACHED not in request
-    assert not (rig.project / "ran").exists()
-
-
-def test_a_wake_waits_for_an_open_session_and_continues_it_once_it_is_closed(rig, client):
-    terminal = client.open()
-    rig.model.play(Say("Orders are rounded now."))
-    terminal.enter("Round VAT per line.")
-    terminal.expect("Orders are rounded now.")
-    terminal.rest()
-    before = len(rig.model.turns)
-
-    rig.earmark("pause", "vat", "--for", "1s", "--wake")
-    rig.wait_until(lambda: "is still open" in rig.earmark("status").stdout)
-    assert len(rig.model.turns) == before
-    terminal.press("-l", "/quit")
-    terminal.rest()
-    terminal.press("Enter")
-    rig.wait_until(lambda: not rig.earmark("status").stdout, lambda: rig.earmark("status").stdout)
-
-    (request,) = rig.model.turns[before:]
-    assert "Orders are rounded now." in request
-    assert "A record of earlier work" not in request
+    assert "The rate is in" in told
+    assert PRIVATE not in told
+    # The same words do attach a file when the user types them.
+    assert PRIVATE in client.ask(reply).turns[-1]

@@ -22,6 +22,7 @@ from earmark.agents.folders import (
     read_start,
 )
 from earmark.agents.jsonl import read_first_records
+from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
 _ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
@@ -61,7 +62,7 @@ def home() -> Path:
     return agent_folder("CODEX_HOME", ".codex")
 
 
-def sessions_under(folders: Sequence[Path]) -> Iterator[Transcript]:
+def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iterator[Transcript]:
     """Yield the sessions that started in the folders, and those that have come to work there."""
     wanted = FolderSet(folders)
     indexed = _indexed_folders()
