@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import pytest
-
 from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
 from earmark.system.files import write_atomic
