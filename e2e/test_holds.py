@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import pytest
-
 from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
 from earmark.system.files import write_atomic
@@ -139,23 +137,23 @@ def test_in_a_terminal_the_user_sees_how_to_lift_the_hold_and_the_resume_command
     rig.wait_until(lambda: not waiters(rig))
 
 
-@pytest.mark.parametrize("left_open", [True, False])
-def test_a_session_in_a_terminal_is_continued_only_once_it_is_closed(rig, client, left_open):
+def test_a_wake_waits_for_an_open_session_and_continues_it_once_it_is_closed(rig, client):
     terminal = client.open()
     rig.model.play(Say("Orders are rounded now."))
     terminal.enter(f"Round VAT per line. {RULE}")
     rig.wait_for_transcript("Orders are rounded now.")
-    if not left_open:
-        terminal.rest()
-        terminal.enter("/quit", lambda: not is_running(rig, client))
+    terminal.rest()
     before = len(rig.model.turns)
 
     rig.earmark("pause", "vat", "--for", "1s", "--wake")
+    rig.wait_until(lambda: "is still open" in rig.earmark("status").stdout)
+    assert len(rig.model.turns) == before
+    terminal.enter("/quit", lambda: len(rig.model.turns) > before or not is_running(rig, client))
     rig.wait_until(lambda: not waiters(rig), lambda: rig.earmark("status").stdout)
 
-    assert len(rig.model.turns) == before + 1
-    assert ("A record of earlier work" in rig.model.turns[-1]) == left_open
-    assert RULE in rig.model.turns[-1]
+    (request,) = rig.model.turns[before:]
+    assert RULE in request
+    assert "A record of earlier work" not in request
 
 
 def test_a_limit_holds_the_thread_and_the_wake_stands_down_when_claude_code_goes_on_itself(rig, monkeypatch):

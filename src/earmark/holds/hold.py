@@ -121,6 +121,13 @@ def wakes_of(project: Project, thread: Thread) -> list[WakePermission]:
     return found
 
 
+def next_agent(project: Project, thread: Thread) -> str:
+    """Return the agent that is expected to carry on: the one to be woken, or else the last one."""
+    if wakes := wakes_of(project, thread):
+        return wakes[0].agent
+    return thread.last_session.transcript.agent if thread.last_session else ""
+
+
 def badge(status: HoldStatus, now: datetime) -> str:
     """Return a summary such as `1h30m left, then wakes Codex (2 queued)`, or nothing if nothing waits."""
     parts = []
@@ -131,8 +138,12 @@ def badge(status: HoldStatus, now: datetime) -> str:
     if wake := status.wake:
         agent = AGENTS[wake.agent]
         due = datetime.fromtimestamp(wake.due, now.tzinfo)
-        if status.held:
+        if not status.error and not wake.started and (reason := wake_permissions.why_it_cannot_run(wake)):
+            parts.append(f"cannot wake {agent}: {reason}")
+        elif status.held:
             parts.append(f"then wakes {agent}")
+        elif wake.obstacle:
+            parts = [f"waits to wake {agent}: {one_line(wake.obstacle)}"]
         elif wake.started:
             parts = [f"woke {agent} {ago(now - wake.started)}"]
         elif due > now:

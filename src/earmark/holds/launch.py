@@ -17,6 +17,7 @@ from earmark.brief.input import DEFAULT_SIZE, Size
 from earmark.brief.render import without_mentions
 from earmark.brief.updates import brief_of_updates
 from earmark.holds.deliver import Delivery, escape_earmark_tags
+from earmark.holds.queue import Message
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, working_folder
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
@@ -31,6 +32,8 @@ from earmark.threads import names
 # Linux allows 128 KiB in one argument, and Windows 32,767 characters in all.
 _ARGUMENT_CHARACTERS = 28_000
 _LEAST_ROOM_FOR_QUEUE, _ROOM_FOR_QUEUE = 1000, 3000
+_FIRST_SIGNAL_STATUS = 128
+_SECONDS_TO_REFUSE = 5
 _REPORT_AND_WAIT = "Say in a few lines where the work stands, then wait for the user."
 
 
@@ -69,8 +72,8 @@ class Launch:
             if not headless and not size.budget and not size.full:
                 size = replace(size, max_bytes=_ARGUMENT_CHARACTERS - _ROOM_FOR_QUEUE)
             self._brief = build_brief(project, thread, size, until=until)
-        self.briefing = without_mentions(self._brief.text) if self._brief else ""
-        self.delivery = Delivery(project, thread, self._room_for_queue())
+        self.briefing = self._inert(self._brief.text) if self._brief else ""
+        self.delivery = Delivery(project, thread, self._room_for_queue(), escape=self._escape)
         self.prompt = self._build_prompt(instruction)
         self.transcript: Transcript | None = None
         """The agent's session, once the prompt has been seen in it."""
@@ -115,6 +118,9 @@ class Launch:
     ) -> None:
         """Wait until the agent ends, or the prompt shows in a session, which then joins the thread."""
         if not self.prompt:
+            # Nothing will show in the session, so only an early exit tells that it could not be reopened.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_TO_REFUSE)
             return
         delay = 0.25
         while not is_cancelled():
@@ -127,6 +133,18 @@ class Launch:
             if process.returncode is not None:
                 return
             delay = min(2 * delay, 2)
+
+    def failed_to_reopen(self, process: subprocess.Popen[bytes]) -> bool:
+        """Whether the agent gave up before the old session took the prompt. A new session may still work."""
+        was_refused = 0 < (process.returncode or 0) < _FIRST_SIGNAL_STATUS
+        return was_refused and self._reopened is not None and self.transcript is None
+
+    def _inert(self, text: str) -> str:
+        return launching.launcher(self._agent).escape(without_mentions(text))
+
+    def _escape(self, message: Message, text: str) -> str:
+        """Return a message's text so that it attaches nothing, unless the user typed it for this agent."""
+        return text if message.typed_for == self._agent else launching.launcher(self._agent).escape(text)
 
     def _room_for_queue(self) -> int | None:
         """Return how many bytes the queue may take. A headless agent reads stdin, which has no limit."""
@@ -147,7 +165,8 @@ class Launch:
         if not parts:
             return ""
         # Transcript readers drop this element, so only the queued messages count as the user's words.
-        content = escape_earmark_tags(without_mentions("\n\n".join(parts)))
+        # Since it comes first, no `/` or `!` of theirs can start a command.
+        content = escape_earmark_tags(self._inert("\n\n".join(parts)))
         return self.delivery.text_after(f'<earmark launch="{self._launch_id}">\n{content}\n</earmark>')
 
     def _find_transcript(self) -> Transcript | None:
@@ -190,6 +209,9 @@ def resumable_session(project: Project, thread: Thread, agent: str) -> Session |
 
 def may_be_open(session: Session) -> bool:
     """Whether the session may be open in some window, where a second writer would fork or corrupt it."""
+    transcript = session.transcript
+    if launching.launcher(transcript.agent).is_claimed(transcript):
+        return True
     if state.read(session.key).ended:
         return False
-    return launching.runs_in(session.transcript.agent, real(Path(session.transcript.cwd)))
+    return (transcript.agent, str(real(Path(transcript.cwd)))) in launching.running()
