@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -71,6 +72,12 @@ def test_what_is_left_out_is_named(laptop):
         "inner/ (a submodule",
     ):
         assert words in said
+
+
+def test_a_binary_file_is_left_out_only_for_a_secret_in_its_text(laptop):
+    (laptop.folder / "photo.bin").write_bytes(random.Random(1).randbytes(10**7))
+    (laptop.folder / "app.db").write_bytes(b"\0\xff" + TOKEN.encode() + b"\0")
+    assert laptop.json("pause", "vat", "-m", "x")["work"]["left_out"] == ["app.db (untracked, with a secret)"]
 
 
 def test_a_file_that_was_untracked_and_ignored_is_not_saved(laptop):

@@ -1,5 +1,6 @@
 """Looking for secrets in what saved work adds. One that the base has already is on a remote anyway."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -16,8 +17,15 @@ _UNCONFIGURED = ("--no-color", "--no-textconv", "--no-ext-diff", "--no-show-sign
 
 
 def has_secret(data: bytes) -> bool:
-    text = data.decode(errors="replace")
+    text = _text_in(data)
     return redact(text) != text
+
+
+def _text_in(data: bytes) -> str:
+    """Of a binary file, return only the runs of text, since enough random bytes always look like a secret."""
+    if b"\0" in data:
+        data = b"\n".join(re.findall(rb"[ -~\t\r\n]{12,}", data))
+    return data.decode(errors="replace")
 
 
 def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> list[str]:
@@ -42,9 +50,9 @@ def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> li
 
 def _adds_secret(change: Change) -> bool:
     """Whether redacting would alter a new line. The whole file is redacted, since a secret may span lines."""
-    old = set(change.base.data.decode(errors="replace").splitlines()) if change.base else set()
+    old = set(_text_in(change.base.data).splitlines()) if change.base else set()
     for version in filter(None, {change.index, change.file} - {change.base}):
-        text = version.data.decode(errors="replace")
+        text = _text_in(version.data)
         if set(text.splitlines()) - set(redact(text).splitlines()) - old:
             return True
     return False
