@@ -97,6 +97,8 @@ def test_only_the_value_is_taken_out(text, left):
         "postgres://app:${PASSWORD}@db/shop",
         "max_tokens=10000000 input_tokens: 12345678",
         "Never log the password. The password is required, and the secret is rotated.",
+        "The password is wrong, so try again",
+        "The password is wrong. Try again",
         'errors = {"password": "Password is required"}',
         "PASS: test_round_2dp",
         "mkdir -p build && mysql -u root -p shop",

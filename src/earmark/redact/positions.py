@@ -104,6 +104,8 @@ class NamedValue:
         """Return the end of the line, if plain words fill it as a passphrase would."""
         if self._is_quoted or self.kind not in {Name.PASSWORD, Name.PHRASE}:
             return None
+        if self._link == "verb":  # In "the password is wrong, so retry" the sentence goes on.
+            return None
         words = compiled(_PLAIN_WORDS).match(self._text, self._found.end())
         if not words or re.match(_COMMAND, words[0]) or values.is_sentence(self.value + words[0]):
             return None
