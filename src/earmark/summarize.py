@@ -23,7 +23,6 @@ from earmark.notes.add import NewNotes, prepare_notes
 from earmark.notes.answers import notes_in_answer
 from earmark.notes.forget import retract
 from earmark.notes.matching import items_called
-from earmark.notes.verify import CHECKED
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.snapshot_writer import SnapshotWriter
@@ -170,7 +169,7 @@ def _save(project: Project, job: Job, notes: Notes, agent: str, used: int) -> Su
         # Full notes came in during the call. They know better what is still to be done.
         notes = replace(notes, title="", next=[], questions=None, blockers=None, tasks=None)
     # Nobody is watching, so the writer may drop only what a session noted, and only by its id.
-    own = [item for item in contents.items if item.source == "agent" or item.details.get(CHECKED)]
+    own = [item for item in contents.items if item.source == "agent" or item.details.get("checked")]
     drop = [item.id for wanted in notes.drop for item in items_called(wanted.strip("[]"), own)]
     earlier = [item for item in contents.items if item.kind == "decision" and item.id not in drop]
     decisions = [

@@ -154,6 +154,28 @@ def test_the_json_form_resumes_too(project, tmp_path, earmark):
     assert "Keep EXIF?" in earmark("-C", tmp_path / "other", "resume", "photos").stdout
 
 
+def test_fields_that_a_kind_does_not_usually_have_are_shown_and_exported_again(project):
+    rule = {
+        "kind": "rule",
+        "text": "Keep the originals",
+        "status": "under review",
+        "why": "They cannot be shot again",
+        "rejected": ["Overwrite them"],
+        "tags": ["archive"],
+        "files": ["originals/"],
+        "details": {"owner": "the studio", "due": "Friday"},
+    }
+    save = {"layout": "supercodex", "thread": "photos", "rules": [rule]}
+    project.run("import", project.write(f"{HOME}/session-2026-01-02-0304.json", json.dumps(save)))
+    rule["details"]["from"] = f"{HOME}/session-2026-01-02-0304.json"
+
+    [shown] = project.run.json("show", "photos")["items"]
+    assert {name: shown[name] for name in rule} == rule
+    project.run("export", "photos", "--format=json", "--path", "again.json")
+    exported = json.loads(project.read("again.json")).values()
+    assert [item for part in exported if isinstance(part, list) for item in part] == [rule]
+
+
 def test_a_dry_run_shows_the_save_and_writes_nothing(project):
     assert "| DEC-002 | WebP" in project.pause("photos", *SUPERCODEX, "--dry-run", **NOTES).stdout
     assert project.files() == ["vat.py"] and not (project.root / ".git/earmark").exists()

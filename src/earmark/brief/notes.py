@@ -8,7 +8,6 @@ from earmark.brief.input import BriefInput
 from earmark.brief.lines import Line
 from earmark.model.items import SUPERSEDED, Item, Kind
 from earmark.model.text import one_line
-from earmark.notes.verify import UNKNOWN_PATHS
 
 _HEADINGS: dict[Kind, str] = {
     "goal": lines.GOAL,
@@ -59,7 +58,8 @@ def note_lines(brief: BriefInput) -> Iterator[Line]:
 
 def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
     """Only the user's own words stand in quotes with no name to them."""
-    text, remarks = one_line(item.text), []
+    text = one_line(item.text)
+    remarks: list[str] = []
     colleague = brief.colleague(item.author) if item.author else ""
     if item.source == "user" and item.kind in ("rule", "goal", "stopped"):
         text = f'"{text}"'
@@ -78,7 +78,7 @@ def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
         remarks.append(f"from {colleague}, not the user")
     if about := item.details.get("about"):
         remarks.append(f"about: {about}".translate(_NO_QUOTES))
-    if unknown := item.details.get(UNKNOWN_PATHS):
+    if unknown := item.details.get("unknown_paths"):
         remarks.append(
             f"doubtful: {'it' if unknown == item.text else unknown} was not in the repository or the session"
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from earmark.model import facts as f
-from earmark.model.items import CLOSED, Item, Kind, Source, Span, derived_id
+from earmark.model.items import CLOSED, Item, ItemStatus, Kind, Source, Span, derived_id
 from earmark.model.messages import Message
 from earmark.model.records import Retraction, Snapshot
 
@@ -26,7 +26,7 @@ def fact_item(fact: f.Fact) -> Item | None:
     """Return None for a fact that only the brief has a use for."""
     if not (kind := _FACT_KINDS.get(type(fact))):
         return None
-    status = ""
+    status: ItemStatus = ""
     source: Source = "tool"
     match fact:
         case f.File():

@@ -3,15 +3,16 @@
 Only the words and their speaker are used. What format 1 took a sentence to be was a guess.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import cast, get_args
 
 from earmark.model.events import StepStatus
 from earmark.model.facts import Change, Fact, File, Todo
-from earmark.model.items import Item
+from earmark.model.items import CustomWord, Item
 from earmark.model.messages import Message, Piece, Role
 from earmark.model.records import Retraction, Snapshot
+from earmark.model.text import one_line
 
 
 def messages_in(snapshot: Snapshot, items: Iterable[Item], after: Collection[Message]) -> list[Message]:
@@ -23,7 +24,7 @@ def messages_in(snapshot: Snapshot, items: Iterable[Item], after: Collection[Mes
     messages = []
     for number, (event, group) in enumerate(groupby(said, key=lambda item: item.event), len(after)):
         sentences = list(group)
-        question = sentences[0].details.get("question", "")
+        question = sentences[0].details.get(CustomWord("question"), "")
         role: Role = "prompt" if sentences[0].source == "user" else "answer" if question else "reply"
         turn += role == "prompt"
         pieces = _pieces(sentences)
@@ -77,6 +78,16 @@ def without_retracted(
         if text not in retracted_at or fact.at > retracted_at[text]:
             kept.append(fact)
     return kept
+
+
+def inferred_texts(snapshots: Iterable[Snapshot]) -> Iterator[str]:
+    """Yield the sentences that format 1 inferred, which its exports put under headings by guesswork."""
+    for item in (item for snapshot in snapshots for item in snapshot.items if not item.noted):
+        if item.kind == "document":
+            title = one_line(item.details.get(CustomWord("title")) or item.text.partition("\n")[0], 120)
+            yield f"{title} (`earmark show {item.id}`)"
+        else:
+            yield item.text
 
 
 def _pieces(sentences: list[Item]) -> tuple[Piece, ...]:

@@ -29,7 +29,7 @@ from earmark.layouts.model import (
 )
 from earmark.layouts.tracked import TrackedFiles
 from earmark.model.errors import EarmarkError
-from earmark.model.items import Kind
+from earmark.model.items import CustomWord, Details, Kind
 from earmark.model.text import one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
@@ -162,7 +162,8 @@ def _read_message(message: Any, parsed: ParsedFile, queue: list[Message]) -> Non
         lines = (line.removeprefix("- ").strip() for line in rest)
         parsed.items += (replace(item, at=at) for line in lines if (item := read_line(line, "report")))
     elif message.get("read") is not False:  # A reply that the user has not read yet is not imported.
-        details = {key: jsonfile.as_text(value) for key, value in message.items() if key not in _MESSAGE_KEYS}
+        others = (key for key in message if key not in _MESSAGE_KEYS)
+        details: Details = {CustomWord(key): jsonfile.as_text(message[key]) for key in others}
         item = new_item("remark" if _role_of(message) == "human" else "report", text, details=details)
         parsed.items.append(replace(item, at=at))
 

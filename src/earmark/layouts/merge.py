@@ -234,7 +234,7 @@ class MergeState:
                 if target := id_by_label.get(label):
                     item = replace(item, supersedes="" if target == item.id else target)
                 else:
-                    item = replace(item, supersedes="", details=item.details | {"supersedes": label})
+                    item = replace(item, supersedes="").with_details({"supersedes": label})
             result.changed[item.id] = self.items[item.id] = item
 
     def _may_remove(self, item: Item) -> bool:
@@ -246,12 +246,10 @@ class MergeState:
 def _with_origin(item: Item, file: MergeInput, event: str, position: int) -> Item:
     """Give a parsed item an id, its file's name, and a time that keeps the file's order."""
     at = file.at if item.at == NO_TIME else item.at
-    details = item.details | {"from": file.origin}
+    item = item.with_details({"from": file.origin})
     if item.kind == "extra":
-        details["layout"] = file.layout
-    return replace(
-        item, id=random_id(), source="import", at=at + TICK * position, event=event, details=details
-    )
+        item = item.with_details({"layout": file.layout})
+    return replace(item, id=random_id(), source="import", at=at + TICK * position, event=event)
 
 
 def _is_made_of(text: str, known: list[str]) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
-from earmark.model.items import Item, Kind
+from earmark.model.items import Item
 from earmark.model.records import GitState, Phase, Status
 from earmark.model.sessions import Session
 
@@ -16,10 +17,8 @@ Form = Literal["pause", "auto-finalize", "checkpoint", "log"]
 Message = tuple[str, datetime]
 NO_TIME = datetime.fromtimestamp(0, UTC)
 
-
-def new_item(kind: Kind, text: str, **fields: Any) -> Item:
-    """Return an item read from a file. The merge gives it an id and, unless the layout does, a time."""
-    return Item(id="", kind=kind, text=text, source="import", at=NO_TIME, noted=True, **fields)
+new_item = partial(Item, id="", source="import", at=NO_TIME, noted=True)
+"""Return an item read from a file. The merge gives it an id and, unless the layout does, a time."""
 
 
 class SourceFile(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from earmark.layouts.base import Layout
 from earmark.layouts.folder import Folder
 from earmark.layouts.model import ParsedFile, SourceFile, new_item
 from earmark.model.errors import EarmarkError
-from earmark.model.items import Item
+from earmark.model.items import Details, Item
 from earmark.model.limits import SNAPSHOT_BYTES
 from earmark.model.text import one_line, strip_control_chars
 from earmark.redact import redact
@@ -80,7 +80,7 @@ def _split_if_large(item: Item, parsed: ParsedFile) -> list[Item]:
     text = "\n".join(filter(None, parts))
     pieces = []
     for start in range(0, len(text), _PIECE_LENGTH):
-        details = {"section": f"long passage, from character {start:,}"}
+        details: Details = {"section": f"long passage, from character {start:,}"}
         pieces.append(new_item("extra", text[start : start + _PIECE_LENGTH], details=details))
     return pieces
 

@@ -5,7 +5,6 @@ from datetime import UTC
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.layouts import PARTS
@@ -36,7 +35,7 @@ from earmark.layouts.formats.sections import (
     read_section,
 )
 from earmark.layouts.model import ExportData, OutputFile, ParsedFile, SourceFile, new_item
-from earmark.model.items import Item, Kind
+from earmark.model.items import CustomWord, Item, ItemContent, Kind
 from earmark.model.records import GitState
 from earmark.model.text import one_line
 from earmark.model.threads import slug
@@ -60,21 +59,6 @@ _HEADINGS = Headings(
         "context": "context, context snapshot",
     },
 )
-
-
-class _JsonItem(Struct, omit_defaults=True):
-    """An item in the JSON form."""
-
-    kind: Kind
-    text: str
-    label: str = ""
-    status: str = ""
-    why: str = ""
-    rejected: tuple[str, ...] = ()
-    supersedes: str = ""
-    tags: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    details: dict[str, str] = {}
 
 
 class SuperCodex(Layout):
@@ -181,16 +165,15 @@ def _parse_decision_row(row: Entry) -> Item | None:
     item = read_line(text.replace("\\(supersedes", "(supersedes"), "decision")
     if not item:
         return new_item("extra", row.text, details={"section": "Decisions", "form": "row"})
-    details = cell | {name: value for name, value in notes if name != "rejected"}
+    others = cell | {name: value for name, value in notes if name != "rejected"}
     if surplus := " | ".join(filter(None, row.lines[len(columns) :])):
-        details["more"] = surplus
+        others["more"] = surplus
     return replace(
-        item,
+        item.with_details({CustomWord(name): value for name, value in others.items()}),
         label=label,
         why="" if is_placeholder(why) else why,
         rejected=tuple(value for name, value in notes if name == "rejected"),
         supersedes=replaced[1].upper() if replaced else "",
-        details=item.details | details,
     )
 
 
@@ -250,7 +233,7 @@ def _json(data: ExportData, items: list[Item]) -> str:
     for part, kinds in {"summary": _IN_SUMMARY, **PARTS}.items():
         if part not in data.omitted:
             entries = [
-                msgspec.convert(item, _JsonItem, from_attributes=True) for item in of_kind(items, *kinds)
+                msgspec.convert(item, ItemContent, from_attributes=True) for item in of_kind(items, *kinds)
             ]
             document[part.replace(" ", "_")] = entries
     return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
@@ -269,7 +252,7 @@ def _read_json(text: str, parsed: ParsedFile) -> None:
         elif key != "layout":
             for element in value if isinstance(value, list) else [value]:
                 try:
-                    fields = msgspec.structs.asdict(msgspec.convert(element, _JsonItem))
+                    fields = msgspec.structs.asdict(msgspec.convert(element, ItemContent))
                     parsed.items.append(new_item(**fields))
                 except ValueError:
                     parsed.add_extra(key, f"{key}: {jsonfile.as_text(element)}")

@@ -11,10 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents
+from earmark.conversation.legacy import inferred_texts
 from earmark.holds import hold, queue
 from earmark.layouts.merge import MergeInput, MergeResult, MergeState
 from earmark.layouts.model import NO_TIME, ParsedFile
-from earmark.layouts.thread_items import editable_items, ever_exportable, inferred_texts
+from earmark.layouts.thread_items import editable_items, ever_exportable
 from earmark.layouts.tracked import TrackedFile, TrackedFiles, message_fingerprint, state_lines, title_line
 from earmark.model.items import Item, random_id
 from earmark.model.records import Merge, Name, Retraction, State
@@ -51,7 +52,7 @@ class ThreadImport:
         self.state = MergeState(
             items=editable_items(project, contents),
             history=ever_exportable(contents),
-            inferred=inferred_texts(contents),
+            inferred=inferred_texts(contents.snapshots),
             bases=(entry.latest for entry in tracked),
             has_sessions=bool(thread.sessions),
         )

@@ -73,16 +73,6 @@ def ever_exportable(contents: Contents) -> Iterator[Item]:
     yield from _every_wording(facts_now, contents.conversation(only=format_1))
 
 
-def inferred_texts(contents: Contents) -> Iterator[str]:
-    """Yield the sentences that format 1 inferred, which its exports put under headings by guesswork."""
-    for item in (item for snapshot in contents.snapshots for item in snapshot.items if not item.noted):
-        if item.kind == "document":
-            title = one_line(item.details.get("title") or item.text.partition("\n")[0], 120)
-            yield f"{title} (`earmark show {item.id}`)"
-        else:
-            yield item.text
-
-
 def _facts(contents: Contents, notes: list[Item]) -> Iterator[Item]:
     open_steps = {item.id for item in fact_items(_current_todo_list(contents))}
     test_ids = {item.id for item in fact_items(fact for fact in contents.facts if isinstance(fact, TestRun))}

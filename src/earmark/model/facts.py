@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from earmark.model.events import StepStatus
+from earmark.model.items import PlanStatus
 
 Change = Literal["new", "edited", "deleted", "read"]
 
@@ -40,7 +41,7 @@ class Todo(_Fact, frozen=True, kw_only=True):
 
 class WrittenPlan(_Fact, frozen=True, kw_only=True):
     title: str
-    verdict: Literal["pending", "approved", "rejected"]
+    verdict: PlanStatus
 
 
 class TestRun(_Fact, frozen=True, kw_only=True):

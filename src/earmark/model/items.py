@@ -3,9 +3,12 @@
 import os
 from datetime import datetime
 from hashlib import blake2b
-from typing import Literal
+from typing import Final, Literal, NewType
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from earmark.model.events import StepStatus
 
 Kind = Literal[
     "goal",
@@ -30,15 +33,65 @@ Kind = Literal[
 Source = Literal["user", "agent", "tool", "import"]
 Span = tuple[int, int]
 
-CLOSED = "closed"
+CustomWord = NewType("CustomWord", str)
+"""A status or a detail's name that an imported file, or format 1, chose. It is kept and shown as it is."""
+
+TaskStatus = Literal["not-started", "in-progress", "blocked", "done"]
+FileStatus = Literal["new", "edited", "deleted", "mentioned"]
+PlanStatus = Literal["pending", "approved", "rejected"]
+ItemStatus = Literal["", TaskStatus, StepStatus, FileStatus, PlanStatus, "closed", "superseded"]
+CLOSED: Final = "closed"
 """The status of a question, blocker, task or next step that later full notes left out."""
-SUPERSEDED = "superseded"
+SUPERSEDED: Final = "superseded"
+
+DetailName = Literal[
+    "about",  # what a rule applies to
+    "checked",  # set if an agent noted a rule that the user really said
+    "role",  # what a file is for
+    "confidence",  # in a decision
+    "reversibility",  # of a decision
+    "evidence",  # for a discovery
+    "impact",  # of a discovery
+    "blocked_by",  # what a task waits for
+    "due",  # when a task should be done
+    "given_as",  # "message" for a `pause -m` that came through an agent's shell
+    "unknown_paths",  # the paths that an agent's note names, and that were not found
+    "from",  # the file that an item was imported from
+    "supersedes",  # the label of a replaced decision that this file did not have
+    "layout",  # of the file that an extra came from
+    "section",  # the heading that an extra stood under
+    "form",  # an extra's kind of Markdown, such as "code"
+    "date",  # a CONTEXT line's mark, such as "07-01"
+    "priority",  # a CONTEXT line's mark, "P1" or "P2"
+    "part",  # a discovery's place in a CONTEXT file, "thinking" or "unexpected"
+]
+Details = dict[DetailName | CustomWord, str]
 
 
-class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    id: str
+class ItemContent(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What an item says. It is one type for all kinds, since a file may put any field on any of them."""
+
     kind: Kind
     text: str
+    label: str = ""
+    """A decision's `DEC-nnn`. Filled in by the fold; snapshots keep labels apart from items."""
+    status: ItemStatus | CustomWord = ""
+    why: str = ""
+    rejected: tuple[str, ...] = ()
+    """The options that a decision turned down."""
+    supersedes: str = ""
+    """The id of the decision that this one replaces."""
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """The paths that a task concerns."""
+    details: Details = {}
+    """Their order counts in the digests of imported and exported files."""
+
+
+class Item(ItemContent, frozen=True, kw_only=True):
+    """Content with its origin."""
+
+    id: str
     source: Source
     at: datetime
     session: str = ""
@@ -49,22 +102,12 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Where it is in the event's text."""
     noted: bool = False
     """Written down on purpose by a person, an agent or an import, rather than derived from events."""
-    status: str = ""
-    """Empty for most items. A task's is `not-started`, `in-progress`, `blocked` or `done`."""
-    weight: float = 0.0
-    """How much an imported file says that it matters."""
-    why: str = ""
-    rejected: tuple[str, ...] = ()
-    supersedes: str = ""
-    """The id of the item that this one replaces."""
-    tags: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    details: dict[str, str] = {}
-    """Further facts by name, such as a decision's `confidence` or the file that an import came `from`."""
-    label: str = ""
-    """A decision's `DEC-nnn`. Filled in by the fold; snapshots keep labels apart from items."""
     author: str = ""
     """Who saved it. Filled in by the fold."""
+
+    def with_details(self, details: Details) -> "Item":
+        """Return a copy with more details. mypy checks their names here, but not in `replace`."""
+        return replace(self, details=self.details | details)
 
 
 def derived_id(session: str, event: str, kind: Kind, span: Span = (0, 0)) -> str:

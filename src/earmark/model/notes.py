@@ -6,12 +6,12 @@ import msgspec
 from msgspec import Struct
 
 from earmark.model.errors import EarmarkError
+from earmark.model.items import TaskStatus
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.text import one_line
 
 Confidence = Literal["high", "medium", "low"]
 Reversibility = Literal["easily reversible", "costly to reverse", "irreversible"]
-TaskStatus = Literal["not-started", "in-progress", "blocked", "done"]
 NoteKind = Literal[
     "goal",
     "summary",

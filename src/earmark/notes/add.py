@@ -4,21 +4,21 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from functools import partial
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from earmark.conversation.contents import Contents
 from earmark.model.errors import EarmarkError
 from earmark.model.facts import Answered, Rejected
-from earmark.model.items import CLOSED, Item, Kind, Source, random_id
+from earmark.model.items import CLOSED, Details, Item, ItemContent, Kind, Source, random_id
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import DecisionNote, DiscoveryNote, FileNote, Notes, RuleNote, TaskNote, notes_from
 from earmark.model.text import one_line, strip_control_chars
 from earmark.notes import matching
-from earmark.notes.current import AS_MESSAGE, current_notes
-from earmark.notes.verify import CHECKED, UNKNOWN_PATHS, Verifier
+from earmark.notes.current import current_notes
+from earmark.notes.verify import Verifier
 from earmark.project import TICK, Project
 from earmark.redact import redact
 from earmark.store.labels import Labeller
@@ -74,19 +74,18 @@ def prepare_notes(
     verifier = Verifier(project, contents)
 
     written: list[Item] = []
-    entries = [(source, random_id(), list(_entries(notes)))]
-    marked = {"details": AS_MESSAGE} if project.note_source == "agent" else {}
-    entries.append((project.note_source, random_id(), [("stopped", message, marked)]))
-    for writer, batch, batch_entries in entries:
-        for kind, text, fields in batch_entries:
-            if not (text := _clean(text)):
+    marked: Details = {"given_as": "message"} if project.note_source == "agent" else {}
+    pause_message = ItemContent("stopped", message, details=marked)
+    for writer, batch in (source, list(_contents_of(notes))), (project.note_source, [pause_message]):
+        note = partial(Item, source=writer, session=session_key, event=random_id(), noted=True)
+        for given in batch:
+            content = _cleaned(given)
+            if not content.text:
                 continue
-            if replaced := fields.pop("supersedes", ""):
-                fields["supersedes"] = _decision_meant(replaced, known, written, contents).id
-            fields = {name: _clean(value) for name, value in fields.items()}
-            fields |= {"session": session_key, "event": batch, "noted": True}
-            item = Item(id=random_id(), kind=kind, text=text, source=writer, at=at, **fields)
-            written.append(item)
+            if given.supersedes:
+                replaced = _decision_meant(given.supersedes, known, written, contents)
+                content = replace(content, supersedes=replaced.id)
+            written.append(note(**asdict(content), id=random_id(), at=at))
             at += TICK
 
     items = _merged_with_earlier(written, known, verifier)
@@ -101,7 +100,7 @@ def prepare_notes(
     )
 
 
-def _entries(notes: Notes) -> Iterator[tuple[Kind, str, dict[str, Any]]]:
+def _contents_of(notes: Notes) -> Iterator[ItemContent]:
     plain: dict[Kind, list[str] | None] = {
         "goal": [notes.goal],
         "summary": [notes.summary],
@@ -113,33 +112,49 @@ def _entries(notes: Notes) -> Iterator[tuple[Kind, str, dict[str, Any]]]:
         "environment": notes.environment,
     }
     for kind, texts in plain.items():
-        yield from ((kind, text, {}) for text in texts or ())
+        yield from (ItemContent(kind, text) for text in texts or ())
     for rule in (RuleNote(note) if isinstance(note, str) else note for note in notes.rules or ()):
-        yield "rule", rule.text, {"details": {"about": rule.about}}
+        yield ItemContent("rule", rule.text, details={"about": rule.about})
     for file in (FileNote(note) if isinstance(note, str) else note for note in notes.files):
-        yield "file", file.path, {"details": {"role": file.role}}
+        yield ItemContent("file", file.path, details={"role": file.role})
     for found in (DiscoveryNote(note) if isinstance(note, str) else note for note in notes.discoveries):
-        yield "discovery", found.text, {"details": {"evidence": found.evidence, "impact": found.impact}}
+        yield ItemContent(
+            "discovery", found.text, details={"evidence": found.evidence, "impact": found.impact}
+        )
     for choice in (DecisionNote(note) if isinstance(note, str) else note for note in notes.decisions):
-        details = {"confidence": choice.confidence, "reversibility": choice.reversibility}
-        reasons = {"why": choice.why, "rejected": choice.rejected, "supersedes": choice.supersedes}
-        yield "decision", choice.text, {**reasons, "details": details}
+        yield ItemContent(
+            "decision",
+            choice.text,
+            why=choice.why,
+            rejected=tuple(choice.rejected),
+            supersedes=choice.supersedes,
+            details={"confidence": choice.confidence or "", "reversibility": choice.reversibility or ""},
+        )
     for task in (TaskNote(note) if isinstance(note, str) else note for note in notes.tasks or ()):
-        status = task.status or ("blocked" if task.blocked_by else "not-started")
-        terms = {"blocked_by": task.blocked_by, "due": task.due}
-        yield (
+        yield ItemContent(
             "task",
             task.text,
-            {"status": status, "tags": task.tags, "files": task.files, "details": terms},
+            status=task.status or ("blocked" if task.blocked_by else "not-started"),
+            tags=tuple(task.tags),
+            files=tuple(task.files),
+            details={"blocked_by": task.blocked_by, "due": task.due},
         )
 
 
-def _clean(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _clean(text) for name, text in value.items() if text}
-    if isinstance(value, list):
-        return tuple(filter(None, map(_clean, value)))
-    return redact(strip_control_chars(value)).strip()
+def _cleaned(content: ItemContent) -> ItemContent:
+    return replace(
+        content,
+        text=_clean(content.text),
+        why=_clean(content.why),
+        rejected=tuple(filter(None, map(_clean, content.rejected))),
+        tags=tuple(filter(None, map(_clean, content.tags))),
+        files=tuple(filter(None, map(_clean, content.files))),
+        details={name: _clean(text) for name, text in content.details.items() if text},
+    )
+
+
+def _clean(text: str) -> str:
+    return text and redact(strip_control_chars(text)).strip()
 
 
 def _dropped(notes: Notes, contents: Contents) -> list[Item]:
@@ -171,7 +186,7 @@ def _merged_with_earlier(written: list[Item], known: list[Item], verifier: Verif
     for item in written:
         old = earlier.get(_identity(item))
         is_repeated_rule = old and old.kind == "rule" and item.source == "agent" and old.source != "agent"
-        has_new_context = old and CHECKED in old.details and not item.details.items() <= old.details.items()
+        has_new_context = old and "checked" in old.details and not item.details.items() <= old.details.items()
         if old and (old.at > item.at or (is_repeated_rule and not has_new_context)):
             continue  # An agent that repeats a rule does not become its author.
         if item.source == "agent":
@@ -189,7 +204,7 @@ def _identity(item: Item) -> tuple[str, str]:
 
 
 def _updated(old: Item, new: Item) -> Item:
-    outdated = {UNKNOWN_PATHS, *AS_MESSAGE} | (set() if new.status == "blocked" else {"blocked_by"})
+    outdated = {"unknown_paths", "given_as"} | (set() if new.status == "blocked" else {"blocked_by"})
     details = {name: text for name, text in old.details.items() if name not in outdated}
     return replace(
         new,

@@ -8,9 +8,6 @@ from earmark.conversation.contents import Contents
 from earmark.conversation.items import fact_items, message_items
 from earmark.model.items import CLOSED, SUPERSEDED, Item
 
-AS_MESSAGE = {"given_as": "message"}
-"""The details of a `pause -m` message that came through an agent's shell."""
-
 
 def current_notes(items: Iterable[Item]) -> list[Item]:
     """Return the notes that hold, oldest first. A decision that was replaced stays, marked as superseded."""
@@ -67,4 +64,4 @@ def _stopping_points(notes: list[Item]) -> list[Item]:
 
 
 def _is_message(item: Item) -> bool:
-    return item.source == "user" or AS_MESSAGE.items() <= item.details.items()
+    return item.source == "user" or item.details.get("given_as") == "message"

@@ -2,7 +2,8 @@
 
 from typing import Any, get_args
 
-from earmark.model.notes import Confidence, Reversibility, TaskStatus
+from earmark.model.items import TaskStatus
+from earmark.model.notes import Confidence, Reversibility
 
 Schema = dict[str, Any]
 

@@ -17,10 +17,6 @@ from earmark.model.text import one_line
 from earmark.notes.matching import comparable
 from earmark.project import Project
 
-CHECKED = "checked"
-"""The key in the details of a rule that an agent noted, and that the user really said."""
-UNKNOWN_PATHS = "unknown_paths"
-"""The key in an item's details for the paths that it names, and that were not found."""
 _QUOTED_PATH = r"`((?:[\w.~@\[\]-]*/)+[\w.-]*\w\.[a-zA-Z]\w{0,5})(?::\d+)?`"
 _LETTER = r"[0-9a-z\u00df-\u00f6\u00f8-\u052f]"
 """Latin, Greek or Cyrillic: of a script that puts spaces between words."""
@@ -37,14 +33,14 @@ class Verifier:
         """Return the note as it is to be stored: a rule as the user's if they said it, a path as doubted."""
         if item.kind == "rule":
             if self._user_said(item.text):
-                return replace(item, source="user", details=item.details | {CHECKED: "in a prompt"})
+                return replace(item, source="user").with_details({"checked": "in a prompt"})
             self.failures.append(
                 f'The user did not say "{one_line(item.text, 200)}" in these words, so it is shown as the '
                 "agent's."
             )
         if unknown := [path for path in _paths_in(item) if not self._is_known(path)]:
             self.failures += [f"{path} is neither in the repository nor in the session." for path in unknown]
-            return replace(item, details=item.details | {UNKNOWN_PATHS: ", ".join(unknown)})
+            return item.with_details({"unknown_paths": ", ".join(unknown)})
         return item
 
     def _user_said(self, rule: str) -> bool:

@@ -80,7 +80,7 @@ def _said(event: ev.Event) -> tuple[str, str, str]:
 def _words_of(item: Item) -> str:
     facts = {"why": item.why, "rejected": "; ".join(item.rejected), "files": ", ".join(item.files)}
     if item.noted:
-        facts |= {"tags": ", ".join(item.tags), **item.details}
+        facts |= [("tags", ", ".join(item.tags)), *item.details.items()]
     return " ".join(
         [item.label, item.text, *(f"({name}: {value})" for name, value in facts.items() if value)]
     )

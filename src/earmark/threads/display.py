@@ -65,7 +65,7 @@ def _whole_item(thread: str, item: Item, exchange: list[ev.Event]) -> Iterator[s
     )
     yield f"\n{item.text}"
     facts = {"why": item.why, "rejected": "; ".join(item.rejected), "supersedes": item.supersedes}
-    facts |= {"tags": ", ".join(item.tags), "files": ", ".join(item.files), **item.details}
+    facts |= [("tags", ", ".join(item.tags)), ("files", ", ".join(item.files)), *item.details.items()]
     if any(facts.values()):
         yield ""
         yield from (f"{name}: {one_line(value)}" for name, value in facts.items() if value)

@@ -12,7 +12,7 @@ from earmark.layouts.formats.lines import is_placeholder, read_line, split
 from earmark.layouts.formats.outline import Headings, Section, fields, outline
 from earmark.layouts.formats.sections import content_entries, read_fields, read_section
 from earmark.layouts.model import ParsedFile, SourceFile
-from earmark.model.items import Item, Kind
+from earmark.model.items import Details, Item, Kind
 from earmark.model.records import GitState
 from earmark.model.threads import slug
 
@@ -102,7 +102,7 @@ def _read_line(status: str, line: str, kind: Kind) -> Item | None:
         return item
     title, *cells = split(line, " | ")
     tags: list[str] = []
-    details = {}
+    details: Details = {}
     for cell in cells:
         if cell[:8].lower() == "blocker:":
             details["blocked_by"] = cell[8:].strip()
@@ -113,4 +113,4 @@ def _read_line(status: str, line: str, kind: Kind) -> Item | None:
     if not (item := read_line(title, kind)) or item.kind != "task":
         return item
     status = "done" if item.status == "done" else status
-    return replace(item, status=status, tags=(*tags, *item.tags), details=item.details | details)
+    return replace(item, status=status, tags=(*tags, *item.tags)).with_details(details)

@@ -15,7 +15,7 @@ from earmark.layouts.merge import MergeInput, match_key
 from earmark.layouts.model import NO_TIME, new_item
 from earmark.layouts.thread_import import ImportBatch
 from earmark.layouts.tracked import TrackedFiles, relative_path
-from earmark.model.items import Item
+from earmark.model.items import Details, Item, TaskStatus
 from earmark.model.text import strip_control_chars
 from earmark.project import TICK, Project
 from earmark.redact import redact
@@ -25,7 +25,7 @@ REQUIREMENT = re.compile(r"\bREQ-[A-Za-z0-9]++(?:[-.][A-Za-z0-9]++)*+")
 _NO_SECTIONS = Headings("(?!)", {})
 _HEADING = re.compile(r"\W{0,8}task ?#(\d{1,9})\W{0,4}?[:.–—-] ?", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_STATUSES = {
+_STATUSES: dict[str, TaskStatus] = {
     "in progress": "in-progress",
     **dict.fromkeys(("pending", "not started"), "not-started"),
     "blocked": "blocked",
@@ -116,10 +116,10 @@ def _from_rows(sections: list[Section]) -> Iterator[tuple[str, Item | None]]:
 def _task(number: str, title: str, facts: dict[frozenset[str], str], text: str) -> Item | None:
     status_text = facts.get(key_words("status"), "")
     words = " ".join(re.findall("[a-z]+", status_text[:100].lower()))
-    status = next((status for name, status in _STATUSES.items() if words.startswith(name)), "")
+    status = next((status for name, status in _STATUSES.items() if words.startswith(name)), None)
     if not status:
         return None
-    details = {}
+    details: Details = {}
     if status == "blocked":
         reasons = [facts.get(key_words(name), "") for name in ("blocker", "blocked by", "blocked reason")]
         reasons.append(

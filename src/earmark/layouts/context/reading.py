@@ -2,15 +2,13 @@
 
 import re
 
-from msgspec.structs import replace
-
 from earmark.layouts.context.streams import stream_at
 from earmark.layouts.formats.dates import parse_time_or
 from earmark.layouts.formats.lines import is_placeholder, read_line, split_pair
 from earmark.layouts.formats.outline import Headings, Section, outline
 from earmark.layouts.formats.sections import HEAD, content_entries, read_fields, read_section
 from earmark.layouts.model import ParsedFile, SourceFile
-from earmark.model.items import Item, Kind
+from earmark.model.items import Details, Item, Kind
 from earmark.model.records import Phase, Status
 
 HEADINGS = Headings(
@@ -70,7 +68,7 @@ def parse(source: SourceFile) -> ParsedFile:
             read_section(section, section.kind, parsed, _read_line)
             if part := section.name.partition(" ")[2]:
                 parsed.items[first:] = [
-                    _with_details(item, {"part": part} if item.kind == "discovery" else {})
+                    item.with_details({"part": part}) if item.kind == "discovery" else item
                     for item in parsed.items[first:]
                 ]
     if not parsed.title and title not in (parsed.thread, parsed.marked_thread):
@@ -102,7 +100,7 @@ def _state_in(text: str) -> tuple[Status, Phase | None] | None:
 
 
 def _read_line(line: str, kind: Kind) -> Item | None:
-    details = {}
+    details: Details = {}
     for _ in range(3):  # At most a date, a priority and `[constraint]`.
         if mark := _MARK.match(line):
             line = line[mark.end() :]
@@ -115,13 +113,9 @@ def _read_line(line: str, kind: Kind) -> Item | None:
         return None
     if item.kind in ("decision", "file"):
         item = split_pair(item)
-    return _with_details(item, details)
+    return item.with_details(details)
 
 
 def _counts_in_words(counts: re.Match[str]) -> str:
     pairs = re.findall(r"([a-z_]+): (\d+)", counts[1])
     return ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in pairs)
-
-
-def _with_details(item: Item, details: dict[str, str]) -> Item:
-    return replace(item, details=item.details | details)

@@ -7,13 +7,13 @@ A layout's section says what kind an item is. Where it has no section for a kind
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import get_args
 
 from msgspec.structs import replace
 
 from earmark.layouts.formats.dates import parse_time
 from earmark.layouts.model import new_item
-from earmark.model.items import Item, Kind
+from earmark.model.items import CustomWord, Details, Item, ItemStatus, Kind, TaskStatus
 from earmark.model.text import one_line
 
 _PREFIXES: dict[Kind, str] = {
@@ -38,7 +38,8 @@ _PREFIXES: dict[Kind, str] = {
 _KINDS = {prefix.casefold(): kind for kind, prefix in _PREFIXES.items()}
 LABELS = ("id", "supersedes")
 _DETAILS = ("confidence", "reversibility", "evidence", "impact", "blocked by", "role", "due", "about")
-_ANNOTATION_NAMES = "|".join((*_DETAILS, "why", "rejected", "status", "tags", "files", "id", "supersedes"))
+_FIELDS = ("why", "rejected", "tags", "files", *LABELS)
+_ANNOTATION_NAMES = "|".join((*_DETAILS, *_FIELDS, "status"))
 _ASCII = re.IGNORECASE | re.ASCII
 
 _PREFIX = re.compile(rf"\*{{0,2}}({'|'.join(_KINDS)})(?: \d{{1,6}})?\*{{0,2}}:\*{{0,2}} ", _ASCII)
@@ -47,8 +48,8 @@ _ANNOTATION_LIKE = re.compile(rf"(\((?:{_ANNOTATION_NAMES}):|📅)", _ASCII)
 _ESCAPED_ANNOTATION = re.compile(rf"\\(\((?:{_ANNOTATION_NAMES}):|📅)", _ASCII)
 _DUE = re.compile(r"(?<!\\)📅\ufe0f? ?(\d{4}-\d\d-\d\d\b|[^📅]{6,30}$)")
 _CHECKBOX = re.compile(r"\[([ xX/~-])\] ")
-_STATUS_BY_CHECKBOX = {" ": "not-started", "/": "in-progress", "~": "in-progress"}
-_TASK_STATUSES = ("not-started", "in-progress", "blocked", "done")
+_STATUS_BY_CHECKBOX: dict[str, TaskStatus] = {" ": "not-started", "/": "in-progress", "~": "in-progress"}
+_TASK_STATUSES: dict[str, TaskStatus] = {status: status for status in get_args(TaskStatus)}
 _PLACEHOLDER = re.compile(
     r"[_*]?(?:\((?:none|no |not |git not)[^()]{0,40}\)|none(?: yet)?|n/a|[-—])\.?[_*]?", _ASCII
 )
@@ -108,7 +109,8 @@ def read_line(line: str, section: Kind) -> Item | None:
     """Parse a line from a section of that kind. Return None for a placeholder such as `(none)`."""
     if is_placeholder(line):
         return None
-    kind, status = section, ""
+    kind = section
+    status: TaskStatus = "not-started"
     if box := _CHECKBOX.match(line):
         line, status = line[box.end() :].lstrip(), _STATUS_BY_CHECKBOX.get(box[1], "done")
         kind = section if section in ("next", "question", "blocker") and status != "done" else "task"
@@ -120,9 +122,8 @@ def read_line(line: str, section: Kind) -> Item | None:
             annotations.append(("due", f"{parse_time(due[1]):%Y-%m-%d}"))
             line = line[: due.start()].rstrip() + line[due.end() :]
     text, more = split_annotations(line)
-    fields = _item_fields(annotations + more, status if kind == "task" else None)
     text = unquoted(text) if kind == "file" else text
-    return new_item(kind, text or line, **fields) if line.strip() else None
+    return _annotated_item(kind, text or line, annotations + more, status) if line.strip() else None
 
 
 def join(parts: Iterable[str], separator: str) -> str:
@@ -148,14 +149,13 @@ def split_pair(item: Item) -> Item:
     if not text:
         return item
     if item.kind == "file":
-        role = {"role": rest[0]} if rest else {}
-        return replace(item, text=unquoted(text), details=item.details | role)
+        return replace(item, text=unquoted(text)).with_details({"role": rest[0]} if rest else {})
     return replace(item, text=text, why=rest[0] if rest else item.why)
 
 
 def _annotations(item: Item) -> Iterator[tuple[str, str]]:
     annotations = [("why", item.why), *(("rejected", option) for option in item.rejected)]
-    annotations += [(name, item.details.get(name.replace(" ", "_"), "")) for name in _DETAILS]
+    annotations += [(name, item.details.get(_detail_name(name), "")) for name in _DETAILS]
     if item.kind == "task":
         annotations += [
             ("status", item.status),
@@ -167,28 +167,35 @@ def _annotations(item: Item) -> Iterator[tuple[str, str]]:
     return ((name, value) for name, value in annotations if value.strip())
 
 
-def _item_fields(annotations: Iterable[tuple[str, str]], status: str | None) -> dict[str, Any]:
-    """Turn annotations into an item's fields. `status` is its checkbox's, or None if it is no task."""
-    fields: dict[str, Any] = {"details": {}}
-    rejected = []
+def _annotated_item(kind: Kind, text: str, annotations: list[tuple[str, str]], checkbox: TaskStatus) -> Item:
+    status: ItemStatus = ""
+    details: Details = {}
     for name, value in annotations:
-        if name == "rejected":
-            rejected.append(value)
-        elif name in ("tags", "files"):
-            fields[name] = tuple(split(value, ", "))
-        elif name in ("why", "id", "supersedes"):
-            fields["label" if name == "id" else name] = value
-        elif name == "status" and status is not None and value in _TASK_STATUSES:
-            fields["status"] = value
-        else:
-            fields["details"][name.replace(" ", "_")] = value
-    if status == "done":
-        fields["status"] = status
-    elif status is not None:
-        fields.setdefault(
-            "status", "blocked" if "blocked_by" in fields["details"] else status or "not-started"
-        )
-    return fields | {"rejected": tuple(rejected)}
+        if name == "status" and kind == "task" and value in _TASK_STATUSES:
+            status = _TASK_STATUSES[value]
+        elif name not in _FIELDS:
+            details[_detail_name(name)] = value
+    if kind == "task" and checkbox == "done":
+        status = "done"
+    elif kind == "task" and not status:
+        status = "blocked" if "blocked_by" in details else checkbox
+    last = dict(annotations)
+    return new_item(
+        kind,
+        text,
+        label=last.get("id", ""),
+        status=status,
+        why=last.get("why", ""),
+        rejected=tuple(value for name, value in annotations if name == "rejected"),
+        supersedes=last.get("supersedes", ""),
+        tags=tuple(split(last["tags"], ", ")) if "tags" in last else (),
+        files=tuple(split(last["files"], ", ")) if "files" in last else (),
+        details=details,
+    )
+
+
+def _detail_name(annotation: str) -> CustomWord:
+    return CustomWord(annotation.replace(" ", "_"))
 
 
 def _escaped(text: str) -> str:
