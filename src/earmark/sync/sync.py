@@ -5,6 +5,7 @@ A file has the same path on the remote as under the store's `records/`.
 
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -14,7 +15,7 @@ from earmark.git import repository
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
 from earmark.model.records import PROJECT, Purge, Refile, ThreadRecord
-from earmark.model.text import counted
+from earmark.model.text import counted, one_line
 from earmark.model.threads import IDLE, Thread
 from earmark.notes.forget import follow_purges
 from earmark.project import Project
@@ -23,11 +24,12 @@ from earmark.sessions.find import transcripts_here
 from earmark.sessions.save import save_session
 from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
 from earmark.store.threads import Threads
-from earmark.sync import remote, validate
-from earmark.sync.mirror import Mirror, RemoteFile
-from earmark.sync.outgoing import without_covered_turns
+from earmark.sync import key, prune, remote, validate
+from earmark.sync.mirror import Mirror, RemoteError, RemoteFile
+from earmark.sync.outgoing import path_of, thread_files
 from earmark.sync.remote import Remote, RemoteState
 from earmark.system import files
+from earmark.threads.describe import title_of
 
 _ATTEMPTS = 12
 _THREADS_CHECKED_FOR_CODE = 5
@@ -55,14 +57,19 @@ class SyncResult(Struct, kw_only=True):
     """The files that left the machine, or that would in a dry run."""
     threads: list[str] = []
     """The names of those files' threads."""
+    titles: dict[str, str] = {}
+    """What each of those threads is about, by its name."""
     refused: dict[str, str] = {}
+
+    def describe_threads(self) -> list[str]:
+        return [f"{name}: {title}" if title else name for name, title in self.titles.items()]
 
 
 def sync(project: Project, options: SyncOptions, confirm: Confirm) -> SyncResult:
     """Save recent sessions, fetch, and push. A dry run stays offline."""
     target = _choose_remote(project, options)
     _save_recent_sessions(project)
-    exchange = Exchange(project, target)
+    exchange = Exchange(project, target, is_key_given=options.project is not None)
     if project.is_dry_run:
         exchange.preview()
     else:
@@ -78,12 +85,13 @@ class Exchange:
     fetched files, send events or purge. That keeps a small push quick in a large store.
     """
 
-    def __init__(self, project: Project, target: Remote) -> None:
+    def __init__(self, project: Project, target: Remote, *, is_key_given: bool = False) -> None:
         self.result = SyncResult(remote=redact(target.url), project=target.key)
         self.threads: list[Thread] = []
         """The threads that have outgoing files, and the active one."""
         self._project, self._store, self._target = project, project.store, target
-        self._mirror = Mirror(self._store.cache / "sync.git", target.url, target.key)
+        self._mirror = Mirror(self._store.cache / "sync.git", target.url, project.location.root)
+        self._is_key_given = is_key_given
         self._state = RemoteState()
         self._local_paths: set[str] = set()
         self._marks: list[ThreadRecord] = []
@@ -92,7 +100,7 @@ class Exchange:
         """Work out what a push would send, going by the last sync."""
         self._state = remote.load_state(self._store, self._target)
         catalog = self._store.catalog()  # Only the catalog has what a dry run keeps in memory.
-        self._local_paths = {_path(one.thread, one.id) for one in (*catalog.marks, *catalog.heads)}
+        self._local_paths = {path_of(one) for one in (*catalog.marks, *catalog.heads)}
         self._marks = catalog.marks
         self._find_outgoing()
 
@@ -117,16 +125,20 @@ class Exchange:
 
     def _fetch(self) -> bool:
         """Store what is new on the remote. Return False if a purge ran, since that deletes the mirror."""
-        with self._mirror.fetching() as wait_for_commit:
-            self._state = remote.load_state(self._store, self._target)
+        self._state = remote.load_state(self._store, self._target)
+        if not self._state.commit and not self._is_key_given:
+            self.result.project = key.choose(self._project, self._mirror, self._target.key)
+            self._target = replace(self._target, key=self.result.project)
+        with self._mirror.fetching(self._target.key) as wait_for_commit:
             self._list_records()
             commit = wait_for_commit()
         with self._project.writing():
+            purged_again: set[str] = set()
             if not commit or commit != self._state.commit or self._lacks_remote_files():
-                self._store_remote_files(commit)
+                purged_again = self._store_remote_files(commit)
                 self._list_records()
-            has_purges = any(isinstance(mark, Purge) for mark in self._marks)
-            return not (has_purges and follow_purges(self._project))
+            has_purges = purged_again or any(isinstance(mark, Purge) for mark in self._marks)
+            return not (has_purges and follow_purges(self._project, purged_again))
 
     def _list_records(self) -> None:
         self._local_paths, self._marks = set(), []
@@ -142,7 +154,8 @@ class Exchange:
             for path in self._state.paths - self._local_paths
         )
 
-    def _store_remote_files(self, commit: str) -> None:
+    def _store_remote_files(self, commit: str) -> set[str]:
+        """Store what is missing here, and return the texts in it that were purged on this machine."""
         remote_files = self._mirror.files(commit)
         importer = validate.Importer(self._store)
         importer.copy(self._mirror, [file for file in remote_files if file.path not in self._local_paths])
@@ -153,42 +166,53 @@ class Exchange:
         paths = frozenset(file.path for file in remote_files if file.path.isprintable())
         self._state = RemoteState(self._target.url, self._target.key, commit, paths)
         remote.save_state(self._store, self._state)
+        return importer.purged_again
 
     def _find_outgoing(self) -> None:
-        """Fill the result with the files that the remote lacks."""
-        records = self._local_paths - self._state.paths
-        outgoing = sorted(records | self._outgoing_events())
-        folders = {path.partition("/")[0] for path in outgoing} - {PROJECT}
+        """Fill the result with the files that the remote lacks, of the threads that may leave."""
+        lacking = (self._local_paths | self._event_paths()) - self._state.paths
+        folders = {path.partition("/")[0] for path in lacking} - {PROJECT}
         active = self._store.read_local_or_none("active", dict[str, str]) or {}
         active_id = active.get(self._project.location.worktree)
-        self.threads = self._load_threads(folders | {active_id} if active_id else folders)
+        loaded = self._load_threads(folders | {active_id} if active_id else folders)
+        self.threads = [thread for thread in loaded if thread.is_synced]
 
-        sent = [thread for thread in self.threads if not thread.ids.isdisjoint(folders)]
-        self.result.outgoing = outgoing
-        self.result.pushed = len(records - {_path(mark.thread, mark.id) for mark in self._marks})
-        self.result.threads = sorted(thread.name or f"(unnamed {thread.id})" for thread in sent)
+        marks = defaultdict(set)
+        for mark in self._marks:
+            marks[mark.thread].add(path_of(mark))
+        outgoing, titles = lacking & marks[PROJECT], {}
+        self.result.pushed = 0
+        for thread in self.threads:
+            snapshots = lacking.intersection(map(path_of, thread.heads))
+            others = [path for thread_id in thread.ids for path in marks[thread_id]]
+            others += [path_of(head, EVENTS_SUFFIX) for head in thread.heads if self._target.events]
+            if own := snapshots | lacking.intersection(others):
+                outgoing |= own
+                self.result.pushed += len(snapshots)
+                titles[thread.name] = _title(thread)
+        self.result.outgoing = sorted(outgoing)
+        self.result.threads = sorted(titles)
+        self.result.titles = dict(sorted(titles.items()))
 
-    def _outgoing_events(self) -> set[str]:
-        if not self._target.events:
-            return set()
-        outgoing = set()
-        for head in self._store.catalog().heads:
-            path = _path(head.thread, head.id, EVENTS_SUFFIX)
+    def _event_paths(self) -> set[str]:
+        """Return the files of events that are to be sent and are not on the remote."""
+        paths = set()
+        for head in self._store.catalog().heads if self._target.events else ():
+            path = path_of(head, EVENTS_SUFFIX)
             if path not in self._state.paths:
                 file = self._store.records / path
                 if file.is_file() and file.stat().st_size <= FILE_BYTES:
-                    outgoing.add(path)
-        return outgoing
+                    paths.add(path)
+        return paths
 
     def _load_threads(self, thread_ids: set[str]) -> list[Thread]:
         """Return these threads, loading only the folders that can hold their snapshots."""
         if self._project.is_dry_run or any(isinstance(mark, Refile) for mark in self._marks):
-            threads = self._project.threads  # A refiled snapshot may lie in any folder.
-        else:
-            without_snapshots = Threads(self._marks, [])
-            folders = {one for thread_id in thread_ids for one in without_snapshots.by_id(thread_id).ids}
-            catalog = self._store.catalog_of(folders.intersection(self._store.thread_folders()))
-            threads = Threads(self._marks, catalog.heads)
+            return list(self._project.threads)  # A refiled snapshot may lie in any folder.
+        without_snapshots = Threads(self._marks, [])
+        folders = {one for thread_id in thread_ids for one in without_snapshots.by_id(thread_id).ids}
+        catalog = self._store.catalog_of(folders.intersection(self._store.thread_folders()))
+        threads = Threads(self._marks, catalog.heads)
         return list({thread.id: thread for thread in map(threads.by_id, thread_ids)}.values())
 
     def _first_push_notice(self) -> str:
@@ -196,17 +220,18 @@ class Exchange:
             conversation = "the whole saved conversation, with its tool calls"
         else:
             conversation = "an excerpt of the conversation that no notes cover (--events sends all of it)"
-        return (
+        notice = (
             f"This sends {counted(self.result.pushed, 'snapshot')} of "
             f"{counted(len(self.result.threads), 'thread')} to {self.result.remote}: notes, "
             f"test commands, file names, paths, your git e-mail, and {conversation}. "
             "Whoever can read that remote can read all of it."
         )
+        return "\n  ".join([notice, *self.result.describe_threads()])
 
     def _push(self) -> bool:
         """Push the outgoing files. Return False if someone else pushed first."""
         outgoing = set(self.result.outgoing)
-        purges = {_path(mark.thread, mark.id) for mark in self._marks if isinstance(mark, Purge)}
+        purges = {path_of(mark) for mark in self._marks if isinstance(mark, Purge)}
         if purges.isdisjoint(outgoing):
             return self._commit_and_push(self._state.commit, outgoing, [])
 
@@ -225,15 +250,24 @@ class Exchange:
             pushed = self._commit_and_push("", outgoing, kept)
         finally:
             self._mirror.discard()
-        if pushed:
+        if pushed and (folder := prune.folder_of(self._target.url)):
+            try:
+                prune.delete_old_history(folder)
+            except (RemoteError, OSError) as error:
+                cause = error.cause if isinstance(error, RemoteError) else error
+                self._project.warn(f"{cause}. Run `git gc --prune=now` in {folder} to finish the purge")
+        elif pushed:
             self._project.warn(
                 "The synced history was restarted for a purge. The host may keep the old one for a time"
             )
         return pushed
 
     def _commit_and_push(self, parent: str, paths: set[str], kept: list[RemoteFile]) -> bool:
-        commit = self._mirror.commit(parent, self._files_to_send(paths), kept)
-        if not self._mirror.push(commit, self._state.commit):
+        origins = {key.origin_digest(self._project.location)}
+        if not parent:
+            origins |= self._mirror.origins(self._state.commit)
+        commit = self._mirror.commit(parent, self._files_to_send(paths), kept, origins)
+        if not self._mirror.push(self._target.key, commit, self._state.commit):
             return False
         earlier = self._state.paths if parent else frozenset(file.path for file in kept)
         remote.save_state(self._store, replace(self._state, commit=commit, paths=earlier | paths))
@@ -243,17 +277,20 @@ class Exchange:
         as_stored = set(paths)
         # Only a restarted history sends more than the outgoing files, whose threads are loaded already.
         threads = self.threads if paths == set(self.result.outgoing) else list(self._project.threads)
-        for thread in [] if self._target.events else threads:
-            heads = [head for head in thread.heads if _path(head.thread, head.id) in paths]
-            for snapshot, data in without_covered_turns(self._store, heads):
-                as_stored.remove(path := _path(snapshot.thread, snapshot.id))
+        for thread in threads:
+            for path, data in thread_files(
+                self._project, thread, paths, self._marks, whole=self._target.events
+            ):
+                as_stored.remove(path)
                 yield path, data
         for path in sorted(as_stored):
             yield path, (self._store.records / path).read_bytes()
 
 
-def _path(thread: str, record_id: str, suffix: str = RECORD_SUFFIX) -> str:
-    return f"{thread}/{record_id}{suffix}"
+def _title(thread: Thread) -> str:
+    """Return what the thread is about: its title, and those of its sessions."""
+    titles = [one_line(thread.title, 60), *map(title_of, thread.sessions)]
+    return "; ".join(dict.fromkeys(filter(None, titles)))
 
 
 def _choose_remote(project: Project, options: SyncOptions) -> Remote:
@@ -261,12 +298,15 @@ def _choose_remote(project: Project, options: SyncOptions) -> Remote:
     location, target = project.location, remote.load(project.store)
     if options.remote is None and not target:
         raise EarmarkError("No remote has been chosen", way_out=remote.remotes_hint(location))
-    key = target.key if target and options.project is None else remote.key_of(location, options.project)
+    if options.project is not None:
+        project_key = key.check(options.project)
+    else:
+        project_key = target.key if target else key.default(location)
     if options.remote is not None:
         url = remote.url_of(location, options.remote, create=not project.is_dry_run)
         if not target or target.url != url:
             # What the user agreed to for one remote says nothing about another.
-            target = Remote(url=url, key=key)
+            target = Remote(url=url, key=project_key)
     assert target
     if options.events and not target.events:
         target = replace(target, confirmed=False)  # More will leave the machine than the user agreed to.
@@ -274,19 +314,18 @@ def _choose_remote(project: Project, options: SyncOptions) -> Remote:
         target = replace(target, events=options.events)
     if options.automatic is not None:
         target = replace(target, automatic=options.automatic)
-    return replace(target, key=key)
+    return replace(target, key=project_key)
 
 
 def _save_recent_sessions(project: Project) -> None:
-    """Save this worktree's recent sessions, so that work which was never paused is synced too."""
+    """Save what this worktree's sessions have done on synced threads since they were paused."""
     since = (project.now() - IDLE).timestamp()
     recent = [transcript for transcript in transcripts_here(project) if transcript.modified > since]
     # One that began in a folder above may hold other projects' work, so it waits for a pause.
     recent = [transcript for transcript in recent if project.location.owns(transcript.cwd)]
-    only_headless = all(transcript.headless for transcript in recent)
     with project.writing():
         for transcript in recent:
-            if only_headless or not transcript.headless or project.threads.of_session(transcript.key).name:
+            if project.threads.of_session(transcript.key).is_synced:
                 save_session(project, transcript, "catch-up")
 
 
