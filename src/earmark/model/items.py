@@ -54,6 +54,7 @@ DetailName = Literal[
     "impact",  # of a discovery
     "blocked_by",  # what a task waits for
     "due",  # when a task should be done
+    "branch",  # the git branch whose task file listed a task
     "given_as",  # "message" for a `pause -m` that came through an agent's shell
     "unknown_paths",  # the paths that an agent's note names, and that were not found
     "from",  # the file that an item was imported from

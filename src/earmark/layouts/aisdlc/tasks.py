@@ -76,7 +76,7 @@ def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread
                     task = replace(task, text=f"{path.parts[-4]}: {task.text}")
                 elif elsewhere.get(match_key(task), task.text) != task.text:
                     task = replace(task, text=f"{branch}: {task.text}")
-                tasks.append(replace(task, details=task.details | {"branch": branch}) if branch else task)
+                tasks.append(task.with_details({"branch": branch}) if branch else task)
             listed.update(map(match_key, tasks))
             tasks = [task for task in tasks if task.status != "done" or match_key(task) in known]
             # A task leaves the file when it is finished, but another branch's file may never have had it.
