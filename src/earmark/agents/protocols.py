@@ -20,6 +20,9 @@ class Finder(Protocol):
     def sessions_in_file(self, path: Path) -> list[Transcript]:
         """Return the sessions in a file, going by its content. Another agent's file has none."""
 
+    def was_undone(self, transcript: Transcript, since: Transcript) -> bool:
+        """Return whether the agent may have removed the last turns in an undo, which no `Rewind` shows."""
+
     def calling_session(self, environ: Mapping[str, str]) -> str | None:
         """Return the id of the session whose shell has this environment."""
 

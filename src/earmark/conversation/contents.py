@@ -79,6 +79,27 @@ class Contents:
         """Return all that was said, covered or not, as whole as this machine has it."""
         return self._messages({s.id for s in self.snapshots} if only is None else set(only), whole=True)
 
+    def rewound(self) -> tuple[list[Message], list[Fact]]:
+        """Return the messages and facts that were saved, and then undone by a rewind."""
+        messages: list[Message] = []
+        facts: list[Fact] = []
+        for session, snapshots in self._by_session.items():
+            excerpts = [snapshot.excerpt for snapshot in snapshots if snapshot.excerpt]
+            if not (removed := {key for excerpt in excerpts for key in excerpt.removed}):
+                continue
+            retractions = [one for one in self._retractions if one.session == session]
+            said = [message for excerpt in excerpts for message in excerpt.messages]
+            heads = [head for head in self.heads if head.session_key == session]
+            MessageReader().read((e for head in heads for e in self._project.store.events(head)), said)
+            for message in {one.key: one for one in said if one.key in removed}.values():
+                cuts = [one for one in retractions if one.event == message.event]
+                if kept := _without_retracted(replace(message, session=session), cuts):
+                    messages.append(kept)
+            for fact in (fact for excerpt in excerpts for fact in excerpt.facts):
+                if message_key(fact.event) in removed and not is_retracted(fact, retractions):
+                    facts.append(replace(fact, session=session))
+        return messages, facts
+
     def is_covered(self, snapshot: Snapshot) -> bool:
         return snapshot.id <= self._covers.get(session_key(snapshot), "")
 

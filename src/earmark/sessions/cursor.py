@@ -22,6 +22,8 @@ class ReadPosition(Struct):
     messages: MessageReader = field(default_factory=MessageReader)
     facts: FactReader = field(default_factory=FactReader)
     snapshot: str = ""
+    id_suffix: str = ""
+    """Keeps new events apart from saved ones, once the transcript has been rewritten."""
 
 
 def at_start(transcript: Transcript) -> ReadPosition:

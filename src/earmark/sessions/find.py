@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from earmark import agents
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import SHORTEST_PREFIX
@@ -111,6 +113,8 @@ def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
         return found
     if (path.stat().st_size, path.stat().st_mtime) == (known.size, known.modified):
         return known
-    return next(
-        (transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id), found
-    )
+    inside = finder.sessions_in_file(path)
+    if not inside and not found and path.suffix == ".jsonl":
+        # The file has lost its header, but the records after that can still be read.
+        return replace(known, size=path.stat().st_size, modified=path.stat().st_mtime)
+    return next((transcript for transcript in inside if transcript.id == known.id), found)

@@ -9,11 +9,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from earmark import agents
 from earmark.conversation.contents import UNWRITTEN, stored_events, stored_facts
 from earmark.conversation.excerpt import make_excerpt
 from earmark.conversation.facts import Changes
 from earmark.conversation.messages import MessageReader
-from earmark.model.events import Context, Event, Reply, Rewind
+from earmark.model.events import Event, Reply, Rewind
 from earmark.model.facts import Fact
 from earmark.model.items import random_id
 from earmark.model.limits import SNAPSHOT_BYTES
@@ -22,8 +23,9 @@ from earmark.model.sessions import Session, Transcript
 from earmark.project import Project
 from earmark.sessions.clean import clean_event
 from earmark.sessions.cursor import ReadPosition, at_start, load_position
+from earmark.sessions.merge import EventMerger, with_suffix
 from earmark.sessions.progress import advance
-from earmark.sessions.read import FarRewindError, from_start, read_batches
+from earmark.sessions.read import FarRewindError, from_start, read_batches, without_near_rewinds
 from earmark.store.codec import Packer, event_lines
 
 
@@ -55,14 +57,19 @@ def read_new_work(project: Project, transcript: Transcript, last_reply: str = ""
         with suppress(FarRewindError):
             return _Reading(project, position).read(last_reply)
 
-    # With no position, or after a far rewind, the whole transcript is compared with what is stored.
-    events = {event.id: isinstance(event, Context) for _, event in stored_events(project, heads)}
-    facts = stored_facts(project.store.snapshots(heads))
-    return from_start(
-        lambda rewinds_first: _Reading(project, at_start(transcript), events, facts).read(
-            last_reply, rewinds_first=rewinds_first
+    if not saved:
+        return from_start(
+            lambda first: _Reading(project, at_start(transcript)).read(last_reply, rewinds_first=first)
         )
+
+    # With no position, or after a far rewind, the whole transcript is compared with what is stored.
+    merge = EventMerger(
+        [event for _, event in stored_events(project, heads)],
+        suffix=f"~{len(heads)}",
+        was_undone=agents.finder(transcript.agent).was_undone(transcript, saved.transcript),
     )
+    facts = stored_facts(project.store.snapshots(heads))
+    return _Reading(project, at_start(transcript), merge, facts).read(last_reply)
 
 
 def parts_of(prompts: Iterable[Event], reader: MessageReader) -> Iterator[Part]:
@@ -101,25 +108,28 @@ class _Reading:
         self,
         project: Project,
         position: ReadPosition,
-        stored_events: dict[str, bool] | None = None,
+        merge: EventMerger | None = None,
         stored_facts: dict[str, Fact] | None = None,
     ) -> None:
-        """`stored_events` says for each id whether the event is only context, which no rewind undoes."""
-        self._project, self._position = project, position
-        self._stored_events, self._stored_facts = stored_events or {}, stored_facts or {}
-        self._unseen = dict(self._stored_events)
+        self._project, self._position, self._merge = project, position, merge
+        self._stored_events = merge.index_of if merge else {}
+        self._stored_facts = stored_facts or {}
         self._parts: list[Part] = []
         self._changes: Changes = {}
         self._start_part()
         self._last_reply = _last_saved_reply(project, position.progress.session.key)
-        if self._last_reply and stored_events is None:
+        if self._last_reply and not merge:
             self._messages.append(self._last_reply)
 
     def read(self, last_reply: str, *, rewinds_first: bool = False) -> NewWork:
         position = self._position
         transcript = position.progress.session.transcript
         for batch in read_batches(
-            self._project, transcript, position.cursor, find_rewinds_first=rewinds_first
+            self._project,
+            transcript,
+            position.cursor,
+            find_rewinds_first=rewinds_first,
+            apply_rewinds=self._apply_rewinds,
         ):
             if self._size > SNAPSHOT_BYTES:
                 # A part that is written on the way must not pass for the whole of the transcript.
@@ -129,8 +139,9 @@ class _Reading:
             advance(position.progress, batch)
             position.messages.read(batch, self._messages)
             position.facts.read(batch, self._changes)
-            self._add(event for event in batch if self._unseen.pop(event.id, None) is None)
-        self._take_back_unseen()
+            self._add(event for event in batch if event.id not in self._stored_events)
+        if self._merge:
+            self._finish_merge(self._merge)
         if last_turn := position.facts.last_turn():
             self._changes[last_turn.key] = last_turn
         session = position.progress.session
@@ -147,13 +158,21 @@ class _Reading:
             self._size += len(lines)
             self._count += len(new)
 
-    def _take_back_unseen(self) -> None:
-        """What is stored but no longer in the transcript was undone."""
-        if gone := tuple(event_id for event_id, is_context in self._unseen.items() if not is_context):
-            self._add([Rewind(random_id(), self._project.now(), gone[0], gone)])
-            self._changes |= dict.fromkeys(map(message_key, gone))
+    def _apply_rewinds(self, events: Iterable[Event]) -> Iterator[Event]:
+        if self._merge:
+            return self._merge.events(events)
+        events, suffix = without_near_rewinds(events), self._position.id_suffix
+        return (with_suffix(event, suffix, {}) for event in events) if suffix else events
+
+    def _finish_merge(self, merge: EventMerger) -> None:
+        """Take back what a rewind undid, and leave out the facts that are stored already."""
+        self._position.id_suffix = merge.suffix
+        if merge.undone:
+            self._add([Rewind(random_id(), self._project.now(), merge.undone[0], tuple(merge.undone))])
+            self._changes |= dict.fromkeys(map(message_key, merge.undone))
+            self._changes |= dict.fromkeys(key for key in self._stored_facts if key not in self._changes)
         for key, stored in self._stored_facts.items():
-            if self._changes.setdefault(key, None) == stored:
+            if self._changes.get(key) == stored:
                 del self._changes[key]
 
     def _with_unwritten_reply(self, session: Session, text: str) -> Session:

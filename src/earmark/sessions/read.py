@@ -29,6 +29,7 @@ def read_batches(
     *,
     find_rewinds_first: bool = False,
     clean: Clean = clean_events,
+    apply_rewinds: Clean | None = None,
 ) -> Iterator[list[Event]]:
     """Yield the events after the cursor. Without `find_rewinds_first`, it may raise `FarRewindError`."""
     reader = agents.reader(transcript.agent)
@@ -36,7 +37,7 @@ def read_batches(
     if find_rewinds_first:
         skipped = _positions_to_skip(reader.read_events(transcript, Cursor(), lambda _: None))
         events = (event for position, event in enumerate(events) if position not in skipped)
-    events = without_near_rewinds(events)
+    events = (apply_rewinds or without_near_rewinds)(events)
     purges = [mark for mark in project.store.catalog().marks if isinstance(mark, Purge)]
     purged = [span for purge in purges for span in purge.locations if span.session == transcript.key]
     # A purge names spans of the cleaned text.

@@ -136,7 +136,10 @@ def _all_items(contents: Contents) -> list[Item]:
     sessions = {session_key(snapshot) for snapshot in contents.snapshots if snapshot.excerpt}
     facts = fact_items(fact for fact in contents.facts if fact.session in sessions)
     messages = message_items(m for m in contents.conversation() if m.session in sessions) if sessions else []
-    items = {item.id: item for item in (*contents.items, *facts, *messages)}
+    undone_messages, undone_facts = contents.rewound()
+    undone = (*message_items(undone_messages), *fact_items(undone_facts))
+    items = {item.id: replace(item, status="rewound") for item in undone}
+    items |= {item.id: item for item in (*contents.items, *facts, *messages)}
     return sorted(items.values(), key=lambda item: item.at)
 
 

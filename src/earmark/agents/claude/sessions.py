@@ -64,6 +64,10 @@ def sessions_in_file(path: Path) -> list[Transcript]:
     return [session] if session else []
 
 
+def was_undone(transcript: Transcript, since: Transcript) -> bool:
+    return False
+
+
 def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get("CLAUDE_CODE_SESSION_ID") or None
 

@@ -68,6 +68,11 @@ def sessions_in_file(path: Path) -> list[Transcript]:
     return _latest_rollouts([_read_header(str(path))])
 
 
+def was_undone(transcript: Transcript, since: Transcript) -> bool:
+    """An undo starts a new rollout."""
+    return _rollout_id(transcript.path) > _rollout_id(since.path)
+
+
 def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get("CODEX_THREAD_ID") or None
 

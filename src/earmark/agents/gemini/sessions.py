@@ -45,6 +45,10 @@ def sessions_in_file(path: Path) -> list[Transcript]:
     return _fullest_copies([_read_header(str(path), _project_root(str(path.absolute().parent.parent)))])
 
 
+def was_undone(transcript: Transcript, since: Transcript) -> bool:
+    return False
+
+
 def calling_session(environ: Mapping[str, str]) -> str | None:
     """Return the session's id. Hooks get this variable; the agent's shell does not."""
     return environ.get("GEMINI_SESSION_ID") or None

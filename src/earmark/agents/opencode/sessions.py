@@ -28,6 +28,13 @@ def sessions_in_file(path: Path) -> list[Transcript]:
     return _read_sessions(str(path), lambda *_: True, subagents=False)
 
 
+def was_undone(transcript: Transcript, since: Transcript) -> bool:
+    """An undo hides messages, and the next prompt deletes them. An older copy has an older time."""
+    with open_storage(transcript.path) as storage:
+        session = storage and storage.session(transcript.id)
+    return bool(session and (session.revert or transcript.modified > since.modified))
+
+
 def calling_session(environ: Mapping[str, str]) -> str | None:
     """Return the id that earmark's plugin sets. OpenCode itself tells its shell nothing."""
     agent, _, session_id = environ.get("EARMARK_SESSION", "").partition(":")
