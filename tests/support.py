@@ -55,6 +55,10 @@ def store_of(repo):
     return repo / ".git" / "earmark"
 
 
+def backups():
+    return Path.home() / ".local/share/earmark/backups"
+
+
 def contents(folder):
     """Every file's bytes by its path, unpacked if it is packed."""
     files = [file for file in sorted(folder.rglob("*")) if file.is_file()]

@@ -139,8 +139,9 @@ def test_empty_and_headless_sessions_are_passed_over(repo, earmark):
 def test_joining_a_thread_brings_the_automatic_one_along(repo, earmark):
     earmark("pause", "vat", "-m", "Started.")
     worked(repo)
-    automatic = earmark.json("pause", "--session", earmark.json("sessions")[0]["session"])["thread"]
-    earmark("pause", "vat")
+    session = earmark.json("sessions")[0]["session"]
+    automatic = earmark.json("pause", "--session", session)["thread"]
+    earmark("pause", "vat", "--session", session)
     assert earmark.threads() == ["vat"]
     assert rules_in(earmark, automatic) == [RULE]
 

@@ -8,6 +8,7 @@ from typing import get_args
 
 from earmark import listing, pause, resume
 from earmark.brief.input import checked_size
+from earmark.confirmation import about_left_out
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, Filters, HitReport
 from earmark.model.limits import NOTES_BYTES, refuse_above
@@ -66,6 +67,8 @@ class Project:
             status=status,
         )
         result = pause.pause(project, request)
+        for line in about_left_out(result):
+            project.warn(line)
         if result.export_error:
             raise result.export_error
         return result.report()

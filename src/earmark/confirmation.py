@@ -28,7 +28,17 @@ def describe_pause(project: Project, result: PauseResult) -> str:
         lines.append(
             f"{counted(len(thread.heads), 'snapshot')}{state}. Go on with: earmark resume {thread.name}"
         )
-    return "\n".join([*lines, *advice_for_writer(project, result)])
+    return "\n".join([*lines, *about_left_out(result), *advice_for_writer(project, result)])
+
+
+def about_left_out(result: PauseResult) -> list[str]:
+    if not result.left_out or not result.thread:
+        return []
+    session, name = result.left_out, result.thread.name
+    return [
+        f"Left out {agent_of(session)} session {short_id(session)}, the latest here, which is not on {name}. "
+        f"To add it: earmark pause {name} --session {short_id(session)}"
+    ]
 
 
 def advice_for_writer(project: Project, result: PauseResult) -> list[str]:

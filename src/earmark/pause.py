@@ -27,7 +27,8 @@ from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import latest_transcript
-from earmark.threads.destination import Destination, session_to_pause
+from earmark.threads.describe import describe_session
+from earmark.threads.destination import Destination, SessionChoice, session_to_pause
 
 if TYPE_CHECKING:
     from earmark.holds.options import HoldOptions
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 class PauseRequest(Struct, frozen=True, kw_only=True):
     thread: str | None = None
     transcript: Transcript | None = None
-    """By default the calling session, else this worktree's latest."""
+    """By default the calling session; else the named thread's own, or this worktree's latest."""
     guess_session: bool = True
     """False for a caller who is some session, but cannot tell which."""
     notes: Notes = field(default_factory=Notes)
@@ -46,6 +47,8 @@ class PauseRequest(Struct, frozen=True, kw_only=True):
     hold: "HoldOptions | None" = None
     export: ExportOptions = NO_OPTIONS
     confirm: Confirm = cannot_ask
+    confirm_session: Confirm = cannot_ask
+    """Asks a person whether a session belongs on the named thread. No flag answers for them."""
 
     @property
     def has_notes(self) -> bool:
@@ -63,6 +66,8 @@ class PauseResult(Struct, frozen=True, kw_only=True):
     cover: Cover = field(default_factory=Cover)
     left: Thread | None = None
     """The named thread that the session was on before."""
+    left_out: Session | None = None
+    """The worktree's latest session, which was not saved since it is not on the named thread."""
     about_hold: str = ""
     exported: "list[ExportResult]" = []
     export_error: EarmarkError | None = None
@@ -84,9 +89,8 @@ class PauseResult(Struct, frozen=True, kw_only=True):
 
 def pause(project: Project, request: PauseRequest) -> PauseResult:
     """Save a session and its notes on a thread. For a dry run, give it `project.dry_run()`."""
-    transcript = request.transcript or project.caller
-    if not transcript and request.guess_session:
-        transcript = session_to_pause(project, request.thread, has_notes=request.has_notes)
+    choice = _choose_session(project, request)
+    transcript = choice.transcript
 
     # Compute first: whatever can be refused is refused before the first write.
     draft = project.dry_run()
@@ -102,6 +106,7 @@ def pause(project: Project, request: PauseRequest) -> PauseResult:
         terms = hold_terms(project, request.hold, held.sessions)
 
     result = _write(project, draft, result, request, transcript, "pause")
+    result = replace(result, left_out=choice.left_out)
     if request.hold and (held := result.thread or project.active):
         result = replace(result, about_hold=start_hold(project, held, terms))
     if result.thread:
@@ -122,6 +127,18 @@ def note(project: Project, notes: Notes, thread: str | None = None) -> PauseResu
         transcript = latest_transcript(project)
     request, draft = PauseRequest(thread=thread, notes=notes), project.dry_run()
     return _write(project, draft, _compute(draft, request, transcript, "note"), request, transcript, "note")
+
+
+def _choose_session(project: Project, request: PauseRequest) -> SessionChoice:
+    transcript = request.transcript or project.caller
+    if transcript or not request.guess_session:
+        return SessionChoice(transcript)
+    choice = session_to_pause(project, request.thread, has_notes=request.has_notes)
+    if other := choice.left_out:
+        about = describe_session(other, project.now())
+        if request.confirm_session(f"The latest session here is not on {request.thread}: {about}\nAdd it?"):
+            return SessionChoice(other.transcript)
+    return choice
 
 
 def _compute(
@@ -148,6 +165,8 @@ def _compute(
     work = work if has_work or request.has_notes else None
     notes, cover = _check_notes(draft, destination.thread, work, request, trigger)
     snapshots = _add_snapshots(draft, destination.thread, work, notes, cover, trigger)
+    if request.thread and trigger == "pause" and not (request.transcript or draft.caller):
+        snapshots = [*save.catch_up(draft, destination.thread), *snapshots]
     retract(draft, destination.thread, notes.dropped)
     thread = names.ensure_name(draft, destination.thread)
     if request.status or (snapshots and trigger == "pause"):
@@ -193,7 +212,12 @@ def _add_snapshots(
         return []
     location = save.location_of(draft, work.session.transcript) if work else draft.location
     writer.worktree = location.worktree
-    writer.git = save.git_state(location) if work or trigger == "pause" else None
+    if work:
+        writer.git = save.session_git_state(draft, location, work.session, trigger)
+    elif trigger == "pause":
+        git = save.git_state(location)
+        # A message about a thread does not move it to whatever branch is checked out.
+        writer.git = git if git and (thread.branch in ("", git.branch) or not thread.sessions) else None
     writer.session = work.session if work else None
     if cover.others is not None:
         parts = [replace(part, excerpt=covered(part.excerpt)) for part in parts]

@@ -18,7 +18,9 @@ from earmark.model.records import FORMAT, Record, Retraction, record_id
 from earmark.model.sessions import Transcript
 from earmark.model.threads import Thread
 from earmark.store import known_projects
+from earmark.store.backups import Backups
 from earmark.store.location import Location, adopt, locate, real
+from earmark.store.recover import recover
 from earmark.store.store import MemoryStore, Store
 from earmark.store.threads import Threads
 
@@ -59,15 +61,20 @@ class Project:
             if self.location.root.is_relative_to(real(started)):
                 self.location = locate(started, self.warn)
         self._explicit = explicit
-        self.store = Store(self._store_folder(), self.warn)
+        self.store = self._open_store()
         self._records_at_start = 0
         self._cached_threads: tuple[object, int, Threads] | None = None
 
-    def _store_folder(self) -> Path:
-        """Return the project's store or, until a command creates that, the folder where hooks save."""
-        store, waiting = self.location.store, self.location.waiting
-        if waiting and not store.is_dir() and (waiting.is_dir() or not self._explicit):
-            return waiting
+    def _open_store(self) -> Store:
+        """Return the project's store or, until a command creates that, the one where hooks save."""
+        folder, waiting = self.location.store, self.location.waiting
+        # Whoever names a folder for the store has chosen where the data may lie.
+        backups = None if os.environ.get("EARMARK_DIR") else Backups(self.location)
+        store = Store(folder, self.warn, backups)
+        if backups and (self._explicit or self.location.git_folder or folder.is_dir()):
+            recover(store, backups)
+        if waiting and not folder.is_dir() and (waiting.is_dir() or not self._explicit):
+            return Store(waiting, self.warn)
         return store
 
     def dry_run(self) -> "Project":
@@ -101,11 +108,34 @@ class Project:
         waiting = self.location.waiting
         if self._explicit and not self.is_dry_run and waiting and waiting.is_dir():
             adopt(waiting, self.location.store)
-            self.store = Store(self.location.store, self.warn)
+            self.store = self._open_store()
         with self.store.locked():
             yield
             if not self.is_dry_run:
+                self._remember_root()
                 known_projects.remember(known_projects.entry_of(self.location, self.store.path))
+
+    @cached_property
+    def former_roots(self) -> list[Path]:
+        """Where this worktree was before it was moved. A folder that is there again is another project."""
+        roots = (Path(os.fsdecode(root)) for root, name in self._roots() if name == self.location.worktree)
+        return [root for root in roots if not root.exists()]
+
+    def path_now(self, folder: str) -> Path:
+        """Return where a folder that a session recorded is now."""
+        path = real(Path(folder))
+        for root in self.former_roots:
+            if path.is_relative_to(root) and not path.exists():
+                return self.location.root / path.relative_to(root)
+        return path
+
+    def _roots(self) -> list[tuple[bytes, str]]:
+        return self.store.read_local_or_none("roots", list[tuple[bytes, str]]) or []
+
+    def _remember_root(self) -> None:
+        here = os.fsencode(self.location.root), self.location.worktree
+        if not os.environ.get("EARMARK_DIR") and here not in (roots := self._roots()):
+            self.store.write_local("roots", [*roots, here])
 
     @property
     def threads(self) -> Threads:

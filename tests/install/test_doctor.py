@@ -13,6 +13,7 @@ from earmark.agents.setup.base import SKILLS
 from earmark.notes.writer import log_usage
 from earmark.system import hook_log
 from tests.install.files import edit_json, write
+from tests.support import backups
 
 
 def faults(earmark, agent):
@@ -89,7 +90,8 @@ def test_doctor_names_each_fault(earmark, home, agent, name, edit, fault):
 def test_doctor_reports_a_record_that_cannot_be_read(earmark, repo, edit, fix):
     path = Path(earmark.json("pause", "vat", "-m", "Halfway")["path"])
     earmark("doctor")
-    path.write_bytes(path.read_bytes().replace(*edit))
+    for copy in (path, *backups().rglob(path.name)):
+        copy.write_bytes(copy.read_bytes().replace(*edit))
     shown = earmark("doctor", code=1).stdout
     assert path.name in shown
     assert fix in shown

@@ -1,4 +1,5 @@
 import ntpath
+import shutil
 import sys
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
@@ -8,7 +9,7 @@ import pytest
 from earmark.project import Project
 from earmark.sessions.save import save_session
 from earmark.store import location
-from tests.support import git, store_of
+from tests.support import backups, git, store_of
 from tests.transcripts import start
 
 
@@ -61,6 +62,7 @@ def test_a_store_that_git_tracks_is_ignored_with_a_warning(repo, earmark, as_lin
     planted = store_of(repo).rename(repo / ("planted" if as_link else ".earmark"))
     if as_link:
         (repo / ".earmark").symlink_to(planted.name)
+    shutil.rmtree(backups())
     git(repo, "add", "-f", ".")
     result = earmark("list", "--json")
     assert result.stdout.strip() == "[]" and "git tracks it" in result.stderr
@@ -83,7 +85,9 @@ def test_a_hook_creates_no_folder_and_the_first_command_adopts_what_it_saved(tmp
     assert "passive voice" in earmark("-C", folder, "brief").stdout
     assert not any(folder.iterdir())
     assert "passive voice" in earmark("-C", folder, "resume").stdout
-    assert list(folder.glob(".earmark/records/*/*.gz")) and not list(home.glob(".local/**/records"))
+    assert list(folder.glob(".earmark/records/*/*.gz")) and not list(
+        home.glob(".local/**/projects/*/records")
+    )
 
 
 @pytest.mark.parametrize(

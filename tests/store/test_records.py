@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import stat
 import subprocess
 import sys
@@ -9,14 +10,15 @@ import pytest
 from earmark.store import catalog
 from earmark.store.codec import encode_record
 from earmark.store.store import Store
-from tests.support import holding, store_of
+from tests.support import backups, holding, store_of
 
 
 @pytest.fixture
 def snapshot(repo, earmark):
-    """The file of the first of two snapshots."""
+    """The file of the first of two snapshots, in a store whose second copy is lost."""
     path = earmark.json("note", "rule", "Never touch migrations/.")["path"]
     earmark("note", "rule", "Keep the docs short.")
+    shutil.rmtree(backups())
     return repo / path
 
 
@@ -117,6 +119,7 @@ def test_damaged_local_state_is_reported_and_the_threads_still_resume(repo, snap
 def test_damage_far_back_in_a_long_thread_is_found_when_it_is_read(repo, snapshot, earmark, first):
     for number in range(12):
         earmark("note", "task", f"Task {number}")
+    shutil.rmtree(backups())
     snapshot.write_bytes(snapshot.read_bytes()[:-20])
     assert snapshot.name in earmark(*first).stderr and snapshot.name in earmark("list").stderr
     assert bool(holding(store_of(repo), "migrations")) == (first == ["resume"])

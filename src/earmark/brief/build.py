@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark import config
-from earmark.brief.changes import compare_with_git, others_at_work
+from earmark.brief.changes import compare_with_git, missing_turns, others_at_work
 from earmark.brief.input import CONVERSATION_BUDGET, MIN_BUDGET, Brief, BriefInput, Size
 from earmark.brief.render import render
 from earmark.conversation.contents import Contents
@@ -41,7 +41,7 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
     uncovered = contents.uncovered(whole=is_large)
     sessions = thread.sessions
     git = compare_with_git(project, contents)
-    warnings = [*git.warnings, *others_at_work(project, thread)]
+    warnings = [*git.warnings, *missing_turns(project, thread), *others_at_work(project, thread)]
     if len(contents.heads) < len(thread.heads):
         sessions = list({s.session.key: s.session for s in contents.snapshots if s.session}.values())
         warnings.insert(0, "This is an earlier snapshot; the thread has gone on since.")

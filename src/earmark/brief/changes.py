@@ -10,9 +10,12 @@ from earmark.git import repository
 from earmark.model.records import GitState
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
+from earmark.model.times import local_time
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions import state
+from earmark.sessions.find import refreshed
+from earmark.sessions.save import was_saved_here
 from earmark.threads.describe import agent_of
 
 _FILES_NAMED = 8
@@ -88,6 +91,22 @@ def _changes(project: Project, git: GitState, head: str, paused: datetime, own: 
         more = f" and {len(files) - _FILES_NAMED:,} more" if files[_FILES_NAMED:] else ""
         changes.append(f"Changed: {', '.join(one_line(file, 120) for file in files[:_FILES_NAMED])}{more}.")
     return changes
+
+
+def missing_turns(project: Project, thread: Thread) -> list[str]:
+    """Warn of a transcript that is gone: the last session's, or that of a recent one that was not paused."""
+    for session in reversed(thread.sessions[-5:]):
+        if session.key not in thread.joined or not session.updated:
+            continue
+        last = project.threads.heads_of_session(session.key)[-1]
+        if last.trigger == "pause" and session is not thread.last_session:
+            continue
+        if refreshed(session.transcript, search=False) or refreshed(session.transcript):
+            continue
+        if was_saved_here(project, session.transcript):
+            agent, when = agent_of(session), local_time(session.updated, project.now())
+            return [f"The transcript of a session in {agent} is gone: any turns after {when} are missing."]
+    return []
 
 
 def others_at_work(project: Project, thread: Thread) -> list[str]:

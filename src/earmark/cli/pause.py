@@ -11,7 +11,7 @@ from earmark.cli.context import open_project, thread_argument
 from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
 from earmark.cli.output import complain, json_option, say, say_json
-from earmark.confirmation import advice_for_writer, describe_pause
+from earmark.confirmation import about_left_out, advice_for_writer, describe_pause
 from earmark.layouts.settings import ExportOptions
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes
@@ -53,7 +53,8 @@ def pause(
     """Save what is new in a session on a thread.
 
     The session is the one given, else the calling agent's own, else this worktree's latest. Without
-    THREAD it stays on its own thread, which is named for you. A message or notes alone will do.
+    THREAD it stays on its own thread, which is named for you. From outside a session, a THREAD that
+    exists saves only its own sessions. A message or notes alone will do.
 
     \b
     Examples:
@@ -93,12 +94,15 @@ def pause(
         hold=hold,
         export=export_options,
         confirm=confirmer(yes),
+        confirm_session=confirmer(yes=False),
     )
     result = pausing.pause(project, request)
     if as_json:
         layouts = {"layouts": exported_json(result.exported)} if result.exported else {}
         say_json(asdict(result.report()) | layouts)
-        for line in filter(None, [*advice_for_writer(project, result), result.about_hold]):
+        for line in filter(
+            None, [*about_left_out(result), *advice_for_writer(project, result), result.about_hold]
+        ):
             complain(line)
     else:
         say(describe_pause(project, result))

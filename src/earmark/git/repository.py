@@ -1,5 +1,6 @@
 """Reading the state of the user's repository, and what changed since a pause. Nothing here writes."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -77,6 +78,28 @@ def git_state_at(root: Path, branch: str, when: datetime) -> GitState:
         commits=commits,
         partial=True,
     )
+
+
+def branch_during(root: Path, start: datetime, end: datetime, recorded: str) -> str:
+    """Return the branch that a session ended on, or an empty string if nothing tells.
+
+    Some agents record no branch, and some only the first, so git's log of checkouts fills in.
+    """
+    log = ask_git(root, "reflog", "show", "-n", "500", "--date=unix", "--format=%gd %gs", "HEAD", "--") or ""
+    if "checkout: " not in log and "Branch: " not in log:
+        return recorded
+    existing = (ask_git(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
+    branch = recorded
+    for line in reversed(log.splitlines()):
+        if moved := re.fullmatch(r"HEAD@\{(\d+)\} checkout: moving from (\S+) to (\S+)", line):
+            second = int(moved[1])
+            if start.timestamp() < second < int(end.timestamp()):
+                branch = moved[3] if moved[3] in existing else branch
+            elif second > end.timestamp() and not branch and not re.fullmatch("[0-9a-f]{40,}", moved[2]):
+                branch = moved[2]
+        elif branch not in existing and f"Branch: renamed refs/heads/{branch} to " in line:
+            branch = line.rpartition(" refs/heads/")[2]
+    return branch
 
 
 def current_branch(root: Path) -> str:

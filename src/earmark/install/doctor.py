@@ -93,6 +93,13 @@ def _store_faults(project: Project) -> Iterator[Fault]:
     for problem in project.store.verify():
         fix = "Restore it from a backup or with `earmark sync`, or move it out of the store"
         yield Fault(f"{problem.path} {problem.error}", "Upgrade earmark" if problem.newer else fix)
+    if project.store.backups and project.store.records.is_dir():
+        try:
+            with project.store.locked():
+                project.store.backups.update(thorough=True)
+        except OSError as error:
+            cause = f"The threads have no second copy that is up to date ({error.filename}: {error.strerror})"
+            yield Fault(cause, "Make that folder writable, or set XDG_DATA_HOME to one that is")
 
 
 def _check_agent(agent: str, root: Path, tools: ToolSchemas) -> AgentReport:

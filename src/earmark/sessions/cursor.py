@@ -42,6 +42,10 @@ def load_position(project: Project, transcript: Transcript) -> ReadPosition | No
     return position
 
 
+def has_position(project: Project, transcript: Transcript) -> bool:
+    return (project.store.cache / f"{_cache_name(transcript)}.json").is_file()
+
+
 def save_position(project: Project, position: ReadPosition) -> None:
     """Call it once all that was read up to the position is written."""
     transcript = position.progress.session.transcript

@@ -63,10 +63,11 @@ def transcripts_here(project: Project) -> list[Transcript]:
     found: list[Transcript] = []
     for agent, title in agents.AGENTS.items():
         try:
-            found += agents.finder(agent).sessions_under([place.root])
+            found += agents.finder(agent).sessions_under([place.root, *project.former_roots])
         except (EarmarkError, OSError) as error:
             project.warn(f"The sessions of {title} were not read: {error}")
-    owned = {cwd for cwd in {transcript.cwd for transcript in found} if place.owns(cwd)}
+    folders = {transcript.cwd for transcript in found}
+    owned = {cwd for cwd in folders if cwd and place.owns(str(project.path_now(cwd)))}
     return sorted((t for t in found if t.cwd in owned), key=lambda t: t.modified, reverse=True)
 
 

@@ -14,13 +14,13 @@ from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.clean import clean_events
-from earmark.sessions.cursor import save_position
+from earmark.sessions.cursor import has_position, save_position
 from earmark.sessions.find import refreshed
 from earmark.sessions.new_work import NewWork, parts_of, read_new_work
 from earmark.sessions.snapshot_writer import SnapshotWriter
-from earmark.store.location import Location, locate, real
+from earmark.store.location import Location, locate
 
-_OUTSIDERS = "outside-sessions"
+_SAVED_HERE = "outside-sessions"  # It once listed only the sessions from other folders.
 _SEARCHED = 10  # sessions of a thread, newest first, that are looked for beyond their last known file
 
 
@@ -36,7 +36,7 @@ def save_session(
         if work.parts:
             location = location_of(project, transcript)
             writer.worktree = location.worktree
-            writer.git = git_state(location, work.session if trigger == "catch-up" else None)
+            writer.git = session_git_state(project, location, work.session, trigger)
             writer.add_parts(work.parts)
         snapshot = writer.write()
         remember_read(project, work)
@@ -48,12 +48,13 @@ def remember_read(project: Project, work: NewWork) -> None:
     transcript = work.session.transcript
     if work.position:
         save_position(project, work.position)
-    if work.parts and not _may_read(project, transcript):
-        project.store.write_local(_OUTSIDERS, [*_outsiders(project), transcript.key])
+    if work.parts and transcript.key not in (known := _saved_here(project)):
+        project.store.write_local(_SAVED_HERE, [*known, transcript.key])
 
 
-def catch_up(project: Project, thread: Thread) -> None:
-    """Save what the thread's sessions have done since their last snapshots."""
+def catch_up(project: Project, thread: Thread) -> list[Snapshot]:
+    """Save what the thread's sessions have done since their last snapshots. Return the last of each."""
+    saved = []
     with project.writing():
         threads = project.threads
         lasts = {key: threads.heads_of_session(key)[-1:] for key in threads.by_id(thread.id).joined}
@@ -67,7 +68,8 @@ def catch_up(project: Project, thread: Thread) -> None:
                 continue
             transcript = refreshed(known, search=rank < _SEARCHED)
             if transcript and transcript != known and _may_read(project, transcript):
-                save_session(project, transcript, "catch-up")
+                saved.append(save_session(project, transcript, "catch-up"))
+    return [snapshot for snapshot in saved if snapshot]
 
 
 def save_prompts(project: Project, thread: Thread, prompts: list[Prompt]) -> list[str]:
@@ -83,14 +85,28 @@ def save_prompts(project: Project, thread: Thread, prompts: list[Prompt]) -> lis
     return [snapshot.id for snapshot in writer.written]
 
 
-def git_state(location: Location, unpaused: Session | None = None) -> GitState | None:
-    """Return the state of the worktree now; or, for a session that nobody paused, when that ended."""
+def git_state(location: Location) -> GitState | None:
     if not location.git_folder:
         return None
-    if unpaused and unpaused.updated:
-        return redacted_state(repository.git_state_at(location.root, unpaused.branch, unpaused.updated))
     with repository.asking_state(location.root) as answer:
         return redacted_state(answer())
+
+
+def session_git_state(
+    project: Project, location: Location, session: Session, trigger: Trigger
+) -> GitState | None:
+    """Return the state now or, if the session is on another branch or unpaused, as it left it."""
+    if not location.git_folder or not session.updated:
+        return git_state(location)
+    is_live = project.caller is not None and project.caller.key == session.key
+    now = None if trigger == "catch-up" else git_state(location)
+    if now and (is_live or now.branch == session.branch):
+        return now
+    started = session.started or session.updated
+    branch = repository.branch_during(location.root, started, session.updated, session.branch)
+    if now and (not branch or now.branch == redact(branch)):
+        return now
+    return redacted_state(repository.git_state_at(location.root, branch, session.updated))
 
 
 def redacted_state(state: GitState) -> GitState:
@@ -115,11 +131,15 @@ def location_of(project: Project, transcript: Transcript) -> Location:
 
 def _may_read(project: Project, transcript: Transcript) -> bool:
     """A fetched record could name any session on this machine, and so carry another project's away."""
-    if transcript.cwd and real(Path(transcript.cwd)).is_relative_to(project.location.root):
+    if transcript.cwd and project.path_now(transcript.cwd).is_relative_to(project.location.root):
         return True
-    return location_of(project, transcript) is not project.location or transcript.key in _outsiders(project)
+    return location_of(project, transcript) is not project.location or was_saved_here(project, transcript)
 
 
-def _outsiders(project: Project) -> list[str]:
-    """Return the sessions from other folders that were saved here on purpose."""
-    return project.store.read_local_or_none(_OUTSIDERS, list[str]) or []
+def was_saved_here(project: Project, transcript: Transcript) -> bool:
+    """Return whether this machine has saved the session. For older saves, only the cache can tell."""
+    return transcript.key in _saved_here(project) or has_position(project, transcript)
+
+
+def _saved_here(project: Project) -> list[str]:
+    return project.store.read_local_or_none(_SAVED_HERE, list[str]) or []

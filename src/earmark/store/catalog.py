@@ -17,7 +17,7 @@ Entry = SnapshotInfo | ThreadRecord
 
 # Each check for damage costs a system call, so damage to an older file shows only when it is read.
 _FILES_CHECKED = 3
-_COARSEST_CLOCK_TICK = 2 * 10**9  # nanoseconds, on any file system
+COARSEST_CLOCK_TICK = 2 * 10**9  # nanoseconds, on any file system
 
 
 class Problem(Struct, frozen=True):
@@ -128,7 +128,7 @@ def _without_old_sessions(heads: list[SnapshotInfo]) -> list[SnapshotInfo]:
 def _reliable_time(folder: str) -> int | None:
     """Return the folder's modification time, unless another write could still get the same time."""
     modified = os.stat(folder).st_mtime_ns
-    return modified if time.time_ns() - modified > _COARSEST_CLOCK_TICK else None
+    return modified if time.time_ns() - modified > COARSEST_CLOCK_TICK else None
 
 
 def _inodes(folder: str) -> dict[str, int]:

@@ -22,6 +22,7 @@ _SHORTEST_PART = 6
 _APPLIED = "purges"
 # These files in `local/` hold no user's text, and a mask would break them.
 _IDS_ONLY = {"active", "authors", "outside-sessions", "purges", "remote", "synced", "told"}
+_IDS_ONLY |= {"backup-id", "roots"}
 _REWORDED = {"question", "meaning", "text", "title", "reason", "subject", "result"}
 _OWN_FIELDS = {"digest", "form", "layout", "lines", "snapshot", "stamp", "state", "until"}
 

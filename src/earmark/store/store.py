@@ -14,6 +14,7 @@ from earmark.model.events import Event
 from earmark.model.records import Record, Snapshot
 from earmark.model.threads import SnapshotInfo
 from earmark.store import codec
+from earmark.store.backups import Backups
 from earmark.store.catalog import (
     EMPTY_CACHE,
     Catalog,
@@ -34,9 +35,10 @@ T = TypeVar("T")
 class Store:
     """Reads and appends records. Nothing is created before the first write. Write inside `locked()`."""
 
-    def __init__(self, path: Path, warn: Warn) -> None:
+    def __init__(self, path: Path, warn: Warn, backups: Backups | None = None) -> None:
         self.path = path
         self.warn = warn
+        self.backups = backups
         self._catalog: Catalog | None = None
         self._caches: dict[str, ThreadCache] = {}
         self._unsaved_caches: set[str] = set()
@@ -63,12 +65,12 @@ class Store:
         return self.records / record.thread / f"{record.id}{suffix}"
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, wait: bool = True) -> Iterator[None]:
         """Take the write lock, and pick up what other processes wrote. May be nested."""
         if self._has_lock:
             yield
             return
-        with files.locked(self.local / "lock"):
+        with files.locked(self.local / "lock", wait=wait):
             if self.path.name == FOLDER and not (self.path / ".gitignore").exists():
                 files.write_atomic(self.path / ".gitignore", b"*\n")
             self._has_lock = True
@@ -80,6 +82,29 @@ class Store:
             finally:
                 self._has_lock = False
                 self._written, self._last_snapshot = {}, None
+                self._update_backup()
+
+    def _update_backup(self) -> None:
+        """A sandbox may allow writes to the project but not to the home folder. A later write catches up."""
+        # A backup of its own would make a store that is not yet restored pass for whole.
+        if not self.backups or self.backups.left_behind():
+            return
+        try:
+            self.backups.update()
+        except OSError as error:
+            backup = self.backups.own()
+            if backup and backup.folder.is_dir() and backup.lacks_a_purge:
+                self.warn(
+                    f"The second copy in {backup.folder} still holds purged text ({error.strerror}). "
+                    "Run any earmark command where that folder can be written"
+                )
+
+    def _repair(self, damaged: Path) -> bool:
+        backup = self.backups and self.backups.own()
+        if not backup or not backup.repair(damaged):
+            return False
+        self.warn(f"{damaged} was damaged, and has been restored from the second copy")
+        return True
 
     def catalog(self) -> Catalog:
         """Return the list of all records, and warn of the files that cannot be read."""
@@ -120,7 +145,7 @@ class Store:
         """Read every record and its events, trusting no cache, and return the unreadable files."""
         problems: list[Problem] = []
         for thread in self.thread_folders():
-            cache, unreadable = refresh(EMPTY_CACHE, self._folder(thread), {})
+            cache, unreadable = self._refresh(EMPTY_CACHE, thread, {})
             problems += unreadable
             if unreadable:
                 self._drop_cache(thread)
@@ -157,7 +182,7 @@ class Store:
                 yield self._last_snapshot
                 continue
             try:
-                if isinstance(record := read_record(self.path_of(head)), Snapshot):
+                if isinstance(record := self._read_record(self.path_of(head)), Snapshot):
                     yield record
             except codec.UnreadableError as error:
                 self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
@@ -190,6 +215,9 @@ class Store:
 
     def write_local(self, name: str, value: object) -> None:
         files.write_atomic(self.local / f"{name}.json", msgspec.json.encode(value))
+        if self.backups and not self._has_lock:
+            with suppress(OSError), self.locked(wait=False):
+                pass  # Giving up the lock updates the backup.
 
     def read_cache(self, name: str, shape: type[T]) -> T | None:
         try:
@@ -208,7 +236,12 @@ class Store:
 
     def _read_events(self, head: SnapshotInfo) -> list[Event]:
         path = self.path_of(head, codec.EVENTS_SUFFIX)
-        return codec.events_in(codec.unpack(path.read_bytes())) if path.is_file() else []
+        try:
+            return codec.events_in(codec.unpack(path.read_bytes())) if path.is_file() else []
+        except codec.UnreadableError:
+            if not self._repair(path):
+                raise
+            return codec.events_in(codec.unpack(path.read_bytes()))
 
     def _warn_of(self, problems: list[Problem]) -> None:
         for problem in problems:
@@ -233,11 +266,28 @@ class Store:
         if known.is_current(folder):
             self._caches[thread] = known
             return known, []
-        cache, problems = refresh(known, folder, self._written)
+        cache, problems = self._refresh(known, thread, self._written)
         self._caches[thread] = cache
         if (cache.folder_time, cache.inodes, cache.stamps) != (known.folder_time, known.inodes, known.stamps):
             self._unsaved_caches.add(thread)
         return cache, problems
+
+    def _refresh(
+        self, known: ThreadCache, thread: str, written: dict[str, Entry]
+    ) -> tuple[ThreadCache, list[Problem]]:
+        cache, problems = refresh(known, self._folder(thread), written)
+        repaired = [problem for problem in problems if not problem.newer and self._repair(problem.path)]
+        return refresh(cache, self._folder(thread), written) if repaired else (cache, problems)
+
+    def _read_record(self, path: Path) -> Record:
+        try:
+            return read_record(path)
+        except codec.NewerFormatError:
+            raise
+        except codec.UnreadableError:
+            if not self._repair(path):
+                raise
+            return read_record(path)
 
     def _drop_cache(self, thread: str) -> None:
         """Make the next catalog read the whole folder, so that it sees damage and a sync can repair it."""
@@ -273,7 +323,7 @@ class MemoryStore(Store):
         return self._catalog
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, wait: bool = True) -> Iterator[None]:
         yield
 
     def add(self, record: Record, packed_events: bytes = b"") -> None:

@@ -1,30 +1,58 @@
 """Which session a pause saves, and on which thread."""
 
+from msgspec import Struct
+
 from earmark.model.items import random_id
-from earmark.model.sessions import Transcript
+from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Thread
 from earmark.project import Project
+from earmark.sessions.find import refreshed
+from earmark.sessions.save import was_saved_here
 from earmark.sessions.status import session_status
 from earmark.threads import names
 from earmark.threads.choose import latest_transcript
 
 
-def session_to_pause(project: Project, name: str | None, *, has_notes: bool) -> Transcript | None:
-    """Return the worktree's latest session, unless all of it is saved on another thread than that."""
-    transcript = latest_transcript(project)
-    if not transcript:
-        return None
-    own = project.threads.of_session(transcript.key)
+class SessionChoice(Struct, frozen=True):
+    transcript: Transcript | None
+    left_out: Session | None = None
+    """The worktree's latest session, if it has unsaved work but is not on the thread that was named."""
+
+
+def session_to_pause(project: Project, name: str | None, *, has_notes: bool) -> SessionChoice:
+    """Choose for a pause from outside any session. A thread that exists gets only a session of its own."""
+    latest = latest_transcript(project)
+    meant = _existing_thread(project, name)
+    own = project.threads.of_session(latest.key) if latest else None
+    if name is not None and meant and not (own and own.id == meant.id):
+        left_out = latest and not _is_saved_on_named_thread(project, latest)
+        return SessionChoice(
+            _last_transcript(project, meant), session_status(project, latest) if latest and left_out else None
+        )
+    if not latest or not own:
+        return SessionChoice(None)
+    is_elsewhere = own.id != meant.id if meant else bool(name and has_notes)
+    is_taken_along = bool(name) and names.is_automatic(own, latest.key)
+    if is_elsewhere and not is_taken_along and _is_saved_on_named_thread(project, latest):
+        return SessionChoice(None)
+    return SessionChoice(latest)
+
+
+def _is_saved_on_named_thread(project: Project, transcript: Transcript) -> bool:
     heads = project.threads.heads_of_session(transcript.key)
     saved = heads[-1].session if heads else None
-    if not saved or not own.name:
-        return transcript
-    meant = _existing_thread(project, name)
-    is_elsewhere = own.id != meant.id if meant else bool(name and has_notes)
-    is_taken_along = bool(name) and names.is_automatic(own, transcript.key)
-    if is_elsewhere and not is_taken_along and saved.prompts >= session_status(project, transcript).prompts:
+    if not saved or not project.threads.of_session(transcript.key).name:
+        return False
+    return saved.prompts >= session_status(project, transcript).prompts
+
+
+def _last_transcript(project: Project, thread: Thread) -> Transcript | None:
+    """Return the transcript of the thread's last session, if that is still on it and has new work."""
+    session = thread.last_session
+    if not session or session.key not in thread.joined or not was_saved_here(project, session.transcript):
         return None
-    return transcript
+    transcript = refreshed(session.transcript)
+    return transcript if transcript != session.transcript else None
 
 
 class Destination:
