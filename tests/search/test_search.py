@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from earmark.project import Project
 from earmark.search.results import answer
 from earmark.store.store import Store
-from tests.support import git
+from tests.support import backups, git
 from tests.transcripts import start
 
 RULE = "Never touch the migrations folder."
@@ -269,6 +269,7 @@ def test_a_store_that_cannot_be_written_is_searched_in_memory(session, store, ea
 def test_a_damaged_file_is_reported_each_time_and_found_once_repaired(session, store, earmark, hits, suffix):
     (path,) = store.glob(f"records/*/{earmark.json('log')[0]['snapshot']}{suffix}")
     whole = path.read_bytes()
+    shutil.rmtree(backups())
     path.write_bytes(whole[:-20])
     assert all(path.name in earmark("search", "zebrafish").stderr for _ in range(2))
     path.write_bytes(whole)
@@ -277,6 +278,7 @@ def test_a_damaged_file_is_reported_each_time_and_found_once_repaired(session, s
 
 def test_events_that_arrive_after_their_snapshot_are_found(session, store, hits, tmp_path):
     (path,) = store.glob("records/*/*.events.gz")
+    shutil.rmtree(backups())
     path.rename(tmp_path / "aside")
     assert hits("zebrafish") == []
     (tmp_path / "aside").rename(path)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from earmark.store.codec import encode_record
 from earmark.store.store import Store
 from earmark.sync.mirror import Mirror
-from tests.support import commit, contents, git, holding, store_of
+from tests.support import backups, commit, contents, git, holding, store_of
 from tests.sync.machines import Machine, check_out_history, ref_in, sync_all
 from tests.transcripts import start
 
@@ -297,6 +297,7 @@ def test_old_damage_that_doctor_found_is_repaired_by_the_next_sync(pair):
         laptop("note", "task", f"Task {number}")
     laptop("sync", "origin")
     whole = path.read_bytes()
+    shutil.rmtree(backups())
     path.write_bytes(b"{torn")
     laptop("doctor", code=1)
     laptop("sync")
