@@ -1,6 +1,7 @@
 """Just below a limit it works; above, it is refused. Caps on CPU and memory catch what is not linear."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 from earmark.model.limits import FILE_BYTES, NESTING, NOTES_BYTES, RECORD_BYTES
 from earmark.store.codec import encode_record
 from tests.stress.processes import THOROUGH, only_thorough, sample
-from tests.support import store_of
+from tests.support import backups, store_of
 from tests.transcripts import start
 
 resource = pytest.importorskip("resource")
@@ -102,6 +103,7 @@ def test_a_snapshot(repo, earmark, size, refused):
     path = repo / earmark.json("note", "rule", RULE)["path"]
     record = json.loads(path.read_bytes())
     del record["checksum"]
+    shutil.rmtree(backups())
     path.write_bytes(encode_record(record | {"padding": "x" * size}))
     said = capped("show", "notes")
     assert ("16 MiB" in said, RULE in said) == (refused, not refused)
