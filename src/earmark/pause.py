@@ -62,6 +62,7 @@ class PauseResult(Struct, frozen=True, kw_only=True):
     path: Path | None = None
     work: NewWork | None = None
     given: Notes = field(default_factory=Notes)
+    trigger: Trigger = "pause"
     notes: NewNotes = field(default_factory=NewNotes)
     cover: Cover = field(default_factory=Cover)
     left: Thread | None = None
@@ -171,6 +172,8 @@ def _compute(
     thread = names.ensure_name(draft, destination.thread)
     if request.status or (snapshots and trigger == "pause"):
         names.set_status(draft, thread, request.status or "active")
+    if trigger == "pause":
+        names.mark_paused(draft, thread)
     labels = {item_id: label for head in thread.heads for item_id, label in head.labels.items()}
     labelled = [replace(item, label=labels.get(item.id, "")) for item in notes.items]
     return PauseResult(
@@ -178,6 +181,7 @@ def _compute(
         snapshots=snapshots,
         work=work,
         given=request.notes,
+        trigger=trigger,
         notes=replace(notes, items=labelled),
         cover=cover,
         left=destination.left,

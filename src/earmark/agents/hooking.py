@@ -24,6 +24,8 @@ class Hooks:
     """What the model must be told once, since it cannot see it for itself."""
     takes_context_at_start = True
     """Whether context given at a start reaches the model unharmed. If not, it waits for a prompt."""
+    escaped_characters = ""
+    """The characters of a hook's text that reach the model as HTML entities."""
     shows_failure_message = True
     """Whether the user sees what a hook says after a failure. If not, it goes to the desktop."""
     compaction_mark = b""
@@ -40,6 +42,10 @@ class Hooks:
     def is_headless(self, payload: dict[str, object]) -> bool:
         """Return whether a script runs the agent, as far as a hook can tell without a transcript."""
         return False
+
+    def moved_to(self, folder: str, cwd: str, transcript_path: str) -> str:
+        """Return the session's new folder if it has moved from `folder`. A `cd` in its shell is no move."""
+        return ""
 
     def typed_prompt(self, prompt: str, transcript_path: str) -> str:
         """Return what the user typed, given the prompt in the payload."""

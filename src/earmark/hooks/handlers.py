@@ -101,7 +101,9 @@ def on_prompt(hook: Hook) -> None:
     queue: AbstractContextManager[str] = nullcontext("")
     if hook.settings.holds:
         room = io.room_after(pending, updates.to_model)
-        queue = in_session.due_queue(project, hook.thread, max_bytes=room)
+        queue = in_session.due_queue(
+            project, hook.thread, max_bytes=room, garbled=call.hooks.escaped_characters
+        )
     with queue as queued:  # The messages leave the queue only if the reply is written.
         io.reply(call, pending, updates.to_model, queued, to_user=updates.to_user)
     session.pending_messages = {}
@@ -153,6 +155,8 @@ def _record_activity(hook: Hook) -> None:
     session.last_seen = hook.now
     if call.moment == hooking.START or not session.folder:
         session.folder = call.field("cwd") or os.getcwd()
+    elif moved := call.hooks.moved_to(session.folder, call.field("cwd"), call.field("transcript_path")):
+        session.folder, session.watched_files = moved, {}
     if call.moment == hooking.END:
         session.ended = call.field("reason") or "exit"
     else:

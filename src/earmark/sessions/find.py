@@ -63,11 +63,12 @@ def transcripts_here(project: Project) -> list[Transcript]:
     found: list[Transcript] = []
     for agent, title in agents.AGENTS.items():
         try:
-            found += agents.finder(agent).sessions_under([place.root, *project.former_roots])
+            found += agents.finder(agent).sessions_under([place.root, *project.former_roots], project.warn)
         except (EarmarkError, OSError) as error:
             project.warn(f"The sessions of {title} were not read: {error}")
-    folders = {transcript.cwd for transcript in found}
-    owned = {cwd for cwd in folders if cwd and place.owns(str(project.path_now(cwd)))}
+    # A finder yields a session from a folder above only if it has worked here.
+    folders = {cwd: project.path_now(cwd) for cwd in {transcript.cwd for transcript in found} if cwd}
+    owned = {cwd for cwd, now in folders.items() if place.owns(str(now)) or now in place.root.parents}
     return sorted((t for t in found if t.cwd in owned), key=lambda t: t.modified, reverse=True)
 
 
