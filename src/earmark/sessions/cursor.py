@@ -22,6 +22,8 @@ class ReadPosition(Struct):
     messages: MessageReader = field(default_factory=MessageReader)
     facts: FactReader = field(default_factory=FactReader)
     snapshot: str = ""
+    id_suffix: str = ""
+    """Keeps new events apart from saved ones, once the transcript has been rewritten."""
 
 
 def at_start(transcript: Transcript) -> ReadPosition:
@@ -38,6 +40,10 @@ def load_position(project: Project, transcript: Transcript) -> ReadPosition | No
         return None
     position.progress.session = replace(position.progress.session, transcript=transcript)
     return position
+
+
+def has_position(project: Project, transcript: Transcript) -> bool:
+    return (project.store.cache / f"{_cache_name(transcript)}.json").is_file()
 
 
 def save_position(project: Project, position: ReadPosition) -> None:
