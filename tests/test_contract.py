@@ -18,14 +18,14 @@ from tests.transcripts import start
 
 API = {
     "pause": "thread transcript session message notes status",
-    "resume": "thread budget part",
+    "resume": "thread budget",
     "brief": "thread transcript budget",
     "note": "kind text thread why",
     "forget": "item match purge",
     "move": "thread to merge session",
     "threads": "everything",
     "sessions": "",
-    "show": "what part",
+    "show": "what",
     "search": "words thread limit",
     "log": "thread",
     "diff": "first second",

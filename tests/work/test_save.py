@@ -143,6 +143,11 @@ def test_parking_another_thread_does_not_give_it_this_tree(paused):
     assert "it is in `stash@{0}`" in paused.brief("vat")
 
 
+def test_the_tree_of_another_branch_is_not_saved_with_the_thread(paused):
+    git(paused.folder, "checkout", "-qb", "other")
+    assert "Files are not saved: the thread is on branch vat, but other is" in paused("pause").stdout
+
+
 def test_work_in_a_sha256_repository_comes_back(tmp_path, earmark, monkeypatch):
     git(tmp_path, "init", "-q", "--object-format=sha256", "modern")
     monkeypatch.chdir(folder := tmp_path / "modern")

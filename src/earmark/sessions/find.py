@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from earmark import agents
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.sessions import Transcript
 from earmark.project import Project
-from earmark.store.location import real
 
 
 def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:
@@ -62,12 +63,12 @@ def transcripts_here(project: Project) -> list[Transcript]:
     found: list[Transcript] = []
     for agent, title in agents.AGENTS.items():
         try:
-            found += agents.finder(agent).sessions_under([place.root], project.warn)
+            found += agents.finder(agent).sessions_under([place.root, *project.former_roots], project.warn)
         except (EarmarkError, OSError) as error:
             project.warn(f"The sessions of {title} were not read: {error}")
     # A finder yields a session from a folder above only if it has worked here.
-    folders = {transcript.cwd for transcript in found}
-    owned = {cwd for cwd in folders if place.owns(cwd) or real(Path(cwd)) in place.root.parents}
+    folders = {cwd: project.path_now(cwd) for cwd in {transcript.cwd for transcript in found} if cwd}
+    owned = {cwd for cwd, now in folders.items() if place.owns(str(now)) or now in place.root.parents}
     return sorted((t for t in found if t.cwd in owned), key=lambda t: t.modified, reverse=True)
 
 
@@ -114,6 +115,8 @@ def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
         return found
     if (path.stat().st_size, path.stat().st_mtime) == (known.size, known.modified):
         return known
-    return next(
-        (transcript for transcript in finder.sessions_in_file(path) if transcript.id == known.id), found
-    )
+    inside = finder.sessions_in_file(path)
+    if not inside and not found and path.suffix == ".jsonl":
+        # The file has lost its header, but the records after that can still be read.
+        return replace(known, size=path.stat().st_size, modified=path.stat().st_mtime)
+    return next((transcript for transcript in inside if transcript.id == known.id), found)

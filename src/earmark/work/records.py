@@ -21,6 +21,11 @@ def this_machine() -> str:
     return os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
 
 
+def place_of(work: SavedWork) -> str:
+    clone = ", in the clone that saved it" if work.machine == this_machine() else ""
+    return f"machine {one_line(work.machine, 60)}{clone}"
+
+
 def repository_path(store: Store) -> Path:
     return store.path / "work.git"
 

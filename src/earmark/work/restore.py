@@ -10,7 +10,7 @@ from msgspec import Struct
 from earmark.git import repository
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.records import SavedWork
-from earmark.model.text import counted, one_line
+from earmark.model.text import counted
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.redact import redact
@@ -19,7 +19,7 @@ from earmark.work import apply
 from earmark.work.changes import Change, read_file
 from earmark.work.git import Git, users_git, with_pack
 from earmark.work.merge import diff, rebase_changes
-from earmark.work.records import dropped_refs, is_stored, purged_refs, some, summary, work_of
+from earmark.work.records import dropped_refs, is_stored, place_of, purged_refs, some, summary, work_of
 from earmark.work.repository import WorkRepository
 from earmark.work.save import describe_left_out
 from earmark.work.status import read_entries
@@ -148,7 +148,7 @@ def _load(project: Project, work: SavedWork, files_only: bool) -> tuple[list[Cha
                 "`earmark archive` dropped that work once it was committed", way_out="See `git log`"
             )
         raise EarmarkError(
-            f"That work is only on machine {one_line(work.machine, 60)}",
+            f"That work is only on {place_of(work)}",
             way_out="Run `earmark sync --work` there, and then here",
         )
     changes = stored.read_changes(work.changes_ref) if work.changes else []

@@ -84,6 +84,9 @@ def _save(
     if not output:
         return SaveResult(problem="`git status` failed")
     status = repository.Status(output)
+    if thread.branch and status.branch and thread.branch != redact(status.branch):
+        problem = f"the thread is on branch {thread.branch}, but {redact(status.branch)} is checked out"
+        return SaveResult(problem=problem if by_hand and status.uncommitted else "")
     last = next(reversed(work_of(project, thread.heads)), None)
     work = project.make(
         SavedWork,

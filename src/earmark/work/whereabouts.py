@@ -11,7 +11,7 @@ from earmark.model.text import one_line
 from earmark.project import Project
 from earmark.work.changes import Change, read_file
 from earmark.work.git import Git
-from earmark.work.records import dropped_refs, is_stored, purged_refs, some, summary, work_of
+from earmark.work.records import dropped_refs, is_stored, place_of, purged_refs, some, summary, work_of
 from earmark.work.repository import WorkRepository
 from earmark.work.status import read_entries
 
@@ -110,8 +110,7 @@ def _not_stored(project: Project, work: SavedWork, missing: set[str], subject: s
     has_moved = work.head and repository.count_commits(project.location.root, f"{work.head}..HEAD")
     unless = ", unless the commits since have it" if has_moved else ""
     return Whereabouts(
-        f"{subject} is only on machine {one_line(work.machine, 60)}{unless}. "
-        "`earmark sync --work` there sends it.",
+        f"{subject} is only on {place_of(work)}{unless}. `earmark sync --work` there sends it.",
         is_here=False,
         is_elsewhere=True,
     )

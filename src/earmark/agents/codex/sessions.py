@@ -100,6 +100,11 @@ def sessions_in_file(path: Path) -> list[Transcript]:
     return [_in_latest_folder(session)] if session else []
 
 
+def was_undone(transcript: Transcript, since: Transcript) -> bool:
+    """An undo starts a new rollout."""
+    return _rollout_id(transcript.path) > _rollout_id(since.path)
+
+
 def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get("CODEX_THREAD_ID") or None
 
