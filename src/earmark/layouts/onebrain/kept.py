@@ -18,10 +18,11 @@ class KeptText:
         self._passages = [_words(text) for text in (*self._log_lines, *texts)]
 
     def has_all_of(self, note: str) -> bool:
-        if redact(note) != note:
+        text = notes.own_text(note)
+        if redact(text) != text:
             return False
         is_code = False
-        for line in map(str.strip, notes.own_text(note).splitlines()):
+        for line in map(str.strip, text.splitlines()):
             if line.startswith(("```", "~~~")):
                 is_code = not is_code
             elif not self._has(line, exactly=is_code or line.count("|") > 1):
