@@ -123,7 +123,8 @@ def test_with_no_remote_the_commits_that_main_lacks_are_saved(repo, earmark):
 
 
 @pytest.mark.parametrize("clone", ["shop", "desktop"])
-def test_a_clean_tree_costs_no_other_git_process_and_no_import(pair, tmp_path, monkeypatch, clone):
+def test_a_clean_tree_costs_no_other_git_process_and_no_import(pair, earmark, tmp_path, monkeypatch, clone):
+    earmark("-C", tmp_path / clone, "note", "task", "Make the store", "--thread", "vat")
     monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
     command = [sys.executable, "-X", "importtime", "-m", "earmark", "pause", "vat", "-m", "x"]
     imports = subprocess.run(command, cwd=tmp_path / clone, capture_output=True, text=True, check=True).stderr
@@ -144,8 +145,13 @@ def test_parking_another_thread_does_not_give_it_this_tree(paused):
 
 
 def test_the_tree_of_another_branch_is_not_saved_with_the_thread(paused):
-    git(paused.folder, "checkout", "-qb", "other")
+    git(paused.folder, "checkout", "-qb", "other", "main")
     assert "Files are not saved: the thread is on branch vat, but other is" in paused("pause").stdout
+
+
+def test_work_that_was_taken_along_to_a_new_branch_is_saved(paused):
+    git(paused.folder, "checkout", "-qb", "other")
+    assert "Saved the work" in paused("pause").stdout
 
 
 def test_work_in_a_sha256_repository_comes_back(tmp_path, earmark, monkeypatch):

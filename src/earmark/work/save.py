@@ -84,7 +84,7 @@ def _save(
     if not output:
         return SaveResult(problem="`git status` failed")
     status = repository.Status(output)
-    if thread.branch and status.branch and thread.branch != redact(status.branch):
+    if _is_other_work(location, thread, status):
         problem = f"the thread is on branch {thread.branch}, but {redact(status.branch)} is checked out"
         return SaveResult(problem=problem if by_hand and status.uncommitted else "")
     last = next(reversed(work_of(project, thread.heads)), None)
@@ -121,6 +121,15 @@ def _save(
     with project.writing():
         project.add(work)
     return SaveResult(work, is_new=True)
+
+
+def _is_other_work(location: Location, thread: Thread, status: repository.Status) -> bool:
+    """Whether the branch that is checked out is not the thread's, and lacks commits of it."""
+    if not thread.branch or not status.branch or thread.branch == redact(status.branch):
+        return False
+    if status.branch.startswith(f"{thread.branch}-restored"):
+        return False
+    return repository.count_commits(location.root, f"refs/heads/{thread.branch}", "^HEAD") > 0
 
 
 def _has_gone_on(location: Location, last: SavedWork, work: SavedWork) -> bool:
