@@ -266,7 +266,7 @@ def test_a_dry_run_writes_nothing(repo, earmark):
 
 def test_a_stop_at_a_usage_limit_is_told(repo, earmark):
     worked(repo).prompt("Now credit notes.").limit(ago(hours=-1))
-    assert "usage limit, which resets at" in earmark("pause").stdout
+    assert "usage limit (reset time: " in earmark("pause").stdout
     assert "usage limit" in earmark("list").stdout
 
 

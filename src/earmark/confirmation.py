@@ -115,7 +115,7 @@ def _details(result: PauseResult, thread: Thread, session: Session | None) -> It
     for step in [item for item in notes.items if item.kind == "next"][:1]:
         yield f"Next: {one_line(step.text, 200)}"
     if session and session.ending == "limit":
-        resets = f", which resets at {session.resets.astimezone():%a %d %b %H:%M}" if session.resets else ""
+        resets = f" (reset time: {session.resets.astimezone():%a %d %b %H:%M})" if session.resets else ""
         yield f"It stopped at a usage limit{resets}."
     if result.left and session:
         yield (

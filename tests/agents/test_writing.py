@@ -199,8 +199,8 @@ def test_an_answer_that_quotes_a_limit_is_no_limit(agent, stand_in):
 
 @every_agent
 def test_a_refusal_is_passed_on_without_its_secrets(agent, stand_in):
-    stand_in.will(**refusal(agent, "Refused DB_PASSWORD=hunter2 \x1b[31mtoday"))
-    assert error_from(agent).endswith("failed with exit status 1: Refused DB_PASSWORD=[redacted] today")
+    stand_in.will(**refusal(agent, "\x1b[31mRefused DB_PASSWORD=hunter2 at the door"))
+    assert error_from(agent).endswith("failed with exit status 1: Refused DB_PASSWORD=[redacted] at the door")
 
 
 @every_agent

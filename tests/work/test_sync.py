@@ -79,6 +79,14 @@ def test_work_with_a_secret_stays_and_the_place_is_named(laptop, drive, place):
     assert TOKEN not in said and not work_on(drive)
 
 
+@pytest.mark.parametrize(("name", "withheld"), [("git-crypt", {"vat": ["new.py"]}), ("lfs", {})])
+def test_a_file_that_git_would_encrypt_does_not_leave_as_plain_text(laptop, drive, name, withheld):
+    (laptop.folder / ".gitattributes").write_text(f"new.py filter={name}\n")
+    laptop("pause", "vat", "-m", "Halfway.")
+    assert laptop.json("sync", drive, "--work")["work"]["withheld"] == withheld
+    assert bool(work_on(drive)) == (not withheld)
+
+
 def test_a_secret_that_is_pushed_already_stops_nothing(laptop, drive):
     commit(laptop.folder, "keys.py", f"KEY = '{TOKEN}'\n")
     git(laptop.folder, "push", "-q", "origin", "vat")

@@ -13,6 +13,7 @@ from earmark.system import files
 ID_FILE = "local/backup-id"
 """Names the store's backup. Without it, a store has none yet, or has been deleted and made again."""
 _APPLIED_PURGES = "local/purges.json"
+_WORK = "work.git"
 
 
 class Backup:
@@ -39,6 +40,8 @@ class Backup:
         for thread in filter(codec.is_id, threads):
             self._mirror(f"records/{thread}", exactly=after_purge, everything=everything)
         self._mirror("local", exactly=True, everything=everything)
+        if (self.store / _WORK / "HEAD").exists():
+            self._mirror(_WORK, exactly=True, everything=everything)
         if after_purge:  # Last, so that a purge that is cut short is copied again.
             self._copy(_APPLIED_PURGES)
 
@@ -59,7 +62,8 @@ class Backup:
 
     def restore_all(self) -> list[str]:
         """Copy all that the store lacks, into a store that has no backup of its own yet."""
-        found = sorted(file for top in ("records", "local") for file in (self.folder / top).rglob("*"))
+        tops = ("records", "local", _WORK)
+        found = sorted(file for top in tops for file in (self.folder / top).rglob("*"))
         names = [file.relative_to(self.folder).as_posix() for file in found if file.is_file()]
         wanted = [name for name in names if _is_kept(name) and name != ID_FILE]
         return self.restore([name for name in wanted if not (self.store / name).exists()])

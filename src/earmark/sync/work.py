@@ -18,7 +18,7 @@ from earmark.sync.remote import Remote
 from earmark.work import records
 from earmark.work.git import Git
 from earmark.work.repository import WorkRepository
-from earmark.work.secrets import places_with_secrets
+from earmark.work.secrets import filtered_files, places_with_secrets
 from earmark.work.whereabouts import find_work
 
 _STATE = "work-synced"
@@ -30,7 +30,7 @@ class WorkSyncResult(Struct, kw_only=True):
     """What was sent, or would be in a dry run, by the thread's name."""
     fetched: dict[str, str] = {}
     withheld: dict[str, list[str]] = {}
-    """The files in which a secret was found."""
+    """The files in which a secret was found, or that git would encrypt."""
 
 
 class _State(Struct):
@@ -143,6 +143,7 @@ def _may_leave(
 ) -> bool:
     try:
         places = [one_line(redact(place)) for place in places_with_secrets(project, work, refs)]
+        filtered = filtered_files(project, work) if work.changes_ref in refs else []
     except EarmarkError as error:
         project.warn(f"The work of {thread.name} was not sent, as it cannot be checked: {error.cause}")
         return False
@@ -152,7 +153,13 @@ def _may_leave(
             f"The work of {thread.name} was not sent: a secret was found in {records.some(places)}. "
             "Take it out, pause and sync again"
         )
-    return not places
+    elif filtered:
+        result.withheld[thread.name] = [one_line(redact(path)) for path in filtered]
+        project.warn(
+            f"The work of {thread.name} was not sent: git would encrypt or filter "
+            f"{records.some(result.withheld[thread.name])}. Commit that, pause and sync again"
+        )
+    return not (places or filtered)
 
 
 def _fetch(git: Git, url: str, prefix: str, wanted: set[str]) -> set[str]:

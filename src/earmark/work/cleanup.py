@@ -34,8 +34,9 @@ def drop_committed(project: Project) -> tuple[int, int]:
     if project.is_dry_run or not dropped:
         return count, 0
     before = stored.size()
-    project.store.write_local(DROPPED, sorted(dropped_refs(project.store) | dropped))
-    stored.drop(dropped)
+    with project.writing():
+        project.store.write_local(DROPPED, sorted(dropped_refs(project.store) | dropped))
+        stored.drop(dropped)
     return count, max(0, before - stored.size())
 
 

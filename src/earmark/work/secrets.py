@@ -1,5 +1,6 @@
 """Looking for secrets in what saved work adds. One that the base has already is on a remote anyway."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from earmark.project import Project
 from earmark.redact import redact
 from earmark.store import purged_texts
 from earmark.work.changes import Change
-from earmark.work.git import with_pack
+from earmark.work.git import users_git, with_pack
 from earmark.work.repository import WorkRepository
 
 _PATCHES = ("log", "--cc", "--root", "--text", "-U0", "--no-renames", "--format=%x00%h")
@@ -46,6 +47,16 @@ def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> li
         added = _added_by_commits(project, stored.read_commits(work.commits_ref))
         places += [place for place, data in added if has_secret(data) or has_purged_text(data)]
     return places
+
+
+def filtered_files(project: Project, work: SavedWork) -> list[str]:
+    """Return the changed files that a git filter, such as git-crypt, would not commit as they are."""
+    changes = WorkRepository(project.store).read_changes(work.changes_ref)
+    paths = b"".join(os.fsencode(change.path) + b"\0" for change in changes if change.file)
+    answer = users_git(project.location.root).run("check-attr", "-z", "--stdin", "filter", stdin=paths)
+    fields = os.fsdecode(answer).split("\0")[:-1]
+    filters = dict(zip(fields[::3], fields[2::3], strict=True))
+    return [path for path, name in filters.items() if name not in ("unspecified", "unset", "lfs")]
 
 
 def _adds_secret(change: Change) -> bool:
