@@ -1,13 +1,12 @@
 """Importing many files, and saving and loading in each layout."""
 
 import json
-import shutil
 from datetime import date, timedelta
 from functools import partial
 from itertools import count
 from pathlib import Path
 
-from benchmarks.timing import BARE, EARMARK, Cost, report, run, scratch, side_by_side
+from benchmarks.timing import BARE, EARMARK, Cost, erase_store, report, run, scratch, side_by_side
 from earmark.layouts import LAYOUTS
 from earmark.model.limits import FILE_BYTES
 
@@ -89,5 +88,5 @@ def _large_file(root: Path, size: int) -> Path:
 
 
 def _import(vault: Path) -> Cost:
-    shutil.rmtree(vault.parent / ".git/earmark", ignore_errors=True)
+    erase_store(vault.parent)
     return run([EARMARK, "import", vault])

@@ -7,7 +7,18 @@ import sys
 from itertools import count
 from pathlib import Path
 
-from benchmarks.timing import BARE, EARMARK, SHARED, Cost, milliseconds, report, run, scratch, side_by_side
+from benchmarks.timing import (
+    BARE,
+    EARMARK,
+    SHARED,
+    Cost,
+    erase_store,
+    milliseconds,
+    report,
+    run,
+    scratch,
+    side_by_side,
+)
 from earmark import Project
 from tests.transcripts import start
 
@@ -98,7 +109,7 @@ def grown(project: Path, megabytes: float) -> Path:
 
 
 def first_pause(project: Path, transcript: Path) -> Cost:
-    shutil.rmtree(project / ".git" / "earmark", ignore_errors=True)
+    erase_store(project)
     return run([EARMARK, "pause", "--transcript", transcript], folder=project)
 
 

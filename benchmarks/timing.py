@@ -1,6 +1,7 @@
 """Timing whole processes side by side, in a scratch home."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,14 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Cost:
     seconds: float
     megabytes: float
+
+
+def erase_store(project: Path) -> None:
+    """Delete the project's store, and the second copy that would restore it."""
+    store = project / ".git" / "earmark"
+    if (name := store / "local" / "backup-id").exists():
+        shutil.rmtree(Path.home() / ".local/share/earmark/backups" / name.read_text(encoding="utf-8"))
+    shutil.rmtree(store, ignore_errors=True)
 
 
 @contextmanager

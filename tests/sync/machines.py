@@ -1,5 +1,6 @@
 """Clones of one project, and the remote between them."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,10 @@ class Machine(Earmark):
 
     def __call__(self, *arguments, **options):
         return super().__call__("-C", self.folder, *arguments, **options)
+
+    def brief(self, *arguments):
+        """Without its age, since a minute may pass between two briefs that a test compares."""
+        return re.sub(r"paused (just now|\d+ \w+ ago)", "paused", super().brief(*arguments), count=1)
 
 
 def sync_all(*machines):
