@@ -116,7 +116,7 @@ def _details(result: PauseResult, thread: Thread, session: Session | None) -> It
         yield f"Next: {one_line(step.text, 200)}"
     if session and session.ending == "limit":
         resets = f" (reset time: {session.resets.astimezone():%a %d %b %H:%M})" if session.resets else ""
-        yield f"It stopped at a usage limit{resets}."
+        yield f"It {'may have ' if session.limit_is_guess else ''}stopped at a usage limit{resets}."
     if result.left and session:
         yield (
             f"The session's earlier work stays on {result.left.name}. To bring it along: "

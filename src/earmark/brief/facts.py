@@ -53,7 +53,9 @@ def _last_turn(brief: BriefInput) -> Iterator[str]:
     if not (session := _last_session(brief)):
         return
     turn = next((turn for turn in _of(f.LastTurn, brief.facts) if turn.session == session.key), None)
-    if session.ending == "limit":
+    if session.ending == "limit" and session.limit_is_guess:
+        yield "The last request failed, and no cause was recorded. It may have been a usage limit."
+    elif session.ending == "limit":
         is_ahead = session.resets and session.resets > brief.now
         until = f", until {local_time(session.resets, brief.now)}" if session.resets and is_ahead else ""
         yield f"A usage limit stopped the last turn{until}."

@@ -105,6 +105,8 @@ class Limit(_Event, frozen=True):
 
     text: str = ""
     resets: datetime | None = None
+    is_guess: bool = False
+    """The agent recorded only that the request failed, and a limit is the usual cause."""
 
 
 class Interrupt(_Event, frozen=True):

@@ -61,6 +61,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ending: Ending = "finished"
     resets: datetime | None = None
     """When the usage limit that it stopped at ends, if the agent said."""
+    limit_is_guess: bool = False
     not_understood: bool = False
     """Words may be missing. It is kept because a hook that saves the session can warn nobody."""
 

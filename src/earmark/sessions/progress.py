@@ -62,7 +62,7 @@ def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
         elif isinstance(event, ev.Answer):
             fields["ending"] = "cut-off"
         elif isinstance(event, ev.Limit):
-            fields.update(ending="limit", resets=event.resets)
+            fields.update(ending="limit", resets=event.resets, limit_is_guess=event.is_guess)
         elif isinstance(event, ev.Interrupt):
             fields["ending"] = "interrupted"
         fields["started"] = fields["started"] or event.at

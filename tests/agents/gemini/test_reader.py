@@ -56,6 +56,12 @@ def test_a_prompt_that_is_taken_back_unanswered_was_refused(session):
     assert [event[0] for event in told(session.prompt("One.").rewind().events())] == ["Prompt", "Limit"]
 
 
+def test_a_guess_at_a_limit_is_not_reported_as_a_fact(session, earmark):
+    session.prompt("Round the VAT.").rewind()
+    assert "may have stopped at a usage limit" in earmark("pause", "--transcript", session.path).stdout
+    assert "no cause was recorded" in earmark.brief() and "limit stopped" not in earmark.brief()
+
+
 @pytest.mark.parametrize("notice", [("info", "Request cancelled."), ("error", "[API Error: fetch failed]")])
 def test_a_notice_corrects_the_guess_at_a_limit(session, notice):
     *_, limit, rewind, stop = session.prompt("One.").rewind().record(*notice).events()

@@ -270,7 +270,7 @@ def _rewind_events(state: _State, message: str, id: str) -> list[Event]:
     if state.working:
         # The request failed. Headless, nothing says why; otherwise a notice follows and replaces the guess.
         state.working, state.stop, state.guessed = False, id, True
-        return [Limit(id, state.at, _REFUSED)]
+        return [Limit(id, state.at, _REFUSED, is_guess=True)]
     if message not in state.turns:
         return []
     is_last_turn = message == next(reversed(state.turns))
