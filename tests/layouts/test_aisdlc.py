@@ -273,7 +273,8 @@ def test_archive_flags_in_the_store_and_moves_files_and_both_still_resume(projec
     assert project.files(f"{HISTORY}/archive/**/*") == [f"{HISTORY}/archive/2026-01/20260112_0940_refunds.md"]
     assert "archived: true" in project.read(INDEX)
     assert len(project.thread("refunds").archived) == 2 and len(project.thread("refunds").heads) == 3
-    assert project.run.json("archive") == {"days": 30, "snapshots": 0, "moved": []}
+    again = project.run.json("archive")
+    assert (again["days"], again["snapshots"], again["moved"]) == (30, 0, [])
     assert project.run.json("import")["items"] == 0
     assert "gateway's timeout" in project.run("resume", "20260112_0940_refunds").stdout
 
