@@ -66,7 +66,8 @@ class Destination:
             names.check_new_name(name)
         self._own = project.threads.of_session(self._session_key)
         self._takes_work_along = bool(transcript) and names.is_automatic(self._own, self._session_key)
-        if transcript and (name is None or (self._takes_work_along and not thread)):
+        can_be_named = self._takes_work_along or not (self._own.name or self._own.heads)
+        if transcript and (name is None or (can_be_named and not thread)):
             thread = self._own
         self._id = thread.id if thread else random_id()
 
@@ -80,11 +81,12 @@ class Destination:
         return self._own if self._own.name and self._own.id not in self.thread.ids else None
 
     def create_and_join(self) -> None:
-        """Name the thread and put the session on it. That comes first, so that a crash hides no work."""
-        if self._name is not None and self._name not in (self.thread.name, *self.thread.names):
-            names.create(self._project, self._name, self._id)
+        """Put the session on the thread and name it. That comes first, so that a crash hides no work."""
+        # The name is last: after a crash, a named thread without its session would refuse that session.
         if self._session_key:
             names.join(self._project, self._session_key, self.thread, merge=self._takes_work_along)
+        if self._name is not None and self._name not in (self.thread.name, *self.thread.names):
+            names.create(self._project, self._name, self._id)
 
 
 def _existing_thread(project: Project, name: str | None) -> Thread | None:
