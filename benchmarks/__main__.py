@@ -3,7 +3,19 @@
 import sys
 from importlib import import_module
 
-NAMES = ("quality", "speed", "finding", "hooks", "holds", "layouts", "search", "sync", "work", "secrets")
+NAMES = (
+    "quality",
+    "speed",
+    "finding",
+    "hooks",
+    "holds",
+    "layouts",
+    "parsing",
+    "search",
+    "sync",
+    "work",
+    "secrets",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"No benchmark is named {', '.join(sorted(unknown))}. Choose from {', '.join(NAMES)}.")

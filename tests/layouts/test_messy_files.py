@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 from contextlib import suppress
 
 import pytest
@@ -217,49 +216,3 @@ def test_no_damage_makes_a_reader_crash(name, seed):
                 + text[at + chance.choice([0, 1, 30]) :]
             )
         read_anyhow(name, text)
-
-
-RUNS = [
-    " ",
-    "\n",
-    "\\",
-    "`",
-    "*",
-    "|",
-    "-",
-    "#",
-    "(why: ",
-    "<!--",
-    "<!-- -->",
-    "```\n",
-    "📅",
-    "a: ",
-    "- a\n",
-    "  - a\n",
-    "REQ-",
-    '"',
-    "/*",
-    ",",
-    "[P1] ",
-    "|a|\n|-|\n",
-]
-OPENINGS = {
-    "onebrain": "## Action Items\n- x",
-    "ei": '{"messages": [{"role": "system", "content": "Notes from earmark:\\nx',
-    "context": "saved: x\n## Session\ndecisions:\n- x",
-    "aisdlc": "### Tasks Blocked\n- x",
-    "supercodex": "## Decisions\n| x",
-    "tasks": "## Task #1: x\n**Status**: Blocked x",
-}
-
-
-@pytest.mark.parametrize("name", OPENINGS)
-def test_no_run_of_characters_takes_quadratic_time(name):
-    """Sixteen times the text would cost 256 times as much; the bound leaves noise a wide margin."""
-
-    def cost(run, length):
-        start = time.process_time()
-        read_anyhow(name, OPENINGS[name] + run * (length // len(run)) + "x")
-        return time.process_time() - start
-
-    assert [run for run in RUNS if cost(run, 32_000) > 80 * cost(run, 2_000) + 0.1] == []
