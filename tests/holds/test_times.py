@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from earmark.holds.times import parse_duration, parse_time
@@ -188,6 +188,8 @@ TYPED = st.lists(st.sampled_from(PIECES) | st.integers(0, 60).map(str) | st.text
 
 
 @given(TYPED.map("".join))
+@example("À")
+@example("¼")
 def test_any_text_gives_a_wait_of_up_to_a_year_or_a_clear_error(text):
     for read in (parse_duration, lambda text: parse_time(text, NOW) - NOW):
         try:

@@ -127,6 +127,8 @@ def _parse_with_dateparser(text: str, now: datetime, zone: tzinfo | None) -> dat
         )
     has_time_of_day = parsed.period in ("time", "part_of_day")
     words = re.findall(r"[a-z]+|\d+", text.lower())
+    if not words:  # dateparser reads "¼" as digits and "À" as "a".
+        raise ValueError("not understood")
     if parsed.period in ("month", "year") and words[0] not in ("next", "in"):
         raise ValueError("no day")
     # dateparser silently drops the 9 of "tomorrow 9", and a weekday that contradicts the date.
