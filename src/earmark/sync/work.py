@@ -141,9 +141,12 @@ def _latest_work(project: Project) -> list[tuple[Thread, SavedWork]]:
 def _may_leave(
     project: Project, thread: Thread, work: SavedWork, refs: set[str], result: WorkSyncResult
 ) -> bool:
+    stored = WorkRepository(project.store)
     try:
-        places = [one_line(redact(place)) for place in places_with_secrets(project, work, refs)]
-        filtered = filtered_files(project, work) if work.changes_ref in refs else []
+        changes = stored.read_changes(work.changes_ref) if work.changes_ref in refs else []
+        pack = stored.read_commits(work.commits_ref) if work.commits_ref in refs else b""
+        places = [one_line(redact(place)) for place in places_with_secrets(project, changes, pack)]
+        filtered = filtered_files(project, changes) if changes else []
     except EarmarkError as error:
         project.warn(f"The work of {thread.name} was not sent, as it cannot be checked: {error.cause}")
         return False

@@ -5,13 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from earmark.model.records import SavedWork
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.store import purged_texts
 from earmark.work.changes import Change
 from earmark.work.git import users_git, with_pack
-from earmark.work.repository import WorkRepository
 
 _PATCHES = ("log", "--cc", "--root", "--text", "-U0", "--no-renames", "--format=%x00%h")
 _UNCONFIGURED = ("--no-color", "--no-textconv", "--no-ext-diff", "--no-show-signature", "--no-prefix")
@@ -29,10 +27,8 @@ def _text_in(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
-def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> list[str]:
-    """Return the files and commit messages, in these refs of the work, that add a secret or purged text."""
-    stored = WorkRepository(project.store)
-    changes = stored.read_changes(work.changes_ref) if work.changes_ref in refs else []
+def places_with_secrets(project: Project, changes: list[Change], pack: bytes) -> list[str]:
+    """Return the files and commit messages, of the changes and the pack, that add a secret or purged text."""
     digests = purged_texts.load(project.store)
 
     def has_purged_text(data: bytes) -> bool:
@@ -43,15 +39,14 @@ def places_with_secrets(project: Project, work: SavedWork, refs: set[str]) -> li
         for change in changes
         if _adds_secret(change) or any(has_purged_text(one.data) for one in change.versions.values())
     ]
-    if work.commits_ref in refs:
-        added = _added_by_commits(project, stored.read_commits(work.commits_ref))
+    if pack:
+        added = _added_by_commits(project, pack)
         places += [place for place, data in added if has_secret(data) or has_purged_text(data)]
     return places
 
 
-def filtered_files(project: Project, work: SavedWork) -> list[str]:
+def filtered_files(project: Project, changes: list[Change]) -> list[str]:
     """Return the changed files that a git filter, such as git-crypt, would not commit as they are."""
-    changes = WorkRepository(project.store).read_changes(work.changes_ref)
     paths = b"".join(os.fsencode(change.path) + b"\0" for change in changes if change.file)
     answer = users_git(project.location.root).run("check-attr", "-z", "--stdin", "filter", stdin=paths)
     fields = os.fsdecode(answer).split("\0")[:-1]
