@@ -102,7 +102,7 @@ KEYS = {
     "wrapup vat --yes": "thread status log path snapshots first last removed",
     "archive": "days snapshots moved work_dropped bytes_freed",
     "export vat --layout context": "layout thread path written counts left_out layouts",
-    "sync ../remote.git": "remote project fetched pushed outgoing threads refused work",
+    "sync ../remote.git": "remote project fetched pushed outgoing threads changed refused work",
     "install claude --dry-run": "agents",
     "uninstall claude": "agents",
     "doctor": "agents store hooks_off faults work_bytes",

@@ -41,7 +41,8 @@ def send(thread: str, text: str, as_json: bool) -> None:
     """Queue a message for a thread.
 
     It is delivered when the thread is next resumed, woken or prompted, but never during a hold. With -
-    for TEXT it is read from standard input. Put -- before a message that looks like a flag.
+    for TEXT it is read from standard input. Put -- before a message that looks like a flag. The queue
+    stays on this machine: sync does not send it.
 
     \b
     Examples:
@@ -62,6 +63,8 @@ def send(thread: str, text: str, as_json: bool) -> None:
         say(f"Queued for {found.name} ({queued:,} in all), which is held {when}.")
     else:
         say(f"Queued for {found.name} ({queued:,} in all). Not held, so its next prompt or resume gets it.")
+    if not as_json:
+        say("The queue stays on this machine. Unlike a note, it is not synced.")
 
 
 @click.command()

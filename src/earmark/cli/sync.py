@@ -1,10 +1,13 @@
 """`earmark sync`."""
 
+from collections.abc import Iterator
+
 import click
 
 from earmark.cli.context import open_project
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
-from earmark.model.text import counted
+from earmark.model.text import counted, one_line
+from earmark.project import Project
 from earmark.sync import sync as syncing
 
 _THREADS_NAMED = 10
@@ -68,6 +71,8 @@ def sync(
     else:
         fetched = counted(result.fetched, "snapshot")
         say(f"Synced with {result.remote}: fetched {fetched}, pushed {result.pushed}{threads}.")
+        for line in _changes(project, result.changed):
+            say(f"  {line}")
         if auto is not None:
             say("Pauses now push, and resumes fetch." if auto else "Automatic sync is off.")
     if not as_json:
@@ -75,6 +80,21 @@ def sync(
             say(f"{'Would send' if dry_run else 'Sent'} the work of {name}: {sent}.")
         for name, received in result.work.fetched.items():
             say(f"Fetched the work of {name}: {received}. To apply it: earmark restore {name}")
+
+
+def _changes(project: Project, changed: dict[str, list[str]]) -> Iterator[str]:
+    """Yield a line for each thread that the fetch changed, those of colleagues first."""
+    if not changed:
+        return
+    own = project.own_authors
+    status_of = {thread.name: thread.status for thread in project.threads}
+    names = sorted(changed, key=lambda name: (own.issuperset(changed[name]), name))
+    for name in names[:_THREADS_NAMED]:
+        authors = dict.fromkeys("you" if one in own else one_line(one, 60) for one in changed[name])
+        status = status_of.get(name, "active")
+        yield f"{name}: changed by {', '.join(authors)}" + ("" if status == "active" else f"; it is {status}")
+    if others := names[_THREADS_NAMED:]:
+        yield f"and {counted(len(others), 'more thread')}: `earmark list --all`"
 
 
 def _in_brackets(names: list[str]) -> str:

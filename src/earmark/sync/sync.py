@@ -61,6 +61,8 @@ class SyncResult(Struct, kw_only=True):
     """The names of those files' threads."""
     titles: dict[str, str] = {}
     """What each of those threads is about, by its name."""
+    changed: dict[str, list[str]] = {}
+    """The authors of what was fetched, by the name of its thread."""
     refused: dict[str, str] = {}
     work: WorkSyncResult = field(default_factory=WorkSyncResult)
 
@@ -165,6 +167,9 @@ class Exchange:
         importer = validate.Importer(self._store)
         importer.copy(self._mirror, [file for file in remote_files if file.path not in self._local_paths])
         self.result.fetched += importer.snapshots
+        for thread_id, authors in importer.authors.items():
+            if name := self._project.threads.by_id(thread_id).name:
+                self.result.changed[name] = sorted(authors.union(self.result.changed.get(name, ())))
         self.result.refused |= importer.refused
         for path, reason in importer.refused.items():
             self._project.warn(f"Refused {path} from the remote: it {reason}")

@@ -39,6 +39,8 @@ class Importer:
     def __init__(self, store: Store) -> None:
         self.snapshots = 0
         """How many snapshots were stored."""
+        self.authors: dict[str, set[str]] = {}
+        """Who wrote the stored records, by thread id."""
         self.refused: dict[str, str] = {}
         """Why each refused file was refused, by its path."""
         self.purged_again: set[str] = set()
@@ -78,6 +80,7 @@ class Importer:
             record = _check_record(data, path.parent.name, record_id)
             session = record.session if isinstance(record, Snapshot) else None
             self._session_of_record[record_id] = session.key if session else ""
+            self.authors.setdefault(record.thread, set()).add(record.author)
             data = self._purged.record(data, record_id)
             if isinstance(record, Snapshot):
                 self.snapshots += 1
