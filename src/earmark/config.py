@@ -1,5 +1,7 @@
 """Settings files. Each feature declares the table that it reads as a `Struct`."""
 
+import os
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -51,3 +53,16 @@ def settings_or_defaults(warn: Warn) -> Settings:
     except EarmarkError as error:
         warn(str(error))
         return Settings()
+
+
+def ignore_entries() -> list[str]:
+    """Return the `ignore` list. It raises if the file is broken, since any folder may have been meant."""
+    ignore = read_settings(Settings).ignore
+    for folder in ignore:
+        if not os.path.isabs(os.path.expanduser(folder)):
+            cause = f"`ignore` in {user_file()} lists {folder!r}, which is not a full path"
+            raise EarmarkError(cause, way_out="Begin it with / or ~")
+        if re.search(r"\{.*,.*\}|\$[{A-Z]", folder) and not os.path.isdir(os.path.expanduser(folder)):
+            cause = f"`ignore` in {user_file()} lists {folder!r}, which only a shell would expand"
+            raise EarmarkError(cause, way_out="Write each folder out, or use * and **")
+    return ignore

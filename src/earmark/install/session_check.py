@@ -9,8 +9,6 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
-from string import ascii_uppercase
 
 from msgspec import Struct
 
@@ -19,6 +17,7 @@ from earmark.agents.not_understood import NotUnderstood
 from earmark.model.errors import EarmarkError
 from earmark.model.events import Prompt
 from earmark.model.sessions import Cursor, Transcript
+from earmark.sessions.everywhere import file_system_roots
 
 _DAYS = 30
 _SESSIONS_READ = 200  # of each agent, newest first
@@ -59,7 +58,7 @@ def _check_agent(agent: str) -> AgentSessions:
     counts: Counter[str] = Counter()
     found: list[Transcript] = []
     try:
-        found += finder(agent).sessions_under(_roots(), lambda warning: _count(warning, counts))
+        found += finder(agent).sessions_under(file_system_roots(), lambda warning: _count(warning, counts))
     except (EarmarkError, OSError) as error:
         counts[f"sessions that cannot be listed ({type(error).__name__})"] += 1
     since = time.time() - _DAYS * 86_400
@@ -72,12 +71,6 @@ def _check_agent(agent: str) -> AgentSessions:
         sessions.update(in_session.keys())
     shapes = [Shape(shape, count, sessions[shape]) for shape, count in counts.most_common()]
     return AgentSessions(agent=agent, sessions=len(recent), read=len(newest), not_understood=shapes)
-
-
-def _roots() -> list[Path]:
-    if sys.platform == "win32":
-        return [drive for letter in ascii_uppercase if (drive := Path(f"{letter}:\\")).is_dir()]
-    return [Path("/")]
 
 
 def _shapes_in(transcript: Transcript) -> Counter[str]:
