@@ -32,6 +32,7 @@ from earmark.search.results import search
 from earmark.sessions.find import transcript_given
 from earmark.threads import names
 from earmark.threads import show as looking
+from earmark.tidy.park import park
 
 
 class Project:
@@ -109,6 +110,11 @@ class Project:
         if merge and session:
             raise EarmarkError("One session cannot be merged", way_out="Give `merge` or `session`")
         return names.move(self._open(), thread, to, merge=merge, session=session).name
+
+    def park(self, *threads: str, status: Status = "parked") -> list[str]:
+        """Set threads aside, or give them another status. Returns their names."""
+        _check_one_of("status", status, get_args(Status))
+        return [target.name for target in park(self._open(), threads, status)]
 
     def threads(self, *, everything: bool = False) -> list[ThreadReport]:
         """As `earmark list`. `everything` adds the parked, the done and colleagues'."""

@@ -34,6 +34,9 @@ COMMANDS = {
         "forget": "notes:forget",
         "move": "notes:move",
     },
+    "Tidy": {
+        "park": "tidy:park",
+    },
     "Hold and queue": {
         "send": "holds:send",
         "queue": "holds:queue",

@@ -164,10 +164,29 @@ class Purge(_Record, frozen=True, kw_only=True):
     """The saved work that held the text."""
 
 
+class DeletedTurns(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a session said and did in a span of time."""
+
+    session: str
+    after: Annotated[datetime, Meta(tz=True)] | None = None
+    """None means from its start."""
+    until: Annotated[datetime, Meta(tz=True)]
+
+
+class Deletion(_Record, frozen=True, kw_only=True):
+    """Erases records, and keeps their turns from being read again. It holds only ids and times."""
+
+    threads: tuple[str, ...]
+    records: tuple[str, ...] = ()
+    turns: tuple[DeletedTurns, ...] = ()
+    work: tuple[WorkRef, ...] = ()
+    """The saved work of those records. It stays if another record has it too."""
+
+
 PROJECT = "project"
 """The `thread` of a record that concerns every thread."""
 
-ThreadRecord = Name | State | Merge | Join | Refile | Retraction | Archive | SavedWork | Purge
+ThreadRecord = Name | State | Merge | Join | Refile | Retraction | Archive | SavedWork | Purge | Deletion
 Record = Snapshot | ThreadRecord
 
 

@@ -10,6 +10,7 @@ from earmark.model.errors import EarmarkError
 from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.sessions import Transcript
 from earmark.project import Project
+from earmark.store.deletions import deletions_in
 
 
 def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:
@@ -58,7 +59,7 @@ def transcript_by_key(key: str, path: str = "") -> Transcript | None:
 
 
 def transcripts_here(project: Project) -> list[Transcript]:
-    """Return this worktree's sessions, newest first."""
+    """Return this worktree's sessions, newest first, without those that were deleted."""
     place = project.location
     found: list[Transcript] = []
     for agent, title in agents.AGENTS.items():
@@ -66,6 +67,8 @@ def transcripts_here(project: Project) -> list[Transcript]:
             found += agents.finder(agent).sessions_under([place.root, *project.former_roots], project.warn)
         except (EarmarkError, OSError) as error:
             project.warn(f"The sessions of {title} were not read: {error}")
+    if deletions := deletions_in(project.store):
+        found = [transcript for transcript in found if not deletions.hides(transcript)]
     # A finder yields a session from a folder above only if it has worked here.
     folders = {cwd: project.path_now(cwd) for cwd in {transcript.cwd for transcript in found} if cwd}
     owned = {cwd for cwd, now in folders.items() if place.owns(str(now)) or now in place.root.parents}

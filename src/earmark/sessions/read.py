@@ -1,4 +1,4 @@
-"""Reading a transcript into events as they are stored: none undone, all redacted, purged text masked."""
+"""Reading a transcript into events as they are stored: none undone or deleted, secrets masked."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -12,6 +12,7 @@ from earmark.model.sessions import Cursor, Transcript
 from earmark.project import Project
 from earmark.sessions.clean import clean_events
 from earmark.store import purged_texts
+from earmark.store.deletions import deletions_in
 from earmark.store.masks import mask_events
 
 T = TypeVar("T")
@@ -45,6 +46,9 @@ def read_batches(
         skipped = _positions_to_skip(reader.read_events(transcript, Cursor(), lambda _: None))
         events = (event for position, event in enumerate(events) if position not in skipped)
     events = (apply_rewinds or without_near_rewinds)(events)
+    deletions = deletions_in(project.store)
+    if transcript.key in deletions.turns:
+        events = deletions.kept_events(transcript.key, events)
     purges = [mark for mark in project.store.catalog().marks if isinstance(mark, Purge)]
     purged = [span for purge in purges for span in purge.locations if span.session == transcript.key]
     # A purge names spans of the cleaned text.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from operator import attrgetter
 
-from earmark.model.records import PROJECT, Archive, Join, Merge, Name, Refile, State, ThreadRecord
+from earmark.model.records import PROJECT, Archive, Deletion, Join, Merge, Name, Refile, State, ThreadRecord
 from earmark.model.threads import SnapshotInfo, Thread, automatic_id
 
 _record_id = attrgetter("id")  # Ids sort by time.
@@ -23,7 +23,11 @@ class Threads:
         self._refiled_to: dict[str, str] = {}
         self._archived: set[str] = set()
         self._built: dict[str, Thread] = {}
-        marks = sorted((mark for mark in marks if mark.thread != PROJECT), key=_record_id)
+        marks = sorted(marks, key=_record_id)
+        # A deletion counts from the moment that it is recorded, even if its files are still there.
+        if deleted := {record for mark in marks if isinstance(mark, Deletion) for record in mark.records}:
+            heads = [head for head in heads if head.id not in deleted]
+        marks = [mark for mark in marks if mark.thread != PROJECT and mark.id not in deleted]
         self._apply(marks)
 
         self._marks: defaultdict[str, list[ThreadRecord]] = defaultdict(list)

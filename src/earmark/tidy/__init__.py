@@ -1,0 +1,1 @@
+"""Putting threads away, and erasing them."""
