@@ -14,6 +14,7 @@ from earmark.model.records import Purge, PurgedSpan, ThreadRecord
 from earmark.model.threads import slug
 from earmark.store import codec
 from earmark.store.masks import MASK, JsonPath, mask, mask_event_lines, string_at, strings_in
+from earmark.store.search_indexes import erase_indexes
 from earmark.store.store import Store
 from earmark.system import files as disk
 from earmark.system import hook_log
@@ -91,6 +92,7 @@ def apply_purges(store: Store) -> None:
                 _rewrite(path, purged.events(path.read_bytes(), head.session_key))
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
+    erase_indexes(store.path, {head.session_key for head in catalog.heads}, store.warn)
     store.write_local(_APPLIED, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
     store.reload()
 
