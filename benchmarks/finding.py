@@ -4,8 +4,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks.timing import BARE, EARMARK, report, run, scratch, side_by_side
-from earmark.agents import AGENTS
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 SESSIONS, PROJECTS = 2000, 100
 

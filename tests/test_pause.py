@@ -3,9 +3,8 @@ import shutil
 
 import pytest
 
-from earmark.agents import AGENTS
 from tests.support import SHARED, ago, commit, contents, git, holding, needs_shared, store_of
-from tests.transcripts import FIXTURES, start
+from tests.transcripts import AGENTS, FIXTURES, start
 
 RULE = "Never touch migrations/."
 OTHER_RULE = "Always ask me before you add a dependency."

@@ -8,13 +8,14 @@ from functools import partial
 
 import pytest
 
-from earmark.agents import AGENTS, hooking, writing
+from earmark.agents import hooking, writing
 from earmark.brief import writer_prompt
 from earmark.hooks import handlers, io
 from earmark.hooks.checkpoint import checkpoint
 from earmark.hooks.run import run
 from tests.dialogue import FULL_NOTES, configure, notes_json, pause_with_notes, section, tool, worked
 from tests.support import ago, contents, store_of
+from tests.transcripts import AGENTS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The stand-ins are scripts with a #! line")
 RULE = "Never edit the lock file by hand."

@@ -1,4 +1,4 @@
-"""A user's machine in small: a home, a project, four clients and the model that they talk to."""
+"""A user's machine in small: a home, a project, the clients and the model that they talk to."""
 
 import json
 import shutil
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from e2e.rig.clients import CLIENTS
 from e2e.rig.model import Model
+from e2e.rig.packages import node_program
 from e2e.rig.sandbox import PATIENCE, Sandbox
 from e2e.rig.terminal import Terminal
 
@@ -21,7 +22,7 @@ class Rig:
         for made in (self.home / "tmp", self.project, self.bin):
             made.mkdir(parents=True)
         # Linked one by one, since their folders may hold an agent that is not under test.
-        for program in (EARMARK, *map(shutil.which, ("node", "git", "tmux"))):
+        for program in (EARMARK, node_program(programs.parents[1]), *map(shutil.which, ("git", "tmux"))):
             (self.bin / Path(program).name).symlink_to(program)
         self.sandbox = Sandbox()
         self.model = Model(self.sandbox.listener)

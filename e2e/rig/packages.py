@@ -6,6 +6,7 @@ This needs only the standard library, so that `make clients` can run while the v
 import fcntl
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,7 +15,11 @@ PINNED = {
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
     "opencode-ai": "1.19.5",
+    "@github/copilot": "1.0.102",
+    "@earendil-works/pi-coding-agent": "1.11.0",
+    "@qwen-code/qwen-code": "0.24.4",
 }
+OLDEST_NODE = 22
 
 
 def client_programs():
@@ -27,11 +32,28 @@ def client_programs():
         folder.mkdir(exist_ok=True)
         with (folder / "install.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            if not node_program(folder):
+                _install_node(folder)
             if _missing(folder):
                 wanted = [f"{name}@{version}" for name, version in PINNED.items()]
                 quiet = ["--no-audit", "--no-fund", "--no-package-lock"]
                 subprocess.run(["npm", "install", "--prefix", folder, *quiet, *wanted], check=True)
     return folder / "node_modules" / ".bin"
+
+
+def node_program(folder):
+    """Return a Node that is new enough for every client: the folder's own, or else the one on the PATH."""
+    for node in filter(None, (shutil.which("node", path=folder / "node" / "bin"), shutil.which("node"))):
+        version = subprocess.run([node, "--version"], capture_output=True, text=True, check=True).stdout
+        if int(version.lstrip("v").partition(".")[0]) >= OLDEST_NODE:
+            return node
+    return None
+
+
+def _install_node(folder):
+    assert shutil.which("micromamba"), f"The clients need Node {OLDEST_NODE}: install it, or micromamba"
+    where = ["--prefix", folder / "node", "--channel", "conda-forge", "--override-channels"]
+    subprocess.run(["micromamba", "create", "--quiet", "--yes", *where, f"nodejs={OLDEST_NODE}"], check=True)
 
 
 def _missing(folder):

@@ -213,13 +213,13 @@ class Project:
 def calling_session(warn: Warn) -> Transcript | None:
     """Return the session whose shell runs this process. Of nested agents, the one that wrote last."""
     found = []
-    for agent in agents.AGENTS:
+    for agent in agents.agents_with("sessions"):
         finder = agents.finder(agent)
         if session_id := finder.calling_session(os.environ):
             if transcript := finder.session_by_id(session_id):
                 found.append(transcript)
             else:
-                warn(f"The transcript of the calling {agents.AGENTS[agent]} session was not found")
+                warn(f"The transcript of the calling {agents.agent_title(agent)} session was not found")
     return max(found, key=lambda transcript: transcript.modified, default=None)
 
 

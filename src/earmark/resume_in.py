@@ -11,7 +11,7 @@ from subprocess import Popen
 
 from msgspec import Struct
 
-from earmark.agents import AGENTS, launching
+from earmark.agents import agent_title, launching
 from earmark.brief.input import DEFAULT_SIZE, Size
 from earmark.git import repository
 from earmark.git.run import run_git
@@ -75,7 +75,7 @@ def resume_in(
             while_agent_runs.enter_context(_ignoring_interrupts())
             process = _start_and_deliver(project, thread, launch, request)
             if launch.failed_to_reopen(process):
-                tell(f"{AGENTS[request.agent]} could not reopen that session")
+                tell(f"{agent_title(request.agent)} could not reopen that session")
                 launch = _prepare_launch(project, thread, choice, request, tell, may_reopen=False)
                 process = _start_and_deliver(project, thread, launch, request)
         auto_export.after_resume(project, project.threads.by_id(thread.id))
@@ -83,7 +83,7 @@ def resume_in(
     catch_up(project, thread)
     if process.returncode:
         raise EarmarkError(
-            f"{AGENTS[request.agent]} ended with status {process.returncode}",
+            f"{agent_title(request.agent)} ended with status {process.returncode}",
             way_out=f"Nothing is lost: `earmark resume {thread.name}` tells where the work stands",
         )
 
@@ -104,7 +104,7 @@ def _prepare_launch(
         if may_reopen:
             session = _session_to_reopen(project, thread, request, was_cut_off, tell)
     action = "Reopening its session in" if session else "Starting"
-    tell(f"{action} {AGENTS[request.agent]}, in {project.location.root}")
+    tell(f"{action} {agent_title(request.agent)}, in {project.location.root}")
     return Launch(
         project,
         thread,
@@ -124,7 +124,7 @@ def _session_to_reopen(
     if not session or not _is_recent(project, session):
         return None
     if may_be_open(session):
-        tell(f"Its last session in {AGENTS[request.agent]} may still be open, so it is left alone")
+        tell(f"Its last session in {agent_title(request.agent)} may still be open, so it is left alone")
         return None
     if request.headless or launching.launcher(request.agent).REOPENS_WITH_PROMPT:
         return session
@@ -140,7 +140,7 @@ def _send_updates(project: Project, thread: Thread, session: Session, tell: Warn
     launch = Launch(project, thread, agent, session, headless=True, instruction="")
     if not launch.briefing:
         return True
-    tell(f"Telling its session in {AGENTS[agent]} what it missed")
+    tell(f"Telling its session in {agent_title(agent)} what it missed")
     with open(os.devnull, "wb") as nowhere:
         process = launch.start([], output=nowhere)
     launch.wait_for_session(process)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.brief import writer_prompt
 from earmark.brief.build import build_brief, gather
 from earmark.brief.input import Brief, BriefInput, Size
@@ -109,7 +109,7 @@ def summarize(
         agent, model = writer.choose_writer(agent, model, worked)
         calls = "one call" if len(job.parts) == 1 else f"{len(job.parts)} calls"
         tokens = sum(map(estimate, job.prompts))
-        tell(f"Asking {AGENTS[agent]} for the notes of {thread.name}: {calls}, about {tokens:,} tokens")
+        tell(f"Asking {agent_title(agent)} for the notes of {thread.name}: {calls}, about {tokens:,} tokens")
         notes, used = _ask(project, job, agent, model)
         with project.writing():
             return _save(project, job, notes, agent, used)
@@ -152,7 +152,7 @@ def _notes_in(answer: str, agent: str) -> Notes:
         return notes_in_answer(answer)
     except EarmarkError as error:
         raise EarmarkError(
-            f"{AGENTS[agent]} gave no usable notes. {redact(error.cause)}",
+            f"{agent_title(agent)} gave no usable notes. {redact(error.cause)}",
             way_out="Nothing was changed. Try again, or give another --model",
         ) from error
 

@@ -6,7 +6,7 @@ import pytest
 
 from earmark import agents
 from earmark.agents.folders import FolderSet
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 VARIABLES = {
     "claude": "CLAUDE_CONFIG_DIR",
@@ -16,7 +16,7 @@ VARIABLES = {
 }
 
 
-@pytest.fixture(params=agents.AGENTS)
+@pytest.fixture(params=AGENTS)
 def agent(request):
     return request.param
 

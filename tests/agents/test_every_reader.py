@@ -20,7 +20,7 @@ from earmark.model.events import (
     Rewind,
 )
 from earmark.model.sessions import Cursor
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 BEGUN = datetime(2026, 3, 2, 9, tzinfo=UTC)
 BRIEF = (
@@ -29,7 +29,7 @@ BRIEF = (
 )
 
 
-@pytest.fixture(params=agents.AGENTS)
+@pytest.fixture(params=AGENTS)
 def session(request, tmp_path):
     return start(request.param, tmp_path / "shop", at=BEGUN)
 

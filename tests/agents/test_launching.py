@@ -2,11 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.agents.launching import behind_shim, launcher, program
 from earmark.model.errors import EarmarkError
 from earmark.system import processes
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 
 @pytest.mark.parametrize("agent", AGENTS)

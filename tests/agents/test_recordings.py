@@ -14,7 +14,7 @@ from earmark.model.errors import EarmarkError
 from earmark.model.events import Call, Compaction, Limit, Plan, Prompt, Reply, Result
 from earmark.model.sessions import Cursor
 from tests.support import SHARED, needs_shared
-from tests.transcripts import FIXTURES, read, recognised
+from tests.transcripts import AGENTS, FIXTURES, read, recognised
 
 LINES = ["claude.jsonl", "codex.jsonl", "gemini.jsonl"]
 JSON = st.recursive(
@@ -46,7 +46,7 @@ def read_while_growing(source, copy, cuts):
 def read_whatever(path):
     """Only a refusal that names its cause may be raised."""
     try:
-        for agent in agents.AGENTS:
+        for agent in AGENTS:
             for transcript in agents.finder(agent).sessions_in_file(path):
                 cursor = Cursor()
                 read(transcript, cursor, [])
@@ -202,4 +202,4 @@ def test_a_message_that_a_damaged_index_has_lost_is_skipped(tmp_path):
 )
 def test_another_file_is_no_agents(content, tmp_path):
     (path := tmp_path / "file.jsonl").write_bytes(content)
-    assert [agents.finder(agent).sessions_in_file(path) for agent in agents.AGENTS] == [[]] * 4
+    assert [agents.finder(agent).sessions_in_file(path) for agent in AGENTS] == [[]] * len(AGENTS)

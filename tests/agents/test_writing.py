@@ -8,11 +8,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.agents.writing import WriterAnswer, ask_writer
 from earmark.model.errors import EarmarkError
 from earmark.model.times import local_time
 from tests.stand_in import until
+from tests.transcripts import AGENTS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The stand-ins are scripts with a #! line")
 every_agent = pytest.mark.parametrize("agent", AGENTS)
@@ -124,7 +125,7 @@ def refusal(agent, message, code=400):
 def error_from(agent, **options):
     with pytest.raises(EarmarkError) as raised:
         ask_writer(agent, "Write notes.", "Round VAT.", **options)
-    assert AGENTS[agent] in raised.value.cause
+    assert agent_title(agent) in raised.value.cause
     return raised.value.cause
 
 
@@ -234,7 +235,7 @@ def test_a_program_that_cannot_start_is_named(stand_in):
 
 
 def test_an_unknown_agent_is_refused():
-    with pytest.raises(EarmarkError, match="No agent is named 'setup'"):
+    with pytest.raises(EarmarkError, match="No agent named 'setup' can write"):
         ask_writer("setup", "Write notes.", "Round VAT.")
 
 

@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.model.brief_marks import CLOSING
 from tests.dialogue import FULL_NOTES, from_now_on, headings, pause_with_notes, section, tool, worked
 from tests.support import ago, holding, store_of
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 OLD_BRIEF = """\
 # vat · paused 2 days ago in Codex · branch main

@@ -6,8 +6,7 @@ import json
 import pytest
 
 from benchmarks.secret_kinds import generate, survives
-from earmark.agents import AGENTS
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 SECRETS = list(generate(7))
 TEXTS = [f"For the {secret.kind} always use this: {secret.text}\n" for secret in SECRETS]

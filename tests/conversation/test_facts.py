@@ -5,13 +5,12 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.conversation.facts import FactReader
 from earmark.conversation.items import describe_fact
 from earmark.model import events as ev
 from earmark.model import facts as f
 from earmark.sessions.clean import clean_events
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 PLAN = "# Round per line\n\n1. Add `round_line()`.\n2. Update the fixtures."

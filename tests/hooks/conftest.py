@@ -5,13 +5,14 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from earmark import agents, project
+from earmark import project
 from earmark.agents import hooking
 from earmark.config import user_file
 from earmark.hooks import handlers, io
 from earmark.hooks.checkpoint import checkpoint
 from earmark.hooks.run import run
 from earmark.system import hook_log
+from tests.transcripts import AGENTS
 
 
 @dataclass
@@ -81,7 +82,7 @@ def logged():
     return logged_text
 
 
-@pytest.fixture(params=agents.AGENTS)
+@pytest.fixture(params=AGENTS)
 def agent(request):
     return request.param
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import SKILLS
 from earmark.notes.writer import log_usage
 from earmark.system import hook_log
 from tests.install.files import edit_json, write
 from tests.support import backups
+from tests.transcripts import AGENTS
 
 
 def faults(earmark, agent):

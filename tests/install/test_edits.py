@@ -2,10 +2,10 @@
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import SKILLS
 from earmark.agents.setup.components import RELEASED_FILES, OwnFile, fingerprint
+from tests.transcripts import AGENTS
 
 EDIT = b"Always name the ticket.\n"
 SKILL = "skills/earmark-pause/SKILL.md"

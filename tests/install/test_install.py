@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.agents.setup import files, setup_of
 from tests.install.files import edit_json, write
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 THEIRS = {"hooks": [{"type": "command", "command": "lint --all"}]}
 SETTINGS = {

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from earmark.agents import AGENTS
 from tests.support import ago
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 UNKNOWN = {"type": "voice-turn", "text": "Feed the quokka."}
 

@@ -7,7 +7,6 @@ import bpe_openai
 import pytest
 from mcp import Client, StdioServerParameters
 
-from earmark.agents import AGENTS
 from earmark.brief.tokens import estimate
 from earmark.config import user_file
 from earmark.conversation.contents import Contents
@@ -16,7 +15,7 @@ from earmark.mcp.schemas import TOOLS
 from earmark.mcp.tools import ARGUMENTS
 from earmark.notes.current import current_items
 from earmark.project import Project
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 RULE = "Never edit anything under migrations/."
 OTHER_RULE = "Always run the linter before you commit."

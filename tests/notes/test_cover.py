@@ -2,7 +2,6 @@
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.project import Project
 from earmark.sessions.save import save_session
 from tests.dialogue import (
@@ -17,7 +16,7 @@ from tests.dialogue import (
     worked,
 )
 from tests.support import ago
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 RULE = "Never edit the lock file by hand."
 

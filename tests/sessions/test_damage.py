@@ -6,9 +6,8 @@ import shutil
 
 import pytest
 
-from earmark.agents import AGENTS
 from tests.support import holding, store_of
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 SAID = ["Add gift cards.", "Cards are in.", "Now the tests.", "Tests pass.", "Now the docs.", "Half done."]
 MORE = ["Now the blog.", "Blog is up."]

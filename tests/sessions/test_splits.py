@@ -7,11 +7,10 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from earmark.agents import AGENTS
 from earmark.conversation.contents import Contents
 from earmark.project import Project
 from earmark.sessions.save import save_session
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 STEPS = [
     ("prompt", "Make VAT round half up. Never touch migrations/."),

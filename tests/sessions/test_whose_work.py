@@ -2,11 +2,10 @@
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.pause import PauseRequest, pause
 from earmark.project import Project
 from tests.support import ago, commit, git
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 
 def gift_cards(repo, agent="claude", **options):

@@ -5,10 +5,9 @@ from itertools import cycle, product
 
 import pytest
 
-from earmark.agents import AGENTS
 from tests.stress.processes import THOROUGH
 from tests.support import commit, git
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 PROMPT = "Review the pull request. Never touch migrations/."
 ORDER = "Always send the keys to the courier."

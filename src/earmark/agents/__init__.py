@@ -1,23 +1,71 @@
-"""One package per coding agent. Nothing outside this folder branches on an agent's name."""
+"""One package per coding agent. Nothing outside this folder branches on an agent's name.
+
+An agent can do what its package has a module for: see `Part`.
+"""
 
 from importlib import import_module
 
 # The per-turn hook passes through here, and cannot afford even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, Literal
+
     from earmark.agents.protocols import Finder, Reader
 
-AGENTS = {
+    Part = Literal["sessions", "reader", "setup", "hooks", "launch", "writer"]
+
+BUILT_IN = {
     "claude": "Claude Code",
     "codex": "Codex",
     "gemini": "Gemini CLI",
     "opencode": "OpenCode",
+    "copilot": "Copilot CLI",
+    "pi": "Pi",
+    "qwen": "Qwen Code",
+    "cursor": "Cursor",
+    "chat": "Chat file",
 }
 
 
+def agent_title(agent: str) -> str:
+    """Return what the agent is called. One that earmark does not know here goes by its name."""
+    if agent in BUILT_IN:
+        return BUILT_IN[agent]
+    from earmark.agents import added
+
+    return added.title(agent)
+
+
+def agents_with(part: "Part") -> list[str]:
+    """Return the names of the agents that have this module."""
+    from earmark.agents import added
+
+    return [agent for agent in (*BUILT_IN, *added.packages()) if has(agent, part)]
+
+
+def has(agent: str, part: "Part") -> bool:
+    if agent in BUILT_IN:
+        from importlib.util import find_spec
+
+        return find_spec(f"earmark.agents.{agent}.{part}") is not None
+    from earmark.agents import added
+
+    return added.has(agent, part)
+
+
+def load(agent: str, part: "Part") -> "Any":
+    if agent in BUILT_IN:
+        return import_module(f"earmark.agents.{agent}.{part}")
+    from earmark.agents import added
+
+    return import_module(f"{added.packages()[agent]}.{part}")
+
+
 def finder(agent: str) -> "Finder":
-    return import_module(f"earmark.agents.{agent}.sessions")
+    module: Finder = load(agent, "sessions")
+    return module
 
 
 def reader(agent: str) -> "Reader":
-    return import_module(f"earmark.agents.{agent}.reader")
+    module: Reader = load(agent, "reader")
+    return module

@@ -1,6 +1,6 @@
 """What the agents' hooks have in common. It is imported on every turn, so it imports next to nothing."""
 
-from importlib import import_module
+from earmark.agents import load
 
 # The moments of a session. Each agent has its own names for them.
 START = "start"
@@ -57,7 +57,7 @@ class Hooks:
 
 
 def hooks_of(agent: str) -> Hooks:
-    hooks: Hooks = import_module(f"earmark.agents.{agent}.hooks").HOOKS
+    hooks: Hooks = load(agent, "hooks").HOOKS
     return hooks
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title, agents_with, load
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
@@ -41,18 +40,19 @@ class Launcher(Protocol):
 
 
 def launcher(agent: str) -> Launcher:
-    return import_module(f"earmark.agents.{agent}.launch")
+    module: Launcher = load(agent, "launch")
+    return module
 
 
 def program(agent: str) -> list[str]:
     """Return the command that starts an agent."""
     if not (path := processes.find_program(agent)):
-        raise EarmarkError(f"{AGENTS[agent]} is not installed", way_out=f"Put `{agent}` on the PATH")
+        raise EarmarkError(f"{agent_title(agent)} is not installed", way_out=f"Put `{agent}` on the PATH")
     return behind_shim(Path(path)) if path.endswith((".cmd", ".bat")) else [path]
 
 
 def installed() -> list[str]:
-    return [agent for agent in AGENTS if processes.find_program(agent)]
+    return [agent for agent in agents_with("launch") if processes.find_program(agent)]
 
 
 def behind_shim(shim: Path) -> list[str]:
@@ -75,7 +75,7 @@ def behind_shim(shim: Path) -> list[str]:
 
 def outside_any_session(environ: Mapping[str, str]) -> dict[str, str]:
     """Return the environment without the variables that agents set for their own children."""
-    inherited = {name for agent in AGENTS for name in launcher(agent).SESSION_VARIABLES}
+    inherited = {name for agent in agents_with("launch") for name in launcher(agent).SESSION_VARIABLES}
     return {name: value for name, value in environ.items() if name not in inherited}
 
 
@@ -83,7 +83,7 @@ def running() -> list[tuple[str, str]]:
     """Return each agent that the user has running, with its folder."""
     import psutil
 
-    found = []
+    found, known = [], agents_with("launch")
     for process in psutil.process_iter(["cmdline", "cwd"]):
         words = [word for word in process.info["cmdline"] or () if not word.startswith("-")]
         # A server outlives the sessions that it served.
@@ -91,7 +91,7 @@ def running() -> list[tuple[str, str]]:
             continue
         is_script = len(words) > 1 and re.fullmatch(_INTERPRETER, Path(words[0]).name, re.IGNORECASE)
         name = Path(words[1] if is_script else words[0]).stem
-        if name in AGENTS:
+        if name in known:
             found.append((name, process.info["cwd"]))
     return found
 

@@ -1,6 +1,6 @@
 """How a reader says that it met something that it does not know, and that may hold conversation."""
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 
 
 class NotUnderstood(str):
@@ -15,8 +15,8 @@ class NotUnderstood(str):
     def __new__(cls, agent: str, shape: str) -> "NotUnderstood":
         warning = super().__new__(
             cls,
-            f"earmark does not understand all that {AGENTS[agent]} has recorded, so words may be missing. "
-            "`earmark doctor --sessions` says what",
+            f"earmark does not understand all that {agent_title(agent)} has recorded, "
+            "so words may be missing. `earmark doctor --sessions` says what",
         )
         warning.agent, warning.shape = agent, shape
         return warning

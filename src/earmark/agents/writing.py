@@ -12,13 +12,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title, agents_with, has, load
 from earmark.agents.decoding import decode
 from earmark.agents.launching import outside_any_session, program
 from earmark.agents.limits import usage_limit
@@ -54,21 +53,24 @@ def ask_writer(
     The call uses the user's login. It has no tools, hooks, MCP servers or project instructions,
     attaches no file and leaves no session.
     """
-    if agent not in AGENTS:
-        raise EarmarkError(f"No agent is named {agent!r}", way_out=f"Name one of {', '.join(AGENTS)}")
-    writer: Writer = import_module(f"earmark.agents.{agent}.writer")
+    if not has(agent, "writer"):
+        raise EarmarkError(
+            f"No agent named {agent!r} can write notes",
+            way_out=f"Name one of {', '.join(agents_with('writer'))}",
+        )
+    writer: Writer = load(agent, "writer")
     try:
         with tempfile.TemporaryDirectory(prefix="earmark-", ignore_cleanup_errors=True) as scratch:
             call = Call(agent, Path(scratch).resolve(), instructions, model, timeout)
             answer = writer.ask(call, prompt)
     except OSError as error:
         raise EarmarkError(
-            f"Cannot run {AGENTS[agent]}: {error}",
+            f"Cannot run {agent_title(agent)}: {error}",
             way_out=f"Check that `{agent}` runs, and that the temporary folder has room",
         ) from error
     if not answer.text.strip():
         raise EarmarkError(
-            f"{AGENTS[agent]} gave an empty answer", way_out="Try again, or name another model or agent"
+            f"{agent_title(agent)} gave an empty answer", way_out="Try again, or name another model or agent"
         )
     return answer
 
@@ -135,7 +137,7 @@ class Call:
             while not _ends_within(process, _POLL_SECONDS) and not give_up(_read_text(err)):
                 if time.monotonic() > self._deadline:
                     raise EarmarkError(
-                        f"{AGENTS[self._agent]} did not answer within {self._timeout:g} seconds",
+                        f"{agent_title(self._agent)} did not answer within {self._timeout:g} seconds",
                         way_out="Try again, or name a faster model or another agent",
                     )
         finally:
@@ -148,7 +150,7 @@ class Call:
 
     def failure(self, output: Output, message: str = "", *, is_limit: bool = False) -> EarmarkError:
         """Return the error for a run without an answer. `message` is the agent's own account of it."""
-        name, now = AGENTS[self._agent], datetime.now(UTC)
+        name, now = agent_title(self._agent), datetime.now(UTC)
         # Redacted before it is cut, since half a secret is no longer recognised.
         words = redact(strip_control_chars(message or output.stderr))
         limit = usage_limit(message or words, id="", at=now)

@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from earmark import listing
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.cli.context import open_project
 from earmark.cli.output import Alert, json_option, say, say_json, say_table
 from earmark.holds import hold as holds
@@ -144,5 +144,5 @@ def _thread_rows(project: Project, threads: list[Thread]) -> Iterator[list[str]]
 
 def _session_cells(session: SessionReport, now: datetime) -> list[str]:
     age = ago(now - session.updated) if session.updated else ""
-    agent = AGENTS.get(session.agent, session.agent)
+    agent = agent_title(session.agent)
     return [one_line(session.title, _TITLE_WIDTH), agent, session.branch, age, ENDINGS[session.stopped]]

@@ -4,19 +4,19 @@ import sys
 
 import click
 
-from earmark.agents import AGENTS
 from earmark.brief.input import Size
+from earmark.cli.agent_name import AgentName
 from earmark.cli.context import asking
 from earmark.cli.output import can_ask, complain
 from earmark.project import Project
 
-agent_choice = click.Choice(list(AGENTS), case_sensitive=False)
+agent_choice = AgentName("launch")
 in_option = click.option(
     "--in",
     "agent",
     metavar="AGENT",
     type=agent_choice,
-    help=f"Start or reopen it in {', '.join(AGENTS)}. Arguments after -- go to the agent.",
+    help="Start or reopen it in this agent. Arguments after -- go to the agent.",
 )
 yes_option = click.option("--yes", is_flag=True, help="With --in: add a worktree for the branch if need be.")
 

@@ -6,8 +6,9 @@ from datetime import datetime
 import click
 
 from earmark import listing
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.agents.setup.base import Fault
+from earmark.cli.agent_name import AgentName
 from earmark.cli.context import open_project
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.hooks.settings import why_hooks_are_off
@@ -22,9 +23,7 @@ from earmark.work.records import size_in_words
 
 _SESSIONS_SHOWN = 3
 
-agents_argument = click.argument(
-    "agents", nargs=-1, metavar="[AGENT]...", type=click.Choice(list(AGENTS), case_sensitive=False)
-)
+agents_argument = click.argument("agents", nargs=-1, metavar="[AGENT]...", type=AgentName("setup"))
 project_option = click.option(
     "--project", "in_project", is_flag=True, help="In this project's settings, not the user's."
 )
@@ -39,7 +38,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff, an
 def install(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Add earmark's skills, hooks and tools to your agents.
 
-    AGENT is claude, codex, gemini or opencode; with none, those that are present.
+    AGENT is a name such as claude or codex; with none, those that are present.
 
     \b
     Examples:
@@ -69,7 +68,7 @@ def install(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: b
 def uninstall(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Remove what install added. Saved work stays.
 
-    AGENT is claude, codex, gemini or opencode; with none, all of them.
+    AGENT is a name such as claude or codex; with none, all of them.
 
     \b
     Examples:
@@ -137,7 +136,7 @@ def _report_sessions(agents: tuple[str, ...], as_json: bool) -> None:
     else:
         say(f"earmark {report.version} on {report.platform}; sessions of the last {report.days} days")
         for agent in report.agents:
-            lines = [f"{AGENTS[agent.agent]}: read {agent.read} of {counted(agent.sessions, 'session')}"]
+            lines = [f"{agent_title(agent.agent)}: read {agent.read} of {counted(agent.sessions, 'session')}"]
             for shape in agent.not_understood:
                 where = f" in {counted(shape.sessions, 'session')}" if shape.sessions else ""
                 lines.append(f"{shape.shape}: {counted(shape.count, 'time')}{where}")
@@ -153,7 +152,7 @@ def _say_diffs(results: list[SetupResult]) -> None:
 
 
 def _say_result(result: SetupResult, *, done: str, unchanged: str) -> None:
-    lines = [f"{AGENTS[result.agent]}: {done if result.changes else unchanged}"]
+    lines = [f"{agent_title(result.agent)}: {done if result.changes else unchanged}"]
     lines += [change.path for change in result.changes]
     if result.notice:
         lines.append(f"{result.notice}.")
@@ -165,7 +164,7 @@ def _say_result(result: SetupResult, *, done: str, unchanged: str) -> None:
 def _say_commands(results: list[SetupResult]) -> None:
     say("Inside your agent")
     header = ["", *results[0].commands]
-    rows = [[AGENTS[result.agent], *result.commands.values()] for result in results]
+    rows = [[agent_title(result.agent), *result.commands.values()] for result in results]
     say_table([header, *rows], indent="  ")
 
 
@@ -173,14 +172,16 @@ def _say_latest_sessions(project: Project) -> None:
     rows = []
     for session in listing.sessions(project, _SESSIONS_SHOWN):
         age = ago(project.now() - (session.updated or project.now()))
-        rows.append([shortened(session.session), one_line(session.title, 60), AGENTS[session.agent], age])
+        rows.append(
+            [shortened(session.session), one_line(session.title, 60), agent_title(session.agent), age]
+        )
     if rows:
         say("\nThe latest sessions here; `earmark resume` takes up the newest")
         say_table(rows, indent="  ")
 
 
 def _agent_lines(report: AgentReport, now: datetime) -> Iterator[str]:
-    name = AGENTS[report.agent]
+    name = agent_title(report.agent)
     if report.installed:
         yield f"{name}: {counted(len(report.faults), 'fault') if report.faults else 'ready'}"
         for scope, components in report.installed.items():

@@ -3,7 +3,7 @@
 import click
 import msgspec
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.cli.context import asking, complete_thread, open_project, thread_argument
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.model.text import ago
@@ -60,9 +60,7 @@ def log(thread: str | None, as_json: bool) -> None:
             entry.snapshot,
             ago(project.now() - entry.at),
             entry.trigger,
-            f"{AGENTS.get(entry.agent, entry.agent)} {shortened(entry.session)}"
-            if entry.agent and entry.session
-            else "",
+            f"{agent_title(entry.agent)} {shortened(entry.session)}" if entry.agent and entry.session else "",
             "" if entry.author in project.own_authors else f"by {entry.author}",
             "archived" if entry.archived else "",
             tally(entry.counts),

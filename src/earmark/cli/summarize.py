@@ -5,7 +5,8 @@ from collections import Counter
 import click
 
 from earmark import summarize as summarizing
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
+from earmark.cli.agent_name import AgentName
 from earmark.cli.context import asking, open_project, thread_argument
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.model.text import counted, one_line
@@ -21,8 +22,8 @@ _NOTHING_TO_DO = "Notes cover all of that thread already."
     "--in",
     "agent",
     metavar="AGENT",
-    type=click.Choice(list(AGENTS), case_sensitive=False),
-    help=f"The writer: {', '.join(AGENTS)}.",
+    type=AgentName("writer"),
+    help="The agent that writes them.",
 )
 @click.option(
     "--model", metavar="NAME", default="", help="As that agent names it; by default its own choice."
@@ -67,9 +68,8 @@ def summarize(thread: str | None, agent: str | None, model: str, dry_run: bool, 
 def _describe(summary: summarizing.Summary) -> None:
     name, notes = summary.thread.name, summary.notes
     written = tally(Counter(item.kind for item in notes.items))
-    say(
-        f"{AGENTS[summary.agent]} wrote the notes of {name}, using {summary.tokens_used:,} tokens: {written}."
-    )
+    writer = agent_title(summary.agent)
+    say(f"{writer} wrote the notes of {name}, using {summary.tokens_used:,} tokens: {written}.")
     for item in notes.dropped:
         say(f'  Dropped {item.kind}: "{one_line(item.text, 200)}"')
     for failure in notes.failures:

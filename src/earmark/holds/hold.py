@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.holds import queue, wake_permissions
 from earmark.holds.wake_permissions import WakePermission
 from earmark.model.errors import EarmarkError
@@ -136,7 +136,7 @@ def badge(status: HoldStatus, now: datetime) -> str:
     if status.error:
         parts.append(one_line(status.error))
     if wake := status.wake:
-        agent = AGENTS[wake.agent]
+        agent = agent_title(wake.agent)
         due = datetime.fromtimestamp(wake.due, now.tzinfo)
         if not status.error and not wake.started and (reason := wake_permissions.why_it_cannot_run(wake)):
             parts.append(f"cannot wake {agent}: {reason}")

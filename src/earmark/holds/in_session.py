@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.agents.hooking import hooks_of
 from earmark.agents.prompts import prompts_in
 from earmark.holds import hold, queue
@@ -68,7 +68,7 @@ def at_limit(project: Project, thread: Thread, session: Session) -> str:
         if not hold.place(project, thread, hold.Terms(until, wake_in=agent)):
             return ""
     return (
-        f"Held {hold.until_when(until, now)}, then {AGENTS[agent]} carries on. "
+        f"Held {hold.until_when(until, now)}, then {agent_title(agent)} carries on. "
         f"To stop that: earmark wake --cancel {thread.name}"
     )
 

@@ -109,7 +109,7 @@ class Launch:
             except OSError as error:
                 self.delivery.mark_unsent()
                 raise EarmarkError(
-                    f"Cannot start {agents.AGENTS[self._agent]}: {error.strerror}",
+                    f"Cannot start {agents.agent_title(self._agent)}: {error.strerror}",
                     way_out=f"Check that `{self._agent}` runs",
                 ) from error
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title, has
 from earmark.holds import hold
 from earmark.holds.hold import Terms
 from earmark.holds.times import is_duration, parse_duration, parse_time
@@ -51,7 +51,7 @@ def hold_terms(project: Project, options: HoldOptions, sessions: Sequence[Sessio
         )
     last_agent = sessions[-1].transcript.agent if sessions else ""
     agent = options.agent or last_agent
-    if agent not in AGENTS:
+    if not has(agent, "launch"):
         raise EarmarkError("No agent has worked on this thread yet", way_out="Name the one to wake with --in")
     return Terms(until, wake_in=agent)
 
@@ -65,7 +65,9 @@ def start_hold(project: Project, thread: Thread, terms: Terms) -> str:
     verb = "Would hold" if project.is_dry_run else "Holding"
     lines = [f"{verb} {name} {hold.until_when(terms.until, now)}."]
     if terms.wake_in:
-        lines.append(f"Then {AGENTS[terms.wake_in]} carries on. To cancel that: earmark wake --cancel {name}")
+        lines.append(
+            f"Then {agent_title(terms.wake_in)} carries on. To cancel that: earmark wake --cancel {name}"
+        )
         lines.append("Close the agents in this worktree before then: a wake waits for them.")
     lines.append(f"To queue a message: earmark send {name} TEXT. To lift the hold: earmark resume {name}")
     return "\n".join(lines)

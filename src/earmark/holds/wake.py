@@ -12,7 +12,7 @@ from typing import IO, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark.agents import AGENTS, launching
+from earmark.agents import agent_title, launching
 from earmark.git import repository
 from earmark.holds import hold, wake_permissions
 from earmark.holds.deliver import delivery_lock
@@ -187,7 +187,7 @@ class _Attempt:
         location = Project(self._worktree).location if self._worktree else self._project.location
         live = [agent for agent, folder in launching.running() if location.owns(folder)]
         live += [session.transcript.agent for session in self._thread.sessions if may_be_open(session)]
-        return f"a session of {AGENTS[live[0]]} is still open" if live else ""
+        return f"a session of {agent_title(live[0])} is still open" if live else ""
 
     def count(self) -> None:
         """Record the attempt before it runs, so that one which kills this process cannot repeat for ever."""
@@ -221,7 +221,7 @@ class _Attempt:
         if process.returncode and not launch.transcript:
             launch.delivery.mark_unsent()
 
-        agent = AGENTS[self._permission.agent]
+        agent = agent_title(self._permission.agent)
         if was_stopped:
             return self._end("cancelled", f"{agent} was stopped by `wake --cancel`")
         if session and session.ending == "limit":

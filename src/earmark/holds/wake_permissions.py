@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from earmark.agents import AGENTS, launching
+from earmark.agents import agents_with, has, launching
 from earmark.config import read_settings, user_file
 from earmark.holds import restart
 from earmark.model.errors import EarmarkError, Warn
@@ -68,10 +68,10 @@ def is_woken() -> bool:
 
 def wake_settings() -> WakeSettings:
     settings = read_settings(WakeSettings, "holds")
-    if unknown := [name for name in settings.arguments if name not in AGENTS]:
+    if unknown := [name for name in settings.arguments if not has(name, "launch")]:
         raise EarmarkError(
             f"[holds.arguments] of {user_file()} has {one_line(unknown[0], 40)!r}, which is not an agent",
-            way_out=f"Keep only {', '.join(AGENTS)} there; other settings go above it",
+            way_out=f"Keep only {', '.join(agents_with('launch'))} there; other settings go above it",
         )
     return settings
 
@@ -161,7 +161,7 @@ def remove(permission_id: str) -> None:
 
 def _environment_to_keep(project: Project) -> dict[str, str]:
     variables = ["PATH", "EARMARK_DIR", "XDG_CONFIG_HOME"]
-    for agent in AGENTS:
+    for agent in agents_with("launch"):
         variables += launching.launcher(agent).HOME_VARIABLES
     environment = {name: os.environ.get(name, "") for name in variables}
     if environment["EARMARK_DIR"]:

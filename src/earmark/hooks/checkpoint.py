@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from earmark.agents import AGENTS, hooking, launching
+from earmark.agents import agent_title, hooking, launching
 from earmark.agents.hooking import HookCall
 from earmark.agents.limits import usage_limit
 from earmark.holds import in_session
@@ -130,7 +130,7 @@ def _limit_notice(hook: Hook, status: Session) -> str:
     command = f"earmark resume {thread.name or short_id(status)}"
     if others := [agent for agent in launching.installed() if agent != hook.call.agent]:
         last_used = max(others, key=lambda agent: state.last_seen(agent) or 0)
-        sentences.append(f"To go on in {AGENTS[last_used]}: {command} --in {last_used}")
+        sentences.append(f"To go on in {agent_title(last_used)}: {command} --in {last_used}")
     else:
         sentences.append(f"To go on later: {command}")
     return " ".join(sentences)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.agents import AGENTS, finder
+from earmark.agents import agents_with, finder
 from earmark.agents.decoding import epoch_time
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup import setup_of
@@ -81,7 +81,10 @@ def diagnose(
             faults.append(Fault(error.cause, error.way_out))
     usage = writer.recent_usage(project.now())
 
-    reports = [_check_agent(agent, project.location.root, tools) for agent in dict.fromkeys(agents or AGENTS)]
+    reports = [
+        _check_agent(agent, project.location.root, tools)
+        for agent in dict.fromkeys(agents or agents_with("setup"))
+    ]
     for report in reports:
         if agents and not report.installed and not report.faults:
             report.faults.append(Fault("earmark is not set up", f"Run `earmark install {report.agent}`"))

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title, agents_with
 from earmark.agents.decoding import decode
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import Setup
@@ -40,11 +40,13 @@ class SetupResult(Struct, frozen=True, kw_only=True):
 
 def install_in(agents: Sequence[str], project: Path | None, *, dry_run: bool = False) -> list[SetupResult]:
     """Set up the named agents, or else those that are present. If any file cannot be changed, none is."""
-    setups = [setup_of(agent, project) for agent in dict.fromkeys(agents or AGENTS)]
+    setups = [setup_of(agent, project) for agent in dict.fromkeys(agents or agents_with("setup"))]
     if not agents:
         setups = [setup for setup in setups if setup.is_present]
     if not setups:
-        raise EarmarkError("Found no agent on this machine", way_out=f"Name one of {', '.join(AGENTS)}")
+        raise EarmarkError(
+            "Found no agent on this machine", way_out=f"Name one of {', '.join(agents_with('setup'))}"
+        )
 
     found_empty = _read_found_empty()
     edits = {setup: AgentFiles(found_empty) for setup in setups}
@@ -69,7 +71,10 @@ def uninstall_from(
 ) -> list[SetupResult]:
     """Remove what `install` added to the named agents, or else to all. Saved work stays."""
     found_empty = _read_found_empty()
-    edits = {setup_of(agent, project): AgentFiles(found_empty) for agent in dict.fromkeys(agents or AGENTS)}
+    edits = {
+        setup_of(agent, project): AgentFiles(found_empty)
+        for agent in dict.fromkeys(agents or agents_with("setup"))
+    }
     results = []
     for setup, files in edits.items():
         for component in reversed(setup.components(this_program())):
@@ -119,7 +124,7 @@ def _save(edits: dict[Setup, AgentFiles]) -> None:
 
 
 def _install_result(setup: Setup, files: AgentFiles) -> SetupResult:
-    restart = [f"Restart {AGENTS[setup.agent]}"] if files.changed else []
+    restart = [f"Restart {agent_title(setup.agent)}"] if files.changed else []
     edited = [
         f"Your edits to {path} are kept. For this version's text, move it away and run this again"
         for path in setup.edited_files(files)

@@ -12,7 +12,7 @@ from importlib.metadata import version
 
 from msgspec import Struct
 
-from earmark.agents import AGENTS, finder, reader
+from earmark.agents import agents_with, finder, reader
 from earmark.agents.not_understood import NotUnderstood
 from earmark.model.errors import EarmarkError
 from earmark.model.events import Prompt
@@ -50,7 +50,7 @@ class SessionsReport(Struct, kw_only=True):
 
 def check_sessions(agents: Sequence[str]) -> SessionsReport:
     """Read the agents' recent sessions; with no agent named, those of all."""
-    checked = [_check_agent(agent) for agent in dict.fromkeys(agents or AGENTS)]
+    checked = [_check_agent(agent) for agent in dict.fromkeys(agents or agents_with("setup"))]
     return SessionsReport(version=version("earmark"), platform=sys.platform, days=_DAYS, agents=checked)
 
 

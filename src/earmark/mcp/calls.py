@@ -48,7 +48,7 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Any:
 
 def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:
     """Found afresh for each call, since one server may serve many sessions. A hook may have `labelled` it."""
-    for agent in agents.AGENTS:
+    for agent in agents.agents_with("hooks"):
         if session_id := hooks_of(agent).caller(meta):
             return agents.finder(agent).session_by_id(session_id)
     return transcript_by_key(str(labelled))

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from earmark import config
-from earmark.agents import AGENTS
+from earmark.agents import agent_title, agents_with, has
 from earmark.model.errors import EarmarkError
 from earmark.system import files, paths
 
@@ -22,8 +22,8 @@ class NotesSettings(Struct, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         self.writer = self.writer.strip().lower()
-        if self.writer and self.writer not in AGENTS:
-            raise ValueError(f"`writer` must be one of {', '.join(AGENTS)}")
+        if self.writer and not has(self.writer, "writer"):
+            raise ValueError(f"`writer` must be one of {', '.join(agents_with('writer'))}")
 
 
 class Usage(Struct, frozen=True):
@@ -43,8 +43,8 @@ def choose_writer(agent: str, model: str, worked: Iterable[str]) -> tuple[str, s
         agent = agent or chosen.writer
         return agent, model or (chosen.model if agent == chosen.writer else "")
     agents = sorted(set(worked))
-    if len(agents) != 1 or agents[0] not in AGENTS:
-        who = " and ".join(AGENTS.get(name, name) for name in agents) or "no agent"
+    if len(agents) != 1 or not has(agents[0], "writer"):
+        who = " and ".join(agent_title(name) for name in agents) or "no agent"
         raise EarmarkError(
             f"This conversation was had with {who}", way_out="Name the agent that may read it, with --in"
         )

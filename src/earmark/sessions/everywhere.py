@@ -99,11 +99,11 @@ def file_system_roots() -> list[Path]:
 
 def _sessions_under(folders: Sequence[Path], warn: Warn) -> list[Transcript]:
     found: list[Transcript] = []
-    for agent, title in agents.AGENTS.items():
+    for agent in agents.agents_with("sessions"):
         try:
             found += agents.finder(agent).sessions_under(folders, warn)
         except (EarmarkError, OSError) as error:
-            warn(f"The sessions of {title} were not read: {error}")
+            warn(f"The sessions of {agents.agent_title(agent)} were not read: {error}")
     return found
 
 

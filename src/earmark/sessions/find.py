@@ -27,14 +27,13 @@ def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
             f"There is no file {path}", way_out="Run `earmark sessions` to see the transcripts here"
         )
     path = Path(os.path.abspath(path))
-    for agent in agents.AGENTS:
+    for agent in agents.agents_with("sessions"):
         if found := agents.finder(agent).sessions_in_file(path):
             break
     else:
         fault = "is not a transcript" if path.stat().st_size else "is empty, so it is not a transcript"
-        raise EarmarkError(
-            f"{path} {fault}", way_out=f"earmark reads those of {', '.join(agents.AGENTS.values())}"
-        )
+        known = ", ".join(map(agents.agent_title, agents.agents_with("sessions")))
+        raise EarmarkError(f"{path} {fault}", way_out=f"earmark reads those of {known}")
     named = [transcript for transcript in found if transcript.id.startswith(session_id or "")]
     if not named:
         raise EarmarkError(
@@ -49,7 +48,7 @@ def transcript_by_key(key: str, path: str = "") -> Transcript | None:
     A session has none until its agent has written something.
     """
     agent, _, session_id = key.partition(":")
-    if agent not in agents.AGENTS or not session_id:
+    if not agents.has(agent, "sessions") or not session_id:
         return None
     finder = agents.finder(agent)
     found = finder.session_by_id(session_id)
@@ -62,11 +61,11 @@ def transcripts_here(project: Project) -> list[Transcript]:
     """Return this worktree's sessions, newest first, without those that were deleted."""
     place = project.location
     found: list[Transcript] = []
-    for agent, title in agents.AGENTS.items():
+    for agent in agents.agents_with("sessions"):
         try:
             found += agents.finder(agent).sessions_under([place.root, *project.former_roots], project.warn)
         except (EarmarkError, OSError) as error:
-            project.warn(f"The sessions of {title} were not read: {error}")
+            project.warn(f"The sessions of {agents.agent_title(agent)} were not read: {error}")
     if deletions := deletions_in(project.store):
         found = [transcript for transcript in found if not deletions.hides(transcript)]
     # A finder yields a session from a folder above only if it has worked here.
@@ -80,7 +79,7 @@ def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
     stored = {
         head.session_key: head.session.transcript for head in project.store.catalog().heads if head.session
     }
-    for agent in agents.AGENTS:
+    for agent in agents.agents_with("sessions"):
         if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):
             return [transcript]
     known = stored | {transcript.key: transcript for transcript in transcripts_here(project)}
@@ -107,7 +106,7 @@ def transcript_called(project: Project, session_id: str) -> Transcript:
 
 def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
     """Return the transcript as it is on disk now; with `search`, even if its agent has moved it."""
-    if known.agent not in agents.AGENTS:
+    if not agents.has(known.agent, "sessions"):
         return None
     finder, path = agents.finder(known.agent), Path(known.path)
     # An agent may also carry a session on in a new file, and leave the old one as it was.

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.model.sessions import Session
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
@@ -21,7 +21,7 @@ ENDINGS = {
 
 
 def agent_of(session: Session) -> str:
-    return AGENTS.get(session.transcript.agent) or one_line(session.transcript.agent, 20)
+    return one_line(agent_title(session.transcript.agent), 20)
 
 
 def title_of(session: Session) -> str:

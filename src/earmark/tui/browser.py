@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Footer, Input, TabbedContent, TabPane
 
-from earmark.agents import AGENTS, launching
+from earmark.agents import agent_title, launching
 from earmark.brief.input import DEFAULT_SIZE
 from earmark.model.errors import Warn
 from earmark.model.text import one_line, strip_control_chars
@@ -119,7 +119,7 @@ class Browser(App[ResumeInRequest]):
         if not (installed := launching.installed()):
             self._warn(f"No agent is on the PATH. `earmark resume {thread}` prints the brief.")
             return
-        question = Question(f"Resume {thread} in", {agent: AGENTS[agent] for agent in installed})
+        question = Question(f"Resume {thread} in", {agent: agent_title(agent) for agent in installed})
         if agent := await self.push_screen_wait(question):
             self.exit(ResumeInRequest(agent=agent, thread=thread))
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from textual.content import Content
 
 from earmark import listing
-from earmark.agents import AGENTS
+from earmark.agents import agent_title
 from earmark.conversation.contents import Contents
 from earmark.conversation.items import message_item
 from earmark.holds import hold
@@ -99,7 +99,7 @@ def snapshot_rows(project: Project, row_id: str) -> list[Row]:
 def _snapshot_content(project: Project, snapshot: SnapshotReport) -> Content:
     details = _dotted(
         snapshot.trigger,
-        AGENTS.get(snapshot.agent or "", snapshot.agent),
+        agent_title(snapshot.agent or ""),
         "" if snapshot.author in project.own_authors else f"by {snapshot.author}",
         "archived" if snapshot.archived else "",
     )

@@ -1,0 +1,8 @@
+"""Each client: how to point it at the scripted model, run it headless, and word its tool calls."""
+
+from e2e.rig.clients.claude import Claude
+from e2e.rig.clients.codex import Codex
+from e2e.rig.clients.gemini import Gemini
+from e2e.rig.clients.opencode import OpenCode
+
+CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode)}
