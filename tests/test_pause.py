@@ -297,3 +297,9 @@ def test_a_bare_pause_goes_by_when_a_long_session_last_worked(repo, earmark, las
     long.prompt("Add a test for credit notes.").reply("Added.").path.touch()
     earmark("pause")
     assert rules_in(earmark) == [rule]
+
+
+def test_the_help_groups_the_options_with_the_layouts_last(earmark):
+    options = earmark("pause", "--help").stdout.partition("\nOptions:")[2]
+    order = ["--message", "--json", "--help", "To hold", "--for", "--wake", "To write", "--layout", "--yes"]
+    assert sorted(order, key=options.index) == order

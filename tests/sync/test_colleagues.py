@@ -1,7 +1,12 @@
 """What a sync, a brief and the other views say about who wrote what."""
 
+import json
+from pathlib import Path
+
 import pytest
 
+from earmark.layouts import LAYOUTS
+from tests.support import Earmark, store_of
 from tests.sync.machines import Machine
 
 ANN = "ann@example.com"
@@ -35,3 +40,81 @@ def test_the_users_other_machine_is_not_a_colleague(pair):
 def test_send_says_that_the_queue_stays_on_this_machine(team):
     _, anns = team
     assert "stays on this machine" in anns("send", "vat", "Then the PDF").stdout
+
+
+NOTES = {
+    "goal": "Round the tax per line",
+    "rules": ["Never touch the till"],
+    "summary": "Invoices are rounded",
+    "stopped": "Refunds are not done",
+    "next": ["Round refunds"],
+    "tasks": ["Tell finance"],
+    "questions": ["Half up or half even"],
+    "blockers": ["The rates are missing"],
+    "decisions": [{"text": "Use Decimal", "why": "floats lose cents"}],
+    "discoveries": ["The PDF rounds twice"],
+    "dead_ends": ["Integer cents"],
+}
+TEXTS = [
+    *("Round the tax per line", "Never touch the till", "Invoices are rounded", "Refunds are not done"),
+    *("Round refunds", "Tell finance", "Half up or half even", "The rates are missing", "Use Decimal"),
+    *("The PDF rounds twice", "Integer cents"),
+]
+
+
+@pytest.fixture
+def mine(team):
+    """The user's machine, with a colleague's notes of every kind and one of the user's own."""
+    mine, anns = team
+    anns("pause", "vat", "--notes", "-", stdin=json.dumps(NOTES))
+    anns("sync")
+    mine("sync", "origin")
+    mine("note", "decision", "Keep the old invoices", "--thread", "vat")
+    return mine
+
+
+def assert_signed(text):
+    for line in text.replace("\\n", "\n").splitlines():
+        if any(words in line for words in TEXTS):
+            assert ANN in line
+        if "Keep the old invoices" in line:
+            assert "@" not in line
+    assert "Use Decimal" in text and "Keep the old invoices" in text
+
+
+def test_every_view_names_the_colleague_on_each_of_their_notes(mine):
+    first = mine.json("log", "vat")[-1]["snapshot"]
+    for command in (("brief", "vat"), ("show", "vat"), ("diff", first)):
+        assert_signed(mine(*command).stdout)
+    assert f"from {ANN}" in mine("show", "DEC-001").stdout
+
+
+def test_a_long_note_that_is_cut_keeps_its_authors_name(team):
+    mine, anns = team
+    anns("note", "discovery", "The PDF rounds twice. " * 300)
+    anns("sync")
+    mine("sync", "origin")
+    assert f"From {ANN}: The PDF" in mine.brief("vat", "--budget", 400)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_export_names_the_colleague_and_importing_it_changes_nothing(mine, layout, tmp_path):
+    (mine.folder / ".ai-workspace").mkdir()
+    before = mine.json("show", "vat", "--all")["items"]
+    path = Path(mine.json("export", "vat", "--layout", layout)["path"])
+    assert_signed(path.read_text(encoding="utf-8"))
+    (store_of(mine.folder) / "local/layouts.json").unlink()  # As in a clone that has the file from git.
+    mine("import")
+    after = mine.json("show", "vat", "--all")["items"]
+    assert [item for item in after if item["kind"] != "extra"] == before  # AI SDLC's git status is one.
+
+    (tmp_path / "other").mkdir()
+    Earmark()("-C", tmp_path / "other", "import", path)
+    assert_signed(Earmark()("-C", tmp_path / "other", "show", "vat").stdout)
+
+
+def test_a_colleagues_note_stays_theirs_when_its_line_is_edited(mine):
+    path = Path(mine.json("export", "vat", "--layout", "context")["path"])
+    path.write_text(path.read_text().replace("[ ] Tell finance", "[x] Tell finance"))
+    mine("import")
+    assert f"[done] Tell finance (from {ANN})" in mine("show", "vat").stdout

@@ -50,17 +50,23 @@ def note_lines(brief: BriefInput) -> Iterator[Line]:
             yield Line(heading, text, rank, note=item.id)
         else:
             # A long note can be cut from its end. A rule or a decision stands whole or not at all.
+            if colleague := _colleague(item, brief):
+                text = f"From {colleague}: {text}"
             sentences = re.findall(
                 r"\S.{0,399}?(?:[.!?](?= |$)|[。！？]|$)|\S.{0,399}(?= )|\S{1,400}", text[:40_000]
             )
             yield from (Line(heading, sentence, rank, group=item.id, note=item.id) for sentence in sentences)
 
 
+def _colleague(item: Item, brief: BriefInput) -> str:
+    return item.colleague(brief.own_authors) if brief.own_authors else ""
+
+
 def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
     """Only the user's own words stand in quotes with no name to them."""
     text = one_line(item.text)
     remarks: list[str] = []
-    colleague = brief.colleague(item.author) if item.author else ""
+    colleague = _colleague(item, brief)
     if item.source == "user" and item.kind in ("rule", "goal", "stopped"):
         text = f'"{text}"'
     elif re.match(r'\W*["“”„«»＂]', text):
@@ -76,6 +82,8 @@ def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
         remarks.append(f"imported from {item.details.get('from', 'a file')}")
     if colleague and item.kind in ("rule", "goal", "stopped"):
         remarks.append(f"from {colleague}, not the user")
+    elif colleague:
+        remarks.append(f"from {colleague}")
     if about := item.details.get("about"):
         remarks.append(f"about: {about}".translate(_NO_QUOTES))
     if unknown := item.details.get("unknown_paths"):

@@ -1,7 +1,7 @@
 """`earmark pause`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, get_args
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, get_args
 
 import click
 from msgspec.structs import asdict
@@ -25,7 +25,24 @@ if TYPE_CHECKING:
 STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=False)
 
 
-@click.command()
+class _GroupedOptions(click.Command):
+    """Lists its options under headings. Each heading stands before the option that it is keyed by."""
+
+    HEADINGS: ClassVar = {"length": "To hold the thread", "layouts": "To write another system's files too"}
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        heading = "Options"
+        for param in self.get_params(ctx):
+            heading = self.HEADINGS.get(param.name, heading)
+            if row := param.get_help_record(ctx):
+                groups.setdefault("Options" if "--help" in param.opts else heading, []).append(row)
+        for heading, rows in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+@click.command(cls=_GroupedOptions)
 @thread_argument
 @click.option("-m", "--message", metavar="TEXT", help="Where you stopped.")
 @click.option("--transcript", "file", metavar="FILE", type=Path, help="Read this transcript, of any agent.")
@@ -33,10 +50,10 @@ STATUSES = click.Choice([*get_args(Status), *get_args(Phase)], case_sensitive=Fa
 @click.option("--notes", "notes_file", metavar="FILE|-", type=click.File("rb"), help="Add notes, as JSON.")
 @click.option("--status", type=STATUSES, help="Set the thread's status or phase.")
 @click.option("--dry-run", is_flag=True, help="Say what would be saved, and write nothing.")
+@json_option
 @hold_options
 @layout_options
 @click.option("--yes", is_flag=True, help="Answer a layout's questions with yes.")
-@json_option
 def pause(
     thread: str | None,
     message: str | None,

@@ -1,5 +1,7 @@
 """`earmark show`, `earmark log` and `earmark diff`."""
 
+import shlex
+
 import click
 import msgspec
 
@@ -7,21 +9,23 @@ from earmark.agents import agent_title
 from earmark.cli.context import asking, complete_thread, open_project, thread_argument
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.model.text import ago
-from earmark.threads import show as looking
+from earmark.threads import show as showing
 from earmark.threads.describe import shortened, tally
 from earmark.threads.display import exchange_lines, item_line, shown_text
 
 
 @click.command()
 @click.argument("what", metavar="[THREAD|SNAPSHOT|ITEM]", required=False, shell_complete=complete_thread)
+@click.option("--full", is_flag=True, help="Every current item, not only the latest of each kind.")
 @click.option(
     "--all", "everything", is_flag=True, help="Also items that were replaced, lifted or have expired."
 )
 @json_option
-def show(what: str | None, everything: bool, as_json: bool) -> None:
+def show(what: str | None, full: bool, everything: bool, as_json: bool) -> None:
     """Show the items of a thread or a snapshot, or one item.
 
-    One item is shown whole, with the exchange that it came from.
+    It lists the rules, the latest notes, and the last few facts and messages; JSON has every item. One
+    item is shown whole, with the exchange that it came from.
 
     \b
     Examples:
@@ -29,9 +33,10 @@ def show(what: str | None, everything: bool, as_json: bool) -> None:
       earmark show DEC-002
     """
     project = open_project()
-    shown = asking(lambda wanted: looking.show(project, wanted, everything=everything), what)
+    shown = asking(lambda wanted: showing.show(project, wanted, everything=everything), what)
     if not as_json:
-        say(shown_text(shown))
+        full_command = shlex.join(["earmark", "show", *([what] if what else []), "--full"])
+        say(shown_text(shown, full_command="" if full or everything else full_command))
     elif shown.exchange is None:
         say_json(shown.report())
     else:
@@ -51,7 +56,7 @@ def log(thread: str | None, as_json: bool) -> None:
       earmark log checkout-vat
     """
     project = open_project()
-    _, snapshots = asking(lambda wanted: looking.log(project, wanted), thread)
+    _, snapshots = asking(lambda wanted: showing.log(project, wanted), thread)
     if as_json:
         say_json(snapshots)
         return
@@ -85,11 +90,15 @@ def diff(first: str | None, second: str | None, as_json: bool) -> None:
       earmark diff 20260301-101502 20260302-170044
     """
     project = open_project()
-    difference = asking(lambda wanted: looking.diff(project, wanted, second), first)
+    difference = asking(lambda wanted: showing.diff(project, wanted, second), first)
     if as_json:
         say_json(difference.report())
         return
     say(f"{difference.thread.name}: {difference.before or 'the start'} → {difference.after}")
     changes = {"+": difference.added, "~": difference.changed, "-": difference.removed}
-    lines = [f"{sign} {item.kind:11} {item_line(item)}" for sign, items in changes.items() for item in items]
+    lines = [
+        f"{sign} {item.kind:11} {item_line(item, project.own_authors)}"
+        for sign, items in changes.items()
+        for item in items
+    ]
     say("\n".join(lines) or "No item differs.")

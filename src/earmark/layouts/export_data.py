@@ -45,7 +45,7 @@ def build_export_data(
     contents = Contents(project, thread)
     current = thread_items.export_items(project, contents, whole_log=form == "log")
     omitted_kinds = {kind for part in omitted for kind in PARTS[part]}
-    items = [item for item in current if item.kind not in omitted_kinds]
+    items = [item.signed(project.own_authors) for item in current if item.kind not in omitted_kinds]
     labels = {item.id: item.label for item in contents.items}
     items = [replace(item, supersedes=labels.get(item.supersedes, "")) for item in _without_duplicates(items)]
 

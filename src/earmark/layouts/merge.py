@@ -28,7 +28,7 @@ _PROSE: tuple[Kind, ...] = ("goal", "stopped", "summary")
 """A layout may have room for only the first sentences of these."""
 _TASK_NUMBER = re.compile(r"task #\d+(?=:)")
 _LEAD_END = re.compile("[:→] ")
-_ORIGIN_DETAILS = ("from", "layout")
+_ORIGIN_DETAILS = ("from", "layout", "author")
 _MAX_COMPARISONS = 10_000
 _MIN_SIMILARITY = 0.5
 
@@ -325,7 +325,6 @@ def _merge_fields(ours: Item, theirs: Item, *, has_base: bool) -> Item:
         tags=theirs.tags or ours.tags,
         files=theirs.files or ours.files,
         details=details | theirs.details,
-        author="",
     )
 
 

@@ -143,7 +143,10 @@ class ThreadImport:
         writer = _ImportWriter(self, file.incoming.origin)
         writer.git, writer.title = file.parsed.git, file.new_title
         writer.add(
-            (replace(item, author="") for item in file.result.changed.values()),
+            (
+                replace(item.signed(self.project.own_authors), author="")
+                for item in file.result.changed.values()
+            ),
             (item.id for item in file.result.removed if item.noted),
         )
         snapshot = writer.write()

@@ -147,7 +147,8 @@ def _last_reply(reply: Message) -> Item:
 
 def _quote(message: Message, kind: Kind, label: str, length: int) -> Item:
     item = message_item(message)
-    return _detached(item, kind, label + one_line(flat_text(message, item.text[: 4 * length]), length))
+    text = one_line(flat_text(message, item.text[: 4 * length]), length)
+    return replace(_detached(item, kind, label + text), author=message.author)
 
 
 def _detached(item: Item, kind: Kind, text: str) -> Item:

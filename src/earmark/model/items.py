@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.model.events import StepStatus
+from earmark.model.text import one_line
 
 Kind = Literal[
     "goal",
@@ -57,6 +58,7 @@ DetailName = Literal[
     "branch",  # the git branch whose task file listed a task
     "given_as",  # "message" for a `pause -m` that came through an agent's shell
     "unknown_paths",  # the paths that an agent's note names, and that were not found
+    "author",  # the colleague whom an exported or imported file names for it
     "from",  # the file that an item was imported from
     "supersedes",  # the label of a replaced decision that this file did not have
     "layout",  # of the file that an extra came from
@@ -109,6 +111,16 @@ class Item(ItemContent, frozen=True, kw_only=True):
     def with_details(self, details: Details) -> "Item":
         """Return a copy with more details. mypy checks their names here, but not in `replace`."""
         return replace(self, details=self.details | details)
+
+    def colleague(self, own_authors: frozenset[str]) -> str:
+        """Return who wrote it, unless that is the user. A file can name another author than its saver."""
+        authors = (self.details.get("author"), self.author)
+        return next((one_line(one, 80) for one in authors if one and one not in own_authors), "")
+
+    def signed(self, own_authors: frozenset[str]) -> "Item":
+        """Return it with a colleague's name in its details, where it survives an export or a new version."""
+        colleague = self.colleague(own_authors)
+        return self.with_details({"author": colleague}) if colleague else self
 
 
 def derived_id(session: str, event: str, kind: Kind, span: Span = (0, 0)) -> str:

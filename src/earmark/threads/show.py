@@ -28,6 +28,7 @@ class Shown(Struct, frozen=True):
     """If a snapshot was asked for."""
     exchange: list[Event] | None = None
     """If an item was asked for: the turn that it came from, as far as that is stored."""
+    own_authors: frozenset[str] = frozenset()
 
     def report(self) -> ShowReport:
         return ShowReport(thread=self.thread.name, items=item_reports(self.items))
@@ -48,6 +49,10 @@ class Difference(Struct, frozen=True):
 
 def show(project: Project, wanted: str | None, *, everything: bool = False) -> Shown:
     """Return a thread, a snapshot or an item. `everything` adds old notes and covered messages."""
+    return replace(_find(project, wanted, everything), own_authors=project.own_authors)
+
+
+def _find(project: Project, wanted: str | None, everything: bool) -> Shown:
     if wanted and not names.find_named(project, wanted):
         if found := snapshot_called(project, wanted):
             return _snapshot(project, *found)

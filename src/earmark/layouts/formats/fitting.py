@@ -67,6 +67,8 @@ def condense(items: Sequence[Item], kind: Kind, sentences: int) -> list[Item]:
     chosen = of_kind(items, kind)
     if kind == "summary":
         chosen = chosen[-1:]
+    # The result carries one name, so it takes one author's words.
+    chosen = [item for item in chosen if item.details.get("author") == chosen[-1].details.get("author")]
     text = one_line(" ".join(item.text for item in chosen), _PROSE_WIDTH)
     ends = [end.start() for end in _SENTENCE_END.finditer(text)]
     text = text[: ends[sentences - 1]] if len(ends) >= sentences else text

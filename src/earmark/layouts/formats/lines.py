@@ -37,7 +37,10 @@ _PREFIXES: dict[Kind, str] = {
 }
 _KINDS = {prefix.casefold(): kind for kind, prefix in _PREFIXES.items()}
 LABELS = ("id", "supersedes")
-_DETAILS = ("confidence", "reversibility", "evidence", "impact", "blocked by", "role", "due", "about")
+_DETAILS = (
+    *("confidence", "reversibility", "evidence", "impact"),
+    *("blocked by", "role", "due", "about", "author"),
+)
 _FIELDS = ("why", "rejected", "tags", "files", *LABELS)
 _ANNOTATION_NAMES = "|".join((*_DETAILS, *_FIELDS, "status"))
 _ASCII = re.IGNORECASE | re.ASCII
