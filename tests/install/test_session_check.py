@@ -16,7 +16,7 @@ def test_the_sessions_of_every_agent_and_project_are_read(earmark, tmp_path):
     for agent in AGENTS:
         for project in ("shop", "blog"):
             start(agent, tmp_path / project).prompt("Round the totals.").reply("Done.")
-    assert report(earmark, code=0) == [
+    assert [agent for agent in report(earmark, code=0) if agent["sessions"]] == [
         {"agent": agent, "sessions": 2, "read": 2, "not_understood": []} for agent in AGENTS
     ]
 

@@ -40,7 +40,7 @@ def agents_with(part: "Part") -> list[str]:
     """Return the names of the agents that have this module."""
     from earmark.agents import added
 
-    return [agent for agent in (*BUILT_IN, *added.packages()) if has(agent, part)]
+    return [agent for agent in BUILT_IN | added.packages() if has(agent, part)]
 
 
 def has(agent: str, part: "Part") -> bool:

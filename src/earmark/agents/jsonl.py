@@ -1,5 +1,6 @@
 """Streaming a transcript that has one JSON record a line, from where the last read stopped."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
 from io import BufferedReader, RawIOBase
@@ -102,7 +103,7 @@ def _spliced_records(
 
 def _is_damaged(line: bytes, known_types: Container[str]) -> bool:
     """Return whether a line that did not decode should have. An unknown type may have any shape."""
-    if line.isspace():
+    if line.removeprefix(BOM_UTF8).isspace():
         return False
     record = decode(line, _AnyRecord)
     return record is None or str(record.type) in known_types

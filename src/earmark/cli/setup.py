@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from earmark import listing
-from earmark.agents import agent_title
+from earmark.agents import agent_title, has
 from earmark.agents.setup.base import Fault
 from earmark.cli.agent_name import AgentName
 from earmark.cli.context import open_project
@@ -189,7 +189,7 @@ def _agent_lines(report: AgentReport, now: datetime) -> Iterator[str]:
         yield f"Adds about {report.tokens:,} tokens to each session, before any brief"
         if report.last_hook:
             yield f"A hook last fired {ago(now - report.last_hook)}"
-        else:
+        elif has(report.agent, "hooks"):
             yield "No hook has fired yet"
     elif report.present:
         yield f"{name}: not set up (earmark install {report.agent})"

@@ -112,8 +112,8 @@ class FactReader(Struct, kw_only=True):
         self.calls = {key: c for key, c in self.calls.items() if c.background and c.action == "delegate"}
 
     def _result(self, call: ev.Call, result: ev.Result, changes: Changes, clean: Clean) -> None:
-        is_file = call.action in _CHANGES and result.outcome == "ok"
-        is_command = call.action == "run" and result.outcome != "interrupted"
+        is_file = call.action in _CHANGES and result.outcome in ("ok", "unknown")
+        is_command = call.action == "run" and result.outcome not in ("interrupted", "unknown")
         if is_command and result.outcome == "ok":
             if self.turn and self.turn.failure:
                 self.turn = replace(self.turn, failed_command="", failure="")

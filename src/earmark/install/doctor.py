@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.agents import agents_with, finder
+from earmark.agents import agents_with, finder, has
 from earmark.agents.decoding import epoch_time
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup import setup_of
@@ -205,5 +205,6 @@ def _session_tokens(agent: str, tools: ToolSchemas) -> int:
     """Estimate the tools' definitions, the skills' names and descriptions, and the hook's introduction."""
     shown = [{key: value for key, value in tool.items() if key != "annotations"} for tool in tools]
     skills = re.findall(r"(?m)^(?:name|description): (.*)", "".join(skill_texts().values()))
-    texts = [json.dumps(shown, separators=(",", ":")), *skills, hooks_of(agent).introduction]
+    introduction = hooks_of(agent).introduction if has(agent, "hooks") else ""
+    texts = [json.dumps(shown, separators=(",", ":")), *skills, introduction]
     return estimate("\n".join(texts))

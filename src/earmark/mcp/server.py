@@ -1,6 +1,7 @@
 """`earmark mcp`: the tools, over stdio."""
 
 import io
+import os
 import sys
 from importlib.metadata import version
 from typing import IO, Any, cast
@@ -33,6 +34,10 @@ class _RequestLines(io.TextIOBase):
 
 
 def serve() -> None:
+    # For an agent that starts its servers outside the project. It may leave its placeholder unfilled.
+    folder = os.path.expanduser(os.environ.get("EARMARK_MCP_FOLDER", ""))
+    if os.path.isdir(folder):
+        os.chdir(folder)
     lines = _RequestLines()
     anyio.run(_serve, lines)
     if lines.error:

@@ -9,7 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 Action = Literal["run", "create", "edit", "delete", "read", "search", "fetch", "delegate", "ask", "other"]
-Outcome = Literal["ok", "failed", "rejected", "interrupted"]
+Outcome = Literal["ok", "failed", "rejected", "interrupted", "unknown"]
+"""A call has an `unknown` outcome if it ended, but its transcript does not say how."""
 StepStatus = Literal["not-started", "in-progress", "done", "dropped"]
 
 
