@@ -62,7 +62,7 @@ def test_without_notes_a_log_has_every_request_that_stands_alone(project, sessio
     for prompt in ("Now wrap the long addresses.", "yes", "And then print the logo."):
         session.prompt(prompt).reply("Done.")
     project.run("pause", "labels")
-    log = project.run("wrapup", "--yes").stdout
+    log = project.run("wrapup", "--yes", "--full").stdout
     assert [line.removeprefix("User said: ") for line in log.splitlines() if "User said" in line] == [
         REQUEST,
         "Now wrap the long addresses.",
@@ -122,7 +122,7 @@ def test_an_edited_heading_changes_the_title(project):
 def test_what_full_notes_closed_is_in_no_file_and_no_log(project, session, name):
     project.keeps(name).pause("labels", **FULL_NOTES)
     project.pause("labels", **CLOSING_NOTES)
-    text = project.read(MAIN_FILES[name]) + project.run("wrapup", "--yes").stdout
+    text = project.read(MAIN_FILES[name]) + project.run("wrapup", "--yes", "--full").stdout
     assert not any(words in text for words in ("In colour?", "No paper", "Order a roll"))
 
 
@@ -162,7 +162,7 @@ def test_a_file_of_an_earlier_pause_brings_back_no_old_quote_or_fact(project, se
 def test_a_log_brings_back_no_earlier_pause(project, session):
     project.keeps("onebrain").pause("labels", stopped="Printing", next=["Cut"])
     project.pause("labels", **FULL_NOTES)
-    assert "Stopped then: Printing" in project.run("wrapup", "--yes").stdout
+    assert "Stopped then: Printing" in project.run("wrapup", "--yes", "--full").stdout
     import_untracked(project)
     assert imported(project) == []
 

@@ -123,10 +123,10 @@ def test_off_a_terminal_a_bare_wrapup_lists_the_choices_and_changes_nothing(vaul
     assert vault.contents() == before
 
 
-def test_without_onebrain_the_log_is_printed_uncapped_and_no_file_is_made(project):
+def test_without_onebrain_the_full_log_is_printed_uncapped_and_no_file_is_made(project):
     start("codex", project.root).prompt("Print labels. Never touch the till.").reply("The barcode prints.")
     project.pause("labels", decisions=[f"Choice {n} of very many" for n in range(200)])
-    log = project.run("wrapup", "--yes").stdout
+    log = project.run("wrapup", "--yes", "--full").stdout
     assert log.count("of very many") == 200 and "User said: Print labels. Never touch the till." in log
     assert project.files() == ["vat.py"]
 

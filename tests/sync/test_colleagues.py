@@ -84,7 +84,7 @@ def assert_signed(text):
 
 def test_every_view_names_the_colleague_on_each_of_their_notes(mine):
     first = mine.json("log", "vat")[-1]["snapshot"]
-    for command in (("brief", "vat"), ("show", "vat"), ("diff", first)):
+    for command in (("brief", "vat"), ("show", "vat"), ("diff", first), ("export", "vat"), ("wrapup", "vat")):
         assert_signed(mine(*command).stdout)
     assert f"from {ANN}" in mine("show", "DEC-001").stdout
 

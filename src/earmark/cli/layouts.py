@@ -7,10 +7,13 @@ import click
 from earmark.cli.context import open_project, thread_argument
 from earmark.cli.layout_options import confirmer, exported_json, layout_option, layout_options, show_exported
 from earmark.cli.output import can_ask, complain, json_option, say, say_json, warn
+from earmark.conversation.contents import Contents
 from earmark.layouts import auto_export, load_layout
-from earmark.layouts.settings import ExportOptions, offer_to_keep
+from earmark.layouts.settings import NO_OPTIONS, ExportOptions, offer_to_keep
 from earmark.model.errors import EarmarkError
 from earmark.model.text import counted
+from earmark.model.threads import Thread
+from earmark.project import Project
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 
@@ -47,30 +50,36 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
 
 @click.command()
 @thread_argument
+@click.option("--plain", is_flag=True, help="Print plain Markdown, even if the project keeps a layout.")
 @layout_options
 @click.option("--yes", is_flag=True, help="Overwrite the file at --path; switch OneBrain's active thread.")
 @_dry_run_option
 @json_option
 def export(
-    thread: str | None, export_options: ExportOptions, yes: bool, dry_run: bool, as_json: bool
+    thread: str | None, plain: bool, export_options: ExportOptions, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
-    """Write a thread as another system's files.
+    """Print a thread as Markdown, or write another system's files.
 
-    Without THREAD: the calling session's, else the active one. If its file is current, nothing is written.
+    With no layout named, or kept current by the project, it prints plain Markdown. Without THREAD: the
+    calling session's, else the active one. If its file is current, nothing is written.
 
     \b
     Examples:
+      earmark export checkout-vat > checkout-vat.md
       earmark export checkout-vat --layout context
       earmark export --layout supercodex --path handoff.md --exclude context
     """
     from earmark.layouts.auto_export import thread_to_export
 
+    if plain and export_options != NO_OPTIONS:
+        raise click.UsageError("--plain prints the whole thread, and takes none of a layout's options.")
     project = open_project()
     project = project.dry_run() if dry_run else project
     plan = auto_export.plan_exports(project, export_options, always_kept=False)
-    if not plan:
-        raise click.UsageError("Missing option '--layout'.")
     found = thread_to_export(project, thread)
+    if plain or not plan:
+        _print_plain(project, found, as_json)
+        return
     for planned in plan:
         load_layout(planned.layout).refresh_tasks(project, found)
     results = auto_export.export_all(project, found, plan, confirmer(yes))
@@ -80,22 +89,37 @@ def export(
         show_exported(results, dry_run)
 
 
+def _print_plain(project: Project, thread: Thread, as_json: bool) -> None:
+    from earmark.threads.write_up import WriteUp
+
+    markdown = WriteUp(project, Contents(project, thread)).whole()
+    if as_json:
+        say_json({"thread": thread.name, "markdown": markdown, "layouts": []})
+    else:
+        say(markdown)
+
+
 @click.command()
 @thread_argument
 @click.option("--yes", is_flag=True, help="Close the thread without asking.")
-@click.option("--keep-open", is_flag=True, help="Log only the latest session, and leave the thread open.")
+@click.option("--keep-open", is_flag=True, help="Write up the latest session, and leave the thread open.")
+@click.option("--full", is_flag=True, help="Print the whole log instead.")
 @layout_option
 @json_option
-def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, ...], as_json: bool) -> None:
-    """Merge a thread into one log, print it, and close the thread.
+def wrapup(
+    thread: str | None, yes: bool, keep_open: bool, full: bool, layouts: tuple[str, ...], as_json: bool
+) -> None:
+    """Write a thread up for a pull request, and close it.
 
-    A closed thread can still be resumed. Where the project uses OneBrain, the log is also written
-    there, and the pause and checkpoint files that it merges are removed.
+    It prints what was wanted, done, decided and left, as Markdown, and lists the rules that may belong
+    in AGENTS.md. A closed thread can still be resumed. Where the project uses OneBrain, a log is also
+    written there, and the pause and checkpoint files that it merges are removed.
 
     \b
     Examples:
       earmark wrapup
-      earmark wrapup checkout-vat --yes > checkout-vat.md
+      earmark wrapup checkout-vat --yes | gh pr edit --body-file -
+      earmark wrapup --keep-open
     """
     from earmark.layouts.auto_export import thread_to_export
     from earmark.layouts.wrapup import date_range
@@ -120,8 +144,8 @@ def wrapup(thread: str | None, yes: bool, keep_open: bool, layouts: tuple[str, .
     if as_json:
         say_json(wrapped)
     else:
-        say(wrapped.log)
-        complain(wrapped.describe())
+        say(wrapped.log if full else wrapped.summary)
+        complain("\n".join(["", wrapped.describe(), *wrapped.hints()]))
 
 
 @click.command()

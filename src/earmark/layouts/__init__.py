@@ -31,7 +31,7 @@ SUGGESTED_BY = {"onebrain": ".obsidian"}
 DEFAULT_LAYOUT = "supercodex"
 """Written when the flags ask for a file and name no layout."""
 LOG_LAYOUT = "onebrain"
-"""Makes the log that `wrapup` prints."""
+"""Makes the log that `wrapup --full` prints."""
 
 PARTS: dict[str, tuple[Kind, ...]] = {
     "decisions": ("decision",),

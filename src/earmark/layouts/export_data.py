@@ -14,6 +14,7 @@ from earmark.layouts.tracked import TrackedFile, digest
 from earmark.model.items import Item
 from earmark.model.records import GitState
 from earmark.model.threads import Thread
+from earmark.notes.current import last_test_result
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.save import git_state
@@ -70,7 +71,7 @@ def build_export_data(
         phase=thread.phase,
         git=git,
         session=thread.last_session,
-        tests=thread_items.last_test_result(contents),
+        tests=last_test_result(contents),
         commits=commits,
         omitted=omitted,
         move_finished=load_settings(project).move_finished,

@@ -8,19 +8,24 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents
-from earmark.conversation.items import describe_fact, fact_item, fact_items, message_item
+from earmark.conversation.items import fact_item, fact_items, message_item
 from earmark.conversation.wording import flat_text
-from earmark.model.facts import Committed, File, LastTurn, TestRun, Todo
+from earmark.model.facts import TestRun
 from earmark.model.items import CLOSED, Item, Kind, derived_id
 from earmark.model.messages import Message
 from earmark.model.text import one_line
-from earmark.notes.current import current_facts, current_notes
+from earmark.notes.current import (
+    EDITED_SINCE,
+    current_facts,
+    current_notes,
+    current_todo_list,
+    last_test_result,
+)
 from earmark.project import Project
 
 _PROMPT_LENGTH, _REPLY_LENGTH = 400, 800
 _SHORTEST_REQUEST = 20
 """In bytes. A shorter prompt, such as "yes, do it", means nothing without the reply before it."""
-_EDITED_SINCE = " Files were edited after it."
 _EARLIER = {"stopped": "Stopped then", "next": "Planned then", "goal": "Goal then"}
 
 
@@ -39,15 +44,6 @@ def export_items(project: Project, contents: Contents, *, whole_log: bool = Fals
         current_ids = {item.id for item in notes}
         items += _as_earlier(item for item in contents.items if item.id not in current_ids)
     return sorted(items, key=lambda item: item.at)
-
-
-def last_test_result(contents: Contents) -> str:
-    runs = [fact for fact in contents.facts if isinstance(fact, TestRun)]
-    if not runs:
-        return ""
-    changes = (fact for fact in contents.facts if isinstance(fact, File) and fact.change != "read")
-    is_outdated = any(change.at > runs[-1].at for change in changes)
-    return describe_fact(runs[-1]) + (_EDITED_SINCE if is_outdated else "")
 
 
 def editable_items(project: Project, contents: Contents) -> list[Item]:
@@ -74,7 +70,7 @@ def ever_exportable(contents: Contents) -> Iterator[Item]:
 
 
 def _facts(contents: Contents, notes: list[Item]) -> Iterator[Item]:
-    open_steps = {item.id for item in fact_items(_current_todo_list(contents))}
+    open_steps = {item.id for item in fact_items(current_todo_list(contents))}
     test_ids = {item.id for item in fact_items(fact for fact in contents.facts if isinstance(fact, TestRun))}
     for fact in current_facts(contents, notes):
         if fact.kind == "file" and fact.status in ("mentioned", "deleted"):
@@ -82,19 +78,6 @@ def _facts(contents: Contents, notes: list[Item]) -> Iterator[Item]:
         if fact.kind == "task" and fact.status != "done" and fact.id not in open_steps:
             continue
         yield _worded(replace(fact, text=last_test_result(contents)) if fact.id in test_ids else fact)
-
-
-def _current_todo_list(contents: Contents) -> list[Todo]:
-    """Return the agent's last to-do list, unless full notes replaced it or the agent stopped keeping it."""
-    todos = [fact for fact in contents.facts if isinstance(fact, Todo)]
-    if not todos:
-        return []
-    last = todos[-1]
-    later_facts = {type(fact) for fact in contents.facts if fact.at > last.at}
-    has_later_notes = any(snapshot.covers and snapshot.at > last.at for snapshot in contents.snapshots)
-    if has_later_notes or {Committed, LastTurn} <= later_facts:
-        return []
-    return [todo for todo in todos if todo.session == last.session]
 
 
 def _worded(fact: Item) -> Item:
@@ -168,7 +151,7 @@ def _every_wording(facts: Iterable[Item], messages: list[Message]) -> Iterator[I
     for fact in facts:
         yield _worded(fact)
         if fact.kind == "command":
-            yield _worded(replace(fact, text=fact.text + _EDITED_SINCE))
+            yield _worded(replace(fact, text=fact.text + EDITED_SINCE))
     for prompt in _with_role(messages, "prompt"):
         yield _request(prompt)
         yield _unfinished(prompt)

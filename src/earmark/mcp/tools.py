@@ -105,7 +105,9 @@ class Wrapup(Tool):
             if done.path
             else f"`earmark show {done.thread}` shows what it holds."
         )
-        return f"Wrapped up {done.thread}, which is now {done.status}: {merged}. {log}"
+        outcome = f"Wrapped up {done.thread}, which is now {done.status}: {merged}. {log}"
+        handover = f"Give the user this text, for a pull request or a stand-up:\n\n{done.summary}"
+        return "\n\n".join(filter(None, [outcome, handover.strip(), done.describe_rules()]))
 
 
 class List(Tool):

@@ -1,12 +1,15 @@
-"""Which notes still hold."""
+"""Which notes and facts still hold."""
 
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents
-from earmark.conversation.items import fact_items, message_items
+from earmark.conversation.items import describe_fact, fact_items, message_items
+from earmark.model.facts import Committed, File, LastTurn, TestRun, Todo
 from earmark.model.items import CLOSED, SUPERSEDED, Item
+
+EDITED_SINCE = " Files were edited after it."
 
 
 def current_notes(items: Iterable[Item]) -> list[Item]:
@@ -45,6 +48,28 @@ def current_facts(contents: Contents, notes: list[Item]) -> list[Item]:
     changes_last = sorted(fact_items(contents.facts), key=lambda item: item.status != "mentioned")
     facts = {item.text if item.kind == "file" else item.id: item for item in changes_last}
     return [item for item in facts.values() if item.kind != "file" or item.text not in noted_files]
+
+
+def last_test_result(contents: Contents) -> str:
+    runs = [fact for fact in contents.facts if isinstance(fact, TestRun)]
+    if not runs:
+        return ""
+    changes = (fact for fact in contents.facts if isinstance(fact, File) and fact.change != "read")
+    is_outdated = any(change.at > runs[-1].at for change in changes)
+    return describe_fact(runs[-1]) + (EDITED_SINCE if is_outdated else "")
+
+
+def current_todo_list(contents: Contents) -> list[Todo]:
+    """Return the agent's last to-do list, unless full notes replaced it or the agent stopped keeping it."""
+    todos = [fact for fact in contents.facts if isinstance(fact, Todo)]
+    if not todos:
+        return []
+    last = todos[-1]
+    later_facts = {type(fact) for fact in contents.facts if fact.at > last.at}
+    has_later_notes = any(snapshot.covers and snapshot.at > last.at for snapshot in contents.snapshots)
+    if has_later_notes or {Committed, LastTurn} <= later_facts:
+        return []
+    return [todo for todo in todos if todo.session == last.session]
 
 
 def _last_written(notes: list[Item], kind: str) -> list[Item]:
