@@ -205,12 +205,15 @@ def test_a_session_in_mid_turn_on_the_thread_is_a_doubt(repo, earmark):
 
 
 @pytest.mark.parametrize("command", ["brief", "list", "sessions", "show", "log", "diff"])
-def test_looking_changes_nothing(repo, earmark, command):
+def test_looking_changes_nothing_but_caches(repo, home, earmark, command):
     session = worked(repo, "invoice")
     earmark("pause")
     session.prompt(RULE).reply("Understood.")
     before = contents(repo.parent)
     assert earmark(command).stdout
+    data = home / ".local/share/earmark"
+    for cache in (data / "limits.json", *data.glob("overview/*")):
+        cache.unlink(missing_ok=True)
     assert contents(repo.parent) == before
 
 

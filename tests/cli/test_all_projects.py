@@ -29,9 +29,9 @@ def listed(earmark, home):
 
 def test_every_project_is_listed_from_anywhere_newest_first(repo, notes, earmark, listed):
     assert listed() == [(str(notes), "essay"), (str(repo), "vat")]
-    assert earmark.json("list", "--all-projects")[1] == earmark.json("list")[0] | {"project": str(repo)}
+    assert earmark.json("list", "--all-projects")[1].items() > earmark.json("list")[0].items()
     text = earmark("list", "--all-projects").stdout
-    assert text.index(str(notes)) < text.index("essay") < text.index(str(repo)) < text.index("2h left")
+    assert text.index(notes.name) < text.index("essay") < text.index(repo.name) < text.index("2h left")
 
 
 def test_parked_threads_need_all(repo, notes, earmark, listed):

@@ -26,7 +26,7 @@ def test_list_and_status_show_the_hold_and_the_queue(vat, earmark):
     (listed,) = earmark.json("list")
     assert (listed["held"], listed["queued"]) == (True, 2)
     assert datetime.fromisoformat(listed["held_until"]) == vat.now + timedelta(minutes=90)
-    assert "⏸  vat  1h30m left (2 queued)" in earmark("list").stdout
+    assert "⏸ 1h30m left (2 queued)" in earmark("list").stdout
     assert earmark("status").stdout == "⏸ vat 1h30m left (2 queued)\n"
 
 

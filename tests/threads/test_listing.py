@@ -19,13 +19,13 @@ def test_the_list_has_threads_then_five_sessions_and_counts_the_rest(repo, earma
     worked(repo, "Ancient work", at=ago(days=30))
     start("codex", repo)
 
-    lines = earmark("list").stdout.splitlines()
-    assert lines[1].split()[:2] == ["*", "vat"]
-    assert all(
-        fact in lines[1] for fact in ("Named work", "Claude Code", "main", "hours ago", "turn finished")
-    )
+    text = earmark("list").stdout
+    lines = text.splitlines()
+    assert lines[2].split() == ["*", "vat", "Named", "work", "Claude", "Code", "19h"]
+    assert lines[3].split() == ["Said:", "Done.", "main"]
     assert [line.split()[2] for line in lines if "Job" in line] == ["0", "1", "2", "3", "4"]
-    assert lines[-1].startswith("Sessions not shown: 1 merged, 1 idle, 2 more")
+    assert "2 more recent sessions: earmark list --all" in text
+    assert "Sessions not shown: 1 merged, 1 idle" in text
     assert earmark.threads() == ["vat"]
 
 

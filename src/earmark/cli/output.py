@@ -1,8 +1,10 @@
 """Printing. Results go to stdout and all else to stderr, with nothing that a terminal would act on."""
 
+import os
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import click
 import msgspec
@@ -10,6 +12,9 @@ import msgspec
 from earmark.model.text import one_line, strip_control_chars
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+_USUAL_WIDTH, _NARROWEST, _WIDEST = 80, 60, 140
+_NARROWEST_CUT_COLUMN = 12
 
 
 class Alert(str):
@@ -32,31 +37,73 @@ def say_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode())
 
 
-def say_table(rows: Iterable[Sequence[str]], *, indent: str = "") -> None:
-    """Columns that are empty in every row take no room."""
+def say_table(
+    rows: Iterable[Sequence[str]], *, indent: str = "", headings: Sequence[str] = (), cut: Sequence[int] = ()
+) -> None:
+    """Print aligned columns. Those that are empty in every row take no room.
+
+    The columns whose numbers are in `cut` are narrowed, the widest first, until the table fits the screen.
+    """
     cells = [[type(cell)(one_line(cell)) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
+    if headings and cells:
+        widths = [width and max(width, len(text)) for width, text in zip(widths, headings, strict=True)]
+        cells.insert(0, list(headings))
+    excess = len(indent) + sum(width + 2 for width in widths if width) - 2 - screen_width()
+    for _ in range(excess if cells and cut else 0):
+        widest = max(cut, key=widths.__getitem__)
+        if widths[widest] > _NARROWEST_CUT_COLUMN:
+            widths[widest] -= 1
     for row in cells:
-        padded = [
-            _styled(cell) + " " * (width - _width(cell))
-            for cell, width in zip(row, widths, strict=True)
-            if width
-        ]
+        padded = [_styled(cell, width) for cell, width in zip(row, widths, strict=True) if width]
         click.echo((indent + "  ".join(padded)).rstrip())
+
+
+def screen_width() -> int:
+    """Return the terminal's width, within reason; 80 for a pipe."""
+    try:
+        columns = os.get_terminal_size(sys.stdout.fileno()).columns
+    except (OSError, ValueError):
+        columns = 0
+    return min(max(columns or _USUAL_WIDTH, _NARROWEST), _WIDEST)
+
+
+def fitted(text: str, width: int) -> str:
+    """Return the text on one line of exactly that many columns: padded, or cut with an ellipsis."""
+    line = one_line(text)
+    if width_of(line) > width:
+        line = line[: 2 * width]
+        while line and width_of(line) > width - 1:
+            line = line[:-1]
+        line = line.rstrip() + "…"
+    return line + " " * (width - width_of(line))
+
+
+def short_path(path: Path) -> str:
+    """Return the path with `~` for the home folder."""
+    home = Path(os.path.realpath(Path.home()))
+    return one_line(str("~" / path.relative_to(home) if path.is_relative_to(home) else path))
 
 
 def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _styled(cell: str) -> str:
-    return click.style(cell, fg="yellow") if cell and isinstance(cell, Alert) else cell
+def _styled(cell: str, width: int) -> str:
+    text = fitted(cell, width)
+    shown = text.rstrip()
+    return click.style(shown, fg="yellow") + text[len(shown) :] if shown and isinstance(cell, Alert) else text
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
+    """Return how many columns of a terminal the text takes."""
     if text.isascii():
         return len(text)
     return sum(
-        0 if unicodedata.category(c) == "Mn" else 2 if unicodedata.east_asian_width(c) in "WF" else 1
+        0
+        if unicodedata.category(c) in ("Mn", "Me", "Cf")
+        else 2
+        if unicodedata.east_asian_width(c) in "WF"
+        else 1
         for c in text
     )

@@ -79,16 +79,22 @@ def main_root(location: Location) -> Path:
 
 def worktrees(location: Location) -> list[Path]:
     """Return the roots of a project's worktrees that still exist, the main one first."""
-    if not (git_folder := location.git_folder):
-        return [location.root]
-    linked = []
-    for link in sorted(git_folder.glob("worktrees/*/gitdir")):
-        git_file = link.parent / os.fsdecode(link.read_bytes()).rstrip("\r\n")
-        if git_file.is_file():
-            linked.append(real(git_file.parent))
-    main = [git_folder.parent] if git_folder.name == ".git" else []
-    unlisted = [] if location.root in main + linked else [location.root]
-    return main + unlisted + linked
+    return list(dict.fromkeys(worktrees_by_name(location).values()))
+
+
+def worktrees_by_name(location: Location) -> dict[str, Path]:
+    """Return those roots by what snapshots call them."""
+    found = {}
+    if git_folder := location.git_folder:
+        if git_folder.name == ".git":
+            found[""] = git_folder.parent
+        for link in sorted(git_folder.glob("worktrees/*/gitdir")):
+            git_file = link.parent / os.fsdecode(link.read_bytes()).rstrip("\r\n")
+            if git_file.is_file():
+                found[link.parent.name] = real(git_file.parent)
+    if os.environ.get("EARMARK_DIR"):
+        found = {str(root): root for root in found.values()}
+    return found | {location.worktree: location.root}
 
 
 def file_system_roots() -> list[Path]:

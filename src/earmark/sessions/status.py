@@ -7,7 +7,7 @@ from earmark.model.sessions import Session, Transcript
 from earmark.project import Project
 from earmark.sessions.clean import clean_dialogue
 from earmark.sessions.cursor import ReadPosition, at_start, load_position
-from earmark.sessions.progress import advance
+from earmark.sessions.progress import Progress, advance
 from earmark.sessions.read import FarRewindError, from_start, read_batches
 
 
@@ -18,15 +18,22 @@ def session_status(
     heads = project.threads.heads_of_session(transcript.key)
     if heads and heads[-1].session and heads[-1].session.transcript == transcript:
         return heads[-1].session
+    return read_progress(project, transcript, enough=enough).session
 
-    def read(position: ReadPosition, rewinds_first: bool) -> Session:
+
+def read_progress(
+    project: Project, transcript: Transcript, *, enough: Callable[[Session], bool] = lambda _: False
+) -> Progress:
+    """Read the transcript, from where its last save ended if possible."""
+
+    def read(position: ReadPosition, rewinds_first: bool) -> Progress:
         for batch in read_batches(
             project, transcript, position.cursor, find_rewinds_first=rewinds_first, clean=clean_dialogue
         ):
             advance(position.progress, batch)
             if enough(position.progress.session):
                 break
-        return position.progress.session
+        return position.progress
 
     if position := load_position(project, transcript):
         with suppress(FarRewindError):

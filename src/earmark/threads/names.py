@@ -9,6 +9,7 @@ from earmark.model.items import random_id
 from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread, automatic_id, check_name, slug
+from earmark.model.titles import is_request, is_topic_branch, name_of_request, name_of_title
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.find import transcript_called
@@ -67,14 +68,14 @@ def ensure_name(project: Project, thread: Thread) -> Thread:
 
 
 def proposed_name(project: Project, thread: Thread) -> str:
-    """Return a free name: from the notes' title, the session's, its branch, or else the first words."""
-    base, session = slug(thread.title), thread.last_session
+    """Return a free name: from the notes' title, the session's, its branch, or else the first request."""
+    base, session = name_of_title(thread.title), thread.last_session
     if not base and session:
         is_default = not session.title and thread.branch == repository.default_branch(project.location.root)
         base = name_of_session(
             session, "" if is_default else thread.branch, default=_noted_goal(project, thread)
         )
-    base = base or slug(_noted_goal(project, thread), words=4) or "notes"
+    base = base or name_of_request(_noted_goal(project, thread)) or "notes"
     taken = {
         name for other in project.threads if other.id != thread.id for name in (other.name, *other.names)
     }
@@ -83,9 +84,10 @@ def proposed_name(project: Project, thread: Thread) -> str:
 
 
 def name_of_session(session: Session, branch: str, *, default: str = "") -> str:
-    branch = "" if branch in ("main", "master", "HEAD") else branch
-    first_words = slug(default or session.first_prompt, words=5)
-    return slug(session.title) or slug(branch, words=8) or first_words or "session"
+    topic = slug(branch, words=8) if is_topic_branch(branch) else ""
+    request = default or (session.first_prompt if is_request(session.first_prompt) else "")
+    name = name_of_title(session.title) or topic or name_of_request(request)
+    return name or f"{slug(session.transcript.agent)}-session"
 
 
 def _noted_goal(project: Project, thread: Thread) -> str:
@@ -99,7 +101,8 @@ def _should_take_title(thread: Thread) -> bool:
     is_automatic = any(automatic_id(key) in thread.ids for key in thread.joined)
     if thread.by_hand or not is_automatic or titled != list(thread.heads[-1:]):
         return False
-    return bool(slug(thread.title)) and not thread.name.startswith(slug(thread.title))
+    name = name_of_title(thread.title)
+    return bool(name) and not thread.name.startswith(name)
 
 
 def is_automatic(thread: Thread, session_key: str) -> bool:

@@ -1,12 +1,10 @@
-"""What there is to resume, here or in every project: the job behind `list` and `sessions`."""
+"""What there is to resume. Here are the reports for JSON; `overview.py` has the whole view."""
 
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
 
 from earmark.git import repository
 from earmark.holds import hold
@@ -18,9 +16,6 @@ from earmark.model.threads import IDLE, Thread
 from earmark.project import Project
 from earmark.sessions.find import transcripts_here
 from earmark.sessions.status import session_status
-from earmark.store import known_projects
-from earmark.store.known_projects import Entry
-from earmark.store.store import Store
 from earmark.sync import auto
 from earmark.threads.choose import choose
 from earmark.threads.describe import title_of
@@ -64,7 +59,7 @@ def unnamed_sessions(project: Project) -> Unnamed:
         reverse=True,
     )
 
-    @cache
+    @lru_cache
     def is_merged(branch: str) -> bool:
         return bool(project.location.git_folder) and repository.is_merged(
             root, branch, repository.default_branch(root)
@@ -145,53 +140,3 @@ def likely_command(project: Project) -> str:
     if project.caller and choice.unsaved == project.caller:
         return "earmark pause"
     return f"earmark resume {choice.thread.name}".strip()
-
-
-class ProjectThreads(Struct, frozen=True):
-    project: Project
-    threads: list[Thread]
-    reports: list[ThreadReport]
-
-    def rows(self) -> list[dict[str, object]]:
-        project = str(self.project.location.root).encode(errors="replace").decode()
-        return [asdict(report) | {"project": project} for report in self.reports]
-
-
-def all_projects(here: Project, *, everything: bool = False) -> list[ProjectThreads]:
-    """Return the projects with threads to list, the one with the newest work first."""
-    entries = {entry.key: entry for entry in known_projects.entries(here.warn)}
-    own = known_projects.entry_of(here.location, here.store.path)
-    # A project that has moved is found again from inside it.
-    if own.key not in entries and here.store.records.is_dir():
-        known_projects.remember(own)
-        entries[own.key] = own
-    found: dict[Path, ProjectThreads] = {}
-    for entry in entries.values():
-        try:
-            if project := _open_known_project(here, entry):
-                threads = named_threads(project, everything=everything)
-                reports = thread_reports(project, threads)
-                found[project.store.path] = ProjectThreads(project, threads, reports)
-        except (EarmarkError, OSError) as error:
-            here.warn(f"Skipping {entry.paths[0]}: {error}")
-    listed = [project for project in found.values() if project.threads]
-    return sorted(listed, key=lambda project: project.reports[0].updated or here.now(), reverse=True)
-
-
-def _open_known_project(here: Project, entry: Entry) -> Project | None:
-    root, store = entry.paths
-    missed = not (root.is_dir() and store.is_dir())
-    if missed != entry.missed:
-        known_projects.remember(replace(entry, missed=missed))
-        if missed:
-            here.warn(
-                f"The threads of {root} are no longer there. "
-                "If the project has moved, a pause or resume in its new place lists it again"
-            )
-    if missed:
-        return None
-    project = Project(root, warn=here.warn, now=here.now)
-    # Use the store that was recorded, since `$EARMARK_DIR` may have changed.
-    project.location = replace(project.location, store=store, worktree=entry.worktree)
-    project.store = Store(store, here.warn)
-    return project
