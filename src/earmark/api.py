@@ -32,6 +32,8 @@ from earmark.search.results import search
 from earmark.sessions.find import transcript_given
 from earmark.threads import names
 from earmark.threads import show as looking
+from earmark.tidy.delete import delete
+from earmark.tidy.delete_project import delete_project
 from earmark.tidy.park import park
 
 
@@ -115,6 +117,14 @@ class Project:
         """Set threads aside, or give them another status. Returns their names."""
         _check_one_of("status", status, get_args(Status))
         return [target.name for target in park(self._open(), threads, status)]
+
+    def delete(self, *threads: str) -> list[str]:
+        """Erase threads for good, without asking. Returns their names."""
+        return list(delete(self._open(), threads).threads)
+
+    def delete_project(self) -> list[str]:
+        """Remove all that this machine keeps of the project, without asking. Returns its threads' names."""
+        return list(delete_project(self._open()).threads)
 
     def threads(self, *, everything: bool = False) -> list[ThreadReport]:
         """As `earmark list`. `everything` adds the parked, the done and colleagues'."""

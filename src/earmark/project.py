@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -202,6 +202,12 @@ class Project:
     def activate(self, thread: Thread) -> None:
         if (active := self._active_ids()).get(self.location.worktree) != thread.id:
             self.store.write_local("active", active | {self.location.worktree: thread.id})
+
+    def deactivate(self, thread_ids: Container[str]) -> None:
+        """Let none of these threads be the active one, in any worktree."""
+        active = self._active_ids()
+        if (kept := {worktree: one for worktree, one in active.items() if one not in thread_ids}) != active:
+            self.store.write_local("active", kept)
 
     def _active_ids(self) -> dict[str, str]:
         return self.store.read_local_or_none("active", dict[str, str]) or {}

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from earmark.cli import output
 from earmark.cli.output import can_ask, complain
 from earmark.model.errors import AmbiguityError, EarmarkError, Warn
 from earmark.model.limits import MIB
+from earmark.model.records import PROJECT
 from earmark.project import Project, calling_session
 
 T = TypeVar("T")
@@ -22,7 +23,21 @@ def open_project(warn: Warn = output.warn) -> Project:
     project = Project(Path.cwd(), warn=warn, caller=calling_session(warn))
     if sys.stderr.isatty():
         project.on_progress = _Bar()
+    if (project.store.records / PROJECT).is_dir():  # Otherwise nothing was ever purged or deleted.
+        _finish_deletions(project)
     return project
+
+
+def _finish_deletions(project: Project) -> None:
+    from earmark.store.purge import has_unfinished_deletion
+
+    if has_unfinished_deletion(project.store):
+        from earmark.erase.finish import finish_deletions
+
+        # On a read-only disk, a later command does it.
+        with suppress(OSError), project.writing():
+            if finish_deletions(project) is not None:
+                project.warn("Finished a deletion that was cut short")
 
 
 @contextmanager

@@ -36,6 +36,7 @@ COMMANDS = {
     },
     "Tidy": {
         "park": "tidy:park",
+        "delete": "tidy:delete",
     },
     "Hold and queue": {
         "send": "holds:send",

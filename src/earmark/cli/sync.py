@@ -73,6 +73,8 @@ def sync(
         say(f"Synced with {result.remote}: fetched {fetched}, pushed {result.pushed}{threads}.")
         for line in _changes(project, result.changed):
             say(f"  {line}")
+        for name in result.deleted:
+            say(f"  {name}: deleted on another machine, and now here")
         if auto is not None:
             say("Pauses now push, and resumes fetch." if auto else "Automatic sync is off.")
     if not as_json:

@@ -279,7 +279,8 @@ class _Attempt:
         size = output.seek(0, os.SEEK_END)
         output.seek(max(0, size - MIB))
         text = redact(strip_control_chars(output.read().decode(errors="replace")))
-        path = self._project.store.local / "wakes" / f"{record_id(self._project.now())}.log"
+        name = f"{record_id(self._project.now())}-{self._permission.thread}.log"
+        path = self._project.store.local / "wakes" / name
         files.write_atomic(path, text.encode())
         self._log_path = str(path)
         return one_line(text.strip().rpartition("\n")[2], 100)

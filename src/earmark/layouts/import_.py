@@ -37,6 +37,7 @@ from earmark.model.text import counted, one_line
 from earmark.model.threads import Thread, check_name, slug
 from earmark.project import TICK, Project
 from earmark.redact import redact
+from earmark.store.deletions import deletions_in
 
 _NOT_SEARCHED = {".git", ".earmark", "node_modules", ".venv", "__pycache__"}
 _MAX_ALIASES = 20
@@ -46,6 +47,8 @@ class LayoutFile(Struct, frozen=True):
     layout: Layout
     folder: Folder
     path: Path
+    is_named: bool = False
+    """The user asked for this very file, so it is imported even if its thread was deleted."""
 
 
 class _ChangedFile(Struct):
@@ -95,12 +98,12 @@ def import_files(
     project: Project, files: list[LayoutFile], *, only_tracked: bool = False, into: Thread | None = None
 ) -> list[FileResult]:
     """Merge the files that changed. If none did, the store is neither locked nor created."""
-    scan = _scan(project, TrackedFiles(project), files, only_tracked)
+    scan = _scan(project, TrackedFiles(project), files, only_tracked, into is not None)
     if not scan.changed and not scan.found_copies:
         return scan.results
     with project.writing():
         tracked = TrackedFiles(project)
-        scan = _scan(project, tracked, files, only_tracked)
+        scan = _scan(project, tracked, files, only_tracked, into is not None)
         parsed_files = sorted(_parse_all(scan.changed), key=lambda pair: _sort_key(*pair))
         batch = ImportBatch(project, tracked)
         # Settle the threads of parents first: a file may be dated before its parent.
@@ -156,7 +159,7 @@ def _import_one_file(project: Project, path: Path) -> list[FileResult]:
     for layout in all_layouts():
         if path.name == layout.task_file_name:
             return layout.import_tasks(project, folder, [], only=path)
-    return import_files(project, [LayoutFile(detect_layout(folder, path), folder, path)])
+    return import_files(project, [LayoutFile(detect_layout(folder, path), folder, path, is_named=True)])
 
 
 def _search(folder: Folder) -> Iterator[LayoutFile]:
@@ -172,12 +175,15 @@ def _search(folder: Folder) -> Iterator[LayoutFile]:
                 yield LayoutFile(layout, folder, path)
 
 
-def _scan(project: Project, tracked: TrackedFiles, files: list[LayoutFile], only_tracked: bool) -> _Scan:
+def _scan(
+    project: Project, tracked: TrackedFiles, files: list[LayoutFile], only_tracked: bool, is_overwritten: bool
+) -> _Scan:
     """Find the files that differ from their tracked versions, and start tracking copies of tracked files."""
     scan = _Scan()
     by_digest = {
         version.digest: (key, entry) for key, entry in tracked.entries.items() for version in entry.versions
     }
+    deleted = {one for deletion in deletions_in(project.store).all for one in deletion.exports}
     for file in files:
         result = FileResult(path=relative_path(project, file.path), layout=file.layout.name)
         entry = tracked.get(file.path)
@@ -195,6 +201,16 @@ def _scan(project: Project, tracked: TrackedFiles, files: list[LayoutFile], only
                 entry = replace(original)
                 tracked.put(file.path, entry)
                 scan.found_copies = True
+        if not entry and text_digest in deleted:  # Another machine exported it.
+            versions = [Version(text_digest)]
+            entry = TrackedFile(layout=file.layout.name, thread="", at=project.now(), versions=versions)
+            tracked.put(file.path, entry)
+            scan.found_copies = True
+        if entry and not entry.thread:
+            if file.is_named:
+                entry = None
+            elif not is_overwritten:
+                continue
         if only_tracked and not entry:
             continue
         scan.results.append(result)

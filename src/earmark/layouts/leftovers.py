@@ -1,5 +1,6 @@
-"""Finding the layouts' files that still hold purged text. They are the user's, so a purge edits none."""
+"""Finding the layouts' files that still hold erased text. They are the user's, so none is edited."""
 
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +25,15 @@ def files_holding(project: Project, texts: list[str]) -> list[Path]:
             if any(needle.spans(text) for needle in needles):
                 found.append(path)
     return found
+
+
+def exported_files(project: Project, thread_ids: Container[str]) -> list[Path]:
+    """Return the files that these threads were exported to or imported from, in any worktree."""
+    keys = [key for key, entry in TrackedFiles(project).entries.items() if entry.thread in thread_ids]
+    root = project.location.root
+    roots = {root, *repository.worktrees(root)} if keys else set()
+    paths = {root / key.partition("\n")[2] for key in keys for root in roots}
+    return sorted(path for path in paths if path.is_file())
 
 
 def _layout_files(project: Project) -> set[Path]:

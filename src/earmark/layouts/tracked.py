@@ -6,6 +6,7 @@ in a file is not imported again.
 
 import os
 from collections import defaultdict
+from collections.abc import Container
 from datetime import datetime, timedelta
 from hashlib import blake2b
 from pathlib import Path
@@ -32,6 +33,7 @@ class Version(Struct, frozen=True, omit_defaults=True):
 class TrackedFile(Struct, kw_only=True, omit_defaults=True):
     layout: str
     thread: str
+    """Empty if the thread was deleted. The file is then imported only by its name."""
     at: datetime
     versions: list[Version]
     """Newest first. An export records a version before writing it, so the file may still be the older."""
@@ -72,6 +74,18 @@ class TrackedFiles:
             if entry := self.entries.pop(self._key(path), None):
                 self.put(target, entry)
         self.save()
+
+    def mark_deleted(self, thread_ids: Container[str]) -> None:
+        """Keep only enough about these threads' files to leave them alone, and forget missing ones."""
+        keys = [key for key, entry in self.entries.items() if entry.thread in thread_ids]
+        for key in keys:
+            old = self.entries.pop(key)
+            if not self._is_deleted(key):
+                self.entries[key] = TrackedFile(
+                    layout=old.layout, thread="", at=old.at, versions=old.versions
+                )
+        if keys:
+            self.save()
 
     def select(self, layout: str | None = None, thread: Thread | None = None) -> dict[Path, TrackedFile]:
         """Return this worktree's files, oldest first. Some may no longer exist."""

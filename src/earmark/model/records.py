@@ -174,13 +174,15 @@ class DeletedTurns(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Deletion(_Record, frozen=True, kw_only=True):
-    """Erases records, and keeps their turns from being read again. It holds only ids and times."""
+    """Erases records, and keeps their turns from being read again. It holds none of their text."""
 
     threads: tuple[str, ...]
     records: tuple[str, ...] = ()
     turns: tuple[DeletedTurns, ...] = ()
     work: tuple[WorkRef, ...] = ()
     """The saved work of those records. It stays if another record has it too."""
+    exports: tuple[str, ...] = ()
+    """Digests of the threads' exported files, which are not imported again unasked."""
 
 
 PROJECT = "project"

@@ -87,6 +87,10 @@ def last_snapshots(heads: Iterable[SnapshotInfo]) -> dict[str, str]:
     return {head.session_key: head.id for head in heads}
 
 
+def forget(project: Project, session_key: str) -> None:
+    (project.store.local / f"{_file_name(session_key)}.json").unlink(missing_ok=True)
+
+
 def _write(project: Project, session_key: str, seen: Seen) -> None:
     project.store.write_local(_file_name(session_key), seen)
 

@@ -127,12 +127,16 @@ def locked(key: str) -> "AbstractContextManager[object]":
 
 def prune(now: float) -> None:
     """Delete the files of sessions that have been silent for a month."""
-    from pathlib import Path
-
     for session in read_all():
         if now - session.last_seen > _KEEP_SECONDS:
-            for stale in (path(session.key), _lock_path(session.key)):
-                Path(stale).unlink(missing_ok=True)  # Another session's start may be pruning too.
+            remove(session.key)
+
+
+def remove(key: str) -> None:
+    from pathlib import Path
+
+    for file in (path(key), _lock_path(key)):
+        Path(file).unlink(missing_ok=True)  # Another session's start may be pruning too.
 
 
 def stamp(watched: str) -> str:

@@ -17,6 +17,7 @@ class Deletions:
 
     def __init__(self, marks: Iterable[ThreadRecord]) -> None:
         self.all = [mark for mark in marks if isinstance(mark, Deletion)]
+        self.threads = {thread_id for deletion in self.all for thread_id in deletion.threads}
         self.records = {record_id for deletion in self.all for record_id in deletion.records}
         self.turns: defaultdict[str, list[DeletedTurns]] = defaultdict(list)
         """By session key. Only sessions that lost something are in it."""
@@ -26,6 +27,10 @@ class Deletions:
 
     def __bool__(self) -> bool:
         return bool(self.all)
+
+    def has_file(self, path: str) -> bool:
+        """Return whether a path such as `THREAD/ID.json` is that of a deleted record, or of its events."""
+        return path.rpartition("/")[2].partition(".")[0] in self.records
 
     def covers(self, session_key: str, at: datetime) -> bool:
         """Return whether what the session said or did at that time is deleted."""

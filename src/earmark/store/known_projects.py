@@ -48,6 +48,10 @@ def remember(entry: Entry) -> None:
             files.write_atomic(path, data)
 
 
+def forget(entry: Entry) -> None:
+    (_folder() / f"{entry.key}.json").unlink(missing_ok=True)
+
+
 def entries(warn: Warn) -> list[Entry]:
     found = []
     for path in sorted(_folder().glob("*.json")):

@@ -1,5 +1,6 @@
 """Erasing text from the store. A mask is as long as what it hides, so every span stays valid."""
 
+import os
 import re
 import shutil
 from collections import defaultdict
@@ -13,6 +14,7 @@ from earmark.model.items import Span
 from earmark.model.records import Purge, PurgedSpan, ThreadRecord
 from earmark.model.threads import slug
 from earmark.store import codec
+from earmark.store.deletions import deletions_in
 from earmark.store.masks import MASK, JsonPath, mask, mask_event_lines, string_at, strings_in
 from earmark.store.search_indexes import erase_indexes
 from earmark.store.store import Store
@@ -81,7 +83,7 @@ def locations_of(store: Store, needle: Needle) -> list[PurgedSpan]:
 
 def apply_purges(store: Store) -> None:
     """Mask all that the purge records name, and drop every copy that can be made again."""
-    _drop_copies(store)
+    drop_copies(store)
     catalog, purged = store.catalog(), Purged(store.catalog().marks)
     for record in (*catalog.marks, *catalog.heads):
         _rewrite(store.path_of(record), purged.record(store.path_of(record).read_bytes(), record.id))
@@ -93,12 +95,31 @@ def apply_purges(store: Store) -> None:
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
     erase_indexes(store.path, {head.session_key for head in catalog.heads}, store.warn)
-    store.write_local(_APPLIED, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
+    mark_applied(store, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
     store.reload()
 
 
+def applied_ids(store: Store) -> set[str]:
+    """Return the ids of the purges and deletions that have been carried out in this store."""
+    return store.read_local_or_none(_APPLIED, set[str]) or set()
+
+
+def mark_applied(store: Store, ids: Iterable[str]) -> None:
+    store.write_local(_APPLIED, sorted(applied_ids(store).union(ids)))
+
+
+def has_unfinished_deletion(store: Store) -> bool:
+    """Return whether a deletion was cut short, or a file that it erased has come back."""
+    if not (deletions := deletions_in(store)):
+        return False
+    if not applied_ids(store).issuperset(deletion.id for deletion in deletions.all):
+        return True
+    folders = deletions.threads.intersection(store.thread_folders())
+    return any(deletions.has_file(name) for one in folders for name in os.listdir(store.records / one))
+
+
 def pending_purges(store: Store) -> list[Purge]:
-    applied = set(store.read_local_or_none(_APPLIED, list[str]) or ())
+    applied = applied_ids(store)
     return [mark for mark in store.catalog().marks if isinstance(mark, Purge) and mark.id not in applied]
 
 
@@ -226,7 +247,7 @@ def _rewrite(path: Path, data: bytes) -> bool:
     return differs
 
 
-def _drop_copies(store: Store) -> None:
+def drop_copies(store: Store) -> None:
     """Delete the caches, sync's mirror, and what interrupted writes left behind."""
     if store.cache.is_dir():
         remove_tree(store.cache)

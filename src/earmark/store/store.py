@@ -95,7 +95,7 @@ class Store:
             backup = self.backups.own()
             if backup and backup.folder.is_dir() and backup.lacks_a_purge:
                 self.warn(
-                    f"The second copy in {backup.folder} still holds purged text ({error.strerror}). "
+                    f"The second copy in {backup.folder} still holds what was erased ({error.strerror}). "
                     "Run any earmark command where that folder can be written"
                 )
 
@@ -297,8 +297,9 @@ class Store:
 
     def _save_caches(self) -> None:
         for thread in sorted(self._unsaved_caches):
-            cache, _ = self._thread_cache(thread)
-            self.write_cache(f"catalog/{thread}", cache)
+            with suppress(FileNotFoundError):  # The thread has been deleted since.
+                cache, _ = self._thread_cache(thread)
+                self.write_cache(f"catalog/{thread}", cache)
         self._unsaved_caches.clear()
 
 

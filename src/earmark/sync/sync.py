@@ -23,6 +23,8 @@ from earmark.redact import redact
 from earmark.sessions.find import transcripts_here
 from earmark.sessions.save import save_session
 from earmark.store.codec import EVENTS_SUFFIX, RECORD_SUFFIX
+from earmark.store.deletions import Deletions
+from earmark.store.purge import has_unfinished_deletion
 from earmark.store.threads import Threads
 from earmark.sync import key, prune, remote, validate
 from earmark.sync.mirror import Mirror, RemoteError, RemoteFile
@@ -63,6 +65,8 @@ class SyncResult(Struct, kw_only=True):
     """What each of those threads is about, by its name."""
     changed: dict[str, list[str]] = {}
     """The authors of what was fetched, by the name of its thread."""
+    deleted: list[str] = []
+    """The names of the threads that were erased here, since another machine deleted them."""
     refused: dict[str, str] = {}
     work: WorkSyncResult = field(default_factory=WorkSyncResult)
 
@@ -113,25 +117,33 @@ class Exchange:
 
     def run(self, confirm: Confirm, *, push: bool = True) -> None:
         with files.locked(self._store.local / "sync.lock"):
-            for attempt in range(1, _ATTEMPTS + 1):
-                if not self._fetch():
-                    continue
-                if push:
-                    self._find_outgoing()
-                if self.result.outgoing and not self._target.confirmed:
-                    confirm(self._first_push_notice())
-                    self._target = replace(self._target, confirmed=True)
-                remote.save(self._store, self._target)
-                if not self.result.outgoing or self._push():
-                    remote.set_last_error(self._store, "")
-                    return
-                time.sleep(random.uniform(0, 0.05 * attempt))
+            try:
+                self._fetch_and_push(confirm, push=push)
+            finally:
+                if self._remote_has_deleted_files():
+                    self._mirror.discard()
+
+    def _fetch_and_push(self, confirm: Confirm, *, push: bool) -> None:
+        for attempt in range(1, _ATTEMPTS + 1):
+            if not self._fetch():
+                continue
+            if push:
+                self._find_outgoing()
+            if self.result.outgoing and not self._target.confirmed:
+                confirm(self._first_push_notice())
+                self._target = replace(self._target, confirmed=True)
+            remote.save(self._store, self._target)
+            is_due = self.result.outgoing or (push and self._remote_has_deleted_files())
+            if not is_due or self._push():
+                remote.set_last_error(self._store, "")
+                return
+            time.sleep(random.uniform(0, 0.05 * attempt))
         raise EarmarkError(
             f"Others pushed first {_ATTEMPTS} times in a row", way_out="Nothing is lost; sync again"
         )
 
     def _fetch(self) -> bool:
-        """Store what is new on the remote. Return False if a purge ran, since that deletes the mirror."""
+        """Store what is new on the remote. Return False if it erased anything, and so the mirror too."""
         self._state = remote.load_state(self._store, self._target)
         if not self._state.commit and not self._is_key_given:
             self.result.project = key.choose(self._project, self._mirror, self._target.key)
@@ -141,11 +153,35 @@ class Exchange:
             commit = wait_for_commit()
         with self._project.writing():
             purged_again: set[str] = set()
-            if not commit or commit != self._state.commit or self._lacks_remote_files():
+            if is_new := not commit or commit != self._state.commit or self._lacks_remote_files():
                 purged_again = self._store_remote_files(commit)
                 self._list_records()
             has_purges = purged_again or any(isinstance(mark, Purge) for mark in self._marks)
-            return not (has_purges and follow_purges(self._project, purged_again))
+            was_purged = has_purges and follow_purges(self._project, purged_again)
+            may_delete = Deletions(self._marks) and (is_new or has_unfinished_deletion(self._store))
+            was_deleted = may_delete and self._follow_deletions()
+            return not (was_purged or was_deleted)
+
+    def _follow_deletions(self) -> bool:
+        """Carry out the deletions, and return whether there was anything to erase."""
+        from earmark.erase.finish import finish_deletions
+
+        erased = finish_deletions(self._project)
+        self.result.deleted += erased or ()
+        self._list_records()
+        return erased is not None
+
+    def _remote_has_deleted_files(self) -> bool:
+        deletions = Deletions(self._marks)
+        return bool(deletions) and any(map(deletions.has_file, self._state.paths))
+
+    def _remote_quotes_deleted_turns(self, outgoing: set[str]) -> bool:
+        """Whether an outgoing deletion has taken a session's opening out of a snapshot that was sent."""
+        deletions = Deletions(mark for mark in self._marks if path_of(mark) in outgoing)
+        heads = self._store.catalog().heads if deletions else ()
+        return any(
+            deletions.covers_start(one.session_key) and path_of(one) in self._state.paths for one in heads
+        )
 
     def _list_records(self) -> None:
         self._local_paths, self._marks = set(), []
@@ -242,15 +278,17 @@ class Exchange:
         """Push the outgoing files. Return False if someone else pushed first."""
         outgoing = set(self.result.outgoing)
         purges = {path_of(mark) for mark in self._marks if isinstance(mark, Purge)}
-        if purges.isdisjoint(outgoing):
+        has_deleted = self._remote_has_deleted_files() or self._remote_quotes_deleted_turns(outgoing)
+        if purges.isdisjoint(outgoing) and not has_deleted:
             return self._commit_and_push(self._state.commit, outgoing, [])
 
-        # The old history holds the purged text, so start a new one from the masked files here.
+        # The old history holds what was erased, so start a new one from the files here.
+        deletions = Deletions(self._marks)
         damaged = {problem.path for problem in self._store.catalog().problems}
         kept = []
         try:
             for file in self._mirror.files(self._state.commit):
-                if validate.reason_to_refuse(file):
+                if validate.reason_to_refuse(file) or deletions.has_file(file.path):
                     continue
                 path = self._store.records / file.path
                 if path.is_file() and path not in damaged:
@@ -265,10 +303,11 @@ class Exchange:
                 prune.delete_old_history(folder)
             except (RemoteError, OSError) as error:
                 cause = error.cause if isinstance(error, RemoteError) else error
-                self._project.warn(f"{cause}. Run `git gc --prune=now` in {folder} to finish the purge")
+                self._project.warn(f"{cause}. Run `git gc --prune=now` in {folder} to erase the old history")
         elif pushed:
             self._project.warn(
-                "The synced history was restarted for a purge. The host may keep the old one for a time"
+                "The synced history was restarted without what was erased. "
+                "The host may keep the old one for a time"
             )
         return pushed
 
@@ -280,7 +319,8 @@ class Exchange:
         if not self._mirror.push(self._target.key, commit, self._state.commit):
             return False
         earlier = self._state.paths if parent else frozenset(file.path for file in kept)
-        remote.save_state(self._store, replace(self._state, commit=commit, paths=earlier | paths))
+        self._state = replace(self._state, commit=commit, paths=earlier | paths)
+        remote.save_state(self._store, self._state)
         return True
 
     def _files_to_send(self, paths: set[str]) -> Iterator[tuple[str, bytes]]:

@@ -11,6 +11,7 @@ from earmark.model.records import Merge, Name, Record, Snapshot
 from earmark.model.text import one_line
 from earmark.model.threads import NAME_LENGTH
 from earmark.store import codec, purged_texts
+from earmark.store.deletions import Deletions
 from earmark.store.purge import Purged
 from earmark.store.store import Store
 from earmark.sync.mirror import Mirror, RemoteFile
@@ -49,6 +50,7 @@ class Importer:
         catalog = store.catalog()
         self._store = store
         self._purged = Purged(catalog.marks)
+        self._deletions = Deletions(catalog.marks)
         self._damaged = {problem.path for problem in catalog.problems if not problem.newer}
         self._session_of_record = {head.id: head.session_key for head in catalog.heads}
 
@@ -59,6 +61,8 @@ class Importer:
             path = self._store.records / file.path
             if reason := reason_to_refuse(file):
                 self.refused[one_line(file.path, 200)] = reason
+            elif self._deletions.has_file(file.path):
+                continue
             elif path in self._damaged or not path.exists():
                 wanted.append(file)
         # Records come first, because events are checked against their snapshot.

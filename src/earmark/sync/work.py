@@ -12,6 +12,7 @@ from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.store.codec import RECORD_SUFFIX
+from earmark.store.deletions import deletions_in
 from earmark.sync import prune, remote
 from earmark.sync.mirror import Mirror
 from earmark.sync.remote import Remote
@@ -41,6 +42,8 @@ class _State(Struct):
     send: bool = False
     confirmed: bool = False
     refs: set[str] = set()
+    deleted: set[str] = set()
+    """The refs of deleted threads that are known not to be there."""
 
 
 def sync_work(
@@ -53,9 +56,10 @@ def sync_work(
         project.store.write_local(_STATE, state)
     stored, prefix = WorkRepository(project.store), f"refs/earmark-work/{target.key}/"
     latest = _latest_work(project)
-    if not latest:
+    if not latest and not state.refs and not any(one.work for one in deletions_in(project.store).all):
         return result
-    purged, here = records.purged_refs(project.store), stored.refs()
+    deleted = records.deleted_refs(project.store)
+    purged, here = records.purged_refs(project.store) | deleted, stored.refs()
     unwanted = purged | (records.dropped_refs(project.store) - here)
     on_remote = remote.load_state(project.store, target).paths
 
@@ -74,8 +78,10 @@ def sync_work(
         if is_due and _may_leave(project, thread, work, refs, result):
             outgoing |= refs
             result.sent[thread.name] = records.summary(work)
+    # Another machine may have sent deleted work, so it is looked for on the remote, once.
+    unchecked = deleted - state.deleted if push else set()
     obsolete = state.refs & unwanted if push else set()
-    if project.is_dry_run or not (outgoing or incoming or obsolete):
+    if project.is_dry_run or not (outgoing or incoming or obsolete or unchecked):
         return result
 
     if outgoing and not state.confirmed:
@@ -88,6 +94,7 @@ def sync_work(
         for lock in stored.path.glob("refs/*/*.lock"):  # A fetch that was killed leaves them.
             lock.unlink()
         fetched = _fetch(git, target.url, prefix, incoming)
+        obsolete |= _on_remote(git, target.url, prefix, unchecked)
         if outgoing or obsolete:
             updates = [f"refs/{ref}:{prefix}{ref}" for ref in outgoing] + [
                 f":{prefix}{ref}" for ref in obsolete
@@ -96,6 +103,7 @@ def sync_work(
         if obsolete & purged and (folder := prune.folder_of(target.url)):
             prune.delete_old_history(folder)
         state.refs = (state.refs | fetched | outgoing) - obsolete
+        state.deleted = (state.deleted | unchecked) & deleted
         project.store.write_local(_STATE, state)
     result.fetched = {
         thread.name: records.summary(work) for thread, work in latest if fetched & set(work.refs)
@@ -165,11 +173,14 @@ def _may_leave(
     return not (places or filtered)
 
 
+def _on_remote(git: Git, url: str, prefix: str, refs: set[str]) -> set[str]:
+    listed = git.run("ls-remote", "--", url, f"{prefix}*").split() if refs else []
+    return {ref for ref in refs if f"{prefix}{ref}".encode() in listed}
+
+
 def _fetch(git: Git, url: str, prefix: str, wanted: set[str]) -> set[str]:
     """Fetch those of the refs that the remote has, and return them."""
-    listed = git.run("ls-remote", "--", url, f"{prefix}*").split() if wanted else []
-    found = {ref for ref in wanted if f"{prefix}{ref}".encode() in listed}
-    if found:
+    if found := _on_remote(git, url, prefix, wanted):
         updates = [f"+{prefix}{ref}:refs/{ref}" for ref in found]
         git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", url, *updates)
     return found

@@ -28,6 +28,23 @@ def append(agent: str, event: str, message: str, details: str = "") -> None:
         log.write(("\n  ".join(lines) + "\n").encode(errors="replace"))
 
 
+def remove_entries(words: list[str]) -> None:
+    """Remove each entry that has one of these as a whole word. A log that cannot be written stays."""
+    import re
+    from contextlib import suppress
+    from pathlib import Path
+
+    from earmark.system.files import write_atomic
+
+    wanted = b"|".join(re.escape(word.encode(errors="replace")) for word in words if word)
+    for log in map(Path, paths()) if wanted else ():
+        with suppress(OSError):
+            entries = re.split(rb"(?m)^(?=\S)", log.read_bytes())
+            kept = [entry for entry in entries if not re.search(rb"(?<![\w-])(%b)(?![\w-])" % wanted, entry)]
+            if kept != entries:
+                write_atomic(log, b"".join(kept))
+
+
 def last_error(agent: str) -> str | None:
     """Return the agent's last line in the log."""
     try:

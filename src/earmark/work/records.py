@@ -10,6 +10,7 @@ from earmark.model.records import Purge, SavedWork
 from earmark.model.text import counted, one_line
 from earmark.model.threads import SnapshotInfo
 from earmark.project import Project
+from earmark.store.deletions import Deletions
 from earmark.store.store import Store
 
 DROPPED = "work-dropped"
@@ -53,6 +54,15 @@ def dropped_refs(store: Store) -> set[str]:
 
 def purged_refs(store: Store) -> set[str]:
     return {ref for mark in store.catalog().marks if isinstance(mark, Purge) for ref in mark.work}
+
+
+def deleted_refs(store: Store) -> set[str]:
+    """Return the refs of deleted threads, except those that another thread has saved too."""
+    marks = store.catalog().marks
+    deletions = Deletions(marks)
+    saves = (mark for mark in marks if isinstance(mark, SavedWork) and mark.id not in deletions.records)
+    needed = {ref for work in saves for ref in work.refs}
+    return {ref for deletion in deletions.all for ref in deletion.work} - needed
 
 
 def summary(work: SavedWork) -> str:

@@ -1,0 +1,1 @@
+"""Carrying a deletion out, on the machine that made it and on those that fetch it."""
