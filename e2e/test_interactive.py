@@ -29,8 +29,8 @@ def say(rig, terminal, prompt, *script, shows=""):
     return rig.model.turns[-1]
 
 
-def clear(terminal):
-    terminal.enter("/clear", lambda: "Reply number" not in terminal.screen)
+def clear(client, terminal):
+    terminal.enter(client.clear_command, lambda: "Reply number" not in terminal.screen)
     terminal.rest()
 
 
@@ -40,10 +40,10 @@ def test_a_clear_brings_the_brief_only_straight_after_a_pause(rig, client):
     say(rig, terminal, f"Round VAT per line. {RULE}")
     say(rig, terminal, "Let's stop here.", client.mcp("pause", thread="vat"))
 
-    clear(terminal)
+    clear(client, terminal)
     assert say(rig, terminal, "Now the credit notes.").count(RULE) == 1
 
-    clear(terminal)
+    clear(client, terminal)
     assert RULE not in say(rig, terminal, "Something else.", shows="earmark-resume vat")
 
 

@@ -82,6 +82,10 @@ def lines(*records):
     return "\n".join(map(json.dumps, records))
 
 
+def pi_answer(**fields):
+    return lines({"type": "session"}, {"type": "message_end", "message": {"role": "assistant"} | fields})
+
+
 def answer(agent, text):
     """What the agent prints for an answer that cost 120 tokens."""
     claude_usage = {"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 20}
@@ -104,6 +108,7 @@ def answer(agent, text):
             {"type": "text", "part": {"text": text}},
             {"type": "step_finish", "part": {"tokens": {"output": 10, "cache": {"read": 90}}}},
         ),
+        "pi": pi_answer(content=text, stopReason="stop", usage={"totalTokens": 120}),
     }[agent]
 
 
@@ -119,6 +124,7 @@ def refusal(agent, message, code=400):
             "stderr": "Error {\n}\n" + json.dumps({"error": {"message": message, "code": code}}, indent=2)
         },
         "opencode": {"stdout": lines({"type": "error", "error": error})},
+        "pi": {"stdout": pi_answer(stopReason="error", errorMessage=message)},
     }[agent]
 
 
@@ -156,8 +162,12 @@ def test_a_leading_slash_is_no_command_where_headless_runs_have_commands(agent, 
 def test_a_model_name_that_starts_with_a_dash_stays_a_value(agent, stand_in):
     stand_in.will(answer(agent, "{}"))
     ask_writer(agent, "Write notes.", "Round VAT.", model="--yolo")
-    assert "--model=--yolo" in stand_in.run["arguments"]
-    assert "--yolo" not in stand_in.run["arguments"]
+    arguments = stand_in.run["arguments"]
+    if agent == "pi":  # It knows no `=`, and takes whatever follows the flag.
+        assert arguments[-2:] == ["--model", "--yolo"]
+    else:
+        assert "--model=--yolo" in arguments
+        assert "--yolo" not in arguments
 
 
 @every_agent

@@ -16,11 +16,12 @@ from tests.transcripts.claude import Claude
 from tests.transcripts.codex import Codex
 from tests.transcripts.gemini import Gemini
 from tests.transcripts.opencode import OpenCode
+from tests.transcripts.pi import Pi
 from tests.transcripts.reading import read
 
 __all__ = ["AGENTS", "FIXTURES", "Builder", "read", "recognised", "start", "told"]
 
-BUILDERS = {builder.agent: builder for builder in (Claude, Codex, Gemini, OpenCode)}
+BUILDERS = {builder.agent: builder for builder in (Claude, Codex, Gemini, OpenCode, Pi)}
 AGENTS = list(BUILDERS)
 """The agents that earmark can set up and start. The shared tests run on each."""
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "transcripts"

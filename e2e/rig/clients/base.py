@@ -26,6 +26,7 @@ class Client:
     """What its screen shows once it takes prompts."""
     full: int
     """The tokens in use at which it compacts."""
+    clear_command = "/clear"
 
     def __init__(self, rig):
         self.rig = rig

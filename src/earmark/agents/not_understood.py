@@ -1,6 +1,10 @@
 """How a reader says that it met something that it does not know, and that may hold conversation."""
 
+from typing import Any
+
 from earmark.agents import agent_title
+
+_TEXT_KEYS = ("message", "content", "text", "prompt")
 
 
 class NotUnderstood(str):
@@ -20,3 +24,17 @@ class NotUnderstood(str):
         )
         warning.agent, warning.shape = agent, shape
         return warning
+
+
+def has_words(record: dict[str, Any]) -> bool:
+    """Return whether a record of an unknown type may hold conversation."""
+    fields = [(key, value) for key, value in record.items() if key != "cwd"]
+    while fields:
+        key, value = fields.pop()
+        if isinstance(value, dict):
+            fields += value.items()
+        elif isinstance(value, list):
+            fields += [(key, element) for element in value]
+        elif isinstance(value, str) and value and (key in _TEXT_KEYS or " " in value or not value.isascii()):
+            return True
+    return False

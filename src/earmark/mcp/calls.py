@@ -14,6 +14,7 @@ from earmark.model.sessions import Transcript
 from earmark.model.text import one_line, strip_control_chars
 from earmark.project import Project
 from earmark.redact import redact
+from earmark.sessions import state
 from earmark.sessions.find import transcript_by_key
 
 
@@ -51,4 +52,6 @@ def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:
     for agent in agents.agents_with("hooks"):
         if session_id := hooks_of(agent).caller(meta):
             return agents.finder(agent).session_by_id(session_id)
-    return transcript_by_key(str(labelled))
+    # Only its hooks know where a session is that the user keeps outside the agent's folder.
+    key = str(labelled)
+    return transcript_by_key(key) or transcript_by_key(key, state.read(key).transcript)

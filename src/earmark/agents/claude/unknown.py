@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from earmark.agents.jsonl import read_record_at
-from earmark.agents.not_understood import NotUnderstood
+from earmark.agents.not_understood import NotUnderstood, has_words
 from earmark.model.errors import Warn
 
 BOOKKEEPING = {
@@ -18,7 +18,6 @@ BOOKKEEPING = {
     *("marble-origami-commit", "marble-origami-snapshot", "marble-origami-reset"),
     *("ended-by-model", "relocated", "worktree-state"),
 }
-_TEXT_KEYS = ("message", "content", "text", "prompt")
 
 
 def not_understood(what: str, name: str) -> NotUnderstood:
@@ -30,18 +29,5 @@ def check_unknown_record(path: str, offset: int, warn: Warn) -> None:
     """Warn of the record if it may hold conversation. Most new types hold only ids, flags and numbers."""
     record = read_record_at(path, offset, dict[str, Any]) or {}
     kind = str(record.get("type", ""))
-    if kind not in BOOKKEEPING and _has_words(record):
+    if kind not in BOOKKEEPING and has_words(record):
         warn(not_understood("record type", kind))
-
-
-def _has_words(record: dict[str, Any]) -> bool:
-    fields = [(key, value) for key, value in record.items() if key != "cwd"]
-    while fields:
-        key, value = fields.pop()
-        if isinstance(value, dict):
-            fields += value.items()
-        elif isinstance(value, list):
-            fields += [(key, element) for element in value]
-        elif isinstance(value, str) and value and (key in _TEXT_KEYS or " " in value or not value.isascii()):
-            return True
-    return False

@@ -1,18 +1,14 @@
 """earmark inside OpenCode."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from earmark.agents.decoding import decode
 from earmark.agents.folders import agent_folder
-from earmark.agents.setup.base import Fault, Program, Setup, server_programs
-from earmark.agents.setup.components import Component, OwnFile, Table
+from earmark.agents.setup.base import Fault, Program, Setup, hook_script, script_programs, server_programs
+from earmark.agents.setup.components import Component, Table
 from earmark.agents.setup.files import AgentFiles
 
 _SERVER = ("mcp", "earmark")
-_PROGRAM = r"(?m)(?<=^const EARMARK = )\[.*\]"
 
 
 class OpenCodeSetup(Setup):
@@ -35,17 +31,14 @@ class OpenCodeSetup(Setup):
         return self.folder / "plugins" / "earmark.js"
 
     def components(self, program: Program) -> list[Component]:
-        source = Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
-        plugin = re.sub(_PROGRAM, lambda _: json.dumps(list(program)), source, count=1)
         return [
-            OwnFile("hooks", self._plugin, plugin, "const EARMARK = "),
+            hook_script(self._plugin, Path(__file__).with_name("plugin.js"), program),
             Table("MCP server", self._settings, _SERVER, {"type": "local", "command": [*program, "mcp"]}),
             *self.skills(self.folder),
         ]
 
     def programs(self, files: AgentFiles) -> list[list[str]]:
-        lines = re.findall(_PROGRAM, files[self._plugin].text or "")
-        plugin = [decode(line.encode(), list[str]) or [] for line in lines]
+        plugin = script_programs(files[self._plugin].text)
         return plugin + server_programs(files[self._settings].get(*_SERVER))
 
     def faults(self, files: AgentFiles) -> Iterator[Fault]:

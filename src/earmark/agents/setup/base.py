@@ -1,5 +1,7 @@
 """What the agents' set-ups have in common."""
 
+import json
+import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -8,6 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from earmark.agents.decoding import decode
 from earmark.agents.hooking import hooks_of
 from earmark.agents.setup.components import Component, HookTable, OwnFile
 from earmark.agents.setup.files import AgentFiles
@@ -15,6 +18,7 @@ from earmark.system import processes
 
 SKILLS = Path(__file__).parent.parent / "plugin" / "skills"
 HOOK_SECONDS = 15
+_PROGRAM_IN_SCRIPT = r"(?m)(?<=^const EARMARK = )\[.*\]"
 
 Program = Sequence[str]
 """The words that start earmark."""
@@ -118,6 +122,18 @@ class Setup(ABC):
 def skill_texts() -> dict[str, str]:
     """Return this version's skills by name."""
     return {path.parent.name: path.read_text(encoding="utf-8") for path in sorted(SKILLS.glob("*/SKILL.md"))}
+
+
+def hook_script(path: Path, source: Path, program: Program) -> OwnFile:
+    """Return the JavaScript file that stands in for hooks: `source`, with the program filled in."""
+    text = source.read_text(encoding="utf-8")
+    text = re.sub(_PROGRAM_IN_SCRIPT, lambda _: json.dumps(list(program)), text, count=1)
+    return OwnFile("hooks", path, text, "const EARMARK = ")
+
+
+def script_programs(text: str | None) -> list[list[str]]:
+    """Return the program in an installed `hook_script`, if there is one."""
+    return [decode(line.encode(), list[str]) or [] for line in re.findall(_PROGRAM_IN_SCRIPT, text or "")]
 
 
 def server_command(program: Program) -> dict[str, Any]:
