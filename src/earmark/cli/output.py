@@ -1,9 +1,12 @@
 """Printing. Results go to stdout and all else to stderr, with nothing that a terminal would act on."""
 
 import os
+import shlex
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 import click
@@ -72,10 +75,9 @@ def fitted(text: str, width: int) -> str:
     """Return the text on one line of exactly that many columns: padded, or cut with an ellipsis."""
     line = one_line(text)
     if width_of(line) > width:
-        line = line[: 2 * width]
-        while line and width_of(line) > width - 1:
-            line = line[:-1]
-        line = line.rstrip() + "…"
+        ends = accumulate(map(_character_width, line))
+        fitting = sum(1 for _ in takewhile(lambda end: end < width, ends))
+        line = line[:fitting].rstrip() + "…"
     return line + " " * (width - width_of(line))
 
 
@@ -83,6 +85,13 @@ def short_path(path: Path) -> str:
     """Return the path with `~` for the home folder."""
     home = Path(os.path.realpath(Path.home()))
     return one_line(str("~" / path.relative_to(home) if path.is_relative_to(home) else path))
+
+
+def path_for_a_shell(path: Path) -> str:
+    short = short_path(path)
+    if short.startswith("~/"):
+        return f"~/{shlex.quote(short[2:])}"
+    return short if short == "~" else shlex.quote(short)
 
 
 def can_ask() -> bool:
@@ -97,13 +106,11 @@ def _styled(cell: str, width: int) -> str:
 
 def width_of(text: str) -> int:
     """Return how many columns of a terminal the text takes."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0
-        if unicodedata.category(c) in ("Mn", "Me", "Cf")
-        else 2
-        if unicodedata.east_asian_width(c) in "WF"
-        else 1
-        for c in text
-    )
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+@cache
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

@@ -9,7 +9,7 @@ import click
 from msgspec.structs import asdict
 
 from earmark import listing
-from earmark.cli.output import fitted, say, say_json, screen_width, short_path, width_of
+from earmark.cli.output import fitted, path_for_a_shell, say, say_json, screen_width, short_path, width_of
 from earmark.holds import hold
 from earmark.holds.limits import limited_agents
 from earmark.listing.overview import ProjectWork, unfinished_work
@@ -178,7 +178,7 @@ def _footer(here: Project, projects: list[ProjectWork], shown: list[Row], *, fla
     now = here.now()
     lines = [f"{limit.describe(now)}." for limit in limited_agents(now).values()]
     for work in projects:
-        folder = f" -C {_for_a_shell(work.root)}" if flag else ""
+        folder = f" -C {path_for_a_shell(work.root)}" if flag else ""
         if merged := [row.name for row in work.rows if row.stale == "merged"]:
             lines.append(f"Merged; to close: earmark{folder} park {shlex.join(merged)} --status done")
         if idle := [row.name for row in work.rows if row.stale == "idle"]:
@@ -195,10 +195,3 @@ def _footer(here: Project, projects: list[ProjectWork], shown: list[Row], *, fla
     ):
         lines.append(f"Sessions not shown: {counts} (earmark sessions{flag})")
     return lines
-
-
-def _for_a_shell(folder: Path) -> str:
-    path = short_path(folder)
-    return (
-        f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else path if path == "~" else shlex.quote(path)
-    )

@@ -9,12 +9,13 @@ from msgspec import Struct
 from earmark.holds.hold import HoldStatus
 from earmark.model.items import Item
 from earmark.model.sessions import Session
-from earmark.model.text import one_line
+from earmark.model.text import ago, one_line
 from earmark.model.threads import Thread
 from earmark.model.times import local_time
 from earmark.notes.current import current_notes
 from earmark.project import Project
 from earmark.store.fold import fold
+from earmark.threads.describe import agent_of
 
 Waiting = Literal["", "question", "approval", "limit", "cut-off", "failed-wake"]
 Stale = Literal["", "merged", "idle"]
@@ -51,6 +52,12 @@ class Row(Struct, frozen=True, kw_only=True):
     """Whether it was the last to be paused or resumed in the worktree that was looked at."""
     is_own: bool = True
     is_unpushed: bool = False
+
+    def describe(self, now: datetime) -> str:
+        agent = agent_of(self.session) if self.session else ""
+        age = ago(now - self.updated) if self.updated else ""
+        parts = [one_line(self.title, 80), one_line(self.state, 100), agent, one_line(self.branch, 80), age]
+        return " · ".join(filter(None, parts))
 
 
 def in_order(rows: list[Row]) -> list[Row]:

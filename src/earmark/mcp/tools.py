@@ -5,7 +5,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark import listing
 from earmark.brief.input import checked_size
 from earmark.confirmation import describe_pause
 from earmark.holds import parts
@@ -18,7 +17,6 @@ from earmark.project import Project
 from earmark.resume import resume
 from earmark.search import results
 from earmark.threads import show
-from earmark.threads.describe import describe_session, describe_thread, short_id
 from earmark.threads.display import shown_text
 
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
@@ -26,6 +24,7 @@ _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say
 _BRIEF_BYTES = 27_000
 """Less than `parts.ANSWER_BYTES`, to leave room for the queue."""
 _ITEMS_SHOWN = 150
+_SESSIONS_SHOWN = 5
 _THREADS_SHOWN = 30
 _EXCHANGE_CHARACTERS = 12_000
 
@@ -112,20 +111,23 @@ class Wrapup(Tool):
 
 class List(Tool):
     def run(self, project: Project) -> str:
-        now, caller = project.now(), project.caller
-        threads = listing.named_threads(project)
+        from earmark.listing.overview import unfinished_work
+
+        (work,), now, caller = unfinished_work(project), project.now(), project.caller
         own = project.threads.of_session(caller.key).id if caller else ""
+        threads = [row for row in work.rows if row.thread.name]
         lines = [
-            f"{thread.name}{' (this session)' if thread.id == own else ''}: {describe_thread(thread, now)}"
-            for thread in threads[:_THREADS_SHOWN]
+            f"{row.name}{' (this session)' if row.thread.id == own else ''}: {row.describe(now)}"
+            for row in threads[:_THREADS_SHOWN]
         ]
         if older := threads[_THREADS_SHOWN:]:
             lines.append(f"{counted(len(older), 'older thread')}: `earmark list`")
-        lines += [
-            f"{short_id(session)} (never paused): {describe_session(session, now)}"
-            for session in listing.unnamed_sessions(project).newest
-            if not caller or session.key != caller.key
+        sessions = [
+            f"{row.name} (never paused): {row.describe(now)}"
+            for row in work.rows
+            if not row.thread.name and row.thread.id != own and row.folder == project.location.root
         ]
+        lines += sessions[:_SESSIONS_SHOWN]
         return "\n".join(lines) or "There is no work to resume here."
 
 

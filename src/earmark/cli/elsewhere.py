@@ -1,0 +1,50 @@
+"""Going to the folder of a thread that is not in this one."""
+
+from pathlib import Path
+
+from earmark.cli.context import asking
+from earmark.cli.output import path_for_a_shell, short_path
+from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.text import one_line
+from earmark.project import Project
+
+
+def project_with(here: Project, wanted: str | None, command: str) -> Project:
+    """Return this project, unless only another one has the thread or session."""
+    if not wanted or here.threads.called(wanted):
+        return here
+    from earmark.listing.elsewhere import places_elsewhere
+
+    places = {
+        f"earmark -C {path_for_a_shell(place.folder)} {command} {wanted}": place
+        for place in places_elsewhere(here, wanted)
+    }
+    if not places:
+        return here
+    if here.caller and command == "resume":
+        # The session would join a thread whose files it is not working on.
+        folders = " and ".join(short_path(place.folder) for place in places.values())
+        raise EarmarkError(
+            f"{wanted!r} is in {folders}, and this session works in {short_path(here.location.root)}",
+            way_out=f"Tell the user to start an agent there. To only read it, run `earmark brief {wanted}`",
+        )
+
+    def pick(line: str | None) -> Path:
+        if not line and len(places) > 1:
+            choices = {line: place.description for line, place in places.items()}
+            raise AmbiguityError(f"Several projects have {wanted!r}", choices)
+        return places[line or next(iter(places))].folder
+
+    project = Project(asking(pick, None), warn=here.warn, now=here.now)
+    project.on_progress = here.on_progress
+    return project
+
+
+def folder_notice(here: Project, project: Project) -> str:
+    """Return what a brief must start with, if its work is in another folder. It may be piped to an agent."""
+    if project is here:
+        return ""
+    return (
+        f"This work is in another folder: {one_line(str(project.location.root))}\n"
+        "Every path below is relative to that folder. Go there before you change or run anything.\n\n"
+    )
