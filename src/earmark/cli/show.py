@@ -1,14 +1,15 @@
 """`earmark show`, `earmark log` and `earmark diff`."""
 
 import shlex
+import textwrap
 
 import click
 import msgspec
 
 from earmark.agents import agent_title
 from earmark.cli.context import asking, complete_thread, open_project, thread_argument
-from earmark.cli.output import json_option, say, say_json, say_table
-from earmark.model.text import ago
+from earmark.cli.output import json_option, say, say_json, screen_width
+from earmark.model.text import ago, one_line
 from earmark.threads import show as showing
 from earmark.threads.describe import shortened, tally
 from earmark.threads.display import exchange_lines, item_line, shown_text
@@ -49,7 +50,7 @@ def show(what: str | None, full: bool, everything: bool, as_json: bool) -> None:
 @thread_argument
 @json_option
 def log(thread: str | None, as_json: bool) -> None:
-    """List a thread's snapshots, newest first.
+    """List a thread's snapshots with their messages, newest first.
 
     \b
     Example:
@@ -60,18 +61,22 @@ def log(thread: str | None, as_json: bool) -> None:
     if as_json:
         say_json(snapshots)
         return
-    say_table(
-        [
-            entry.snapshot,
+    for entry in snapshots:
+        about = [
             ago(project.now() - entry.at),
             entry.trigger,
             f"{agent_title(entry.agent)} {shortened(entry.session)}" if entry.agent and entry.session else "",
             "" if entry.author in project.own_authors else f"by {entry.author}",
             "archived" if entry.archived else "",
-            tally(entry.counts),
         ]
-        for entry in snapshots
-    )
+        say(one_line(entry.snapshot))
+        for text in (" · ".join(filter(None, about)), one_line(entry.message, 400), tally(entry.counts)):
+            if text:
+                say(
+                    textwrap.fill(
+                        one_line(text), screen_width(), initial_indent="    ", subsequent_indent="    "
+                    )
+                )
 
 
 @click.command()

@@ -72,6 +72,8 @@ class SnapshotReport(Struct, frozen=True, kw_only=True):
     session: str | None
     counts: dict[str, int]
     archived: bool
+    message: str = ""
+    """Where the work stopped, as `pause -m` or the notes said."""
 
 
 class ItemReport(Struct, frozen=True, kw_only=True, omit_defaults=True):

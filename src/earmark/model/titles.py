@@ -5,6 +5,7 @@ The word lists are English. Other languages lose no words, and are only cut to l
 
 import re
 import unicodedata
+from itertools import dropwhile
 
 from earmark.model.threads import slug
 
@@ -69,10 +70,8 @@ def name_of_title(title: str) -> str:
 def name_of_request(request: str) -> str:
     """Return `fix-rounding-of-totals` for "OK, can you fix the rounding of the totals? They are off."."""
     words: list[str] = []
-    for clause in re.split(_CLAUSE_END, re.sub(_ADDRESS, "", _without_greeting(request))):
-        words += telling_words(clause)
-        while words and words[0] in _JOINING_WORDS.split():
-            del words[0]
+    for end in re.finditer(_CLAUSE_END + "|$", request[:400]):
+        words = telling_words(request[: end.end()])
         if len(words) > 2 or any(len(word) > 3 and _is_unspaced(word) for word in words):
             break
     name = slug(" ".join(words), words=_NAME_WORDS)
@@ -83,8 +82,10 @@ def name_of_request(request: str) -> str:
 
 def telling_words(text: str) -> list[str]:
     """Return the words of a text that a name may keep, spelled as in a name."""
-    fillers = {"", *_FILLERS.split()}
-    return [word for word in slug(text, words=len(text), length=len(text)).split("-") if word not in fillers]
+    plain = re.sub(_ADDRESS, "", _without_greeting(text))
+    fillers, joining = {"", *_FILLERS.split()}, _JOINING_WORDS.split()
+    words = slug(plain, words=len(plain), length=len(plain)).split("-")
+    return list(dropwhile(joining.__contains__, (word for word in words if word not in fillers)))
 
 
 def _without_greeting(text: str) -> str:

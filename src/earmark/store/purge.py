@@ -13,9 +13,11 @@ import msgspec
 from earmark.model.items import Span
 from earmark.model.records import Purge, PurgedSpan, ThreadRecord
 from earmark.model.threads import slug
+from earmark.model.titles import telling_words
 from earmark.store import codec
 from earmark.store.deletions import deletions_in
 from earmark.store.masks import MASK, JsonPath, mask, mask_event_lines, string_at, strings_in
+from earmark.store.overview_cache import erase_overviews
 from earmark.store.search_indexes import erase_indexes
 from earmark.store.store import Store
 from earmark.system import files as disk
@@ -39,14 +41,18 @@ class Needle:
         between = r"[*`]{0,3}"
         words = (between.join(map(re.escape, word)) for word in text.split())
         self._pattern = re.compile(rf"{between}\s+{between}".join(words), re.IGNORECASE)
-        self._as_name = slug(text, words=len(text), length=len(text))
+        # A name that was made from a request has lost words such as "the".
+        shorter = "-".join(telling_words(text))
+        self._as_names = {slug(text, words=len(text), length=len(text))} - {""}
+        if len(shorter) >= _SHORTEST_PART:
+            self._as_names.add(shorter)
 
     def spans(self, text: str, *, is_name: bool = False) -> list[Span]:
         found = [match.span() for match in self._pattern.finditer(text)]
-        if is_name and self._as_name:
-            found += [match.span() for match in re.finditer(re.escape(self._as_name), text)]
         if is_name:
-            found += _cut_short(self._as_name, text, len(text))
+            for name in sorted(self._as_names):
+                found += [match.span() for match in re.finditer(re.escape(name), text)]
+                found += _cut_short(name, text, len(text))
         elif text.endswith("…"):
             found += _cut_short(self._text, text, len(text) - 1)
         return found
@@ -95,6 +101,7 @@ def apply_purges(store: Store) -> None:
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
     erase_indexes(store.path, {head.session_key for head in catalog.heads}, store.warn)
+    erase_overviews(store.warn)
     mark_applied(store, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
     store.reload()
 
