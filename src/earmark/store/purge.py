@@ -101,7 +101,6 @@ def apply_purges(store: Store) -> None:
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
     erase_indexes(store.path, {head.session_key for head in catalog.heads}, store.warn)
-    erase_overviews(store.warn)
     mark_applied(store, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
     store.reload()
 
@@ -258,6 +257,7 @@ def drop_copies(store: Store) -> None:
     """Delete the caches, sync's mirror, and what interrupted writes left behind."""
     if store.cache.is_dir():
         remove_tree(store.cache)
+    erase_overviews(store.warn)
     for file in store.path.rglob(f"*{disk.TEMPORARY}"):
         file.unlink()
     for file in store.records.glob(f"*/*{codec.EVENTS_SUFFIX}"):

@@ -14,6 +14,7 @@ from earmark.redact import redact
 from earmark.sessions import state
 from earmark.store import known_projects
 from earmark.store.location import FOLDER, real
+from earmark.store.overview_cache import erase_overviews
 from earmark.store.purge import remove_tree
 from earmark.store.search_indexes import erase_indexes
 from earmark.sync import remote
@@ -118,4 +119,5 @@ def _remove_from_data_folder(project: Project) -> None:
     hook_log.remove_entries([*map(str, roots), *names, *(key.partition(":")[2] for key in sessions)])
     for path in {store.path, location.store}:
         erase_indexes(path, sessions, project.warn)
+    erase_overviews(project.warn)
     known_projects.forget(known_projects.entry_of(location, store.path))
