@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from earmark.agents.claude.unknown import BOOKKEEPING
@@ -51,6 +51,13 @@ class _Header(Struct, rename="camel"):
 
 class _Type(Struct):
     type: str = ""
+
+
+class _Lookalike(Struct, rename="camel"):
+    """What tells another agent's record, with the same ids and types, from Claude Code's."""
+
+    message: dict[str, Raw] = {}
+    system_payload: dict[str, Raw] | None = None
 
 
 def home() -> Path:
@@ -103,6 +110,8 @@ def session_by_id(session_id: str) -> Transcript | None:
 
 
 def sessions_in_file(path: Path) -> list[Transcript]:
+    if any(map(_is_lookalike, read_first_records(str(path), _Lookalike, 1))):
+        return []
     # A forked session starts with records that bear its parent's id; its own is the file's name.
     named = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", path.stem)
     session = _read_header(str(path), path.stem if named else "")
@@ -148,6 +157,10 @@ def _read_header(path: str, session_id: str, project_name: str = "") -> Transcri
     return file_transcript(
         "claude", session_id or header.session_id, path, cwd, headless=_is_headless(header, path)
     )
+
+
+def _is_lookalike(record: _Lookalike) -> bool:
+    return "parts" in record.message or record.system_payload is not None
 
 
 def _is_headless(header: _Header, path: str) -> bool:

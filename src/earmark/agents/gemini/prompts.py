@@ -1,6 +1,7 @@
 """The user's words in a Gemini CLI message, apart from what the client, an editor or a hook put there."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Raw
@@ -33,10 +34,10 @@ _INIT = "You are an AI agent that brings the power of Gemini directly into the t
 _ONE_ELEMENT = r"(?s)<([a-zA-Z]+[_-][\w-]+)[ >].*</\1>\Z"
 
 
-def without_additions(content: Raw) -> str:
-    """Return a message's text without the context and the files that were added to it."""
+def without_additions(content: Raw, blocks: Sequence[str] = _ADDED_BLOCKS) -> str:
+    """Return a message's text without the files and the `blocks` of context that were added to it."""
     text = "\n".join(part for part in texts_in(content) if not part.lstrip().startswith(_NOT_TYPED))
-    text = re.sub(_REFERENCED_FILES, "", without_blocks(text, _ADDED_BLOCKS)).strip()
+    text = re.sub(_REFERENCED_FILES, "", without_blocks(text, blocks)).strip()
     # Old versions, whose contents are strings, do not tell their own nudge from a prompt.
     return "" if text == "Please continue." and is_string(content) else text
 

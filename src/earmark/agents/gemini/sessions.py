@@ -25,7 +25,8 @@ from earmark.model.sessions import Transcript
 _SEARCHED_ABOVE = 10  # sessions of the folders above a project, newest first
 _END_BYTES = 256 * 1024
 # Inside a string, the quotes would be escaped.
-_EDITED_FILE = rb'(?s)"name":\s*"(?:replace|write_file)",\s*"args":\s*\{.*?"file_path":\s*("(?:[^"\\]|\\.)*")'
+_EDIT = rb'"name":\s*"(?:replace|edit|write_file)",\s*"args":\s*\{'
+_EDITED_FILE = rb"(?s)" + _EDIT + rb'.*?"file_path":\s*("(?:[^"\\]|\\.)*")'
 _SHARED_ID = "a2a-server"
 """Gemini Code Assist gives every session this id."""
 
@@ -56,8 +57,7 @@ def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iter
     last_written = max((session.modified for session in found), default=0)
     if any(file and file.size and file.modified > last_written for file in unknown):
         warn(NotUnderstood("gemini", "file with no known header"))
-    newest = sorted(_latest_files(found_above), key=lambda session: session.modified, reverse=True)
-    worked_here = [session for session in newest[:_SEARCHED_ABOVE] if _last_edit(session) in wanted]
+    worked_here = last_edited_in(wanted, _latest_files(found_above))
     # Only a subagent's session is marked as headless.
     return (session for session in _latest_files(found) + worked_here if not session.headless)
 
@@ -128,6 +128,12 @@ def _has_conversation(file: Transcript) -> bool:
     start = read_start(file.path, MIB)
     messages = len(re.findall(rb'"type":\s*"(?:user|gemini)"', start))
     return messages > start.count(b"<session_context>")
+
+
+def last_edited_in(wanted: FolderSet, sessions: Iterable[Transcript]) -> list[Transcript]:
+    """Return those of the newest sessions whose last edit was in one of the folders."""
+    newest = sorted(sessions, key=lambda session: session.modified, reverse=True)
+    return [session for session in newest[:_SEARCHED_ABOVE] if _last_edit(session) in wanted]
 
 
 def _last_edit(session: Transcript) -> str:

@@ -20,7 +20,7 @@ from earmark.agents.reading import (
 )
 from earmark.model.events import Action, Event, Outcome, Proposal, Result
 
-_ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, Action] = {
     "run_shell_command": "run",
     "write_file": "create",
     "replace": "edit",
@@ -81,7 +81,7 @@ def tool_events(
             continue  # It had finished in an earlier copy of the message.
         is_new = key not in state.calls
         arguments = decode(call.args, Arguments) or Arguments()
-        action = _ACTIONS.get(call.name, "other")
+        action = ACTIONS.get(call.name, "other")
         remember(state.calls, key, call.status in _FINISHED)
         if call.name == "write_todos":
             if is_new and arguments.todos:
@@ -121,11 +121,8 @@ def _result_events(
         text = ""
     elif action == "run":
         # The tool succeeds whenever the command could be started.
-        codes = re.findall(r"(?m)^Exit Code: (-?\d{1,10})$", text[-300:])
-        code = int(codes[-1]) if codes else None
+        text, code = output_and_exit_code(text)
         outcome = "failed" if code else outcome
-        output = re.split(r"(?m)^Output: ", text, maxsplit=1)[-1]
-        text = re.sub(_SHELL_FIELD, "", head_and_tail(output)).strip()
     if action == "ask":
         yield Result(f"{id}/result", state.at, id, outcome)
         response = decode(text.encode(), _Answers) or _Answers()
@@ -133,6 +130,13 @@ def _result_events(
         yield from make_answers(id, state.at, arguments.questions, answers)
     else:
         yield Result(f"{id}/result", state.at, id, outcome, head_and_tail(text), code)
+
+
+def output_and_exit_code(response: str) -> tuple[str, int | None]:
+    """Return the two ends of a command's output, and its exit code, from the shell tool's response."""
+    codes = re.findall(r"(?m)^Exit Code: (-?\d{1,10})$", response[-300:])
+    output = re.split(r"(?m)^Output: ", response, maxsplit=1)[-1]
+    return re.sub(_SHELL_FIELD, "", head_and_tail(output)).strip(), int(codes[-1]) if codes else None
 
 
 def _response_text(call: ToolCall) -> str:
