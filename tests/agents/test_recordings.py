@@ -16,7 +16,7 @@ from earmark.model.sessions import Cursor
 from tests.support import SHARED, needs_shared
 from tests.transcripts import AGENTS, FIXTURES, read, recognised
 
-LINES = ["claude.jsonl", "codex.jsonl", "gemini.jsonl"]
+LINES = ["claude.jsonl", "codex.jsonl", "gemini.jsonl", "qwen.jsonl"]
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (
@@ -46,7 +46,7 @@ def read_while_growing(source, copy, cuts):
 def read_whatever(path):
     """Only a refusal that names its cause may be raised."""
     try:
-        for agent in AGENTS:
+        for agent in agents.agents_with("reader"):
             for transcript in agents.finder(agent).sessions_in_file(path):
                 cursor = Cursor()
                 read(transcript, cursor, [])

@@ -1,7 +1,9 @@
 """Starting an agent. Each agent's `launch` module meets `Launcher`."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +14,7 @@ from earmark.model.sessions import Transcript
 from earmark.system import processes
 
 _INTERPRETER = r"(node(js)?|bun|deno|python[\d.]*|(ba|da|z)?sh)(\.exe)?"
+_CLOCK_ERROR_SECONDS = 2
 
 
 class Launcher(Protocol):
@@ -94,6 +97,21 @@ def running() -> list[tuple[str, str]]:
         if name in known:
             found.append((name, process.info["cwd"]))
     return found
+
+
+def is_in_process_files(folder: Path, session_id: str) -> bool:
+    """Return whether a live process names the session in its `PID.json` in the folder."""
+    import psutil
+
+    # A crash leaves the file, and the process id may be in use again.
+    for file in folder.glob("*.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
+            if json.loads(file.read_bytes())["sessionId"] == session_id:
+                process = psutil.Process(int(file.stem))
+                is_its_writer = process.create_time() <= file.stat().st_mtime + _CLOCK_ERROR_SECONDS
+                if is_its_writer and process.status() != psutil.STATUS_ZOMBIE:
+                    return True
+    return False
 
 
 def file_mentions(transcript: Transcript, mark: str) -> bool:

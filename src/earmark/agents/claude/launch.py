@@ -1,12 +1,10 @@
 """Starting Claude Code."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from earmark.agents.claude.sessions import home
-from earmark.agents.launching import file_mentions
+from earmark.agents.launching import file_mentions, is_in_process_files
 from earmark.model.sessions import Transcript
 
 HOME_VARIABLES: tuple[str, ...] = ("CLAUDE_CONFIG_DIR",)
@@ -18,7 +16,6 @@ SESSION_VARIABLES: tuple[str, ...] = (
     "CLAUDE_PROJECT_DIR",
 )
 REOPENS_WITH_PROMPT = True
-_CLOCK_ERROR_SECONDS = 2
 
 mentions = file_mentions
 
@@ -37,17 +34,7 @@ def escape(text: str) -> str:
 
 
 def is_claimed(transcript: Transcript) -> bool:
-    import psutil
-
-    # Each process writes `sessions/PID.json`. A crash leaves the file, and the id may be in use again.
-    for file in (home() / "sessions").glob("*.json"):
-        with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
-            if json.loads(file.read_bytes())["sessionId"] == transcript.id:
-                process = psutil.Process(int(file.stem))
-                is_its_writer = process.create_time() <= file.stat().st_mtime + _CLOCK_ERROR_SECONDS
-                if is_its_writer and process.status() != psutil.STATUS_ZOMBIE:
-                    return True
-    return False
+    return is_in_process_files(home() / "sessions", transcript.id)
 
 
 def _reopen(session_id: str | None) -> list[str]:
