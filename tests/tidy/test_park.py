@@ -39,7 +39,7 @@ def test_parking_reads_no_session(repo, earmark):
 def test_the_printed_commands_give_each_thread_its_status_back(threads, earmark):
     earmark("park", "docs", "--status", "done")
     before = statuses(earmark)
-    for line in earmark("park", "vat", "invoices", "docs").stdout.splitlines():
+    for line in earmark("park", "vat", "invoices", "docs").stderr.splitlines():
         if line.startswith("Undo: "):
             earmark(*shlex.split(line)[2:])
     assert statuses(earmark) == before == {"vat": "active", "invoices": "active", "docs": "done"}

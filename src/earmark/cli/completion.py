@@ -1,4 +1,4 @@
-"""Shell completion, and the help of the commands that `__main__` runs without click."""
+"""`earmark help`, shell completion, and the help of the commands that `__main__` runs without click."""
 
 import click
 from click.shell_completion import get_completion_class
@@ -40,3 +40,21 @@ def completion(ctx: click.Context, shell: str) -> None:
     """
     if script := get_completion_class(shell):
         click.echo(script(ctx.find_root().command, {}, "earmark", "_EARMARK_COMPLETE").source())
+
+
+@click.command("help")
+@click.argument("command", required=False)
+@click.pass_context
+def help_(ctx: click.Context, command: str | None) -> None:
+    """Show the commands, or the help of one.
+
+    \b
+    Example:
+      earmark help pause
+    """
+    root = ctx.find_root()
+    if command is not None and isinstance(root.command, click.Group):
+        name, found, _ = root.command.resolve_command(root, [command])
+        if found:
+            root = click.Context(found, root, name)
+    click.echo(root.get_help())

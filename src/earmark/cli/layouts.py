@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from earmark.cli import undo
 from earmark.cli.context import open_project, thread_argument
 from earmark.cli.layout_options import confirmer, exported_json, layout_option, layout_options, show_exported
 from earmark.cli.output import can_ask, complain, json_option, say, say_json, warn
@@ -113,7 +114,7 @@ def wrapup(
 
     It prints what was wanted, done, decided and left, as Markdown, and lists the rules that may belong
     in AGENTS.md. A closed thread can still be resumed. Where the project uses OneBrain, a log is also
-    written there, and the pause and checkpoint files that it merges are removed.
+    written there, and the pause and checkpoint files that it merges are removed for good.
 
     \b
     Examples:
@@ -140,12 +141,14 @@ def wrapup(
             raise EarmarkError(
                 since, way_out="Add --yes to close it, or --keep-open to log only its latest session"
             )
+    before = project.threads
     wrapped = wrap_up(project, found, close=close, layouts=layouts)
     if as_json:
         say_json(wrapped)
     else:
         say(wrapped.log if full else wrapped.summary)
         complain("\n".join(["", wrapped.describe(), *wrapped.hints()]))
+        undo.for_status(before, project.threads.by_id(found.id), label="To reopen it")
 
 
 @click.command()
@@ -158,7 +161,7 @@ def archive(days: int | None, dry_run: bool, as_json: bool) -> None:
     """Archive old snapshots. They can still be resumed and searched.
 
     In the store that is a flag. AI SDLC's snapshot files move to its archive folder. Saved work that
-    has since been committed is dropped.
+    has since been committed is dropped. No command undoes this: --dry-run shows what it would do.
 
     \b
     Example:

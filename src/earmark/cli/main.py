@@ -58,8 +58,42 @@ COMMANDS = {
         "completion": "completion:completion",
         "mcp": "completion:mcp",
         "hook": "completion:hook",
+        "help": "completion:help_",
     },
 }
+
+
+# What other tools call the same job.
+_SYNONYMS = {
+    "ls": "list",
+    "rm": "delete",
+    "remove": "delete",
+    "mv": "move",
+    "rename": "move",
+    "merge": "move --merge",
+    "find": "search",
+    "grep": "search",
+    "save": "pause",
+    "continue": "resume",
+    "close": "park --status done",
+    "done": "park --status done",
+    "unpark": "park --status active",
+    "reopen": "park --status active",
+    "push": "sync",
+    "pull": "sync",
+    "init": "install",
+    "version": "--version",
+}
+
+
+def _suggestion(typed: str, names: list[str]) -> str:
+    from difflib import get_close_matches
+
+    typed = typed.lower()
+    found = [_SYNONYMS[typed]] if typed in _SYNONYMS else []
+    found = found or [name for name in names if typed and name.startswith(typed)]
+    found = found or get_close_matches(typed, names, n=1)
+    return f" Did you mean {' or '.join(f'`earmark {one}`' for one in found)}?" if found else ""
 
 
 class Commands(click.Group):
@@ -73,6 +107,14 @@ class Commands(click.Group):
                 command: click.Command = getattr(import_module(f"earmark.cli.{module}"), function)
                 return command
         return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names, typed = self.list_commands(ctx), args[0]
+        if typed not in names and not typed.startswith("-") and not ctx.resilient_parsing:
+            raise click.UsageError(f"No such command {typed!r}.{_suggestion(typed, names)}", ctx)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, group in COMMANDS.items():

@@ -6,6 +6,7 @@ import click
 import msgspec
 
 from earmark import pause as pausing
+from earmark.cli import undo
 from earmark.cli.context import KindChoice, complete_thread, open_project
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
 from earmark.model.errors import AmbiguityError
@@ -14,6 +15,7 @@ from earmark.model.reports import item_reports
 from earmark.model.text import counted, one_line
 from earmark.notes import forget as forgetting
 from earmark.project import Project
+from earmark.sessions.find import transcript_called
 from earmark.threads import names
 
 thread_option = click.option(
@@ -56,6 +58,7 @@ def note(kind: NoteKind, text: str, thread: str | None, why: str | None, as_json
     elif paused.thread:
         for item in paused.notes.items:
             say(f"Noted on {paused.thread.name}: {kind.replace('_', ' ')} {item.label or item.id}.")
+            undo.for_note(project, paused.thread, item)
         if not paused.notes.items:
             say(f"{paused.thread.name} has that {kind.replace('_', ' ')} already.")
     for failure in paused.notes.failures:
@@ -75,7 +78,8 @@ def forget(
     """Retract an item or a sentence, or erase a text for good.
 
     A retracted item leaves the brief, stays in the record, and does not come back when its
-    transcript is read again. ITEM is an id from `earmark show`, or a DEC label.
+    transcript is read again. That cannot be undone, though a note can be made again. ITEM is an id
+    from `earmark show`, or a DEC label.
 
     \b
     Examples:
@@ -119,6 +123,7 @@ def forget(
                 f'Retracted {one.kind} {one.id}: "{one_line(one.text, 120)}"' for one in forgotten.items
             )
         )
+        undo.for_forget(project, forgotten.items)
 
 
 def _exported_copies(project: Project, texts: list[str]) -> list[str]:
@@ -132,13 +137,14 @@ def _exported_copies(project: Project, texts: list[str]) -> list[str]:
 @click.command()
 @click.argument("source", metavar="THREAD", shell_complete=complete_thread)
 @click.argument("target", metavar="THREAD", shell_complete=complete_thread)
-@click.option("--merge", is_flag=True, help="Merge the first into the second, which exists.")
+@click.option("--merge", is_flag=True, help="Merge the first into the second, which exists. For good.")
 @click.option("--session", metavar="ID", help="Move only this session and its items.")
 @json_option
 def move(source: str, target: str, merge: bool, session: str | None, as_json: bool) -> None:
     """Rename a thread, merge two, or refile a session.
 
-    Old names still resolve.
+    Old names still resolve. A merge cannot be undone, nor can a move that mixes a session's work
+    with work of it that the other thread has.
 
     \b
     Examples:
@@ -148,10 +154,17 @@ def move(source: str, target: str, merge: bool, session: str | None, as_json: bo
     """
     if merge and session:
         raise click.UsageError("Give --merge or --session, not both.")
-    thread = names.move(open_project(), source, target, merge=merge, session=session)
+    project = open_project()
+    before, old = project.threads, names.named(project, source)
+    thread = names.move(project, source, target, merge=merge, session=session)
     if as_json:
         say_json({"thread": thread.name})
     elif session:
         say(f"Moved session {session} from {source} to {thread.name}.")
+        undo.for_refile(before, old, thread, transcript_called(project, session).key)
+    elif merge:
+        say(f"Merged {source} into {thread.name}.")
     else:
-        say(f"Merged {source} into {thread.name}." if merge else f"Renamed {source} to {thread.name}.")
+        say(f"Renamed {source} to {thread.name}.")
+        if old.name != thread.name:
+            undo.say_undo("move", thread.name, old.name)

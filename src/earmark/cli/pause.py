@@ -7,6 +7,7 @@ import click
 from msgspec.structs import asdict
 
 from earmark import pause as pausing
+from earmark.cli import undo
 from earmark.cli.context import open_project, thread_argument
 from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
@@ -113,6 +114,7 @@ def pause(
         confirm=confirmer(yes),
         confirm_session=confirmer(yes=False),
     )
+    before = project.threads
     result = pausing.pause(project, request)
     if as_json:
         layouts = {"layouts": exported_json(result.exported)} if result.exported else {}
@@ -126,5 +128,9 @@ def pause(
         show_exported(result.exported, dry_run)
         if result.about_hold:
             say(result.about_hold)
+        if result.session and not dry_run:
+            undo.for_join(before, project.threads, result.session.key)
+        if result.thread and status and not dry_run:
+            undo.for_status(before, result.thread, label="To set its status back")
     if result.export_error:
         raise result.export_error

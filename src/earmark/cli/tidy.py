@@ -6,9 +6,9 @@ import click
 
 from earmark.cli.context import complete_thread, open_project
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
+from earmark.cli.undo import say_undo
 from earmark.model.errors import EarmarkError
 from earmark.model.records import Status
-from earmark.threads.undo import undo_line
 from earmark.tidy import park as parking
 
 _VERBS = {"parked": "Parked", "done": "Closed", "active": "Reopened"}
@@ -45,7 +45,7 @@ def park(threads: tuple[str, ...], status: Status, as_json: bool) -> None:
             say(f"Already {status}: {', '.join(found)}.")
         else:
             say(f"{_VERBS[status]} {', '.join(found)}.")
-            say(undo_line("park", *found, "--status", was))
+            say_undo("park", *found, "--status", was)
 
 
 @click.command()

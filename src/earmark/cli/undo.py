@@ -1,0 +1,92 @@
+"""Printing the command that takes a change back. Where none would, nothing is printed."""
+
+import shlex
+from itertools import count
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from earmark.cli.output import complain
+from earmark.conversation.contents import Contents
+from earmark.model.items import Item
+from earmark.model.threads import Thread
+from earmark.project import Project
+from earmark.store.threads import Threads
+from earmark.threads.describe import shortened
+
+_LONGEST_TEXT = 100
+_PLAIN_KINDS = ("rule", "question", "blocker", "dead_end", "environment", "discovery", "task")
+"""Those that replace no other note, and get no label."""
+
+
+def say_undo(*arguments: str, label: str = "Undo") -> None:
+    elsewhere = click.get_current_context().find_root().params.get("folder") not in (None, Path())
+    folder = ["-C", str(Path.cwd())] if elsewhere else []
+    complain(f"{label}: {shlex.join(['earmark', *folder, *arguments])}")
+
+
+def for_status(before: Threads, thread: Thread, *, label: str = "Undo") -> None:
+    if (status := before.by_id(thread.id).status) != thread.status:
+        say_undo("park", thread.name, "--status", status, label=label)
+
+
+def for_join(before: Threads, after: Threads, session_key: str) -> None:
+    """Say how to move a session back, if a pause or a resume took it from a named thread."""
+    old, new = before.of_session(session_key), after.of_session(session_key)
+    target = before.by_id(new.id)
+    if not old.name or target.id == old.id:
+        return
+    session = shortened(session_key.partition(":")[2])
+    was_there = any(head.session_key == session_key for head in target.heads)
+    if old.id in new.ids:
+        # Its automatic thread was merged in, and took its name along.
+        if not was_there:
+            name = next(f"{old.name}-{n}" for n in count(2) if not after.called(f"{old.name}-{n}"))
+            say_undo("move", new.name, name, "--session", session, label="To split it off again")
+    elif was_there:  # `move` would take its earlier work away too.
+        say_undo("pause", old.name, "--session", session, label="To put the session back")
+    else:
+        say_undo("move", new.name, old.name, "--session", session)
+
+
+def for_refile(before: Threads, old: Thread, new: Thread, session_key: str) -> None:
+    was_there = any(head.session_key == session_key for head in before.by_id(new.id).heads)
+    if session_key in old.joined and not was_there:
+        say_undo("move", new.name, old.name, "--session", shortened(session_key.partition(":")[2]))
+
+
+def for_note(project: Project, thread: Thread, item: Item) -> None:
+    from earmark.notes import matching
+
+    contents = Contents(project, thread)
+    versions = [one for snapshot in contents.snapshots for one in snapshot.items if one.id == item.id]
+    if len(versions) < 2:
+        # `forget` would also hide the words of the conversation that the note repeats.
+        if matching.with_their_sources([item], contents) == [item]:
+            say_undo("forget", item.id, "--thread", thread.name)
+        return
+    old, new = versions[-2:]
+    has_only_new_status = replace(new, status=old.status, at=old.at, event=old.event) == old
+    if old.status != new.status and has_only_new_status:
+        _say_note(project, thread, old)
+
+
+def for_forget(project: Project, items: list[Item]) -> None:
+    """A retraction stays, but a plain note of the user's can be made again."""
+    if len(items) != 1:
+        return
+    (item,) = items
+    if item.noted and not (item.why or item.details or item.tags or item.files or item.rejected):
+        owner = next(one.thread for one in project.retractions if one.item == item.id)
+        _say_note(project, project.threads.by_id(owner), item)
+
+
+def _say_note(project: Project, thread: Thread, item: Item) -> None:
+    is_same_writer = item.source == project.note_source and item.author in ("", project.author)
+    is_short = len(item.text) <= _LONGEST_TEXT and item.text.isprintable()
+    statuses = ("not-started", "in-progress", "blocked", "done") if item.kind == "task" else ("",)
+    if thread.name and item.kind in _PLAIN_KINDS and item.status in statuses and is_same_writer and is_short:
+        options = ["--thread", thread.name, *(["--status", item.status] if item.status else [])]
+        text = ["--", item.text] if item.text.startswith("-") else [item.text]
+        say_undo("note", item.kind.replace("_", "-"), *options, *text)
