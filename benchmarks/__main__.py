@@ -7,6 +7,7 @@ NAMES = (
     "quality",
     "speed",
     "finding",
+    "everyday",
     "hooks",
     "holds",
     "layouts",

@@ -8,19 +8,67 @@ import random
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
 from benchmarks.stores import WORDS
+from benchmarks.timing import BARE, EARMARK, Cost, report, run, scratch, side_by_side
+from earmark.project import Project
+from earmark.sessions.everywhere import sessions_by_project
+from earmark.sessions.save import save_session
+from earmark.threads.names import ensure_name
 from tests.transcripts import start
 
 SESSIONS, PROJECTS, TOTAL_BYTES = 2000, 20, 2_000_000_000
 DAYS = 90
+THREADS_PER_PROJECT = 3
 _AGENT_SHARES = {"claude": 60, "codex": 30, "gemini": 8, "opencode": 2}
 _ENDING_SHARES = {"finished": 80, "question": 10, "interrupted": 5, "cut-off": 3, "limit": 2}
 _WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 _SIZE_SPREAD = 1.2
 _RECORD_BYTES = 400  # what an agent writes around each text
+
+
+def main() -> None:
+    with scratch() as folder:
+        homes = [_machine(folder.with_name(name), scale) for name, scale in (("all", 1.0), ("tenth", 0.1))]
+        first = _overview(homes[0])
+        report("The first overview, which reads 14 days of sessions", first.seconds, unit=" s")
+        for home in homes:
+            _save_newest(home, THREADS_PER_PROJECT)
+        _compare(homes, f"with {THREADS_PER_PROJECT} threads in each project")
+        for home in homes:
+            _save_newest(home, SESSIONS)
+        _compare(homes, "once hooks have saved every session")
+
+
+def _machine(folder: Path, scale: float) -> Path:
+    _build_with_home(folder, scale)
+    return folder / "home"
+
+
+def _overview(home: Path) -> Cost:
+    os.environ["HOME"] = str(home)
+    return run([EARMARK, "list", "--all-projects"], folder=home)
+
+
+def _compare(homes: list[Path], when: str) -> None:
+    bare, full, tenth = side_by_side(lambda: run(BARE), *(partial(_overview, home) for home in homes))
+    report(f"The overview {when}, in bare starts", full.seconds / bare.seconds)
+    report("against a tenth of the data", full.seconds / tenth.seconds)
+
+
+def _save_newest(home: Path, count: int) -> None:
+    """Save each project's newest sessions as hooks would, and name the first few."""
+    os.environ["HOME"] = str(home)
+    for found in sessions_by_project(print):
+        project = Project(found.root)
+        with project.writing():
+            for number, transcript in enumerate(found.transcripts()[:count]):
+                save_session(project, transcript, "checkpoint")
+                if number < THREADS_PER_PROJECT:
+                    ensure_name(project, project.threads.of_session(transcript.key))
 
 
 def build(folder: Path, scale: float = 1.0) -> list[Path]:

@@ -36,7 +36,7 @@ class Project:
     """Made afresh for each command, tool call or hook.
 
     `caller` is the session that is asking, if one is. A hook is not `explicit`, and so never
-    creates `.earmark/`.
+    creates `.earmark/`. Without `repair`, a store that exists is not checked against its backup.
     """
 
     def __init__(
@@ -47,6 +47,7 @@ class Project:
         now: Callable[[], datetime] = _now,
         caller: Transcript | None = None,
         explicit: bool = True,
+        repair: bool = True,
     ) -> None:
         self.warn = _once_each(warn)
         self.now = now
@@ -60,7 +61,7 @@ class Project:
             started = Path(caller.cwd)
             if self.location.root.is_relative_to(real(started)):
                 self.location = locate(started, self.warn)
-        self._explicit = explicit
+        self._explicit, self._repair = explicit, repair
         self.store = self._open_store()
         self.git_statuses: dict[Path, str] = {}
         """What `git status` printed for the last snapshot, by worktree. Drafts share it."""
@@ -73,7 +74,8 @@ class Project:
         # Whoever names a folder for the store has chosen where the data may lie.
         backups = None if os.environ.get("EARMARK_DIR") else Backups(self.location)
         store = Store(folder, self.warn, backups)
-        if backups and (self._explicit or self.location.git_folder or folder.is_dir()):
+        may_recover = self._repair if folder.is_dir() else self._explicit or self.location.git_folder
+        if backups and may_recover:
             recover(store, backups)
         if waiting and not folder.is_dir() and (waiting.is_dir() or not self._explicit):
             return Store(waiting, self.warn)
@@ -186,7 +188,12 @@ class Project:
         return frozenset([self.author, *listed, *self._authors_here()])
 
     def is_own(self, thread: Thread) -> bool:
-        return not thread.authors.isdisjoint(self.own_authors)
+        # The first test needs no call to git, which counts when many projects are listed.
+        return bool(thread.authors & self._known_authors or thread.authors & self.own_authors)
+
+    @cached_property
+    def _known_authors(self) -> frozenset[str]:
+        return frozenset(self._authors_here())
 
     @property
     def active(self) -> Thread | None:

@@ -33,7 +33,7 @@ class Unnamed(Struct, frozen=True):
 
 def named_threads(project: Project, *, everything: bool = False) -> list[Thread]:
     """Return the user's active threads, newest first. `everything` adds all the other named ones."""
-    found = [thread for thread in project.threads if thread.name]
+    found = project.threads.named()
     if not everything:
         found = [thread for thread in found if thread.status == "active" and project.is_own(thread)]
     return sorted(found, key=lambda thread: (_updated(thread), thread.id), reverse=True)

@@ -46,6 +46,14 @@ class Threads:
     def __iter__(self) -> Iterator[Thread]:
         return map(self.by_id, self._ids)
 
+    def named(self) -> list[Thread]:
+        return self.with_record(Name)
+
+    def with_record(self, kind: type[ThreadRecord]) -> list[Thread]:
+        """Return the threads that have such a record. Most have none, and are not built."""
+        roots = [root for root in self._ids if any(isinstance(mark, kind) for mark in self._marks[root])]
+        return list(map(self.by_id, roots))
+
     def by_id(self, thread_id: str) -> Thread:
         """Return the thread that this id is now part of, or an empty one if it has no record yet."""
         root = self._root(thread_id)
@@ -64,8 +72,8 @@ class Threads:
 
     def called(self, name: str) -> list[Thread]:
         """Return the thread that has this name, or else those that once had it or share it."""
-        exact = [thread for thread in self if name and thread.name == name]
-        return exact or [thread for thread in self if name in thread.names]
+        exact = [thread for thread in self.named() if thread.name == name]
+        return exact or [thread for thread in self.named() if name in thread.names]
 
     def _apply(self, marks: list[ThreadRecord]) -> None:
         """Note the merges, and where the records send sessions and snapshots."""
