@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import time
@@ -9,6 +10,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.support import ROOT, git
+
+AGENTS = ("claude", "codex")
 
 
 class StandIn:
@@ -18,14 +21,18 @@ class StandIn:
         self.folder = folder
         folder.mkdir()
         (folder / "git").symlink_to(shutil.which("git"))
-        for agent in ("claude", "codex"):
+        for agent in AGENTS:
             self._program(agent, f"from tests.stand_in import act; act({agent!r}, {str(folder)!r})")
         monkeypatch.setenv("PATH", str(folder))
         self.will("reply")
 
-    def will(self, behaviour):
-        """`reply`, `fail`, `refuse to reopen`, `hang`, `limit`, or `limit for 3 hours`."""
-        (self.folder / "behaviour").write_text(behaviour)
+    def will(self, behaviour, only=None):
+        """`reply`, `ask`, `say nothing`, `fail`, `refuse to reopen`, `hang`, `limit`, or `limit for 3 hours`.
+
+        A behaviour may begin with `edit and`.
+        """
+        for agent in [only] if only else AGENTS:
+            (self.folder / f"{agent}-behaviour").write_text(behaviour)
 
     @property
     def runs(self):
@@ -44,7 +51,7 @@ class StandIn:
 def act(agent, folder):
     from tests.transcripts import start
 
-    arguments, behaviour = sys.argv[1:], Path(folder, "behaviour").read_text()
+    arguments, behaviour = sys.argv[1:], Path(folder, f"{agent}-behaviour").read_text()
     headless = "--print" in arguments or "exec" in arguments
     prompt = sys.stdin.read() if headless else arguments[-1] if "--" in arguments else ""
     run = {
@@ -64,12 +71,20 @@ def act(agent, folder):
         now = datetime.now(UTC)
         branch = git(".", "branch", "--show-current")
         session = start(agent, os.getcwd(), at=now, branch=branch, headless=headless).prompt(prompt)
+        if behaviour.startswith("edit and "):
+            session.edit(f"{agent}.py")
+            behaviour = behaviour.removeprefix("edit and ")
+        if behaviour == "say nothing":
+            return
         if behaviour == "hang":
             time.sleep(60)
         if behaviour.startswith("limit"):
-            session.limit(now + timedelta(hours=3) if "3 hours" in behaviour else None)
+            hours = re.search(r"\d+", behaviour)
+            session.limit(now + timedelta(hours=int(hours[0])) if hours else None)
             sys.exit(1)
         session.edit("credit.py").reply("Credit notes now round per line.")
+        if behaviour == "ask":
+            session.reply("Shall I round refunds too?")
     print("Credit notes now round per line. DB_PASSWORD=hunter2")
 
 

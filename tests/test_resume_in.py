@@ -153,3 +153,36 @@ def test_a_session_that_cannot_be_reopened_gives_way_to_a_new_one(vat, agents):
     refused, new = agents.runs
     assert "--resume" in refused["arguments"] and "--resume" not in new["arguments"]
     assert RULE in new["prompt"]
+
+
+def test_of_several_agents_the_first_that_is_not_at_its_limit_starts(vat, agents, earmark, tmp_path):
+    start("claude", tmp_path / "other", at=vat.now).prompt("Hi").limit(vat.now + timedelta(hours=3))
+    told = earmark("resume", "vat", "--in", "gemini,claude,codex").stderr
+    assert "Gemini CLI is not installed" in told and "Claude Code is at its limit until" in told
+    assert [run["agent"] for run in agents.runs] == ["codex"]
+
+
+def test_when_all_are_at_their_limits_only_one_named_alone_is_tried(vat, agents, earmark):
+    vat.hold(length="1h")
+    for agent in ("claude", "codex"):
+        start(agent, vat.repo, at=vat.now).prompt("Hi").limit(vat.now + timedelta(hours=3))
+    assert "Codex is at its limit" in earmark("resume", "vat", "--in", "claude,codex", code=1).stderr
+    assert vat.status.held and not agents.runs
+    earmark("resume", "vat", "--in", "codex")
+    assert len(agents.runs) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["claude,codex", "--", "--model", "big"], "for one agent"), (["claude,"], "not one of")],
+)
+def test_a_bad_list_or_arguments_for_several_agents_start_nothing(vat, agents, earmark, arguments, cause):
+    assert cause in earmark("resume", "vat", "--in", *arguments, code=2).stderr
+    assert not agents.runs
+
+
+def test_a_prompt_that_no_model_answered_leaves_the_queue(vat, agents, earmark):
+    vat.send("one")
+    agents.will("say nothing")
+    earmark("resume", "--in", "codex")
+    assert vat.queued == ["one"]

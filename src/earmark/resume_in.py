@@ -18,6 +18,7 @@ from earmark.git.run import run_git
 from earmark.holds import hold, queue
 from earmark.holds.deliver import busy_message, delivery_lock
 from earmark.holds.launch import Launch, may_be_open, resumable_session
+from earmark.holds.limits import limited_agents
 from earmark.holds.wake_permissions import is_woken
 from earmark.layouts import auto_export
 from earmark.model.errors import EarmarkError, Warn
@@ -47,6 +48,28 @@ class ResumeInRequest(Struct, frozen=True, kw_only=True):
     headless: bool = False
     ask: Callable[[str], bool] | None = None
     """Asks the person at a terminal whether to restore missing work."""
+
+
+def choose_agent(project: Project, named: Sequence[str], tell: Warn) -> str:
+    """Return the first of the agents that is installed and not at its limit. One alone is always tried."""
+    if len(named) == 1:
+        return named[0]
+    now = project.now()
+    limits, installed = limited_agents(now, thorough=True), launching.installed()
+    reasons = []
+    for agent in named:
+        if agent not in installed:
+            reasons.append(f"{agent_title(agent)} is not installed")
+        elif agent in limits:
+            reasons.append(limits[agent].describe(now))
+        else:
+            for reason in reasons:
+                tell(reason)
+            return agent
+    way_out = "Install one of them"
+    if any(agent in installed for agent in named):
+        way_out = f"Name just one to try it anyway, or run `earmark pause --wake --in {','.join(named)}`"
+    raise EarmarkError("; ".join(reasons), way_out=way_out)
 
 
 def resume_in(
@@ -158,7 +181,9 @@ def _start_and_deliver(
         hold.lift(project, thread)
     launch.wait_for_session(process)
     # With nobody watching, a prompt that the model refused has not been delivered.
-    arrived = process.wait() == 0 if request.headless else launch.transcript is not None
+    arrived = launch.transcript is not None
+    if request.headless:
+        arrived = process.wait() == 0 and launch.was_answered(launch.save_session("catch-up"))
     if arrived:
         launch.delivery.mark_delivered()
     elif process.returncode and not launch.transcript:

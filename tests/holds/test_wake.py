@@ -17,7 +17,7 @@ import time_machine
 
 from earmark import config
 from earmark.holds import hold, restart, waiter, wake, wake_permissions
-from earmark.holds.wake import RETRY_MINUTES
+from earmark.holds.relay import RETRY_MINUTES
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, start_waiter
 from earmark.pause import PauseRequest, pause
 from earmark.project import Project
@@ -75,7 +75,7 @@ def test_another_agent_gets_the_brief_in_the_original_folder_even_with_no_queue(
     vat.session = start("claude", folder, at=vat.now).prompt("Now credit notes.").reply("Started.")
     config.user_file().parent.mkdir(parents=True)
     config.user_file().write_text('[holds.arguments]\ncodex = ["--sandbox", "workspace-write"]\n')
-    vat.hold(length="1h", wake=True, agent="codex")
+    vat.hold(length="1h", wake=True, agents=("codex",))
     monkeypatch.chdir(vat.repo.parent)
     monkeypatch.setenv("CLAUDECODE", "1")
     with monkeypatch.context() as cron:
@@ -253,7 +253,7 @@ def test_a_wake_that_has_its_waiter_gets_no_second(due, monkeypatch):
 
 
 def test_no_wake_is_promised_in_an_agent_that_is_not_installed(vat):
-    vat.hold(length="1h", wake=True, agent="gemini")
+    vat.hold(length="1h", wake=True, agents=("gemini",))
     assert hold.badge(vat.status, vat.now) == "1h left, cannot wake Gemini CLI: it is not installed"
 
 
@@ -392,7 +392,7 @@ def test_a_scheduler_with_a_bare_environment_wakes_as_the_user_would(vat, agents
 
 
 def test_a_wake_in_another_agent_brings_the_brief(vat, agents):
-    vat.hold(length="1h", wake=True, agent="codex")
+    vat.hold(length="1h", wake=True, agents=("codex",))
     assert vat.later(hours=1).wake() == ["woke"]
     (run,) = agents.runs
     assert f"User: Round VAT per line. {RULE}" in run["prompt"] and "Orders are done." in run["prompt"]
@@ -400,7 +400,7 @@ def test_a_wake_in_another_agent_brings_the_brief(vat, agents):
 
 @pytest.mark.parametrize("message", ["Then fix the credit notes.", "revert"])
 def test_a_message_that_a_wake_delivered_is_in_the_next_brief_once(vat, message):
-    vat.hold(length="1h", wake=True, agent="codex")
+    vat.hold(length="1h", wake=True, agents=("codex",))
     vat.send(message)
     vat.later(hours=1).wake()
     assert vat.brief.count(f"User: {message}") == 1

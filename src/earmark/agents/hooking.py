@@ -51,6 +51,10 @@ class Hooks:
         """Return what the user typed, given the prompt in the payload."""
         return prompt
 
+    def goes_on_by_itself(self, prompt: str) -> bool:
+        """Return whether the agent wrote this prompt for itself, to continue after a usage limit."""
+        return False
+
     def caller(self, meta: dict[str, object]) -> str | None:
         """Return the id of the session that made an MCP call with this `_meta`."""
         return None

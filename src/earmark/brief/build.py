@@ -9,6 +9,7 @@ from earmark import config
 from earmark.brief.changes import compare_with_git, missing_turns, others_at_work
 from earmark.brief.input import CONVERSATION_BUDGET, MIN_BUDGET, Brief, BriefInput, Size
 from earmark.brief.render import render
+from earmark.brief.wake_report import wake_lines
 from earmark.brief.work import report_on_work
 from earmark.conversation.contents import Contents
 from earmark.model.errors import EarmarkError
@@ -68,6 +69,7 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
         branch=git.at_pause.branch if git.at_pause else branch,
         git=git.at_pause,
         warnings=tuple(warnings),
+        wake=wake_lines(project, contents),
         work_in_place=work.in_place,
         work_missing_since=work.missing_since,
         changes=git.changes,

@@ -28,6 +28,8 @@ def fact_lines(brief: BriefInput, budget: float) -> Iterator[Line]:
     yield from (
         Line(WARNINGS, one_line(warning)) for warning in (*brief.warnings, brief.work_in_place) if warning
     )
+    # Where room is short, the end of a wake matters more than its start.
+    yield from (Line(FACTS, one_line(text), -number) for number, text in enumerate(brief.wake, 1))
     texts = [*_last_turn(brief), *_tests(brief), *_uncommitted(brief), *_written_plan(brief)]
     yield from (Line(FACTS, one_line(text), rank) for rank, text in enumerate(texts))
     yield from _shipped(brief)

@@ -58,6 +58,8 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     git: GitState | None = None
     """At the last pause."""
     warnings: tuple[str, ...] = ()
+    wake: tuple[str, ...] = ()
+    """Sentences on what each woken agent did, and why that ended."""
     work_in_place: str = ""
     """A sentence that the saved work is in the tree. If it is not, that is a warning."""
     work_missing_since: datetime | None = None

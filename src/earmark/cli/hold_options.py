@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from earmark.cli.output import can_ask
-from earmark.cli.resume_in import agent_choice
+from earmark.cli.resume_in import AgentNames
 
 
 def hold_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -19,24 +19,29 @@ def hold_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option("--wake", is_flag=True, help="When the hold ends, start the agent to carry on.")
     @click.option(
-        "--in", "agent", metavar="AGENT", type=agent_choice, help="Wake this agent, not the last one."
+        "--in",
+        "agents",
+        metavar="AGENT,…",
+        type=AgentNames(),
+        help="Wake this agent, not the last one. Several take over from each other at limits. "
+        "Without --for or --until, it starts now.",
     )
     @wraps(command)
     def with_hold(
-        length: str | None, until: str | None, wake: bool, agent: str | None, **others: Any
+        length: str | None, until: str | None, wake: bool, agents: tuple[str, ...] | None, **others: Any
     ) -> None:
         if length is not None and until is not None:
             raise click.UsageError("Give --for or --until, not both.")
-        if wake and length is None and until is None:
+        if wake and length is None and until is None and not agents:
             raise click.UsageError("--wake needs a time: add --for 2h, --until 15:30 or --until reset.")
-        if agent and not wake:
+        if agents and not wake:
             raise click.UsageError("--in names the agent to wake: add --wake.")
         hold = None
-        if length is not None or until is not None:
+        if length is not None or until is not None or wake:
             from earmark.holds.options import HoldOptions
 
             hold = HoldOptions(
-                length=length, until=until, wake=wake, agent=agent, ask=_ask if can_ask() else None
+                length=length, until=until, wake=wake, agents=agents or (), ask=_ask if can_ask() else None
             )
         command(hold=hold, **others)
 

@@ -32,7 +32,7 @@ def resume(
     thread: str | None,
     budget: int | None,
     full: bool,
-    agent: str | None,
+    agents: tuple[str, ...] | None,
     arguments: list[str],
     yes: bool,
     as_json: bool,
@@ -48,13 +48,14 @@ def resume(
     Examples:
       earmark resume
       earmark resume checkout --budget 3000
+      earmark resume --in claude,codex
       earmark resume checkout --in codex -- --sandbox workspace-write
     """
-    if agent and as_json:
+    if agents and as_json:
         raise click.UsageError("Give --in or --json, not both.")
     size = Size(budget=budget, full=full)
-    if agent:
-        start_agent(open_project(), thread, agent, arguments, size, yes=yes)
+    if agents:
+        start_agent(open_project(), thread, agents, arguments, size, yes=yes)
         return
     with warnings_last() as project, ExitStack() as until_printed:
         result = asking(

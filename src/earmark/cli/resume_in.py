@@ -1,6 +1,7 @@
 """The flags with which `resume` starts an agent."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,13 +11,38 @@ from earmark.cli.context import asking
 from earmark.cli.output import can_ask, complain
 from earmark.project import Project
 
-agent_choice = AgentName("launch")
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+
+class AgentNames(click.ParamType[tuple[str, ...]]):
+    """Agents that earmark can start, with commas between them."""
+
+    name = "agents"
+    _one = AgentName("launch")
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._one.convert(name, param, ctx) for name in value.split(",")))
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> "list[CompletionItem]":
+        earlier, comma, last = incomplete.rpartition(",")
+        items = self._one.shell_complete(ctx, param, last)
+        for item in items:
+            item.value = f"{earlier}{comma}{item.value}"
+        return items
+
+
 in_option = click.option(
     "--in",
-    "agent",
-    metavar="AGENT",
-    type=agent_choice,
-    help="Start or reopen it in this agent. Arguments after -- go to the agent.",
+    "agents",
+    metavar="AGENT,…",
+    type=AgentNames(),
+    help="Start or reopen it in this agent; of several, the first that is not at its limit. "
+    "Arguments after -- go to the agent.",
 )
 yes_option = click.option("--yes", is_flag=True, help="With --in: add a worktree for the branch if need be.")
 
@@ -35,13 +61,19 @@ class CommandWithAgentArguments(click.Command):
 def start_agent(
     project: Project,
     thread: str | None,
-    agent: str,
+    agents: tuple[str, ...],
     arguments: list[str],
     size: Size,
     *,
     yes: bool,
 ) -> None:
-    from earmark.resume_in import ResumeInRequest, resume_in
+    from earmark.resume_in import ResumeInRequest, choose_agent, resume_in
+
+    if arguments and len(agents) > 1:
+        raise click.UsageError("Arguments after -- are for one agent: name only that one with --in.")
+
+    def tell(line: str) -> None:
+        complain(f"{line}.")
 
     def confirm(question: str) -> bool:
         return yes or (can_ask() and click.confirm(question, err=True))
@@ -59,6 +91,7 @@ def start_agent(
             headless=headless,
             ask=ask if can_ask() else None,
         )
-        resume_in(project, request, tell=lambda line: complain(f"{line}."), confirm=confirm)
+        resume_in(project, request, tell=tell, confirm=confirm)
 
+    agent = choose_agent(project, agents, tell)
     asking(start, thread)

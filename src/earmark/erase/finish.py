@@ -74,6 +74,7 @@ def _erase_local_state(project: Project, due: list[Deletion], sessions: Collecti
             f"queue/progress/{thread_id}.json",
             f"damaged/{thread_id}-*",
             f"wakes/*-{thread_id}.log",
+            f"wakes/{thread_id}.json",
         ):
             leftovers += store.local.glob(pattern)
     # Older logs have only a record's id for a name, and so may be of any thread.

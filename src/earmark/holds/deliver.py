@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -20,6 +21,7 @@ from earmark.project import Project
 from earmark.sessions import seen
 from earmark.sessions.save import save_prompts
 from earmark.system import files
+from earmark.system.locks import is_locked
 
 _HEADING_BYTES = 800
 _SHORTEST_PIECE_BYTES = 1000
@@ -211,13 +213,18 @@ def delivery_lock(project: Project, thread: Thread) -> Iterator[bool]:
         acquired = True
         try:
             for thread_id in thread.ids:
-                lock = project.store.local / "queue" / f"{thread_id}.lock"
+                lock = _lock_path(project, thread_id)
                 # A delivery that began before a merge holds the lock of an older id.
                 if thread_id == thread.id or lock.exists():
                     stack.enter_context(files.locked(lock, wait=False))
         except BlockingIOError:
             acquired = False
         yield acquired
+
+
+def is_being_delivered(project: Project, thread: Thread) -> bool:
+    """Whether some process holds the `delivery_lock`."""
+    return any(is_locked(str(_lock_path(project, thread_id))) for thread_id in thread.ids)
 
 
 def has_hold_or_queue(project: Project, thread: Thread) -> bool:
@@ -236,6 +243,10 @@ def busy_message(thread: Thread) -> str:
 def escape_earmark_tags(text: str) -> str:
     """Return text that cannot end the `<earmark>` element around it, or open another."""
     return text.replace("</earmark", "<\\/earmark").replace("<earmark", "<\\earmark")
+
+
+def _lock_path(project: Project, thread_id: str) -> Path:
+    return project.store.local / "queue" / f"{thread_id}.lock"
 
 
 def _read_progress(project: Project, thread: Thread) -> _Progress | None:

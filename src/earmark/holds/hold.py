@@ -4,13 +4,14 @@ A hold is one file, named for the id that its thread had when it was placed.
 """
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from earmark.agents import agent_title
+from earmark.brief import wake_report
 from earmark.holds import queue, wake_permissions
 from earmark.holds.wake_permissions import WakePermission
 from earmark.model.errors import EarmarkError
@@ -20,7 +21,7 @@ from earmark.model.threads import Thread
 from earmark.model.times import local_time, time_left
 from earmark.project import Project
 from earmark.store.store import Store
-from earmark.system import files
+from earmark.system import files, processes
 
 
 class Hold(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -38,8 +39,11 @@ class Terms(Struct, frozen=True):
     """When a new hold ends, and what happens then."""
 
     until: datetime | None
-    wake_in: str = ""
-    """The agent to start when the hold ends, if any."""
+    wake_in: tuple[str, ...] = ()
+    """The agents of which one is started when the hold ends."""
+    limits: dict[str, datetime] = {}
+    left_open: str = ""
+    """See `WakePermission` for these two."""
 
 
 class HoldStatus(Struct, frozen=True, kw_only=True):
@@ -68,7 +72,15 @@ def place(project: Project, thread: Thread, terms: Terms) -> bool:
         new_hold = Hold(id=random_id(), thread=thread.id, until=terms.until)
         # The permission comes first: without its hold it starts nothing, and a second run can finish the job.
         if terms.wake_in and terms.until:
-            wake_permissions.grant(project, thread, new_hold.id, terms.wake_in, terms.until)
+            wake_permissions.grant(
+                project,
+                thread,
+                new_hold.id,
+                terms.wake_in,
+                terms.until,
+                limits=terms.limits,
+                left_open=terms.left_open,
+            )
         write(project.store, new_hold)
     return True
 
@@ -121,6 +133,38 @@ def wakes_of(project: Project, thread: Thread) -> list[WakePermission]:
     return found
 
 
+def hold_of(project: Project, permission: WakePermission) -> Hold | None:
+    """Return the hold that the permission was granted for, unless it has been lifted or replaced."""
+    for found in read(project.store, [permission.thread]):
+        if wake_permissions.id_for(project.store, found.id) == permission.id:
+            return found
+    return None
+
+
+def end_wake(project: Project, thread: Thread, permission: WakePermission, why: str) -> None:
+    """End a wake and leave its hold. If an agent has run for it, the next brief says `why`."""
+    with project.writing():
+        report = wake_report.read(project, thread)
+        if report and report.wake == permission.id:
+            report.ending = why
+            wake_report.write(project, thread, report)
+        wake_permissions.remove(permission.id)
+
+
+def live_run(project: Project, thread: Thread) -> wake_report.Run | None:
+    """Return the run of a woken agent whose process is still there. Its waiter may be gone."""
+    report = wake_report.read(project, thread)
+    last = report.runs[-1] if report and report.runs else None
+    is_live = last and not last.outcome and processes.is_running(last.pid, last.process_created)
+    return last if is_live else None
+
+
+def either(agents: Sequence[str]) -> str:
+    """Return words such as `Claude Code, Codex or Pi`."""
+    *others, last = map(agent_title, agents)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
 def next_agent(project: Project, thread: Thread) -> str:
     """Return the agent that is expected to carry on: the one to be woken, or else the last one."""
     if wakes := wakes_of(project, thread):
@@ -136,7 +180,7 @@ def badge(status: HoldStatus, now: datetime) -> str:
     if status.error:
         parts.append(one_line(status.error))
     if wake := status.wake:
-        agent = agent_title(wake.agent)
+        agent = either(wake.agents)
         due = datetime.fromtimestamp(wake.due, now.tzinfo)
         if not status.error and not wake.started and (reason := wake_permissions.why_it_cannot_run(wake)):
             parts.append(f"cannot wake {agent}: {reason}")
@@ -145,7 +189,7 @@ def badge(status: HoldStatus, now: datetime) -> str:
         elif wake.obstacle:
             parts = [f"waits to wake {agent}: {one_line(wake.obstacle)}"]
         elif wake.started:
-            parts = [f"woke {agent} {ago(now - wake.started)}"]
+            parts = [f"woke {agent_title(wake.agent)} {ago(now - wake.started)}"]
         elif due > now:
             parts.append(f"next try in {time_left(due - now)}")
         else:

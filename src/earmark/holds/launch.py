@@ -21,11 +21,14 @@ from earmark.holds.queue import Message
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, working_folder
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
+from earmark.model.records import Trigger
 from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.sessions import seen, state
 from earmark.sessions.find import refreshed
+from earmark.sessions.save import save_session
+from earmark.sessions.status import session_status
 from earmark.store.location import real
 from earmark.threads import names
 
@@ -138,6 +141,22 @@ class Launch:
         """Whether the agent gave up before the old session took the prompt. A new session may still work."""
         was_refused = 0 < (process.returncode or 0) < _FIRST_SIGNAL_STATUS
         return was_refused and self._reopened is not None and self.transcript is None
+
+    def save_session(self, trigger: Trigger) -> Session | None:
+        """Save what the agent has done, and return how its session stands, if that was found."""
+        if not self.transcript:
+            return None
+        transcript = refreshed(self.transcript) or self.transcript
+        save_session(self._project, transcript, trigger)
+        return session_status(self._project, transcript)
+
+    def was_answered(self, session: Session | None) -> bool:
+        """Whether the model took the prompt, given that the agent exited with 0. A refusal may do so too."""
+        if not session:
+            return True  # It keeps no transcript that earmark can find, so only its word is left.
+        before = self._reopened if self._reopened and self._reopened.key == session.key else None
+        steps_before = before.replies + before.calls if before else 0
+        return session.ending != "limit" and session.replies + session.calls > steps_before
 
     def _inert(self, text: str) -> str:
         return launching.launcher(self._agent).escape(without_mentions(text))

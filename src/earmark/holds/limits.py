@@ -4,6 +4,7 @@ A limit belongs to the account, so the sessions of every project count. A shell 
 each was read is cached in the user's data folder. The cache holds nothing that was said.
 """
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -19,7 +20,7 @@ from earmark.model.times import local_time
 from earmark.sessions.everywhere import file_system_roots
 from earmark.sessions.find import refreshed
 from earmark.sessions.state import stamp
-from earmark.system import files, paths
+from earmark.system import files, paths, processes
 from earmark.system.ignore import IgnoredFolders
 
 ASSUMED_LENGTH = timedelta(hours=1)
@@ -39,6 +40,9 @@ class AgentLimit(Struct, frozen=True):
     def until(self) -> datetime:
         """When the agent is worth trying again."""
         return self.resets or self.since + ASSUMED_LENGTH
+
+    def report(self) -> dict[str, object]:
+        return {"agent": self.agent, "since": self.since, "resets": self.resets, "until": self.until}
 
     def describe(self, now: datetime) -> str:
         """Return words such as `Codex is at its limit until 15:30 CET`."""
@@ -92,6 +96,20 @@ def limited_agents(now: datetime, *, thorough: bool = False) -> dict[str, AgentL
         if (encoded := msgspec.json.encode(updated)) != stored:
             files.write_atomic(path, encoded, durable=False)
     return limits
+
+
+def first_free(named: Sequence[str], now: datetime, known: Mapping[str, datetime]) -> tuple[str, datetime]:
+    """Return the first installed agent that is not at its limit, else the one that is free soonest, and when.
+
+    `known` has the ends of limits that no session may show. An agent that was named alone always counts as
+    free: its limit may be on one model only, and a refusal costs nothing.
+    """
+    installed = [agent for agent in named if processes.find_program(agent)]
+    if len(named) == 1 or not installed:
+        return named[0], now
+    shown = {agent: limit.until for agent, limit in limited_agents(now, thorough=True).items()}
+    free_at = {agent: max(now, shown.get(agent, now), known.get(agent, now)) for agent in installed}
+    return min(free_at.items(), key=lambda pair: pair[1])
 
 
 def _may_lack_sessions(cache: _AgentCache, now: datetime) -> bool:

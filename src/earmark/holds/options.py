@@ -9,9 +9,10 @@ from earmark.agents import agent_title, has
 from earmark.holds import hold
 from earmark.holds.hold import Terms
 from earmark.holds.times import is_duration, parse_duration, parse_time
-from earmark.holds.wake_permissions import is_woken
+from earmark.holds.wake_permissions import is_woken, wake_settings
 from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
+from earmark.model.text import counted
 from earmark.model.threads import Thread
 from earmark.model.times import local_time
 from earmark.project import Project
@@ -23,7 +24,7 @@ class HoldOptions(Struct, frozen=True, kw_only=True):
     length: str | None = None
     until: str | None = None
     wake: bool = False
-    agent: str | None = None
+    agents: tuple[str, ...] = ()
     ask: Callable[[str], str] | None = None
     """Asks the user a question. None if nobody is there to answer."""
 
@@ -49,11 +50,18 @@ def hold_terms(project: Project, options: HoldOptions, sessions: Sequence[Sessio
         raise EarmarkError(
             "An indefinite hold has no end to wake at", way_out="Give a time, or leave out --wake"
         )
-    last_agent = sessions[-1].transcript.agent if sessions else ""
-    agent = options.agent or last_agent
-    if not has(agent, "launch"):
+    if len(options.agents) > 1:
+        wake_settings()  # A relay reads them when nobody is there to fix a mistake.
+    if options.agents:
+        return Terms(until, wake_in=options.agents)
+    if not sessions:
         raise EarmarkError("No agent has worked on this thread yet", way_out="Name the one to wake with --in")
-    return Terms(until, wake_in=agent)
+    last_agent = sessions[-1].transcript.agent
+    if not has(last_agent, "launch"):
+        raise EarmarkError(
+            f"earmark cannot start {agent_title(last_agent)}", way_out="Name the agent to wake with --in"
+        )
+    return Terms(until, wake_in=(last_agent,))
 
 
 def start_hold(project: Project, thread: Thread, terms: Terms) -> str:
@@ -62,13 +70,22 @@ def start_hold(project: Project, thread: Thread, terms: Terms) -> str:
     if not hold.place(project, thread, terms):
         when = hold.until_when(hold.status_of(project, thread).until, now)
         return f"{name} is already held {when}, and that hold stays. To lift it: earmark resume {name}"
-    verb = "Would hold" if project.is_dry_run else "Holding"
-    lines = [f"{verb} {name} {hold.until_when(terms.until, now)}."]
+    lines = []
+    starts_now = terms.until is not None and terms.until <= now and bool(terms.wake_in)
+    if not starts_now:
+        verb = "Would hold" if project.is_dry_run else "Holding"
+        lines.append(f"{verb} {name} {hold.until_when(terms.until, now)}.")
     if terms.wake_in:
-        lines.append(
-            f"Then {agent_title(terms.wake_in)} carries on. To cancel that: earmark wake --cancel {name}"
-        )
-        lines.append("Close the agents in this worktree before then: a wake waits for them.")
+        who, verb = hold.either(terms.wake_in), "would carry" if project.is_dry_run else "carries"
+        sentence = f"{who} {verb} on with {name} now" if starts_now else f"Then {who} carries on"
+        lines.append(f"{sentence}. To cancel that: earmark wake --cancel {name}")
+        if len(terms.wake_in) > 1:
+            most = counted(wake_settings().max_handovers, "time")
+            lines.append(f"The first that is free starts. At a limit the next takes over, at most {most}.")
+        when = "" if starts_now else " before then"
+        lines.append(f"Close the agents in this worktree{when}: a wake waits for them.")
+    if starts_now:
+        return "\n".join(lines)
     lines.append(f"To queue a message: earmark send {name} TEXT. To lift the hold: earmark resume {name}")
     return "\n".join(lines)
 
@@ -78,6 +95,8 @@ def _end_of_hold(project: Project, options: HoldOptions, sessions: Sequence[Sess
         if options.until.strip().lower() == "reset":
             return _reset_time(project, sessions, options.ask)
         return parse_time(options.until, project.now())
+    if options.length is None and options.wake:
+        return project.now()
     if options.length is None or _is_indefinite(options.length):
         return None
     return project.now() + parse_duration(options.length)

@@ -8,6 +8,7 @@ import shutil
 from datetime import datetime
 from hashlib import blake2b
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from msgspec import Struct
@@ -30,6 +31,9 @@ WOKEN_VARIABLE = "EARMARK_WAKE"
 
 class WakeSettings(Struct, frozen=True, forbid_unknown_fields=True):
     wake_at_limit: bool = False
+    relay: list[str] = []
+    """The agents that `wake_at_limit` wakes, in place of the one at its limit."""
+    max_handovers: Annotated[int, msgspec.Meta(ge=1)] = 10
     arguments: dict[str, list[str]] = {}
     """Extra command-line arguments for a woken agent, by the agent's name."""
 
@@ -46,6 +50,9 @@ class WakePermission(Struct, frozen=True, kw_only=True):
     id: str
     thread: str
     agent: str
+    """The one that is running, or is expected to run next."""
+    relay: tuple[str, ...] = ()
+    """All that the user named, if there are several. No other agent may be started."""
     folder: str
     due: float
     """Seconds since the epoch."""
@@ -54,11 +61,21 @@ class WakePermission(Struct, frozen=True, kw_only=True):
     obstacle: str = ""
     """Why the wake, though due, has to wait."""
     attempts: int = 0
+    """Since the last hand-over."""
+    handovers: int = 0
+    limits: dict[str, datetime] = {}
+    """Until when each agent is left out, for a limit that this wake has met."""
+    left_open: str = ""
+    """The key of a session at its limit that the wake need not wait for, since hooks hold its prompts."""
     started: datetime | None = None
     """When the running attempt began."""
     sessions: dict[str, SessionProgress] = {}
     environment: dict[str, str] = {}
     """The variables that locate the agent and its files, which cron and launchd do not set."""
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return self.relay or (self.agent,)
 
 
 def is_woken() -> bool:
@@ -73,19 +90,39 @@ def wake_settings() -> WakeSettings:
             f"[holds.arguments] of {user_file()} has {one_line(unknown[0], 40)!r}, which is not an agent",
             way_out=f"Keep only {', '.join(agents_with('launch'))} there; other settings go above it",
         )
+    if unknown := [name for name in settings.relay if not has(name, "launch")]:
+        raise EarmarkError(
+            f"`relay` in {user_file()} has {one_line(unknown[0], 40)!r}, which earmark cannot start",
+            way_out=f"Name some of {', '.join(agents_with('launch'))}",
+        )
     return settings
 
 
-def grant(project: Project, thread: Thread, hold_id: str, agent: str, due: datetime) -> None:
-    """Allow `agent` to be started on the thread at `due`, and start a waiter for that."""
-    try:
-        launching.program(agent)
-    except EarmarkError as error:
-        project.warn(f"{error.cause}, so the wake will fail. {error.way_out}")
+def grant(
+    project: Project,
+    thread: Thread,
+    hold_id: str,
+    agents: tuple[str, ...],
+    due: datetime,
+    *,
+    limits: dict[str, datetime],
+    left_open: str,
+) -> None:
+    """Allow these agents to be started on the thread from `due` on, and start a waiter for that."""
+    is_relay = len(agents) > 1
+    for agent in agents:
+        try:
+            launching.program(agent)
+        except EarmarkError as error:
+            result = "the relay will pass over it" if is_relay else "the wake will fail"
+            project.warn(f"{error.cause}, so {result}. {error.way_out}")
     permission = WakePermission(
         id=id_for(project.store, hold_id),
         thread=thread.id,
-        agent=agent,
+        agent=agents[0],
+        relay=agents if is_relay else (),
+        limits=limits,
+        left_open=left_open,
         folder=str(working_folder(project, thread)),
         due=due.timestamp(),
         branch=thread.branch,
@@ -103,8 +140,8 @@ def start_waiter(permission_id: str) -> None:
 def why_it_cannot_run(permission: WakePermission) -> str:
     """Return why the wake will start nothing, as things stand, or "" if it can."""
     folders = os.pathsep.join([permission.environment.get("PATH", ""), os.environ.get("PATH", "")])
-    if not shutil.which(permission.agent, path=folders):
-        return "it is not installed"
+    if not any(shutil.which(agent, path=folders) for agent in permission.agents):
+        return "none is installed" if permission.relay else "it is not installed"
     # Every command restarts a missing waiter, unless it runs in a sandbox that keeps it from the folder.
     if not os.access(_folder(), os.W_OK) and not is_locked(restart.lock_of(str(path(permission.id)))):
         return "run `earmark wake` in a terminal"

@@ -94,7 +94,7 @@ def save_after_failure(hook: Hook) -> str:
     if hook.settings.checkpoints:
         _save_work(hook, project.caller)
     notice = _limit_notice(hook, status)
-    hold_notice = in_session.at_limit(project, hook.thread, status)
+    hold_notice = in_session.at_limit(project, hook.thread, status, holds_prompts=hook.settings.holds)
     push_soon(project)
 
     now = project.now().timestamp()

@@ -4,9 +4,12 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 _SECONDS_TO_STOP = 10
+_CLOCK_ERROR_SECONDS = 2
 
 
 def find_program(name: str) -> str | None:
@@ -47,6 +50,37 @@ def detach(
     with child.stdin:
         child.stdin.write(stdin)
     return child
+
+
+def created(pid: int) -> float:
+    """Return when a process began, or 0 if none runs under that id. It tells apart two that had the same."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return 0 if process.status() == psutil.STATUS_ZOMBIE else float(process.create_time())
+    except psutil.Error:
+        return 0
+
+
+def is_running(pid: int, since: float) -> bool:
+    """Return whether the process that `created` gave this time for is still there."""
+    return bool(since) and abs(created(pid) - since) < _CLOCK_ERROR_SECONDS
+
+
+def stop_group_of(pid: int, since: float) -> None:
+    """Do as `stop_group` does, to a process that another one started."""
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+            return
+        os.killpg(pid, signal.SIGTERM)
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        while is_running(pid, since):
+            if time.monotonic() > deadline:
+                os.killpg(pid, signal.SIGKILL)
+                return
+            time.sleep(0.05)
 
 
 def stop_group(process: subprocess.Popen[bytes]) -> None:

@@ -20,6 +20,10 @@ class ClaudeHooks(hooking.Hooks):
             cwd = os.path.dirname(cwd)
         return ""
 
+    def goes_on_by_itself(self, prompt: str) -> bool:
+        # The payload does not say who wrote a prompt. The first sentence varies with how the limit ended.
+        return ". Continue the task you were working on when the " in prompt[:200]
+
     def caller(self, meta: dict[str, object]) -> str | None:
         # The session id in the server's environment goes stale at `--continue` and `/clear`.
         from earmark.agents.claude.calls import session_that_called
