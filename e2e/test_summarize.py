@@ -122,7 +122,8 @@ def test_the_writer_setting_has_notes_written_when_a_long_session_ends(rig):
     assert len(run.turns) == 2  # The session's own, and the writer's.
     (thread,) = json.loads(rig.earmark("list", "--json").stdout)
     assert_notes_replace_the_turn(rig, thread["thread"])
-    assert json.loads(rig.earmark("doctor", "--json", code=None).stdout)["writer_calls"] == 1
+    usage = json.loads(rig.earmark("doctor", "--json", code=None).stdout)["usage"]
+    assert usage["writers"]["count"] + usage["writers_estimated"]["count"] == 1
 
 
 def test_the_model_gets_the_prompt_and_nothing_else_and_no_trace_is_left(rig, client):

@@ -284,3 +284,8 @@ def test_the_writer_that_is_set_is_asked_at_a_sessions_end(
     assert writers.called == called
     assert all("--model=small" in call["arguments"] for call in writers.calls)
     assert (earmark.json("brief")["uncovered"] == 0) == bool(called)
+
+
+def test_a_call_whose_agent_reports_no_tokens_is_counted_as_an_estimate(earmark, session):
+    used = earmark.json("summarize")["tokens_used"]
+    assert earmark.json("doctor")["usage"]["writers_estimated"] == {"count": 1, "tokens": used}

@@ -26,6 +26,7 @@ from earmark.notes.matching import items_called
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.snapshot_writer import SnapshotWriter
+from earmark.store import usage
 from earmark.sync import auto
 from earmark.system import files
 from earmark.threads import names
@@ -140,7 +141,9 @@ def _ask(project: Project, job: Job, agent: str, model: str) -> tuple[Notes, int
         instructions, prompt = writer_prompt.instructions(), job.prompt(number, draft)
         answer = ask_writer(agent, instructions, prompt, model=model)
         tokens = answer.tokens or estimate(instructions + prompt + answer.text)
-        writer.log_usage(agent, tokens, project.now())
+        usage.record(
+            project.store, "writers" if answer.tokens else "writers_estimated", tokens, project.now()
+        )
         used += tokens
         notes = _notes_in(answer.text, agent)
         draft = json.dumps(msgspec.to_builtins(notes), ensure_ascii=False)

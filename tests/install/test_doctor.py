@@ -2,14 +2,12 @@
 
 import json
 import shutil
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from earmark.agents.setup import setup_of
 from earmark.agents.setup.base import SKILLS
-from earmark.notes.writer import log_usage
 from earmark.system import hook_log
 from tests.install.files import edit_json, write
 from tests.support import backups
@@ -127,13 +125,6 @@ def test_doctor_accepts_the_settings_of_the_brief_and_the_writer(earmark, repo, 
     )
     report = earmark.json("doctor")
     assert (report["faults"], report["hooks_off"]) == ([], "")
-
-
-def test_doctor_totals_the_writers_tokens_of_the_last_30_days(earmark, repo):
-    assert "Writing notes" not in earmark("doctor").stdout
-    for days, tokens in [(31, 50_000), (29, 1200), (0, 34)]:
-        log_usage("claude", tokens, datetime.now(UTC) - timedelta(days=days))
-    assert "1,234 tokens in 2 calls" in earmark("doctor").stdout
 
 
 def test_doctor_finds_hooks_that_a_plugin_brings_too(earmark, home):

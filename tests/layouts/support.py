@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from earmark.brief.tokens import estimate
 from earmark.layouts import load_layout
 from earmark.layouts.folder import Folder
 from earmark.layouts.model import ExportData
@@ -35,7 +34,7 @@ def export_data(items, **fields):
         for at, one in enumerate(items)
     ]
     usual = {"name": "labels", "now": NOW, "token": "s1234567", "git": GitState(branch="main")}
-    return ExportData(items=numbered, count_tokens=estimate, redact=str, **(usual | fields))
+    return ExportData(items=numbered, **(usual | fields))
 
 
 def folder(root, warnings=None):

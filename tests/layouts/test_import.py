@@ -265,3 +265,12 @@ def test_look_alike_files_of_other_tools_are_passed_over_in_silence(project):
     project.write("personas/buyer.md", "A buyer.\n")
     project.pause("labels", stopped="Printing")
     assert project.run("list").stderr == ""
+
+
+def test_a_resume_mentions_the_files_that_wait_to_be_imported(project):
+    waiting = "1 supercodex file is here but not imported: run `earmark import`"
+    assert waiting in project.has("supercodex").run("resume", code=1).stderr
+    project.pause("labels", stopped="Printing")
+    assert waiting in project.run("resume").stderr
+    project.run("import")
+    assert "not imported" not in project.run("resume", "labels").stderr

@@ -16,6 +16,7 @@ from earmark.redact import redact
 from earmark.sessions import state
 from earmark.sessions.find import refreshed
 from earmark.sessions.save import was_saved_here
+from earmark.store.layout_files import layout_files
 from earmark.threads.describe import agent_of
 
 _FILES_NAMED = 8
@@ -32,9 +33,7 @@ def compare_with_git(project: Project, contents: Contents, *, is_elsewhere: bool
     git, paused = _last_git_state(contents)
     if not git or not paused:
         return GitReport()
-    from earmark.layouts.auto_export import own_files
-
-    exported = own_files(project)
+    exported = layout_files(project.store, project.location.worktree)
     if not project.location.git_folder:
         return GitReport(_without(git, exported))
     head = repository.commit_of(project.location.root, "HEAD")

@@ -18,10 +18,17 @@ from earmark.install.session_check import check_sessions
 from earmark.mcp.schemas import TOOLS
 from earmark.model.text import ago, counted, one_line
 from earmark.project import Project
+from earmark.store.usage import DAYS, Usage
 from earmark.threads.describe import shortened
 from earmark.work.records import size_in_words
 
 _SESSIONS_SHOWN = 3
+_USAGE_WORDS = {
+    "briefs": ("Briefs", "resume", "estimated"),
+    "hooks": ("Hooks", "message", "estimated"),
+    "writers": ("Writing notes", "call", "as the agent reported"),
+    "writers_estimated": ("Writing notes", "call", "estimated"),
+}
 
 agents_argument = click.argument("agents", nargs=-1, metavar="[AGENT]...", type=AgentName("setup"))
 project_option = click.option(
@@ -119,9 +126,7 @@ def doctor(agents: tuple[str, ...], sessions: bool, as_json: bool) -> None:
         say("\n  ".join([f"Store: {report.store}", *_fault_lines(report.faults)]))
         if report.work_bytes:
             say(f"Saved work takes {size_in_words(report.work_bytes)}. See `earmark archive`.")
-        if report.writer_calls:
-            calls = counted(report.writer_calls, "call")
-            say(f"Writing notes took {report.writer_tokens:,} tokens in {calls} in the last 30 days.")
+        say("\n  ".join(_usage_lines(report.usage)))
         if report.hooks_off:
             say(f"Hooks do nothing here: {report.hooks_off}.")
         say(f"\n{counted(report.fault_count, 'fault')}." if report.fault_count else "\nNo faults.")
@@ -200,6 +205,14 @@ def _agent_lines(report: AgentReport, now: datetime) -> Iterator[str]:
     if report.last_error:
         yield f"Last hook error: {report.last_error}"
     yield from _fault_lines(report.faults)
+
+
+def _usage_lines(usage: dict[str, Usage]) -> Iterator[str]:
+    total = sum(used.tokens for used in usage.values())
+    yield f"Tokens for this project in the last {DAYS} days: {f'about {total:,}' if total else 'none'}"
+    for kind, (label, noun, basis) in _USAGE_WORDS.items():
+        if usage[kind].count:
+            yield f"{label}: {usage[kind].tokens:,} in {counted(usage[kind].count, noun)} ({basis})"
 
 
 def _fault_lines(faults: list[Fault]) -> list[str]:

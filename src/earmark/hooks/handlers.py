@@ -73,6 +73,7 @@ def on_start(hook: Hook) -> None:
     io.reply(call, pending, updates.to_model, to_user=updates.to_user or to_user)
     session.pending_messages = {}
     session.unconfirmed_updates = updates.record_ids
+    _count_tokens(hook, pending + updates.to_model)
 
 
 def on_prompt(hook: Hook) -> None:
@@ -109,6 +110,7 @@ def on_prompt(hook: Hook) -> None:
     session.pending_messages = {}
     session.watched_files = updates.watched_files
     messages.mark_seen(hook, updates.record_ids)
+    _count_tokens(hook, pending + updates.to_model)
 
 
 def on_after_tool(hook: Hook) -> None:
@@ -176,8 +178,18 @@ def _record_activity(hook: Hook) -> None:
 def _send_pending(hook: Hook) -> None:
     from earmark.hooks import messages
 
-    io.reply(hook.call, messages.pending(hook))
+    pending = messages.pending(hook)
+    io.reply(hook.call, pending)
     hook.session.pending_messages = {}
+    _count_tokens(hook, pending)
+
+
+def _count_tokens(hook: Hook, sent: str) -> None:
+    from earmark.brief.tokens import estimate
+    from earmark.store import usage
+
+    if sent:
+        usage.record(hook.project.store, "hooks", estimate(sent), hook.project.now())
 
 
 def _start_checkpoint(hook: Hook) -> None:

@@ -23,6 +23,7 @@ from earmark.model.errors import EarmarkError
 from earmark.notes import writer
 from earmark.project import Project
 from earmark.sessions import state
+from earmark.store.usage import Usage, totals
 from earmark.system import hook_log
 from earmark.work.repository import WorkRepository
 from earmark.work.save import work_settings
@@ -52,9 +53,8 @@ class DoctorReport(Struct, kw_only=True):
     hooks_off: str
     faults: list[Fault]
     """Those of the store and of earmark's own settings."""
-    writer_calls: int
-    writer_tokens: int
-    """What `summarize` and the background writer have used in the last 30 days, in all projects."""
+    usage: dict[str, Usage]
+    """What was handed to models for this project in the last 30 days, by `usage.Kind`."""
 
     @property
     def fault_count(self) -> int:
@@ -79,7 +79,6 @@ def diagnose(
             read_settings()
         except EarmarkError as error:
             faults.append(Fault(error.cause, error.way_out))
-    usage = writer.recent_usage(project.now())
 
     reports = [
         _check_agent(agent, project.location.root, tools)
@@ -94,8 +93,7 @@ def diagnose(
         work_bytes=WorkRepository(project.store).size(),
         hooks_off=hooks_off,
         faults=list(dict.fromkeys(faults)),
-        writer_calls=len(usage),
-        writer_tokens=sum(call.tokens for call in usage),
+        usage=totals(project.store, project.now()),
     )
 
 

@@ -20,6 +20,7 @@ from earmark.model.errors import EarmarkError
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.sessions.save import catch_up, save_session
+from earmark.store.layout_files import layout_files
 from earmark.threads import names
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ def before_resume(project: Project, wanted: str | None) -> str | None:
         project.warn(
             f"Not importing the layouts' files: cannot write to {project.store.path} ({error.strerror})"
         )
+    for line in notices(project, only_waiting=True):
+        project.warn(line)
     if not wanted or project.threads.called(wanted):
         return wanted
     from earmark.layouts.tracked import TrackedFiles
@@ -89,20 +92,21 @@ def after_checkpoint(project: Project, thread: Thread, *, ended: bool = False) -
         load_layout(name).after_checkpoint(project, thread, ended=ended)
 
 
-def notices(project: Project) -> list[str]:
-    """Return lines for `list`: which layouts have files to import, and warnings about the others."""
+def notices(project: Project, *, only_waiting: bool = False) -> list[str]:
+    """Return which layouts have files that wait to be imported, and warnings about the others."""
     if not (layouts := layouts_in(project.location.root)):
         return []
     from earmark.layouts.folder import folder_at
     from earmark.layouts.tracked import TrackedFiles
 
-    tracked, folder, lines = TrackedFiles(project), folder_at(project), []
+    folder, lines = folder_at(project), []
     for layout in layouts:
         try:
+            tracked = TrackedFiles(project)
             if new := sum(not tracked.get(path) for path in layout.find(folder)):
                 files_are = "file is" if new == 1 else "files are"
                 lines.append(f"{new:,} {layout.name} {files_are} here but not imported: run `earmark import`")
-            else:
+            elif not only_waiting:
                 lines += layout.check(folder)
         except EarmarkError as error:
             lines.append(str(error))
@@ -110,18 +114,10 @@ def notices(project: Project) -> list[str]:
 
 
 def own_files(project: Project) -> set[str]:
-    """Return the tracked files and their indexes, which a brief must not report as changed."""
+    """Return the tracked files and their indexes, which are no part of the work that a pause saves."""
     if not layouts_in(project.location.root):
         return set()
-    from earmark.layouts.tracked import TrackedFiles, relative_path
-
-    paths = set()
-    for path, entry in TrackedFiles(project).select().items():
-        paths.add(path)
-        index = load_layout(entry.layout).index_file(path)
-        if index and index.parent != project.location.root:  # An index.md at the root is the user's.
-            paths.add(index)
-    return {relative_path(project, path) for path in paths}
+    return layout_files(project.store, project.location.worktree)
 
 
 def thread_to_export(project: Project, name: str | None) -> Thread:

@@ -33,6 +33,7 @@ from earmark.model.items import CustomWord, Details, Kind
 from earmark.model.text import one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
+from earmark.redact import redact
 
 _SYSTEM, _HISTORY = "system.jsonc", "history.jsonc"
 _NAME = re.compile(r"(?:system|history)\.jsonc")
@@ -173,11 +174,11 @@ def _messages(data: ExportData, old: list[Any]) -> list[Any]:
     waiting: dict[str, list[datetime]] = {}
     for text, at in data.queue:
         waiting.setdefault(one_line(text), []).append(at)
-    existing_texts = {one_line(data.redact(_text_of(message))) for message in old}
+    existing_texts = {one_line(redact(_text_of(message))) for message in old}
     messages = []
     for message in old:
         if _is_queued(message):
-            if times := waiting.get(one_line(data.redact(message["content"]))):
+            if times := waiting.get(one_line(redact(message["content"]))):
                 times.pop(0)
             else:  # It was queued here too, so it has been delivered or dropped.
                 message = message | {"read": True, "state": "sent"}

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from earmark.brief.tokens import estimate
 from earmark.conversation.contents import Contents
 from earmark.layouts import PARTS, thread_items
 from earmark.layouts.merge import match_key
@@ -16,7 +15,6 @@ from earmark.model.records import GitState
 from earmark.model.threads import Thread
 from earmark.notes.current import last_test_result
 from earmark.project import Project
-from earmark.redact import redact
 from earmark.sessions.save import git_state
 
 RECENT_SNAPSHOTS = 5
@@ -75,8 +73,6 @@ def build_export_data(
         commits=commits,
         omitted=omitted,
         move_finished=load_settings(project).move_finished,
-        count_tokens=estimate,
-        redact=redact,
     )
 
 

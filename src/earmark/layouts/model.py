@@ -105,8 +105,6 @@ class ExportData(Struct, frozen=True, kw_only=True):
     has_custom_path: bool = False
     """The user chose the place, so it need not be set up for the layout."""
     move_finished: bool = True
-    count_tokens: Callable[[str], int]
-    redact: Callable[[str], str]
 
 
 class OutputFile(Struct, frozen=True):

@@ -14,12 +14,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
+from earmark.layouts import load_layout
 from earmark.layouts.model import Form, Message, ParsedFile
 from earmark.model.items import Item
 from earmark.model.threads import Thread
 from earmark.project import Project
+from earmark.store.layout_files import LOCAL_NAME
 
-_LOCAL_NAME = "layouts"
 _KEEP_DELETED_FOR = timedelta(days=30)
 
 
@@ -45,6 +46,8 @@ class TrackedFile(Struct, kw_only=True, omit_defaults=True):
     """A digest of the data that it was exported from. Empty if it was last imported."""
     file_count: int = field(default=1, name="files")
     """How many files that export wrote."""
+    index: str = ""
+    """The index or pointer that goes with it, so that a brief can know it without loading the layout."""
 
     @property
     def latest(self) -> Version:
@@ -57,17 +60,20 @@ class TrackedFiles:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._location = project.location
-        self.entries = project.store.read_local(_LOCAL_NAME, dict[str, TrackedFile]) or {}
+        self.entries = project.store.read_local(LOCAL_NAME, dict[str, TrackedFile]) or {}
 
     def get(self, path: Path) -> TrackedFile | None:
         return self.entries.get(self._key(path))
 
     def put(self, path: Path, entry: TrackedFile) -> None:
+        index = load_layout(entry.layout).index_file(path)
+        if index and index.parent != self._location.root:  # An index.md at the root is the user's.
+            entry.index = relative_path(self._project, index)
         self.entries[self._key(path)] = entry
 
     def save(self) -> None:
         self._prune()
-        self._project.store.write_local(_LOCAL_NAME, self.entries)
+        self._project.store.write_local(LOCAL_NAME, self.entries)
 
     def save_moves(self, moves: dict[Path, Path]) -> None:
         for path, target in moves.items():

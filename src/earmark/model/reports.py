@@ -91,8 +91,6 @@ class ItemReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     details: dict[str, str] = {}
-    author: str = ""
-    """Who saved a note or a message."""
 
 
 class ShowReport(Struct, frozen=True, kw_only=True):

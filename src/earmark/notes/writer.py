@@ -1,19 +1,12 @@
-"""Which agent writes notes for `summarize`, and what that has cost."""
+"""Which agent writes notes for `summarize`."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import datetime, timedelta
-from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from earmark import config
 from earmark.agents import agent_title, agents_with, has
 from earmark.model.errors import EarmarkError
-from earmark.system import files, paths
-
-USAGE_PERIOD = timedelta(days=30)
 
 
 class NotesSettings(Struct, forbid_unknown_fields=True):
@@ -24,12 +17,6 @@ class NotesSettings(Struct, forbid_unknown_fields=True):
         self.writer = self.writer.strip().lower()
         if self.writer and not has(self.writer, "writer"):
             raise ValueError(f"`writer` must be one of {', '.join(agents_with('writer'))}")
-
-
-class Usage(Struct, frozen=True):
-    at: datetime
-    agent: str
-    tokens: int
 
 
 def settings() -> NotesSettings:
@@ -49,22 +36,3 @@ def choose_writer(agent: str, model: str, worked: Iterable[str]) -> tuple[str, s
             f"This conversation was had with {who}", way_out="Name the agent that may read it, with --in"
         )
     return agents[0], model
-
-
-def log_usage(agent: str, tokens: int, now: datetime) -> None:
-    """Note a call. A log that cannot be written must not cost the notes that were paid for."""
-    with suppress(OSError), files.locked(_log_path().with_suffix(".lock")):
-        files.write_atomic(_log_path(), msgspec.json.encode([*recent_usage(now), Usage(now, agent, tokens)]))
-
-
-def recent_usage(now: datetime) -> list[Usage]:
-    """Return the calls of the last 30 days, in all projects."""
-    try:
-        calls = msgspec.json.decode(_log_path().read_bytes(), type=list[Usage])
-    except (OSError, ValueError):
-        return []
-    return [call for call in calls if now - call.at < USAGE_PERIOD]
-
-
-def _log_path() -> Path:
-    return Path(paths.data_folder(), "writer-usage.json")

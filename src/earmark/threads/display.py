@@ -90,6 +90,7 @@ def _whole_item(shown: Shown) -> Iterator[str]:
     yield f"\n{item.text}"
     facts = {"why": item.why, "rejected": "; ".join(item.rejected), "supersedes": item.supersedes}
     facts |= [("tags", ", ".join(item.tags)), ("files", ", ".join(item.files)), *item.details.items()]
+    facts.pop("author", None)  # The first line has it.
     if any(facts.values()):
         yield ""
         yield from (f"{name}: {one_line(value)}" for name, value in facts.items() if value)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC
 from textwrap import indent
 
+from earmark.brief.tokens import estimate
 from earmark.layouts.context.reading import HEADINGS
 from earmark.layouts.context.streams import focus_of, path_of, status_of, stream_of
 from earmark.layouts.folder import Folder
@@ -39,7 +40,7 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
         data,
         list(filter(_in_session, items)),
         lambda kept, _: f"## Session\n\n{_session(kept)}\n\n",
-        data.count_tokens,
+        estimate,
         _MAX_SESSION_TOKENS,
     )
     files = sorted(of_kind(items, "file"), key=lambda item: (item.noted, is_urgent(item), item.at))[
@@ -55,7 +56,7 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
         end = footer(data, len(items) - len(kept), named=stream_of(data.name) == data.name, titled=titled)
         return join_blocks(*_parts(data, head, kept), end) + "\n"
 
-    kept = fit(data, candidates, to_text, data.count_tokens, _MAX_TOKENS)
+    kept = fit(data, candidates, to_text, estimate, _MAX_TOKENS)
     return [OutputFile(path_of(data, folder), to_text(kept, 0), left_out=len(items) - len(kept))]
 
 

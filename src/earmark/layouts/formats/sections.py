@@ -90,9 +90,6 @@ def footer(data: ExportData, left_out: int, *, named: bool, titled: bool = False
     return join_blocks(more, *markers)
 
 
-_TITLE_MARKER = re.compile(r"<!-- earmark title: (.+) -->")
-
-
 def _extra_line(item: Item, section: str) -> str:
     form, line = item.details.get("form"), one_line(item.text)
     if form == "code":
