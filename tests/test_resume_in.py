@@ -4,10 +4,13 @@ import os
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from earmark.holds import queue
+from earmark.project import Project
+from earmark.store import usage
 from tests import holding
 from tests.holding import RULE
 from tests.support import git
@@ -35,6 +38,11 @@ def test_resume_in_starts_an_agent_with_the_brief_the_queue_and_the_arguments(va
     assert run["prompt"].endswith("</earmark>\n\nFix the PDF")
     assert (vat.status.held, vat.queued) == (False, [])
     assert [session.transcript.agent for session in vat.thread.sessions] == ["claude", "codex"]
+
+
+def test_the_brief_that_an_agent_is_started_with_is_counted_once(vat, agents):
+    in_terminal("--in", "codex")
+    assert usage.totals(Project(Path.cwd()).store, datetime.now(UTC))["briefs"].count == 1
 
 
 def test_resume_in_reopens_a_session_that_missed_nothing_without_a_prompt(vat, agents):

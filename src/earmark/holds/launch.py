@@ -29,6 +29,7 @@ from earmark.sessions import seen, state
 from earmark.sessions.find import refreshed
 from earmark.sessions.save import save_session
 from earmark.sessions.status import session_status
+from earmark.store import usage
 from earmark.store.location import real
 from earmark.threads import names
 
@@ -206,6 +207,7 @@ class Launch:
             seen.mark_told(project, session_key, self._thread)
             if self._brief:
                 mark_briefed(project, session_key, self._brief)
+                usage.record(project.store, "briefs", self._brief.tokens, project.now())
 
     def _transcripts(self) -> list[Transcript]:
         return list(agents.finder(self._agent).sessions_under([self._folder]))
