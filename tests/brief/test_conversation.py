@@ -205,3 +205,15 @@ def test_the_retelling_of_a_resumed_brief_is_not_handed_on(earmark, repo):
     tool(second.reply(f"We were here: {FULL_NOTES['goal']}"), "pause")
     assert earmark.brief().count(FULL_NOTES["goal"]) == 1
     assert earmark.json("brief")["uncovered"] == 0
+
+
+def test_a_transcript_too_long_to_hold_keeps_its_first_rule_and_its_last_turn(repo, earmark, monkeypatch):
+    monkeypatch.setattr("earmark.brief.transcript._MESSAGES_HELD", 100)
+    session = start("claude", repo).prompt("Never edit the lock file.")
+    for turn in range(250):
+        session.reply(f"Step {turn} is done. " + "It took a while. " * 30).prompt(f"Go on with step {turn}.")
+    brief = earmark.json("brief", "--transcript", session.path)
+    assert "User: Never edit the lock file." in brief["brief"]
+    assert "Step 249 is done." in brief["brief"]
+    assert brief["uncovered"] == 251
+    assert earmark.brief("--transcript", session.path, "--full").count("It took a while.") == 250 * 30

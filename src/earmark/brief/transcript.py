@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from earmark.brief.build import count_turns, with_settings
-from earmark.brief.input import Brief, BriefInput, Size
+from earmark.brief.input import CONVERSATION_BUDGET, Brief, BriefInput, Size
 from earmark.brief.render import render
-from earmark.conversation.excerpt import latest_facts
+from earmark.conversation.excerpt import latest_facts, make_excerpt
 from earmark.conversation.facts import Changes
 from earmark.model.errors import EarmarkError
 from earmark.model.events import Event
@@ -21,29 +21,43 @@ from earmark.sessions.progress import advance
 from earmark.sessions.read import from_start, read_batches
 from earmark.threads.names import name_of_session
 
+_MESSAGES_HELD = 5000
+
 
 def brief_of_transcript(project: Project, transcript: Transcript, size: Size) -> tuple[str, Brief]:
     """Return a name for the work, and its brief. Of the project, only its purges are used."""
+
+    size = with_settings(project, size)
+    may_cut = not size.full and (size.budget or 0) <= CONVERSATION_BUDGET
 
     def gather(rewinds_first: bool) -> BriefInput:
         # Nothing is stored, so a tool call is redacted only if something is taken from it.
         batches = read_batches(
             project, transcript, Cursor(), find_rewinds_first=rewinds_first, clean=clean_dialogue
         )
-        return gather_events(transcript, batches, project.now())
+        return gather_events(transcript, batches, project.now(), may_cut=may_cut)
 
     gathered = from_start(gather)
-    return gathered.name, render(gathered, with_settings(project, size))
+    return gathered.name, render(gathered, size)
 
 
-def gather_events(transcript: Transcript, batches: Iterable[list[Event]], now: datetime) -> BriefInput:
+def gather_events(
+    transcript: Transcript, batches: Iterable[list[Event]], now: datetime, *, may_cut: bool
+) -> BriefInput:
+    """With `may_cut`, a long conversation is cut to excerpts on the way, as a pause would cut it."""
     position = at_start(transcript)
+    earlier: list[Message] = []
     messages: list[Message] = []
     changes: Changes = {}
     for batch in batches:
+        if may_cut and len(messages) > _MESSAGES_HELD:
+            # The last one stays, since what follows may show that it was said in mid-turn.
+            earlier += make_excerpt(messages[:-1], {}).messages
+            del messages[:-1]
         advance(position.progress, batch)
         position.messages.read(batch, messages, clean_event)
         position.facts.read(batch, changes, clean_event)
+    messages = earlier + messages
     session = position.progress.session
     if not session.did_work:
         raise EarmarkError(

@@ -32,7 +32,7 @@ _MISSES = 30
 
 # These choose among the sentences of prompts that do not fit, and nothing else. They label nothing.
 _RULE_WORDS = (
-    r"(?i)\b(?:never|always|don['’]?t|do not|must|only|avoid|no more|from now on|prefer|make sure|remember"
+    r"\b(?:never|always|don['’]?t|do not|must|only|avoid|no more|from now on|prefer|make sure|remember"
     r"|nunca|siempre|sempre|não|jamais|toujours|nie|niemals|immer|nicht|никогда|всегда|нельзя)\b"
     r"|不要|必须|禁止|ないで|必ず|하지 마|ห้าม"
 )
@@ -121,7 +121,7 @@ class _Selection:
         elif message.is_users:
             for number, sentence in enumerate(sentences):
                 opens_thread = index in self._opening and nearness[number] > 0.5
-                if opens_thread or (not sentence.is_code and re.search(_RULE_WORDS, sentence.text)):
+                if opens_thread or (not sentence.is_code and _has_rule_word(sentence)):
                     priorities[number] = self._lasting_priority(index, nearness[number])
         elif index == self._last_report:
             share = self._room * _LAST_REPORT_SHARE
@@ -225,6 +225,10 @@ class _Selection:
         if nearness < 0.25:
             return 2 * _WEIGHTS["user"] * nearness
         return _RULE + nearness * self._weights[index] / _WEIGHTS["user"]
+
+
+def _has_rule_word(sentence: Sentence) -> bool:
+    return re.search(_RULE_WORDS, sentence.text.lower()) is not None
 
 
 def _nearness(sentence: Sentence, start: int, end: int) -> float:

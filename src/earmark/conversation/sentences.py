@@ -7,7 +7,8 @@ from earmark.model.messages import Message
 
 _LONGEST = 400
 # A full stop ends a sentence unless it follows a list's number or one letter, as in "e.g.".
-_END = re.compile(r"(?:(?<![\s.(]\w)(?<!^\d)(?<!^\d\d)\.|[!?])[\"')*`]{0,2}(?= )|[。！？]|$", re.MULTILINE)
+# The mark comes first in the pattern, since `re` skips to it quickly.
+_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<![\s.(]\w\.)(?<!^\d\.)(?<!^\d\d\.)[\"')*`]{0,2}(?= ))")
 _FENCE = ("```", "~~~")
 _ENDING_LENGTH = 240
 _OPTION = re.compile(r"\W*(?:\d|[A-Da-d])[.)]\W")
@@ -30,8 +31,8 @@ def sentences_of(message: Message) -> list[Sentence]:
             is_fence = line.lstrip().startswith(_FENCE)
             if line.strip():
                 is_whole = in_code or is_fence or line.startswith(("|", "#"))
-                ends = [len(line)] if is_whole else [end.end() for end in _END.finditer(line)]
-                _add_line(found, offset, line, ends, is_code=in_code or is_fence)
+                ends = [] if is_whole else [end.end() for end in _END.finditer(line)]
+                _add_line(found, offset, line, [*ends, len(line)], is_code=in_code or is_fence)
             in_code ^= is_fence
             offset += len(line) + 1
     return found

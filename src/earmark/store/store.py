@@ -40,6 +40,7 @@ class Store:
         self.warn = warn
         self.backups = backups
         self._catalog: Catalog | None = None
+        self._listings: dict[str, Listing] = {}
         self._caches: dict[str, ThreadCache] = {}
         self._unsaved_caches: set[str] = set()
         self._has_lock = False
@@ -126,8 +127,9 @@ class Store:
     def listing(self, thread: str) -> Listing:
         """Return what one thread's folder holds, without the cost of loading its list of snapshots."""
         if thread not in self._caches:
-            listing = self.read_cache(f"catalog/{thread}", Listing)
+            listing = self._listings.get(thread) or self.read_cache(f"catalog/{thread}", Listing)
             if listing and listing.is_current(self._folder(thread)):
+                self._listings[thread] = listing
                 return listing
         cache, problems = self._thread_cache(thread)
         self._warn_of(problems)
@@ -158,7 +160,7 @@ class Store:
 
     def reload(self, *, trust_cache: bool = True) -> None:
         """Forget what was read. Call it after files were added or rewritten other than by `add`."""
-        self._catalog = None
+        self._catalog, self._listings = None, {}
         self._written, self._last_snapshot = {}, None
         self._caches = {} if trust_cache else dict.fromkeys(self.thread_folders(), EMPTY_CACHE)
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from earmark.git import repository
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import FILE_BYTES
-from earmark.model.records import PROJECT, Purge, Refile, ThreadRecord
+from earmark.model.records import PROJECT, Deletion, Purge, Refile, ThreadRecord
 from earmark.model.text import counted, one_line
 from earmark.model.threads import IDLE, Thread
 from earmark.notes.forget import follow_purges
@@ -151,9 +151,12 @@ class Exchange:
         with self._mirror.fetching(self._target.key) as wait_for_commit:
             self._list_records()
             commit = wait_for_commit()
+        is_new = not commit or commit != self._state.commit or self._lacks_remote_files()
+        if not is_new and not any(isinstance(mark, Purge | Deletion) for mark in self._marks):
+            return True
         with self._project.writing():
             purged_again: set[str] = set()
-            if is_new := not commit or commit != self._state.commit or self._lacks_remote_files():
+            if is_new:
                 purged_again = self._store_remote_files(commit)
                 self._list_records()
             has_purges = purged_again or any(isinstance(mark, Purge) for mark in self._marks)
@@ -373,6 +376,8 @@ def _save_recent_sessions(project: Project) -> None:
     recent = [transcript for transcript in transcripts_here(project) if transcript.modified > since]
     # One that began in a folder above may hold other projects' work, so it waits for a pause.
     recent = [transcript for transcript in recent if project.location.owns(transcript.cwd)]
+    if not recent:
+        return
     with project.writing():
         for transcript in recent:
             if project.threads.of_session(transcript.key).is_synced:
