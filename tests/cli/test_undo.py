@@ -110,3 +110,12 @@ def test_none_is_printed_where_none_would_work_or_in_json(session, earmark, comm
 def test_the_help_says_what_cannot_be_undone(earmark, command):
     said = " ".join(earmark("help", command).stdout.split())
     assert "cannot be undone" in said or "No command undoes" in said
+
+
+def test_a_resume_that_moves_the_calling_session_can_be_undone(session, repo, earmark, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session.id)
+    before = state(repo)
+    resumed = earmark("resume", "docs")
+    assert state(repo) != before and "Undo" not in resumed.stdout
+    earmark(*ways_back(resumed)[0])
+    assert state(repo) == before

@@ -7,6 +7,7 @@ import click
 
 from earmark import resume as resuming
 from earmark.brief.input import MIN_BUDGET, Size
+from earmark.cli import undo
 from earmark.cli.context import asking, open_project, thread_argument, warnings_last
 from earmark.cli.holds import say_queue
 from earmark.cli.output import complain, json_option, say, say_json
@@ -58,10 +59,13 @@ def resume(
         start_agent(open_project(), thread, agents, arguments, size, yes=yes)
         return
     with warnings_last() as project, ExitStack() as until_printed:
+        before = project.threads if project.caller and not as_json else None
         result = asking(
             lambda wanted: until_printed.enter_context(resuming.resume(project, wanted, size)), thread
         )
         complain(f"Resuming {result.name}: {result.why}.")
+        if before and project.caller:
+            undo.for_join(before, project.threads, project.caller.key)
         _print(result, as_json)
 
 
