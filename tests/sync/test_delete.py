@@ -57,9 +57,9 @@ def test_what_a_colleague_added_meanwhile_is_kept_under_a_new_name(origin, tmp_p
     theirs("note", "goal", "Prune the roses", "--thread", "garden")
     mine("delete", "garden", "--yes")
     mine("sync")
-    assert "kept as prune-the-roses" in theirs("sync").stderr
+    assert "kept as prune-roses" in theirs("sync").stderr
     mine("sync")
-    assert mine.texts("prune-the-roses") == theirs.texts("prune-the-roses") == ["Prune the roses"]
+    assert mine.texts("prune-roses") == theirs.texts("prune-roses") == ["Prune the roses"]
     assert traces(tmp_path) == []
 
 

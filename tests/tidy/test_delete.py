@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from earmark.project import Project
 from earmark.sessions import state
 from earmark.sessions.save import save_session
 from earmark.system import files, hook_log
+from tests.agents.cursor import test_cursor as cursor
 from tests.stress.processes import Child, World, needs_fork, preload, sample
 from tests.support import ago, backups, contents, git, store_of
 from tests.tidy.traces import WORD, traces
@@ -120,6 +122,29 @@ def test_a_deleted_session_that_goes_on_keeps_only_its_new_turns(repo, tmp_path,
     say(later(session), "Now count the zebras.")
     earmark("pause", "zebras")
     assert "Now count the zebras." in earmark.brief("zebras") and traces(tmp_path) == []
+
+
+@pytest.mark.parametrize("agent", ["cursor", "chat lines", "chat document"])
+def test_turns_with_no_time_of_their_own_stay_deleted_when_their_file_grows(
+    repo, tmp_path, home, earmark, agent
+):
+    def write(*prompts):
+        if agent == "cursor":
+            return cursor.write(repo, *(cursor.query(text, before="") for text in prompts))
+        messages = [{"role": "user", "content": text} for text in prompts]
+        lines = "".join(f"{json.dumps(message)}\n" for message in messages)
+        (home / "chat.json").write_text(lines if agent == "chat lines" else json.dumps(messages))
+        return home / "chat.json"
+
+    prompts = [f"Plant the {WORD}.", f"Water the {WORD}.", f"An unsaved {WORD}.", "Count the zebras."]
+    earmark("pause", "garden", "--transcript", write(*prompts[:2]))
+    write(*prompts[:3])
+    earmark("delete", "garden", "--yes")
+    file = write(*prompts)
+    os.utime(file, (ago(seconds=-1).timestamp(),) * 2)
+    earmark("pause", "zebras", "--transcript", file, "-m", "Halfway.")
+    assert traces(tmp_path) == []
+    assert earmark.texts("zebras", kind="remark") == ([] if agent == "chat document" else prompts[3:])
 
 
 def test_older_work_that_joins_a_deleted_sessions_new_thread_stays(session, repo, earmark):

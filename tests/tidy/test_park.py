@@ -50,6 +50,7 @@ def test_a_session_that_was_never_paused_is_parked_by_its_id(repo, earmark):
     newer = start("codex", repo).wait(minutes=1).prompt("Count zebras.").edit("zoo.py").reply("Done.")
     earmark("park", newer.id[-8:])
     assert "Round VAT." in earmark.brief()
+    assert "zebras" not in earmark("list").stdout and "zebras" in earmark("list", "--all").stdout
 
 
 def test_the_api_parks(threads, repo, earmark):

@@ -1,13 +1,16 @@
 """Working out all that belongs to some threads, as the record of their deletion."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from earmark.layouts.tracked import TrackedFiles
 from earmark.model.records import PROJECT, DeletedTurns, Deletion, Refile, Retraction, SavedWork, ThreadRecord
 from earmark.model.threads import SnapshotInfo
 from earmark.project import Project
+from earmark.sessions.find import refreshed, transcript_by_key
 from earmark.store.codec import RECORD_SUFFIX
 from earmark.store.deletions import Deletions
 
@@ -108,26 +111,31 @@ def _deletion(
 
 def _deleted_turns(
     project: Project, session_key: str, snapshots: set[str], unsaved_until: datetime | None
-) -> Iterator[DeletedTurns]:
-    """Yield the spans of a session that these snapshots hold. Its other turns may be on other threads."""
+) -> list[DeletedTurns]:
+    """Return the spans of a session that these snapshots hold. Its other turns may be on other threads."""
     heads = project.threads.heads_of_session(session_key)
     if heads and heads[-1].author not in project.own_authors:
         unsaved_until = None  # A colleague's unsaved turns are theirs.
-    after = None
-    for is_deleted, group in groupby(heads, key=lambda head: head.id in snapshots):
-        *_, last = group
-        end = _saved_until(project, last)
-        if is_deleted and unsaved_until and last is heads[-1]:
-            yield DeletedTurns(session=session_key, after=after, until=max(end, unsaved_until))
-            return
-        if is_deleted:
-            yield DeletedTurns(session=session_key, after=after, until=end)
-        after = end
+    spans: list[DeletedTurns] = []
+    after, is_last_deleted = None, False
+    for is_last_deleted, group in groupby(heads, key=lambda head: head.id in snapshots):
+        until, size = _saved_until(project, list(group)[-1])
+        if is_last_deleted:
+            spans.append(DeletedTurns(session=session_key, after=after, until=until, size=size))
+        after = until
     if unsaved_until:
-        yield DeletedTurns(session=session_key, after=after, until=unsaved_until)
+        unsaved = DeletedTurns(session=session_key, after=after, until=unsaved_until)
+        last = spans.pop() if is_last_deleted else unsaved
+        saved = heads[-1].session if heads else None
+        transcript = refreshed(saved.transcript) if saved else transcript_by_key(session_key)
+        size = max(last.size, transcript.size if transcript else 0)
+        spans.append(replace(last, until=max(last.until, unsaved_until), size=size))
+    return spans
 
 
-def _saved_until(project: Project, head: SnapshotInfo) -> datetime:
-    """Return the time of the session's last event in a snapshot."""
+def _saved_until(project: Project, head: SnapshotInfo) -> tuple[datetime, int]:
+    """Return the time of the session's last event in a snapshot, and its transcript's size."""
     snapshot = next(project.store.snapshots([head]), None)
-    return (snapshot and snapshot.session and snapshot.session.updated) or head.worked
+    if not snapshot or not snapshot.session:
+        return head.worked, 0
+    return snapshot.session.updated or head.worked, snapshot.session.transcript.size

@@ -70,12 +70,16 @@ class _AgentCache(Struct):
     sessions: list[_SessionCache] = []
 
 
+def cache_file() -> Path:
+    return Path(paths.data_folder(), "limits.json")
+
+
 def limited_agents(now: datetime, *, thorough: bool = False) -> dict[str, AgentLimit]:
     """Return the limit of each agent that is at one. A later reply in any of its sessions ends a limit.
 
     Unless `thorough`, it may take a minute to notice a session in an unusual place.
     """
-    path = Path(paths.data_folder(), "limits.json")
+    path = cache_file()
     stored, caches = b"{}", {}
     with suppress(OSError, ValueError):
         stored = path.read_bytes()

@@ -28,11 +28,13 @@ def files_holding(project: Project, texts: list[str]) -> list[Path]:
 
 
 def exported_files(project: Project, thread_ids: Container[str]) -> list[Path]:
-    """Return the files that these threads were exported to or imported from, in any worktree."""
-    keys = [key for key, entry in TrackedFiles(project).entries.items() if entry.thread in thread_ids]
-    root = project.location.root
-    roots = {root, *repository.worktrees(root)} if keys else set()
-    paths = {root / key.partition("\n")[2] for key in keys for root in roots}
+    """Return the files that these threads were exported to or imported from, with their indexes."""
+    names = set()
+    for key, entry in TrackedFiles(project).entries.items():
+        if entry.thread in thread_ids:
+            names.update(filter(None, [key.partition("\n")[2], entry.index]))
+    roots = {project.location.root, *repository.worktrees(project.location.root)} if names else set()
+    paths = {root / name for name in names for root in roots}
     return sorted(path for path in paths if path.is_file())
 
 

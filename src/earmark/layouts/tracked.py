@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from earmark.layouts import load_layout
 from earmark.layouts.model import Form, Message, ParsedFile
@@ -87,9 +88,7 @@ class TrackedFiles:
         for key in keys:
             old = self.entries.pop(key)
             if not self._is_deleted(key):
-                self.entries[key] = TrackedFile(
-                    layout=old.layout, thread="", at=old.at, versions=old.versions
-                )
+                self.entries[key] = replace(old, thread="", key="", parent_key="", snapshot="")
         if keys:
             self.save()
 

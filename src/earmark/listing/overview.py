@@ -91,6 +91,7 @@ class _Builder:
         self._with_retractions = {retraction.session for retraction in project.retractions}
         self._active = project.active
         self._left_out: Counter[str] = Counter()
+        self._everything = everything
         self._threads = [] if opened.shares_store else named_threads(project, everything=everything)
         self._unpushed = auto.unpushed(project, self._threads)
         self._latest = {thread.id: _latest_transcript(thread, on_disk) for thread in self._threads}
@@ -138,7 +139,7 @@ class _Builder:
             found, key=lambda f: (not f[0].headless, f[0].modified), reverse=True
         ):
             thread = project.threads.of_session(transcript.key)
-            if thread.status != "active":
+            if thread.status != "active" and not self._everything:
                 continue
             if transcript.modified < idle_before:  # No event is later than its file.
                 self._left_out["idle"] += 1

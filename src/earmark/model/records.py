@@ -171,6 +171,8 @@ class DeletedTurns(Struct, frozen=True, kw_only=True, omit_defaults=True):
     after: Annotated[datetime, Meta(tz=True)] | None = None
     """None means from its start."""
     until: Annotated[datetime, Meta(tz=True)]
+    size: int = 0
+    """The transcript's size by then, for turns that have no time of their own."""
 
 
 class Deletion(_Record, frozen=True, kw_only=True):

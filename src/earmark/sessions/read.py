@@ -42,11 +42,13 @@ def read_batches(
 
     reader = agents.reader(transcript.agent)
     events: Iterable[Event] = reader.read_events(transcript, cursor, warn)
+    deletions = deletions_in(project.store)
+    if transcript.key in deletions.turns and getattr(reader, "USES_FILE_TIME", False):
+        events = deletions.backdated(transcript, cursor, events)
     if find_rewinds_first:
         skipped = _positions_to_skip(reader.read_events(transcript, Cursor(), lambda _: None))
         events = (event for position, event in enumerate(events) if position not in skipped)
     events = (apply_rewinds or without_near_rewinds)(events)
-    deletions = deletions_in(project.store)
     if transcript.key in deletions.turns:
         events = deletions.kept_events(transcript.key, events)
     purges = [mark for mark in project.store.catalog().marks if isinstance(mark, Purge)]

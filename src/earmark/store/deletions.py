@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from earmark.model.events import Context, Event
 from earmark.model.records import PROJECT, DeletedTurns, Deletion, ThreadRecord
-from earmark.model.sessions import Transcript
+from earmark.model.sessions import Cursor, Transcript
 from earmark.store.store import Store
 
 
@@ -49,6 +49,17 @@ class Deletions:
             turns.after is None and transcript.modified <= turns.until.timestamp()
             for turns in self.turns.get(transcript.key, ())
         )
+
+    def backdated(self, transcript: Transcript, cursor: Cursor, events: Iterable[Event]) -> Iterator[Event]:
+        """Move the events that have only their file's time into the deleted span where they were written.
+
+        Give it a reader's own events, so that the cursor is at each one's end.
+        """
+        file_time = datetime.fromtimestamp(transcript.modified, UTC)
+        spans = sorted(self.turns.get(transcript.key, ()), key=lambda turns: turns.size)
+        for event in events:
+            span = next((turns for turns in spans if cursor.offset <= turns.size), None)
+            yield replace(event, at=span.until) if span and event.at == file_time else event
 
     def kept_events(self, session_key: str, events: Iterable[Event]) -> Iterator[Event]:
         """Yield the events that are not deleted. Apply rewinds first, since one may name a deleted event."""

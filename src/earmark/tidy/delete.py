@@ -40,7 +40,7 @@ class Deleted(Struct, frozen=True):
     def what_stays(self) -> list[str]:
         lines = ["The agents' own transcripts are not touched."]
         if self.exported:
-            lines.append("Nor are these files, which earmark no longer reads:")
+            lines.append("Nor are these files, which may still hold the text:")
             lines += [f"  {path}" for path in self.exported]
         return lines
 

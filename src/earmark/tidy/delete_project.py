@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.git import repository
-from earmark.holds import wake_permissions
+from earmark.holds import limits, wake_permissions
 from earmark.layouts.leftovers import exported_files
 from earmark.project import Project
 from earmark.redact import redact
@@ -101,7 +101,7 @@ def _remove_copies(project: Project, deleted: DeletedProject) -> None:
 
 
 def _remove_from_data_folder(project: Project) -> None:
-    """Remove the wakes, hook state, log entries, search indexes and the entry in the list of projects."""
+    """Remove the wakes, hook state, log entries, caches and the entry in the list of projects."""
     location, store = project.location, project.store
     roots = {location.root, *(repository.worktrees(location.root) if location.git_folder else ())}
     sessions = {head.session_key for head in store.catalog().heads if head.session_key}
@@ -120,4 +120,5 @@ def _remove_from_data_folder(project: Project) -> None:
     for path in {store.path, location.store}:
         erase_indexes(path, sessions, project.warn)
     erase_overviews(project.warn)
+    limits.cache_file().unlink(missing_ok=True)  # It names the folders of recent sessions.
     known_projects.forget(known_projects.entry_of(location, store.path))

@@ -23,6 +23,9 @@ from earmark.model.errors import Warn
 from earmark.model.events import Action, Call, Event, Outcome, Reply, Result
 from earmark.model.sessions import Cursor, Transcript
 
+USES_FILE_TIME = True
+"""A message with no time of its own gets the file's, which changes as the session goes on."""
+
 # Every program names its own tools. These names are the usual ones, in small letters and without `_`.
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("bash", "shell", "terminal", "runcommand", "runshellcommand", "execcommand"), "run"),

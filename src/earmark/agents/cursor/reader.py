@@ -19,6 +19,9 @@ from earmark.model.sessions import Cursor, Transcript
 
 __all__ = ["continues", "read_events"]
 
+USES_FILE_TIME = True
+"""A message with no time of its own gets the file's, which changes as the session goes on."""
+
 # Cursor sends these as if the user had, when a background task ends or a button is pressed.
 _OWN_QUERIES = ("Briefly inform the user about the task result", "Perform any necessary follow-up actions")
 _PLAN_BUTTON = "Implement the plan as specified"
