@@ -27,7 +27,7 @@ API = {
     "threads": "everything",
     "sessions": "",
     "show": "what",
-    "search": "words thread limit",
+    "search": "words thread limit all_projects",
     "log": "thread",
     "diff": "first second",
 }
@@ -59,7 +59,7 @@ FLAGS = {
     "show": "--all --json",
     "log": "--json",
     "diff": "--json",
-    "search": "--thread --kind --since --until --limit --json",
+    "search": "--all-projects --thread --kind --since --until --limit --json",
     "browse": "",
     "note": "--thread --why --rejected --confidence --reversibility --supersedes --status "
     "--blocked-by --json",
@@ -94,7 +94,7 @@ KEYS = {
     "show": "thread items",
     "log": "snapshot at trigger author agent session counts archived",
     "diff": "thread added changed removed",
-    "search migrations": "id thread kind source author at outdated excerpt matches",
+    "search migrations": "id thread kind source author at outdated excerpt matches title project resume",
     "note task Round": "thread snapshot path counts items",
     "forget --match migrations": "retracted purged",
     "move vat tax": "thread",

@@ -1,7 +1,9 @@
 """The Python API."""
 
+import os
 import warnings
 from collections.abc import Mapping
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -28,7 +30,7 @@ from earmark.model.reports import (
 from earmark.model.text import strip_control_chars
 from earmark.notes import forget
 from earmark.project import Project as OpenProject
-from earmark.search.results import search
+from earmark.search.results import Searcher
 from earmark.sessions.find import transcript_given
 from earmark.threads import names
 from earmark.threads import show as looking
@@ -139,11 +141,16 @@ class Project:
         """The items of a thread or a snapshot, or one item."""
         return looking.show(self._open(), what).report()
 
-    def search(self, words: str, *, thread: str | None = None, limit: int = HITS_SHOWN) -> list[HitReport]:
-        """The items and saved dialogue that have all of the words, the best first."""
+    def search(
+        self, words: str, *, thread: str | None = None, limit: int = HITS_SHOWN, all_projects: bool = False
+    ) -> list[HitReport]:
+        """The items and dialogue that have all of the words, saved or not, the best first."""
         if limit < 1:
             raise EarmarkError(f"A limit of {limit} leaves no hit", way_out="Give at least 1")
-        return search(self._open(), words, Filters(thread=thread), limit).hits
+        project = self._open()
+        is_here = project.location.owns(os.getcwd())
+        with closing(Searcher(project, all_projects=all_projects, user_is_here=is_here)) as searcher:
+            return searcher.search(words, Filters(thread=thread), limit).hits
 
     def log(self, thread: str | None = None) -> list[SnapshotReport]:
         """A thread's snapshots, newest first."""

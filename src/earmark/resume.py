@@ -17,12 +17,13 @@ from earmark.layouts import auto_export
 from earmark.model.reports import BriefReport
 from earmark.model.threads import Thread
 from earmark.project import Project
+from earmark.search.choose import choose_to_resume
 from earmark.sessions import seen
 from earmark.sessions.find import transcript_in
 from earmark.sessions.save import save_session
 from earmark.sync import auto
 from earmark.threads import names
-from earmark.threads.choose import Choice, caught_up, choose
+from earmark.threads.choose import Choice, caught_up
 
 
 class ResumeResult(Struct, frozen=True):
@@ -47,7 +48,7 @@ class ResumeResult(Struct, frozen=True):
 def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeResult]:
     """Yield the brief and the queue. Hand them over inside the block: only then does the queue empty."""
     auto.fetch_first(project)
-    choice = choose(project, auto_export.before_resume(project, wanted))
+    choice = choose_to_resume(project, auto_export.before_resume(project, wanted))
     try:
         with project.writing():
             thread = caught_up(project, choice)
@@ -81,7 +82,7 @@ def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeR
 def preview(project: Project, wanted: str | None, size: Size) -> ResumeResult:
     """Return what `resume` would, without the queue, and change nothing."""
     draft = project.dry_run()
-    return _preview(draft, choose(draft, auto_export.before_resume(draft, wanted)), size)
+    return _preview(draft, choose_to_resume(draft, auto_export.before_resume(draft, wanted)), size)
 
 
 def preview_transcript(project: Project, path: Path, size: Size) -> ResumeResult:

@@ -26,11 +26,12 @@ from earmark.model.sessions import Session
 from earmark.model.text import one_line
 from earmark.model.threads import Thread, slug
 from earmark.project import Project
+from earmark.search.choose import choose_to_resume
 from earmark.sessions.save import catch_up
 from earmark.store.location import real
 from earmark.sync import auto
 from earmark.threads import names
-from earmark.threads.choose import Choice, caught_up, choose
+from earmark.threads.choose import Choice, caught_up
 from earmark.work.restore import offer_restore
 
 _RECENT = timedelta(days=1)
@@ -80,7 +81,7 @@ def resume_in(
         raise EarmarkError("One agent should not start another", way_out="Run this in a terminal of your own")
     launching.program(request.agent)  # Raises if it is not installed, before anything is written.
     auto.fetch_first(project)
-    choice = choose(project, auto_export.before_resume(project, request.thread))
+    choice = choose_to_resume(project, auto_export.before_resume(project, request.thread))
     preview = caught_up(project.dry_run(), choice)
     tell(f"Resuming {preview.name}: {choice.why}")
     offer_restore(project, preview, choice.until, tell=tell, ask=request.ask)

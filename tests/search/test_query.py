@@ -7,12 +7,12 @@ from earmark.search.index import Index
 from earmark.search.query import EXCERPT_WIDTH, Query
 
 
-def found(words, *texts):
+def found(words, *texts, scored=True):
     index = Index.in_memory(None)
     index.create_tables()
     passages = [Passage(str(n), "t", "", "rule", "user", "me", 0.0, False, t) for n, t in enumerate(texts)]
     index.put("document", [(passage.id, passage) for passage in passages])
-    return [passage.text for passage in index.find(Query(words), Filters())]
+    return [passage.text for _, passage in index.find(Query(words), Filters(), scored=scored)]
 
 
 def marked(words, text):
@@ -96,11 +96,10 @@ def test_hits_past_the_first_page_come_once_each():
     assert found("tax", *texts) == texts
 
 
-def test_a_word_that_is_everywhere_is_found_but_not_scored(monkeypatch):
+def test_matches_that_are_not_scored_keep_their_order():
     texts = ["a long way to say tax", "tax", "something else"]
     assert found("tax", *texts) == [texts[1], texts[0]]
-    monkeypatch.setattr("earmark.search.index._MOST_SCORED", 1)
-    assert found("tax", *texts) == texts[:2]
+    assert found("tax", *texts, scored=False) == texts[:2]
 
 
 def test_an_excerpt_is_the_part_with_most_of_the_words():

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from earmark.project import Project
 from earmark.search.results import answer
 from earmark.store.store import Store
-from tests.support import backups, git
+from tests.search.conftest import index_file, indexes
+from tests.support import backups, contents, git
 from tests.transcripts import start
 
 RULE = "Never touch the migrations folder."
@@ -31,11 +32,6 @@ def store(repo):
     return repo / ".git/earmark"
 
 
-@pytest.fixture
-def hits(earmark):
-    return lambda *arguments, key="excerpt": [hit[key] for hit in earmark.json("search", *arguments)]
-
-
 def test_a_hit_says_what_it_is_and_how_to_get_more(session, earmark):
     session.path.unlink()
     (hit,) = earmark.json("search", "migration")
@@ -49,7 +45,11 @@ def test_a_hit_says_what_it_is_and_how_to_get_more(session, earmark):
     assert hit["matches"] == [[16, 26]]
     printed = earmark("search", "migration")
     day = f"{datetime.fromisoformat(hit['at']).astimezone():%Y-%m-%d}"
-    assert printed.stdout == f"{hit['id']}  prompt from the user · vat · {day}\n  {RULE}\n"
+    assert printed.stdout.splitlines() == [
+        f"{hit['id']}  prompt from the user · vat · {day}",
+        f"  {RULE}",
+        "Resume: earmark resume vat",
+    ]
     assert f"earmark show {hit['id']}" in printed.stderr
     assert "Orders are done." in earmark("show", hit["id"]).stdout
 
@@ -114,11 +114,11 @@ def test_words_may_start_with_a_dash(session, earmark, words):
 
 def test_stored_escapes_do_not_reach_the_terminal(session, earmark):
     earmark("note", "discovery", "\x1b]0;title\x07\x1b[2J[bold]walrus\u202e\x9b")
-    assert earmark("search", "walrus").stdout.endswith("\n  [bold]walrus\n")
+    assert earmark("search", "walrus").stdout.splitlines()[1] == "  [bold]walrus"
 
 
 def test_searching_an_empty_project_creates_nothing(tmp_path, earmark):
-    assert "Nothing that was saved" in earmark("search", "vat").stderr
+    assert "No session or note" in earmark("search", "vat").stderr
     assert [path.name for path in tmp_path.rglob("*")] == ["home", ".gitconfig"]
 
 
@@ -161,14 +161,13 @@ def test_a_rewound_turn_is_gone(repo, earmark, hits, agent):
     assert hits("otter") == ["Never feed the otter."]
 
 
-def test_purged_text_is_in_no_index_even_one_that_was_put_back(session, store, earmark, hits):
+def test_purged_text_is_in_no_index_even_one_that_was_put_back(session, tmp_path, earmark, hits):
     assert hits("zebrafish")
-    index = store / "cache/search.sqlite"
-    before = index.read_bytes()
+    index = index_file()
+    before = shutil.copytree(index.parent, tmp_path / "before")
     earmark("forget", "--match", "zebrafish", "--purge", "--yes")
     assert not index.exists()
-    index.parent.mkdir(exist_ok=True)
-    index.write_bytes(before)
+    shutil.copytree(before, index.parent, dirs_exist_ok=True)
     assert hits("zebrafish") == []
     assert b"zebrafish" not in index.read_bytes()
 
@@ -236,33 +235,33 @@ def _sql(statement):
         pytest.param(_sql("DELETE FROM passages"), id="rows lost unnoticed"),
     ],
 )
-def test_the_index_rebuilds_itself(session, store, hits, damage):
+def test_the_index_rebuilds_itself(session, hits, damage):
     assert hits("migrations") == [RULE]
     time.sleep(0.02)  # A file's time moves in ticks.
-    damage(store / "cache/search.sqlite")
+    damage(index_file())
     assert hits("migrations") == [RULE]
-    with closing(sqlite3.connect(store / "cache/search.sqlite")) as database:
+    with closing(sqlite3.connect(index_file())) as database:
         assert database.execute("SELECT 1 FROM passages WHERE text = ?", [RULE]).fetchall() == [(1,)]
 
 
 def test_the_index_is_private_and_keeps_no_write_ahead_log(session, store, hits):
     hits("vat")
-    (index,) = store.glob("cache/search*")
+    index = index_file()
     assert index.read_bytes()[18:20] == b"\1\1"
     assert index.stat().st_mode == next(store.glob("records/*/*.json")).stat().st_mode
 
 
 @pytest.mark.parametrize("stale_index", [False, True])
-def test_a_store_that_cannot_be_written_is_searched_in_memory(session, store, earmark, hits, stale_index):
+def test_an_index_that_cannot_be_written_is_kept_in_memory(session, earmark, hits, stale_index):
     if stale_index:
         hits("vat")
     earmark("note", "discovery", "A walrus")
     # Permissions do not stop root.
-    (store / "local/lock").unlink()
-    (store / "local/lock").mkdir()
-    before = {path: path.read_bytes() for path in store.rglob("*") if path.is_file()}
+    (indexes() / "lock").unlink(missing_ok=True)
+    (indexes() / "lock").mkdir(parents=True)
+    before = contents(indexes())
     assert (hits("walrus"), hits("migrations")) == (["A walrus"], [RULE])
-    assert {path: path.read_bytes() for path in store.rglob("*") if path.is_file()} == before
+    assert contents(indexes()) == before
 
 
 @pytest.mark.parametrize("suffix", [".json", ".events.gz"])
@@ -279,6 +278,7 @@ def test_a_damaged_file_is_reported_each_time_and_found_once_repaired(session, s
 def test_events_that_arrive_after_their_snapshot_are_found(session, store, hits, tmp_path):
     (path,) = store.glob("records/*/*.events.gz")
     shutil.rmtree(backups())
+    session.path.unlink()
     path.rename(tmp_path / "aside")
     assert hits("zebrafish") == []
     (tmp_path / "aside").rename(path)
@@ -293,11 +293,14 @@ def test_an_agents_answer_is_bounded(session, repo, earmark):
 
 
 STEPS = st.lists(st.sampled_from(["turn", "turn", "rewind", "forget", "refile", "note"]), max_size=6)
+PAUSES = st.lists(st.booleans(), min_size=6, max_size=6)
 
 
 @settings(max_examples=settings().max_examples // 4)
-@given(STEPS)
-def test_an_index_updated_step_by_step_equals_a_new_one(tmp_path_factory, monkeypatch, earmark, steps):
+@given(STEPS, PAUSES)
+def test_an_index_updated_step_by_step_equals_a_new_one(
+    tmp_path_factory, monkeypatch, earmark, steps, pauses
+):
     monkeypatch.chdir(project := tmp_path_factory.mktemp("project"))
     session = start("claude", project, at=datetime.now(UTC) - timedelta(hours=1)).prompt("Feed the walrus.")
     thread, turns = "first", 0
@@ -319,10 +322,13 @@ def test_an_index_updated_step_by_step_equals_a_new_one(tmp_path_factory, monkey
             earmark("move", thread, thread := f"thread-{number}", "--session", session.id)
         elif step == "note":
             earmark("note", "goal", f"Tame walrus {number}", "--thread", thread)
-        earmark("pause", "--session", session.id)
+        if pauses[number]:
+            earmark("pause", "--session", session.id)
     updated = everything()
-    shutil.rmtree(project / ".earmark/cache")
-    assert updated and updated == everything()
+    shutil.rmtree(indexes())
+    assert updated == everything()
+    earmark("pause", "--session", session.id)
+    assert sorted(hit["excerpt"] for hit in updated) == sorted(hit["excerpt"] for hit in everything())
 
 
 @pytest.mark.parametrize(("since", "found"), [("400d", True), ("0d", False), ("99999999w", True)])
@@ -330,9 +336,9 @@ def test_any_length_of_time_can_be_searched_back(session, hits, since, found):
     assert bool(hits("migrations", "--since", since)) == found
 
 
-def test_damage_that_leaves_no_trace_on_the_file_is_repaired_once_sqlite_sees_it(session, store, hits):
+def test_damage_that_leaves_no_trace_on_the_file_is_repaired_once_sqlite_sees_it(session, hits):
     hits("migrations")
-    before = (path := store / "cache/search.sqlite").stat()
+    before = (path := index_file()).stat()
     _sql("UPDATE terms_data SET block = x'ffff' WHERE id > 10")(path)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert hits("migrations") == [RULE]

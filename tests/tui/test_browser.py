@@ -86,7 +86,7 @@ def test_a_written_brief_shows_its_notes_and_no_conversation(threads, browser, e
         (["3", "enter"], "The exchange that it came from", "Search"),
         (["3", "enter", "q"], "Forget", "The exchange"),
         (["/", *"zeb"], "ls zebrafish", RULE),
-        (["/", *"zebx"], "Nothing that was saved", "zebrafish"),
+        (["/", *"zebx"], "No session or note", "zebrafish"),
         (["/", *"q1/r"], "q1/r", "Brief"),
         (["/", *"zeb", "down", "enter"], "It is fed.", "Search"),
         (["/", *"zeb", "down", "f"], "ls zebrafish", "Forget"),

@@ -19,10 +19,11 @@ T = TypeVar("T")
 _LONG_READ = 30 * MIB
 
 
-def open_project(warn: Warn = output.warn) -> Project:
+def open_project(warn: Warn = output.warn, *, reading: str = "Reading the session") -> Project:
+    """Return the project here. On a terminal, a long read shows a bar with `reading` as its label."""
     project = Project(Path.cwd(), warn=warn, caller=calling_session(warn))
     if sys.stderr.isatty():
-        project.on_progress = _Bar()
+        project.on_progress = _Bar(reading)
     if (project.store.records / PROJECT).is_dir():  # Otherwise nothing was ever purged or deleted.
         _finish_deletions(project)
     return project
@@ -84,14 +85,15 @@ class KindChoice(click.Choice[str]):
 
 
 class _Bar:
-    def __init__(self) -> None:
+    def __init__(self, label: str) -> None:
+        self._label = label
         self._bar: Any = None
 
     def __call__(self, done: int, total: int) -> None:
         if total < _LONG_READ or (not self._bar and total - done < _LONG_READ // 2):
             return
         if not self._bar:
-            self._bar = click.progressbar(length=total, label="Reading the session", file=sys.stderr)
+            self._bar = click.progressbar(length=total, label=self._label, file=sys.stderr)
         self._bar.update(max(done - self._bar.pos, 0))
         if done >= total:
             self._bar.render_finish()

@@ -41,7 +41,7 @@ def resume(
     """Print a thread's brief and make it the active one.
 
     First it saves what the thread's sessions did after the last pause, so it also works if you never
-    paused. THREAD is a name or its start, a branch, words from the goal, a session or a snapshot.
+    paused. THREAD is a name or its start, a branch, a session, a snapshot, or words that were said.
     Without it: the calling session's thread, else the newest work in this worktree. It lifts the
     thread's hold, and its queued messages follow the brief.
 

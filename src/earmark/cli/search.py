@@ -1,8 +1,10 @@
 """`earmark search`."""
 
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,8 +12,12 @@ from earmark.cli.context import KindChoice, asking, complete_thread, open_projec
 from earmark.cli.output import complain, json_option, say_json
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, KINDS, Filters, HitReport
-from earmark.model.text import one_line
+from earmark.model.text import one_line, strip_control_chars
 from earmark.model.times import seconds_in
+from earmark.project import Project
+
+if TYPE_CHECKING:
+    from earmark.search.results import Hit
 
 
 class _CommandWithDashedWords(click.Command):
@@ -24,6 +30,7 @@ class _CommandWithDashedWords(click.Command):
 
 @click.command(cls=_CommandWithDashedWords)
 @click.argument("words", nargs=-1, required=True)
+@click.option("--all-projects", is_flag=True, help="In every project that an agent has worked in.")
 @click.option("--thread", metavar="THREAD", shell_complete=complete_thread, help="Only in this thread.")
 @click.option(
     "--kind",
@@ -41,6 +48,7 @@ class _CommandWithDashedWords(click.Command):
 @json_option
 def search(
     words: tuple[str, ...],
+    all_projects: bool,
     thread: str | None,
     kinds: tuple[str, ...],
     since: str | None,
@@ -48,7 +56,7 @@ def search(
     limit: int,
     as_json: bool,
 ) -> None:
-    """Search the items and the saved conversation of all threads.
+    """Search the notes and all that was said, paused or not.
 
     A hit has all of the words, and the best comes first. No character has a special meaning.
 
@@ -56,30 +64,52 @@ def search(
     Examples:
       earmark search credit note
       earmark search billing/vat.py --kind decision --since 7d
+      earmark search flaky login test --all-projects
       earmark search -- --no-verify
     """
     from earmark.search import results
 
-    project = open_project()
+    project = open_project(reading="Indexing sessions")
     start = None if since is None else _parse_day(since, project.now())
     end = None if until is None else _parse_day(until, project.now(), end=True)
+    user_is_here = click.get_current_context().find_root().params["folder"] == Path()
 
     def find(wanted: str | None) -> results.Found:
         filters = Filters(thread=wanted, kinds=kinds, since=start, until=end)
-        return results.search(project, " ".join(words), filters, limit)
+        return searcher.search(" ".join(words), filters, limit)
 
-    found = asking(find, thread)
+    with closing(results.Searcher(project, all_projects=all_projects, user_is_here=user_is_here)) as searcher:
+        found = asking(find, thread)
     if as_json:
         say_json(found.hits)
-        return
-    for hit in found.hits:
-        click.echo(f"{click.style(hit.id, fg='cyan')}  {click.style(results.about(project, hit), dim=True)}")
-        click.echo(f"  {_highlighted(hit)}")
-    if found.hits:
+    elif found.best:
+        _print_hits(project, found.best)
+        show = next((f"All of a hit, with its exchange: `{hit.show}`." for hit in found.best if hit.show), "")
         more = f" More hits: --limit {limit * 5}" if found.more else ""
-        complain(f"\nAll of a hit, with its exchange: `earmark show {found.hits[0].id}`.{more}")
+        complain(f"\n{show}{more}")
     else:
-        complain(f"{results.NOTHING} What a session did since its last snapshot is saved by `earmark pause`.")
+        wider = "" if all_projects else " `--all-projects` looks in the other projects too."
+        complain(results.NOTHING + wider)
+
+
+def _print_hits(here: Project, hits: list["Hit"]) -> None:
+    """Print the hits of each thread or session together, and then the command that resumes it."""
+    from earmark.search.results import about
+
+    by_command: dict[str, list[Hit]] = {}
+    for hit in hits:
+        by_command.setdefault(hit.report.resume, []).append(hit)
+    for number, (command, group) in enumerate(by_command.items()):
+        if number:
+            click.echo()
+        if title := group[0].report.title:
+            click.secho(one_line(title), bold=True)
+        for hit in group:
+            # Asking another project who its user is takes a call of git, which few hits need.
+            line = about(here if hit.report.author in here.own_authors else hit.project, hit.report)
+            click.echo(f"{click.style(hit.report.id, fg='cyan')}  {click.style(line, dim=True)}")
+            click.echo(f"  {_highlighted(hit.report)}")
+        click.echo(f"Resume: {click.style(strip_control_chars(command), fg='green')}")
 
 
 def _highlighted(hit: HitReport) -> str:

@@ -54,5 +54,5 @@ TOOLS = [
         "Show saved work whole.",
         _object(what=text("A thread or an id"), part=_PART),
     ),
-    _tool("search", "Search saved notes and conversation.", _object("words", words=text("All must occur"))),
+    _tool("search", "Search notes and sessions.", _object("words", words=text("All must occur"))),
 ]

@@ -1,19 +1,18 @@
-"""Items and stored events as the passages that a search looks through."""
+"""Items and events as the passages that a search looks through."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from earmark.conversation.contents import Contents
 from earmark.conversation.items import message_item
 from earmark.model import events as ev
 from earmark.model.hits import Passage
 from earmark.model.items import SUPERSEDED, Item, Span
+from earmark.model.records import Retraction
 from earmark.model.text import one_line
-from earmark.model.threads import SnapshotInfo, Thread
+from earmark.model.threads import Thread
 from earmark.notes.current import current_facts, current_notes
 from earmark.project import Project
-
-_SNAPSHOT_END = 10  # the random part of its id
 
 
 def item_passages(project: Project, thread: Thread, excerpts: list[str]) -> Iterator[tuple[str, Passage]]:
@@ -41,7 +40,7 @@ def _item_passage(thread: Thread, item: Item, kind: str, *, is_outdated: bool) -
 
 
 def event_passage(
-    head: SnapshotInfo, thread_id: str, place: int, event: ev.Event, cut: list[Span]
+    event: ev.Event, cut: Sequence[Span], *, hit_id: str, thread_id: str, session_key: str, author: str
 ) -> Passage | None:
     """Return an event as a passage. `cut` has its retracted spans; an empty one stands for all of it."""
     kind, source, text = _said(event)
@@ -51,15 +50,28 @@ def event_passage(
         text = text[:start] + " " * len(text[start:end]) + text[end:]
     if not (text := _plain(text)):
         return None
-    about = kind, source, head.author, event.at.timestamp(), False
-    return Passage(
-        f"{head.id[-_SNAPSHOT_END:]}.{place}", thread_id, f"{head.session_key} {event.id}", *about, text
-    )
+    about = kind, source, author, event.at.timestamp(), False
+    return Passage(hit_id, thread_id, f"{session_key} {event.id}", *about, text)
+
+
+def retracted_spans(retractions: Iterable[Retraction]) -> dict[str, list[Span]]:
+    """Return the spans that were forgotten, by the id of their event."""
+    spans: dict[str, list[Span]] = {}
+    for retraction in retractions:
+        if retraction.kind not in ("file", "task"):
+            spans.setdefault(retraction.event, []).append(retraction.span)
+    return spans
 
 
 def _said(event: ev.Event) -> tuple[str, str, str]:
     """Return its kind, source and text. A summary only repeats, and a to-do list's steps are facts."""
     match event:
+        case ev.Call():
+            # An agent's search would find itself.
+            is_search = "earmark search" in event.target or (
+                "earmark" in event.tool and "search" in event.tool
+            )
+            return "tool", "agent", "" if is_search else f"{event.target} {event.text}"
         case ev.Prompt():
             return "prompt", "user", event.text
         case ev.Answer():
@@ -68,8 +80,6 @@ def _said(event: ev.Event) -> tuple[str, str, str]:
             return "reply", "agent", event.text
         case ev.Proposal():
             return "plan", "agent", event.text
-        case ev.Call() if event.target or event.text:
-            return "tool", "agent", f"{event.target} {event.text}"
         case ev.Result() if event.outcome == "rejected":
             return "prompt", "user", event.text
         case ev.Result():

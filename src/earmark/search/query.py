@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from earmark.model.items import Span
@@ -17,7 +18,10 @@ _SCRIPTS_WITHOUT_SPACES = (
     (0x3400, 0x9FFF),
     (0x20000, 0x3FFFF),
 )
-_CAMEL_CASE_BREAK = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+# The capital that starts a part of a camelCase name. It comes first, since `re` skips to that quickly.
+_INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _ENDINGS = ("ies", "ing", "ed", "es", "s")
 _SHORTEST_PREFIX = 3
 _SHORTEST_STEM = 4
@@ -52,14 +56,19 @@ _LETTERS, _TERMS = _Letters(), _Terms()
 
 
 def index_terms(text: str) -> str:
-    """Return the text's terms, separated by spaces. A camelCase name is there whole and in parts."""
+    """Return the text as SQLite's tokenizer must see it. A camelCase name is there whole and in parts."""
     texts = [text]
-    for word in re.findall(r"[A-Za-z0-9]+", text):
-        if not word.islower() and not word.istitle():
-            parts = re.sub(_CAMEL_CASE_BREAK, " ", word)
-            if parts != word:
-                texts.append(parts)
-    return _to_terms(" ".join(texts))
+    if _INNER_CAPITAL.search(text):
+        words = text.encode("ascii", "replace").translate(_ASCII_WORDS).decode().split()
+        for word in filterfalse(str.istitle, filterfalse(str.islower, words)):
+            if _INNER_CAPITAL.search(word):
+                texts.append(_INNER_CAPITAL.sub(_with_space, word))
+    # SQLite's tokenizer folds and splits ASCII in the same way, and much faster.
+    return _NOT_ASCII.sub(lambda run: run[0].translate(_TERMS), _normalized(" ".join(texts)))
+
+
+def _with_space(capital: re.Match[str]) -> str:
+    return f" {capital[0]}"
 
 
 class _Form(NamedTuple):
@@ -113,7 +122,7 @@ def _forms(word: str) -> list[_Form]:
     as_typed = tuple(_to_terms(word).split())
     if not as_typed:
         return []
-    in_parts = tuple(_to_terms(re.sub(_CAMEL_CASE_BREAK, " ", word)).split())
+    in_parts = tuple(_to_terms(_INNER_CAPITAL.sub(_with_space, word)).split())
     forms = [_Form(as_typed, is_prefix=False)]
     for *first, last in (as_typed, in_parts):
         is_prefix = len(last.encode()) >= _SHORTEST_PREFIX and not _is_unspaced(last[0])
@@ -142,12 +151,16 @@ def _is_word_boundary(text: str, letters: str, at: int) -> bool:
     if at in (0, len(text)):
         return True
     pair = letters[at - 1 : at + 1]
-    return " " in pair or any(map(_is_unspaced, pair)) or bool(re.compile(_CAMEL_CASE_BREAK).match(text, at))
+    return " " in pair or any(map(_is_unspaced, pair)) or bool(_INNER_CAPITAL.match(text, at))
 
 
 def _to_terms(text: str) -> str:
+    return _normalized(text).translate(_TERMS)
+
+
+def _normalized(text: str) -> str:
     # NFKC unites wide and narrow letters, but also splits a Thai vowel in two.
-    return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").translate(_TERMS)
+    return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33")
 
 
 def _is_unspaced(letter: str) -> bool:

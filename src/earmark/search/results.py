@@ -1,9 +1,13 @@
 """Running a search, and describing its hits."""
 
-import sqlite3
-from collections.abc import Iterable
+import heapq
+import os
+import shlex
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,20 +16,45 @@ from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, KINDS, SAID, Filters, HitReport, Passage
 from earmark.model.text import one_line
 from earmark.project import Project
-from earmark.search.index import Index
+from earmark.search.index import Index, copy_key
 from earmark.search.query import Query
-from earmark.search.update import current_index, new_index
+from earmark.search.scope import every_project, this_project
+from earmark.search.update import DAMAGE, open_indexes
+from earmark.sessions.everywhere import main_root
+from earmark.store import search_indexes
 
+T = TypeVar("T")
 QUERY_LENGTH = 1000
-NOTHING = "Nothing that was saved has all of those words."
+NOTHING = "No session or note has all of those words."
 _HITS_FOR_AN_AGENT = 10
 _NAME_WIDTH = 64
+_MOST_SCORED = 20_000
+
+
+class Hit(Struct, frozen=True):
+    report: HitReport
+    project: Project
+    argument: str
+    """What `resume` takes."""
+    show: str
+    """The shell command that shows all of it; empty if its folder is gone."""
 
 
 class Found(Struct, frozen=True):
-    hits: list[HitReport]
+    best: list[Hit]
     more: bool
     """Whether the limit left any out."""
+
+    @property
+    def hits(self) -> list[HitReport]:
+        return [hit.report for hit in self.best]
+
+
+class _Match(Struct, frozen=True):
+    rank: float
+    passage: Passage
+    project: Project
+    index: Index
 
 
 def search(project: Project, words: str, filters: Filters | None = None, limit: int = HITS_SHOWN) -> Found:
@@ -34,26 +63,111 @@ def search(project: Project, words: str, filters: Filters | None = None, limit: 
 
 
 class Searcher:
-    """Keeps the index open for several searches. They see the store as it was at the first."""
+    """Keeps the indexes open for several searches. They see the projects as they were at the first.
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._index: Index | None = None
+    `user_is_here` says that a command typed by the user would run in this project without `-C`.
+    """
+
+    def __init__(self, project: Project, *, all_projects: bool = False, user_is_here: bool = True) -> None:
+        self._project, self._all_projects, self._user_is_here = project, all_projects, user_is_here
+        self._indexes: list[tuple[Project, Index]] = []
 
     def search(self, words: str, filters: Filters | None = None, limit: int = HITS_SHOWN) -> Found:
         query, filters = _parse_query(words), self._resolve_filters(filters or Filters())
-        try:
-            self._index = self._index or current_index(self._project)
-            return _best_hits(self._index, query, filters, limit)
-        except (sqlite3.DatabaseError, TypeError, ValueError):  # A damaged index may also give a bad row.
-            self.close()
-            self._index = new_index(self._project)
-            return _best_hits(self._index, query, filters, limit)
+
+        def best() -> Found:
+            matches = _without_repeats(self._matches(query, filters), limit + 1)
+            return Found([self._hit(query, match) for match in matches[:limit]], more=len(matches) > limit)
+
+        return self._repairing(best)
+
+    def best_of_each_thread(self, words: str, filters: Filters, limit: int) -> list[Hit]:
+        """Return the best hit of each thread or session that has one. The caller's session does not count."""
+        query, caller = _parse_query(words), self._project.caller
+
+        def best() -> list[Hit]:
+            by_thread: dict[str, _Match] = {}
+            for match in self._matches(query, filters):
+                if not caller or not match.passage.event.startswith(f"{caller.key} "):
+                    by_thread.setdefault(match.passage.thread, match)
+                if len(by_thread) == limit:
+                    break
+            return [self._hit(query, match) for match in by_thread.values()]
+
+        return self._repairing(best)
 
     def close(self) -> None:
-        if self._index:
-            self._index.close()
-        self._index = None
+        for _, index in self._indexes:
+            index.close()
+        self._indexes = []
+
+    def _repairing(self, read: Callable[[], T]) -> T:
+        """Open the indexes and call `read`. If one turns out to be damaged, build them again."""
+        if not self._indexes:
+            self._open(rebuild=False)
+        try:
+            return read()
+        except DAMAGE:
+            self.close()
+            self._open(rebuild=True)
+            return read()
+
+    def _open(self, *, rebuild: bool) -> None:
+        scopes = every_project(self._project) if self._all_projects else [this_project(self._project)]
+        indexes = open_indexes(scopes, self._project.on_progress, rebuild=rebuild)
+        self._indexes = [(scope.project, index) for scope, index in zip(scopes, indexes, strict=True)]
+        if self._all_projects and not os.environ.get("EARMARK_DIR"):
+            search_indexes.remove_all_but(
+                [search_indexes.path_of(scope.project.location) for scope in scopes]
+            )
+
+    def _matches(self, query: Query, filters: Filters) -> Iterator[_Match]:
+        """Yield the matches of all projects, the best first."""
+        scored = filters != Filters() or not self._is_too_common(query)
+
+        def matches_in(project: Project, index: Index) -> Iterator[_Match]:
+            for rank, passage in index.find(query, filters, scored=scored):
+                yield _Match(rank, passage, project, index)
+
+        by_project = [matches_in(project, index) for project, index in self._indexes]
+        return iter(heapq.merge(*by_project, key=lambda match: (match.rank, -match.passage.at)))
+
+    def _is_too_common(self, query: Query) -> bool:
+        """Whether so many passages match that scoring them would be slow, and would say little."""
+        room = _MOST_SCORED + 1
+        for _, index in self._indexes:
+            room -= index.count(query, room)
+        return not room
+
+    def _hit(self, query: Query, match: _Match) -> Hit:
+        passage, root = match.passage, match.project.location.root
+        label = match.index.label_of(passage.thread)
+        worktree = Path(os.fsdecode(label.worktree)) if label.worktree else root
+        excerpt, matches = query.excerpt(passage.text)
+        has_folder = root.is_dir()
+        report = HitReport(
+            id=passage.id,
+            thread=label.name or None,
+            kind=passage.kind,
+            source=passage.source,
+            author=passage.author,
+            at=datetime.fromtimestamp(passage.at, UTC),
+            outdated=passage.outdated,
+            excerpt=excerpt,
+            matches=matches,
+            title=label.title,
+            project=_printable(str(main_root(match.project.location) if has_folder else worktree)),
+            resume=self._command(worktree, "resume", label.argument),
+        )
+        show = self._command(root, "show", passage.id) if has_folder else ""
+        return Hit(report, match.project, label.argument, show)
+
+    def _command(self, folder: Path, *arguments: str) -> str:
+        """Return a command that runs in that folder or, if that is gone, in this project."""
+        here = self._project.location.root
+        folder = folder if folder.is_dir() else here
+        option = [] if folder == here and self._user_is_here else ["-C", str(folder)]
+        return _printable(shlex.join(["earmark", *option, *arguments]))
 
     def _resolve_filters(self, filters: Filters) -> Filters:
         """Check the kinds, and replace the thread's name with its id."""
@@ -61,6 +175,8 @@ class Searcher:
             raise EarmarkError(f"There is no kind {unknown[0]!r}", way_out=f"Use one of {', '.join(KINDS)}")
         if filters.thread is None:
             return filters
+        if self._all_projects:
+            raise EarmarkError("A thread is in one project", way_out="Ask for a thread or for all projects")
         from earmark.threads.choose import choose
 
         return replace(filters, thread=choose(self._project, filters.thread).thread.id)
@@ -88,29 +204,17 @@ def answer(project: Project, words: str) -> str:
     found = search(project, words, limit=_HITS_FOR_AN_AGENT)
     if not found.hits:
         return f"{NOTHING} Try fewer."
-    lines = [f"{hit.id} ({about(project, hit)}): {hit.excerpt}" for hit in found.hits]
+    lines = []
+    for hit in found.best:
+        session = "" if hit.report.thread else f" · session {hit.argument}"
+        lines.append(f"{hit.report.id} ({about(project, hit.report)}{session}): {hit.report.excerpt}")
     more = "There are more: add a word. " if found.more else ""
     return "\n".join([*lines, f"{more}show ID gives the whole, with its exchange."])
 
 
-def _best_hits(index: Index, query: Query, filters: Filters, limit: int) -> Found:
-    best = _without_repeats(index.find(query, filters), limit + 1)
-    return Found([_report(index, query, passage) for passage in best[:limit]], more=len(best) > limit)
-
-
-def _report(index: Index, query: Query, passage: Passage) -> HitReport:
-    excerpt, matches = query.excerpt(passage.text)
-    return HitReport(
-        id=passage.id,
-        thread=index.name_of(passage.thread) or None,
-        kind=passage.kind,
-        source=passage.source,
-        author=passage.author,
-        at=datetime.fromtimestamp(passage.at, UTC),
-        outdated=passage.outdated,
-        excerpt=excerpt,
-        matches=matches,
-    )
+def _printable(text: str) -> str:
+    """A folder's name need not be valid Unicode."""
+    return text.encode(errors="replace").decode()
 
 
 def _parse_query(words: str) -> Query:
@@ -123,21 +227,23 @@ def _parse_query(words: str) -> Query:
     return Query(one_line(words))
 
 
-def _without_repeats(ranked: Iterable[Passage], count: int) -> list[Passage]:
-    """Return the first `count` passages, each text once for each thread.
+def _without_repeats(ranked: Iterable[_Match], count: int) -> list[_Match]:
+    """Return the first `count` matches, each text once for each thread.
 
-    An item replaces the message that it was taken from.
+    An item replaces the message that it was taken from. What a fork copied from its parent comes once.
     """
-    kept: dict[tuple[str, str], Passage] = {}
-    events_with_item = set()
-    for passage in ranked:
+    kept: dict[tuple[str, str], _Match] = {}
+    events_with_item, said = set(), set()
+    for match in ranked:
+        passage = match.passage
         if passage.kind in SAID:
-            if passage.event in events_with_item:
+            if passage.event in events_with_item or copy_key(passage) in said:
                 continue
+            said.add(copy_key(passage))
         elif passage.event not in events_with_item:
             events_with_item.add(passage.event)
-            kept = {key: other for key, other in kept.items() if other.event != passage.event}
-        kept.setdefault((passage.thread, passage.text), passage)
+            kept = {key: other for key, other in kept.items() if other.passage.event != passage.event}
+        kept.setdefault((passage.thread, passage.text), match)
         if len(kept) == count:
             break
     return list(kept.values())

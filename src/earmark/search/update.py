@@ -1,219 +1,141 @@
-"""Keeping the search index up to date, by reading only the threads and sessions that have changed.
+"""Opening the search indexes, and updating those whose projects have changed.
 
-The index lies in the store's cache, or in memory if that cannot be written.
+An index lies on disk, or in memory if it cannot or may not be written.
 """
 
 import os
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
-from hashlib import blake2b
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from earmark.model.errors import EarmarkError
-from earmark.model.events import Rewind
-from earmark.model.hits import Passage
-from earmark.model.items import Span
-from earmark.model.records import Purge, Retraction
-from earmark.model.threads import SnapshotInfo
-from earmark.project import Project
-from earmark.search.index import VERSION, Index
-from earmark.store.codec import EVENTS_SUFFIX
-from earmark.store.store import Store
+from earmark.search.index import VERSION, Index, digest
+from earmark.search.scope import Scope
+from earmark.sessions.state import stamp as file_stamp
+from earmark.store import purged_texts, search_indexes
+from earmark.store.search_indexes import Manifest
 
-_MANY_SNAPSHOTS = 2000
-_FILE_STAMP = "index-file-stamp"
-# How the names of documents begin.
-_THREAD, _SESSION = "thread ", "session "
+DAMAGE = (sqlite3.DatabaseError, TypeError, ValueError)
+"""What a damaged index raises. SQLite has no checksums, so it may also just give a bad row."""
 
 
-class _StoreFiles:
-    """The names of the records' files, with a stamp that changes when one is added, replaced or removed."""
+def open_indexes(
+    scopes: list[Scope], on_progress: Callable[[int, int], None], *, rebuild: bool = False
+) -> list[Index]:
+    """Return an up-to-date index for each scope. `on_progress` is told the bytes read, and those to read."""
+    files = [_IndexFile(scope, rebuild=rebuild) for scope in scopes]
+    progress = _Progress(files, on_progress)
+    with ExitStack() as cleanup:
+        indexes = []
+        for file in files:
+            indexes.append(file.open(progress.on_read))
+            cleanup.callback(indexes[-1].close)
+        cleanup.pop_all()
+    progress.finish()
+    return indexes
 
-    def __init__(self, store: Store) -> None:
+
+class _IndexFile:
+    def __init__(self, scope: Scope, *, rebuild: bool) -> None:
+        self.scope = scope
+        self._path = search_indexes.path_of(scope.project.location)
+        self._rebuild = rebuild
+        self._look()
+
+    def _look(self) -> None:
+        """Read the manifest, and see how the project stands, without reading a record or a transcript."""
+        scope, store = self.scope, self.scope.project.store
+        self.manifest = search_indexes.read_manifest(self._path)
+        if self._rebuild or not scope.may_write or self.manifest.size_and_time != _size_and_time(self._path):
+            self.manifest = Manifest()
         folders = [os.path.join(store.records, name) for name in store.thread_folders()]
         times = [str(os.stat(folder).st_mtime_ns) for folder in folders]
-        self.names = [name for folder in folders for name in os.listdir(folder)]
+        self._file_names = {name for folder in folders for name in os.listdir(folder)}
+        purged = [one.value.hex() for one in (*purged_texts.load(store), *scope.purged_elsewhere)]
+        transcripts = sorted(f"{one.id} {one.path} {one.size} {one.modified}" for one in scope.transcripts)
         # The count is for disks with a coarse clock.
-        self.stamp = _digest([VERSION, *times, str(len(self.names))])
+        self._stamp = digest(
+            [VERSION, *times, str(len(self._file_names)), *purged, *transcripts, *scope.ignore]
+        )
+        self._others = {path: file_stamp(path) for path in self.manifest.other_transcripts}
 
-
-def current_index(project: Project) -> Index:
-    """Return an up-to-date index. Raise `sqlite3.DatabaseError` if that needs `new_index`."""
-    files = _StoreFiles(project.store)
-    with suppress(sqlite3.DatabaseError), ExitStack() as cleanup:
-        index = cleanup.enter_context(closing(Index.open_readonly(_path(project))))
-        if _is_untouched(project) and index.stamp("store") == files.stamp:
-            cleanup.pop_all()
-            return index
-    return _open_and_update(project, files, rebuild=False)
-
-
-def new_index(project: Project) -> Index:
-    try:
-        return _open_and_update(project, _StoreFiles(project.store), rebuild=True)
-    except sqlite3.OperationalError as error:
-        raise EarmarkError(
-            f"Cannot make a search index ({error})", way_out="Use a Python whose SQLite has FTS5"
-        ) from error
-
-
-def _open_and_update(project: Project, files: _StoreFiles, *, rebuild: bool) -> Index:
-    path = _path(project)
-    if files.names:
-        # Without the lock, text that is being purged could be indexed again just after the purge.
-        with suppress(OSError, sqlite3.OperationalError), project.store.locked():
-            index = Index.open_writable(path, rebuild=rebuild or not _is_untouched(project))
-            _update(project, index, files)
-            project.store.write_cache(_FILE_STAMP, _size_and_time(path))
-            return index
-    can_copy = not rebuild and _is_untouched(project)
-    index = Index.in_memory(path if can_copy else None)
-    _update(project, index, files)
-    return index
-
-
-def _update(project: Project, index: Index, files: _StoreFiles) -> None:
-    """Bring the index up to date, or close it if that fails."""
-    with ExitStack() as cleanup:
-        cleanup.callback(index.close)
-        index.create_tables()
-        _check_version(project, index)
-        stamps = index.stamps()
-        documents = _update_threads(project, index, stamps, set(files.names))
-        is_complete = not project.store.catalog().problems
-        for conversation in _conversations(project, set(files.names)):
-            documents.add(conversation.document)
-            is_complete &= conversation.update(index, stamps.get(conversation.document, ""))
-        for document in stamps.keys() - documents:
-            if document.startswith((_THREAD, _SESSION)):
-                index.drop(document)
-        # An index that had to skip a file is never current, so that each search warns of the file.
-        index.set_stamp("store", files.stamp if is_complete else "")
-        index.commit()
-        cleanup.pop_all()
-
-
-def _check_version(project: Project, index: Index) -> None:
-    catalog = project.store.catalog()
-    purges = sum(isinstance(mark, Purge) for mark in catalog.marks)
-    version, found = f"{VERSION} {purges}", index.stamp("version")
-    if found and found != version:
-        raise sqlite3.DatabaseError("The index is of another version, or from before a purge")
-    if not found and len(catalog.heads) > _MANY_SNAPSHOTS:
-        project.warn(f"Indexing {len(catalog.heads):,} snapshots for search")
-    index.set_stamp("version", version)
-
-
-def _update_threads(project: Project, index: Index, stamps: dict[str, str], file_names: set[str]) -> set[str]:
-    """Index the items of the threads that changed, and return the names of all threads' documents."""
-    # Imported late here and below, since a search of an unchanged store needs none of it.
-    from earmark.search.passages import item_passages
-
-    index.set_names({thread.id: thread.name for thread in project.threads})
-    retractions, documents = project.retractions, set()
-    for thread in project.threads:
-        # An item may have moved to this thread since it was retracted on another.
-        sessions = {"", *(head.session_key for head in thread.heads)}
-        retracted = [one.id for one in retractions if one.session in sessions or one.thread in thread.ids]
-        document = _THREAD + thread.id
-        # Where a snapshot has no session or no events, its excerpt is searched.
-        excerpts = [h.id for h in thread.heads if not h.session_key or h.id + EVENTS_SUFFIX not in file_names]
-        stamp = _digest([head.id for head in thread.heads] + sorted(retracted) + excerpts)
-        if stamps.get(document) != stamp:
-            index.replace(document, item_passages(project, thread, excerpts))
-            index.set_stamp(document, stamp)
-        documents.add(document)
-    return documents
-
-
-def _conversations(project: Project, file_names: set[str]) -> Iterator["_Conversation"]:
-    retractions: defaultdict[str, list[Retraction]] = defaultdict(list)
-    for retraction in project.retractions:
-        retractions[retraction.session].append(retraction)
-    threads = project.threads
-    thread_of = {head.id: thread.id for thread in threads for head in thread.heads}
-    for key in sorted({head.session_key for head in project.store.catalog().heads} - {""}):
-        # Sync may bring a snapshot's events later than the snapshot, or never.
-        heads = [head for head in threads.heads_of_session(key) if head.id + EVENTS_SUFFIX in file_names]
-        yield _Conversation(project, key, heads, thread_of, retractions[key])
-
-
-class _Conversation:
-    """The document of one session's events. Its stamp says how many snapshots were read, and which."""
-
-    def __init__(
-        self,
-        project: Project,
-        session_key: str,
-        heads: list[SnapshotInfo],
-        thread_of: dict[str, str],
-        retractions: list[Retraction],
-    ) -> None:
-        self.document = _SESSION + session_key
-        self._project, self._heads = project, heads
-        self._thread_of, self._retractions = thread_of, retractions
-        self._saw_rewind = self._saw_damage = False
-
-    def update(self, index: Index, old_stamp: str) -> bool:
-        """Index what changed since `old_stamp`. Return whether every file could be read."""
-        stamp = self._stamp(len(self._heads))
-        if stamp == old_stamp:
-            return True
-        already_read = int(old_stamp.partition(" ")[0] or 0)
-        if old_stamp == self._stamp(already_read):
-            index.put(self.document, self._passages(self._heads[already_read:]))
+    def open(self, on_read: Callable[[str, int], None]) -> Index:
+        if self.manifest.stamp == digest([self._stamp, *self._others.values()]):
+            with suppress(sqlite3.DatabaseError):
+                return Index.open_readonly(self._path)
+        if self.scope.may_write and (self._file_names or self.scope.transcripts):
+            with suppress(OSError, sqlite3.OperationalError), search_indexes.locked(self._path.parent):
+                # While this waited for the lock, another process may have indexed or purged.
+                self.scope.project.store.reload()
+                self._look()
+                return self._updated(on_read, on_disk=True)
         else:
-            index.replace(self.document, self._passages(self._heads))
-        if self._saw_rewind:
-            index.replace(self.document, self._passages_not_undone())
-        index.set_stamp(self.document, "" if self._saw_damage else stamp)
-        return not self._saw_damage
+            self.manifest = Manifest()
+            with suppress(OSError):
+                search_indexes.remove(self._path)
+        try:
+            return self._updated(on_read, on_disk=False)
+        except sqlite3.OperationalError as error:
+            raise EarmarkError(
+                f"Cannot make a search index ({error})", way_out="Use a Python whose SQLite has FTS5"
+            ) from error
 
-    def _stamp(self, count: int) -> str:
-        snapshots = [head.id + self._thread_of[head.id] for head in self._heads[:count]]
-        retractions = sorted(retraction.id for retraction in self._retractions)
-        return f"{count} {_digest(snapshots + retractions)}"
+    def _updated(self, on_read: Callable[[str, int], None], *, on_disk: bool) -> Index:
+        if self.manifest.stores:
+            with suppress(*DAMAGE):
+                return self._build(on_read, on_disk=on_disk, rebuild=False)
+        return self._build(on_read, on_disk=on_disk, rebuild=True)
 
-    def _passages(self, heads: list[SnapshotInfo]) -> Iterator[tuple[str, Passage]]:
-        """Yield the passages of these snapshots, each with its event's id."""
-        from earmark.search.passages import event_passage
+    def _build(self, on_read: Callable[[str, int], None], *, on_disk: bool, rebuild: bool) -> Index:
+        from earmark.search.build import build  # A search of unchanged projects needs none of it.
 
-        retracted: defaultdict[str, list[Span]] = defaultdict(list)
-        for retraction in self._retractions:
-            if retraction.kind not in ("file", "task"):
-                retracted[retraction.event].append(retraction.span)
-        for head in heads:
-            thread_id, events = self._thread_of[head.id], self._project.store.events(head)
-            self._saw_damage |= not events
-            for position, event in enumerate(events):
-                self._saw_rewind |= isinstance(event, Rewind)
-                if passage := event_passage(head, thread_id, position, event, retracted.get(event.id, [])):
-                    yield event.id, passage
-
-    def _passages_not_undone(self) -> Iterator[tuple[str, Passage]]:
-        from earmark.conversation.contents import stored_events
-
-        kept = {event.id for _, event in stored_events(self._project, self._heads)}
-        return ((event_id, passage) for event_id, passage in self._passages(self._heads) if event_id in kept)
+        if on_disk:
+            index = Index.open_writable(self._path, rebuild=rebuild)
+        else:
+            index = Index.in_memory(None if rebuild else self._path)
+        with ExitStack() as cleanup:
+            cleanup.callback(index.close)
+            manifest, is_complete = build(self.scope, index, self._file_names, on_read)
+            if on_disk:
+                # A file that was not looked at before it was read may have changed since.
+                others = [self._others.get(path, "") for path in manifest.other_transcripts]
+                # An index that had to skip a file is never current, so that each search warns of the file.
+                stamp = digest([self._stamp, *others]) if is_complete else ""
+                manifest = replace(manifest, stamp=stamp, size_and_time=_size_and_time(self._path))
+                search_indexes.write_manifest(self._path, manifest)
+            cleanup.pop_all()
+        return index
 
 
-def _is_untouched(project: Project) -> bool:
-    """Whether the file is as earmark left it. SQLite has no checksums, so damage may just lose hits."""
-    with suppress(OSError):
-        return project.store.read_cache(_FILE_STAMP, tuple[int, int]) == _size_and_time(_path(project))
-    return False
+class _Progress:
+    """Adds up how much has been read of all the transcripts that have grown."""
+
+    def __init__(self, files: list[_IndexFile], tell: Callable[[int, int], None]) -> None:
+        self._tell = tell
+        self._read: dict[str, int] = {}
+        self._done = self._total = 0
+        for file in files:
+            for transcript in file.scope.transcripts:
+                self._read[transcript.key] = known = file.manifest.sessions.get(transcript.key, 0)
+                self._total += max(0, transcript.size - known)
+
+    def on_read(self, key: str, offset: int) -> None:
+        if offset > self._read.get(key, offset):
+            self._done += offset - self._read[key]
+            self._read[key] = offset
+            self._tell(min(self._done, self._total - 1), self._total)
+
+    def finish(self) -> None:
+        if self._done:
+            self._tell(self._total, self._total)
 
 
 def _size_and_time(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
-
-
-def _path(project: Project) -> Path:
-    return project.store.cache / "search.sqlite"
-
-
-def _digest(words: Iterable[str]) -> str:
-    return blake2b(" ".join(words).encode(), digest_size=12).hexdigest()
+    """Return what tells whether the file is as earmark left it. Damage may otherwise just lose hits."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return -1, -1

@@ -50,11 +50,16 @@ def sessions_by_project(warn: Warn) -> list[ProjectSessions]:
     return list(projects.values())
 
 
-def sessions_of_project(project: Project) -> ProjectSessions:
-    """Return the sessions of all of one project's worktrees. `ignore` does not hide the project at hand."""
+def sessions_of_project(project: Project, *, removed_folders: bool = False) -> ProjectSessions:
+    """Return the sessions of all of one project's worktrees. `ignore` does not hide the project at hand.
+
+    `removed_folders` adds those that began in a folder of this worktree that is no longer there.
+    """
     here = transcripts_here(project)
     by_worktree = {project.location.root: here} if here else {}
-    if others := [root for root in worktrees(project.location) if root != project.location.root]:
+    if others := [
+        root for root in worktrees(project.location) if removed_folders or root != project.location.root
+    ]:
         listed = {transcript.key for transcript in here}
         for transcript in _sessions_under(others, project.warn):
             top = _top_folder(real(Path(transcript.cwd)))

@@ -11,6 +11,14 @@ from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.sessions import Transcript
 from earmark.project import Project
 from earmark.store.deletions import deletions_in
+from earmark.store.store import Store
+
+SAVED_HERE = "outside-sessions"  # It once listed only the sessions from other folders.
+
+
+def saved_here(store: Store) -> list[str]:
+    """Return the keys of the sessions that this machine has saved to the store."""
+    return store.read_local_or_none(SAVED_HERE, list[str]) or []
 
 
 def transcript_given(project: Project, path: Path | None, session_id: str | None) -> Transcript | None:

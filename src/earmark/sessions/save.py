@@ -16,13 +16,12 @@ from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions.clean import clean_events
 from earmark.sessions.cursor import has_position, save_position
-from earmark.sessions.find import refreshed
+from earmark.sessions.find import SAVED_HERE, refreshed, saved_here
 from earmark.sessions.new_work import NewWork, parts_of, read_new_work
 from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.store import purged_texts
 from earmark.store.location import Location, locate
 
-_SAVED_HERE = "outside-sessions"  # It once listed only the sessions from other folders.
 _SEARCHED = 10  # sessions of a thread, newest first, that are looked for beyond their last known file
 
 
@@ -50,8 +49,8 @@ def remember_read(project: Project, work: NewWork) -> None:
     transcript = work.session.transcript
     if work.position:
         save_position(project, work.position)
-    if work.parts and transcript.key not in (known := _saved_here(project)):
-        project.store.write_local(_SAVED_HERE, [*known, transcript.key])
+    if work.parts and transcript.key not in (known := saved_here(project.store)):
+        project.store.write_local(SAVED_HERE, [*known, transcript.key])
 
 
 def catch_up(project: Project, thread: Thread) -> list[Snapshot]:
@@ -143,8 +142,4 @@ def _may_read(project: Project, transcript: Transcript) -> bool:
 
 def was_saved_here(project: Project, transcript: Transcript) -> bool:
     """Return whether this machine has saved the session. For older saves, only the cache can tell."""
-    return transcript.key in _saved_here(project) or has_position(project, transcript)
-
-
-def _saved_here(project: Project) -> list[str]:
-    return project.store.read_local_or_none(_SAVED_HERE, list[str]) or []
+    return transcript.key in saved_here(project.store) or has_position(project, transcript)

@@ -9,14 +9,18 @@ from earmark.conversation.contents import Contents, session_key, stored_events
 from earmark.conversation.items import count_items, fact_items, message_items, snapshot_items
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.events import Event, Prompt
+from earmark.model.hits import UNSAVED_HIT_ID, is_hit_in, unsaved_hit_id
 from earmark.model.items import Item
 from earmark.model.records import Snapshot
 from earmark.model.reports import DiffReport, ShowReport, SnapshotReport, item_reports
+from earmark.model.sessions import Transcript
 from earmark.model.text import one_line
 from earmark.model.threads import SnapshotInfo, Thread
 from earmark.notes.current import current_items
 from earmark.notes.matching import said_by_id, stored_by_id
 from earmark.project import Project
+from earmark.sessions.find import refreshed
+from earmark.sessions.save import save_session, was_saved_here
 from earmark.threads import names
 from earmark.threads.choose import Choice, caught_up, choose, snapshot_called
 
@@ -56,6 +60,9 @@ def _find(project: Project, wanted: str | None, everything: bool) -> Shown:
     if wanted and not names.find_named(project, wanted):
         if found := snapshot_called(project, wanted):
             return _snapshot(project, *found)
+        if transcript := transcript_of_hit(project, wanted):
+            project = project.dry_run()
+            save_session(project, transcript, "catch-up")
         if said := event_called(project, wanted):
             return Shown(said[0], [], exchange=exchange(project, *said[1:]))
         if shown := _item(project, wanted):
@@ -155,8 +162,29 @@ def _snapshot(project: Project, thread: Thread, head: SnapshotInfo) -> Shown:
     return Shown(thread, [item for item in items if item.id in own], next(iter(snapshots), None))
 
 
+def transcript_of_hit(project: Project, wanted: str) -> Transcript | None:
+    """Return the transcript that must be saved before `event_called` knows a search hit, if one must."""
+    if not re.fullmatch(UNSAVED_HIT_ID, wanted) or event_called(project, wanted):
+        return None
+    from earmark.sessions.everywhere import sessions_of_project
+
+    saved = [session.transcript for thread in project.threads for session in thread.sessions]
+    for transcript in sessions_of_project(project, removed_folders=True).transcripts():
+        if is_hit_in(wanted, transcript.key):
+            return transcript
+    own = [one for one in saved if is_hit_in(wanted, one.key) and was_saved_here(project, one)]
+    return refreshed(own[0]) if own else None
+
+
 def event_called(project: Project, wanted: str) -> tuple[Thread, str, str] | None:
-    """Return the thread, session and event of a search hit: the end of a snapshot's id, and a position."""
+    """Return the thread, session and event of a search hit, if that is saved."""
+    if re.fullmatch(UNSAVED_HIT_ID, wanted):
+        heads = [(thread, head) for thread in project.threads for head in thread.heads]
+        for thread, head in heads:
+            for event in project.store.events(head) if is_hit_in(wanted, head.session_key) else ():
+                if unsaved_hit_id(head.session_key, event.id) == wanted:
+                    return thread, head.session_key, event.id
+    # The id of a saved hit is the end of its snapshot's id, and a position.
     if not (parts := re.fullmatch(r"([0-9a-f]{10})\.([0-9]{1,9})", wanted)):
         return None
     for thread in project.threads:

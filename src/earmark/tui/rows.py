@@ -19,6 +19,7 @@ from earmark.model.threads import Thread
 from earmark.notes.forget import Forgotten, forget
 from earmark.project import Project
 from earmark.search.results import about
+from earmark.sessions.save import save_session
 from earmark.threads import show
 from earmark.threads.choose import choose
 from earmark.threads.describe import ENDINGS, agent_of, tally, title_of
@@ -145,6 +146,8 @@ def hit_rows(project: Project, hits: list[HitReport]) -> list[Row]:
 def forget_row(project: Project, row: Row) -> Forgotten:
     """Forget the row's item. A hit in stored events has the event's id, so its message is looked up."""
     item_id, thread = row.id, named(project, row.thread) if row.thread else None
+    if transcript := show.transcript_of_hit(project, row.id):
+        save_session(project, transcript, "catch-up")
     if found := show.event_called(project, row.id):
         thread, session, event = found
         for message in Contents(project, thread).conversation():
