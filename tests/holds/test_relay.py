@@ -236,3 +236,11 @@ def test_pause_starts_a_relay_now_or_after_the_hold(vat, earmark):
     assert "Codex or Claude Code carries on with vat now." in printed and "at most 10 times" in printed
     earmark("pause", "--for", "1h", "--wake", "--in", "claude,codex")
     assert earmark("status").stdout == "⏸ vat 1h left, then wakes Claude Code or Codex\n"
+
+
+def test_status_shows_who_is_limited_and_until_when(vat, earmark):
+    resets = (vat.now + timedelta(hours=3)).replace(microsecond=0)
+    vat.session.prompt("Now credit notes.").limit(resets)
+    assert earmark("status").stdout.startswith("Claude Code is at its limit until ")
+    (limit,) = earmark.json("status", "--limits")
+    assert (limit["agent"], limit["resets"]) == ("claude", resets.isoformat().replace("+00:00", "Z"))

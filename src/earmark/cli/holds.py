@@ -157,23 +157,33 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--limits", "only_limits", is_flag=True, help="Only the agents that are at a usage limit.")
 @json_option
-def status(as_json: bool) -> None:
-    """Print holds and queues on one line, or nothing.
+def status(only_limits: bool, as_json: bool) -> None:
+    """Print holds, queues and usage limits on one line, or nothing.
 
     It is meant for a shell prompt or an agent's status line.
 
     \b
     Examples:
       earmark status
+      earmark status --limits --json
       PS1='$(earmark status) \\w \\$ '
     """
     project = open_project()
-    found = hold.all_statuses(project)
-    if as_json:
+    found = [] if only_limits else hold.all_statuses(project)
+    if as_json and not only_limits:
         say_json([{"thread": thread.name} | state.report() for thread, state in found])
-    elif found:
-        say(" · ".join(_status_line(project, thread) for thread, _ in found))
+        return
+    from earmark.holds.limits import limited_agents
+
+    limits = limited_agents(project.now()).values()
+    parts = [_status_line(project, thread) for thread, _ in found]
+    parts += [limit.describe(project.now()) for limit in limits]
+    if as_json:
+        say_json([limit.report() for limit in limits])
+    elif parts:
+        say(" · ".join(parts))
 
 
 def say_queue(text: str) -> None:

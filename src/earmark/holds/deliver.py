@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from earmark.brief.render import without_mentions
 from earmark.brief.updates import snapshots_known_after
@@ -63,7 +64,7 @@ def deliver_queue(
                 project.warn(busy_message(thread))
         except OSError as error:
             project.warn(f"Cannot write to {project.store.path} ({error.strerror}), so the queue stays")
-        yield delivery.text() if delivery else ""
+        yield delivery.take_text() if delivery else ""
         if delivery:
             _save_as_prompts(project, thread, delivery.messages)
             delivery.mark_delivered()
@@ -161,8 +162,12 @@ class Delivery:
             title += f", part {self._part}" if self._left_over else f", part {self._part} (the last)"
         return f"{title}\n{' '.join(sentences)}" if sentences else ""
 
-    def text(self) -> str:
-        return self.text_after(self.heading())
+    def take_text(self) -> str:
+        """Return the whole text, once. The queue can be very large, so no second copy of it stays here."""
+        text = self.text_after(self.heading())
+        self.messages = [replace(message, text="") for message in self.messages]
+        self._texts = [""] * len(self._texts)
+        return text
 
     def text_after(self, introduction: str) -> str:
         """Return the introduction, an empty line, and the messages."""
@@ -279,7 +284,11 @@ def _format(message: Message, text: str) -> str:
 
 def _save_as_prompts(project: Project, thread: Thread, messages: list[Message]) -> None:
     """No transcript will show these as the user's prompts, so they would last a single session."""
-    prompts = [Prompt(message.id, project.now(), message.text) for message in messages if not message.origin]
+    if not (typed := [message for message in messages if not message.origin]):
+        return
+    prompts = (
+        Prompt(message.id, project.now(), message.text) for message in queue.read_again(project, typed)
+    )
     saved = save_prompts(project, thread, prompts)
     if saved and project.caller:
         seen.mark_known(project, project.caller.key, saved)

@@ -7,7 +7,7 @@ redacted then.
 
 import os
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -98,6 +98,12 @@ def clean(text: str) -> str:
 def messages(project: Project, thread: Thread) -> list[Message]:
     """Return the queued messages, in order."""
     return _read(project.store, _list_files(project.store, _QUEUED, thread.ids))
+
+
+def read_again(project: Project, wanted: Sequence[Message]) -> Iterator[Message]:
+    """Yield these messages from their files, one at a time. One that was dropped since is left out."""
+    for file in _current_files(project.store, wanted):
+        yield from _read(project.store, [file])
 
 
 def first_id(project: Project, thread: Thread) -> str:
