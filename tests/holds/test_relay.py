@@ -149,9 +149,6 @@ def orphan(relay, agents):
     agents.will("edit and hang", only="codex")
     with subprocess.Popen([sys.executable, "-m", "earmark", "wake"]) as waker:
         until(lambda: "Codex changed codex.py" in relay.brief)
-        for child in psutil.Process(waker.pid).children():
-            if child.pid != agents.runs[1]["pid"]:
-                child.kill()
         waker.kill()
     process = psutil.Process(agents.runs[1]["pid"])
     yield process
@@ -214,6 +211,20 @@ def test_a_relay_waits_for_an_open_session_whose_prompts_no_hook_holds(vat, agen
     with open_agent("claude", vat.repo):
         assert vat.wake() == ["postponed"]
     assert agents.runs == []
+
+
+@pytest.mark.parametrize("since", ["ordered", "cancelled", "run"])
+def test_a_second_hook_for_one_limit_orders_no_new_wake(vat, since):
+    configure("wake_at_limit = true\nrelay = ['claude', 'codex']")
+    at_limit(vat)
+    limited = vat.thread.sessions[-1]
+    if since == "cancelled":
+        wake.cancel_wakes(vat.project, [vat.thread])
+    elif since == "run":
+        vat.wake()
+    before = vat.status
+    assert in_session.at_limit(vat.project, vat.thread, limited) == ""
+    assert vat.status == before
 
 
 def test_a_project_cannot_name_the_agents_of_a_relay(vat):

@@ -1,16 +1,19 @@
 """What the agents of a thread's last wake did. The wake writes this down, and the next brief tells it."""
 
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from earmark.agents import agent_title
-from earmark.conversation.contents import Contents
 from earmark.model.facts import File
 from earmark.model.text import counted
 from earmark.model.threads import Thread
 from earmark.model.times import local_time
 from earmark.project import Project
+
+if TYPE_CHECKING:
+    from earmark.conversation.contents import Contents
 
 _FILES_NAMED = 3
 _CLOCK_ERROR = timedelta(seconds=10)
@@ -48,7 +51,7 @@ def write(project: Project, thread: Thread, report: WakeReport) -> None:
     project.store.write_local(f"wakes/{thread.id}", report)
 
 
-def wake_lines(project: Project, contents: Contents) -> tuple[str, ...]:
+def wake_lines(project: Project, contents: "Contents") -> tuple[str, ...]:
     """Return a sentence for each agent's turn at the work, unless work has gone on since."""
     thread = contents.thread
     report = read(project, thread)

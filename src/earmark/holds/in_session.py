@@ -8,9 +8,9 @@ from pathlib import Path
 from earmark.agents import agent_title
 from earmark.agents.hooking import hooks_of
 from earmark.agents.prompts import prompts_in
+from earmark.brief import wake_report
 from earmark.holds import hold, queue
 from earmark.holds.deliver import deliver_queue, is_being_delivered
-from earmark.holds.limits import ASSUMED_LENGTH, first_free
 from earmark.holds.wake_permissions import is_woken, wake_settings
 from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
@@ -83,6 +83,8 @@ def at_limit(project: Project, thread: Thread, session: Session, *, holds_prompt
         first, until = agent, resets or now + _WAIT_IF_RESET_UNKNOWN
         terms = hold.Terms(until, wake_in=named)
     else:
+        from earmark.holds.limits import ASSUMED_LENGTH, first_free
+
         limits = {agent: (resets or now + ASSUMED_LENGTH) + _TIME_TO_GO_ON_BY_ITSELF}
         first, until = first_free(named, now, limits)
         terms = hold.Terms(
@@ -90,14 +92,24 @@ def at_limit(project: Project, thread: Thread, session: Session, *, holds_prompt
         )
     with project.writing():
         thread = names.ensure_name(project, thread)
-        # One limit can fire several hooks, and a relay's count of hand-overs must not start again.
-        if any(wake.left_open == session.key for wake in hold.wakes_of(project, thread)):
-            return ""
-        if not hold.place(project, thread, terms):
+        if _was_dealt_with(project, thread, session) or not hold.place(project, thread, terms):
             return ""
     sentence = f"{agent_title(first)} carries on"
     sentence = f"Held {hold.until_when(until, now)}, then {sentence}" if until > now else f"{sentence} now"
     return f"{sentence}. To stop that: earmark wake --cancel {thread.name}"
+
+
+def _was_dealt_with(project: Project, thread: Thread, session: Session) -> bool:
+    """Whether a wake was ordered, run or cancelled since the session stopped.
+
+    One limit can fire several hooks, the last when the user closes the agent.
+    """
+    if hold.wakes_of(project, thread):
+        return True
+    times = [found.until for found in hold.read(project.store, thread.ids)]
+    if report := wake_report.read(project, thread):
+        times.append(report.updated)
+    return any(time and session.updated and time >= session.updated for time in times)
 
 
 def _woken_agent(project: Project, thread: Thread, status: hold.HoldStatus, prompt: str) -> str:

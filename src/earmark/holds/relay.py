@@ -97,7 +97,8 @@ class _Relay:
         project, thread, permission = self._project, self.thread, self._permission
         ended_hold = hold.hold_of(project, permission)
         if ended_hold and (reason := obstacles.why_unwanted(project, thread, permission, ended_hold)):
-            return self._end("stood-down", f"Not woken: {reason}")
+            again = " again" if permission.attempts or permission.handovers else ""
+            return self._end("stood-down", f"Not woken{again}: {reason}")
         if due := hold.status_of(project, thread).until:  # It was merged with a thread that is held longer.
             return self._postpone(due, "Postponed")
         if permission.attempts > len(RETRY_MINUTES):
