@@ -1,5 +1,6 @@
 """Saving what is new in a session, for hooks and before a thread is read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -75,10 +76,8 @@ def catch_up(project: Project, thread: Thread) -> list[Snapshot]:
     return [snapshot for snapshot in saved if snapshot]
 
 
-def save_prompts(project: Project, thread: Thread, prompts: list[Prompt]) -> list[str]:
+def save_prompts(project: Project, thread: Thread, prompts: Iterable[Prompt]) -> list[str]:
     """Save words of the user's that no transcript shows as prompts. Return the snapshots' ids."""
-    if not prompts:
-        return []
     with project.writing():
         earlier = Contents(project, thread).last_message_of("")
         reader = MessageReader(turn=earlier.turn, number=earlier.number) if earlier else MessageReader()
