@@ -302,4 +302,4 @@ def test_a_bare_pause_goes_by_when_a_long_session_last_worked(repo, earmark, las
 def test_the_help_groups_the_options_with_the_layouts_last(earmark):
     options = earmark("pause", "--help").stdout.partition("\nOptions:")[2]
     order = ["--message", "--json", "--help", "To hold", "--for", "--wake", "To write", "--layout", "--yes"]
-    assert sorted(order, key=options.index) == order
+    assert sorted(order, key=options.index) == order and "THREAD" not in options

@@ -36,7 +36,7 @@ class _GroupedOptions(click.Command):
         heading = "Options"
         for param in self.get_params(ctx):
             heading = self.HEADINGS.get(param.name, heading)
-            if row := param.get_help_record(ctx):
+            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
                 groups.setdefault("Options" if "--help" in param.opts else heading, []).append(row)
         for heading, rows in groups.items():
             with formatter.section(heading):
