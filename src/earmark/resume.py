@@ -21,6 +21,7 @@ from earmark.search.choose import choose_to_resume
 from earmark.sessions import seen
 from earmark.sessions.find import transcript_in
 from earmark.sessions.save import save_session
+from earmark.store import usage
 from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.choose import Choice, caught_up
@@ -76,6 +77,8 @@ def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeR
         yield ResumeResult(thread.name, brief, choice.why + reopened, queued)
         if project.caller and not is_next_part:
             mark_briefed(project, project.caller.key, brief)
+    if not is_next_part:
+        usage.record(project.store, "briefs", brief.tokens, project.now())
     auto_export.after_resume(project, thread)
 
 

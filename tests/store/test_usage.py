@@ -4,9 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import earmark as package
 from earmark.project import Project
 from earmark.store import usage
 from earmark.store.usage import Usage
+from tests.dialogue import tool, worked
 from tests.support import store_of
 
 NOW = datetime(2026, 3, 31, 12, tzinfo=UTC)
@@ -16,6 +18,15 @@ NOW = datetime(2026, 3, 31, 12, tzinfo=UTC)
 def store(repo, earmark):
     earmark("pause", "vat", "-m", "Credit notes are a cent off")
     return Project(repo).store
+
+
+def test_a_resume_by_any_entry_point_is_counted_and_a_preview_is_not(earmark, repo, store):
+    earmark("brief", "vat")
+    tokens = earmark.json("resume", "vat")["tokens"] + package.Project(repo).resume("vat").tokens
+    assert usage.totals(store, datetime.now(UTC))["briefs"] == Usage(2, tokens)
+    tool(worked(repo), "resume", thread="vat")
+    briefs = earmark.json("doctor")["usage"]["briefs"]
+    assert briefs["count"] == 3 and briefs["tokens"] > tokens
 
 
 def test_doctor_totals_them_and_says_which_are_estimates(earmark, store):

@@ -87,6 +87,7 @@ def test_every_view_names_the_colleague_on_each_of_their_notes(mine):
     for command in (("brief", "vat"), ("show", "vat"), ("diff", first), ("export", "vat"), ("wrapup", "vat")):
         assert_signed(mine(*command).stdout)
     assert f"from {ANN}" in mine("show", "DEC-001").stdout
+    assert mine.json("show", "DEC-001")["items"][0]["details"] == {"author": ANN}
 
 
 def test_a_long_note_that_is_cut_keeps_its_authors_name(team):

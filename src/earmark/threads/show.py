@@ -53,7 +53,8 @@ class Difference(Struct, frozen=True):
 
 def show(project: Project, wanted: str | None, *, everything: bool = False) -> Shown:
     """Return a thread, a snapshot or an item. `everything` adds old notes and covered messages."""
-    return replace(_find(project, wanted, everything), own_authors=project.own_authors)
+    shown, own = _find(project, wanted, everything), project.own_authors
+    return replace(shown, items=[item.signed(own) for item in shown.items], own_authors=own)
 
 
 def _find(project: Project, wanted: str | None, everything: bool) -> Shown:
@@ -109,8 +110,9 @@ def diff(project: Project, first: str | None, second: str | None) -> Difference:
         project, thread, choice = _thread(project, second)
         until = choice.until
         after = until or thread.name
-    was = {item.id: item for item in old}
-    now = {item.id: item for item in current_items(Contents(project, thread, until=until))}
+    own = project.own_authors
+    was = {item.id: item.signed(own) for item in old}
+    now = {item.id: item.signed(own) for item in current_items(Contents(project, thread, until=until))}
     return Difference(
         thread,
         before,
