@@ -134,8 +134,10 @@ class Project:
         return listing.thread_reports(project, listing.named_threads(project, everything=everything))
 
     def sessions(self) -> list[SessionReport]:
-        """The worktree's sessions, newest first."""
-        return listing.sessions(self._open(), None)
+        """The sessions of every worktree, newest first."""
+        from earmark.listing.recent import recent_sessions
+
+        return recent_sessions(self._open(), None)
 
     def show(self, what: str | None = None) -> ShowReport:
         """The items of a thread or a snapshot, or one item."""

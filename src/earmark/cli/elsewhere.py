@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from earmark.cli.context import asking
-from earmark.cli.output import path_for_a_shell, short_path
+from earmark.cli.output import complain, path_for_a_shell, short_path
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.text import one_line
 from earmark.project import Project
@@ -36,6 +36,7 @@ def project_with(here: Project, wanted: str | None, command: str) -> Project:
         return places[line or next(iter(places))].folder
 
     project = Project(asking(pick, None), warn=here.warn, now=here.now)
+    complain(f"{wanted} is in {short_path(project.location.root)}.")
     project.on_progress = here.on_progress
     return project
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import click
-from msgspec.structs import asdict
 
 from earmark import listing
 from earmark.agents import agent_title
 from earmark.cli.context import open_project
-from earmark.cli.output import json_option, say, say_json, say_table, short_path
+from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.project import Project
 from earmark.store.location import real
 from earmark.threads.describe import short_age, shortened
@@ -69,17 +68,18 @@ def sessions(everything: bool, all_projects: bool, as_json: bool) -> None:
     project = open_project()
     found = recent_sessions(project, None if everything else _SESSIONS_SHOWN, all_projects=all_projects)
     if as_json:
-        say_json([asdict(one.report) | {"project": one.root, "folder": one.folder} for one in found])
+        say_json(found)
         return
     if not found:
         say(f"No agent has a session {'yet' if all_projects else f'in {project.location.root}'}.")
     now, rows = project.now(), []
-    for one in found:
-        session, is_here = one.report, one.folder == project.location.root and not all_projects
+    for session in found:
+        folder = Path(session.folder)
+        is_here = folder == project.location.root and not all_projects
         rows.append(
             [
                 shortened(session.session),
-                "" if is_here else one.folder.name or short_path(one.folder),
+                "" if is_here else folder.name or session.folder,
                 f"{session.thread}: {session.title}" if session.thread else session.title,
                 agent_title(session.agent),
                 short_age(now - session.updated) if session.updated else "",

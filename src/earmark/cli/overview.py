@@ -13,6 +13,7 @@ from earmark.cli.output import fitted, path_for_a_shell, say, say_json, screen_w
 from earmark.holds import hold
 from earmark.holds.limits import limited_agents
 from earmark.listing.overview import ProjectWork, unfinished_work
+from earmark.listing.projects import printable
 from earmark.listing.rows import Row, in_order
 from earmark.model.reports import ThreadReport
 from earmark.model.text import counted, one_line
@@ -93,8 +94,8 @@ def _as_json(row: Row) -> dict[str, object]:
     )
     return asdict(report) | {
         "thread": row.thread.name or None,
-        "project": str(row.root).encode(errors="replace").decode(),
-        "folder": str(row.folder).encode(errors="replace").decode(),
+        "project": printable(row.root),
+        "folder": printable(row.folder),
         "session": row.session and row.session.transcript.id,
         "agent": row.session and row.session.transcript.agent,
         "state": row.state,

@@ -4,11 +4,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from earmark import resume as resuming
 from earmark.brief.input import MIN_BUDGET, Size
+from earmark.brief.tokens import estimate
 from earmark.cli import undo
 from earmark.cli.context import asking, open_project, thread_argument, warnings_last
+from earmark.cli.elsewhere import folder_notice, project_with
 from earmark.cli.holds import say_queue
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.cli.resume_in import CommandWithAgentArguments, in_option, start_agent, yes_option
@@ -42,8 +45,9 @@ def resume(
 
     First it saves what the thread's sessions did after the last pause, so it also works if you never
     paused. THREAD is a name or its start, a branch, a session, a snapshot, or words that were said.
-    Without it: the calling session's thread, else the newest work in this worktree. It lifts the
-    thread's hold, and its queued messages follow the brief.
+    A whole name or a session is also found in your other projects. Without THREAD: the calling
+    session's thread, else the newest work in this worktree. It lifts the thread's hold, and its
+    queued messages follow the brief.
 
     \b
     Examples:
@@ -56,9 +60,10 @@ def resume(
         raise click.UsageError("Give --in or --json, not both.")
     size = Size(budget=budget, full=full)
     if agents:
-        start_agent(open_project(), thread, agents, arguments, size, yes=yes)
+        start_agent(project_with(open_project(), thread, "resume"), thread, agents, arguments, size, yes=yes)
         return
-    with warnings_last() as project, ExitStack() as until_printed:
+    with warnings_last() as here, ExitStack() as until_printed:
+        project = project_with(here, thread, "resume")
         before = project.threads if project.caller and not as_json else None
         result = asking(
             lambda wanted: until_printed.enter_context(resuming.resume(project, wanted, size)), thread
@@ -66,7 +71,7 @@ def resume(
         complain(f"Resuming {result.name}: {result.why}.")
         if before and project.caller:
             undo.for_join(before, project.threads, project.caller.key)
-        _print(result, as_json)
+        _print(result, as_json, folder_notice(here, project))
 
 
 @click.command()
@@ -88,16 +93,20 @@ def brief(thread: str | None, file: Path | None, budget: int | None, full: bool,
     if file and thread:
         raise click.UsageError("Give THREAD or --transcript, not both.")
     size = Size(budget=budget, full=full)
-    with warnings_last() as project:
+    with warnings_last() as here:
+        project = project_with(here, thread, "brief")
         if file:
             result = resuming.preview_transcript(project, file, size)
         else:
             result = asking(lambda wanted: resuming.preview(project, wanted, size), thread)
             complain(f"Brief of {result.name}: {result.why}.")
-    _print(result, as_json)
+    _print(result, as_json, folder_notice(here, project))
 
 
-def _print(result: resuming.ResumeResult, as_json: bool) -> None:
+def _print(result: resuming.ResumeResult, as_json: bool, notice: str) -> None:
+    if notice:
+        text = notice + result.brief.text
+        result = replace(result, brief=replace(result.brief, text=text, tokens=estimate(text)))
     if as_json:
         say_json(result.report())
     else:

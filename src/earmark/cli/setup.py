@@ -5,7 +5,6 @@ from datetime import datetime
 
 import click
 
-from earmark import listing
 from earmark.agents import agent_title, has
 from earmark.agents.setup.base import Fault
 from earmark.cli.agent_name import AgentName
@@ -174,8 +173,12 @@ def _say_commands(results: list[SetupResult]) -> None:
 
 
 def _say_latest_sessions(project: Project) -> None:
+    from earmark.listing.recent import recent_sessions
+
     rows = []
-    for session in listing.sessions(project, _SESSIONS_SHOWN):
+    for session in recent_sessions(project, _SESSIONS_SHOWN):
+        if session.folder != str(project.location.root):
+            continue
         age = ago(project.now() - (session.updated or project.now()))
         rows.append(
             [shortened(session.session), one_line(session.title, 60), agent_title(session.agent), age]

@@ -87,7 +87,8 @@ class OverviewCache:
     def save(self, existing: Iterable[Transcript]) -> None:
         """Write what is new, without the sessions that are gone. Nothing is kept of an ignored project."""
         location, known = self._project.location, self._stored.sessions
-        kept = [transcript.key for transcript in existing if transcript.key in known][:_MOST_SESSIONS]
+        keys = dict.fromkeys(transcript.key for transcript in existing)
+        kept = [key for key in keys if key in known][:_MOST_SESSIONS]
         if not self._has_changed and len(kept) == len(known):
             return
         if self._path.is_relative_to(location.store) and not location.store.is_dir():

@@ -12,6 +12,7 @@ from earmark.listing import named_threads
 from earmark.listing.cache import OverviewCache, Summary
 from earmark.listing.projects import OpenProject, every_project
 from earmark.listing.rows import Row, Stale, in_order, latest_notes, next_step, state_of, waits_for
+from earmark.model.records import State
 from earmark.model.sessions import Transcript
 from earmark.model.threads import IDLE, Thread
 from earmark.project import Project
@@ -49,11 +50,7 @@ def unfinished_work(
     # A session may have started in one project, and be on a thread of another.
     transcripts = {t.key: t for opened in projects for t in opened.sessions.transcripts()}
     on_threads = {
-        key
-        for opened in projects
-        for thread in opened.project.threads
-        if thread.name
-        for key in thread.joined
+        key for opened in projects for thread in opened.project.threads.named() for key in thread.joined
     }
     builders = [_Builder(opened, transcripts, on_threads, everything) for opened in projects]
     unread = [(builder, transcript) for builder in builders for transcript in builder.unread()]
@@ -71,6 +68,12 @@ def unfinished_work(
 
 def _last_event(work: ProjectWork) -> float:
     return max((row.updated.timestamp() for row in work.rows if row.updated), default=0)
+
+
+class _Unnamed(Struct, frozen=True):
+    transcript: Transcript
+    folder: Path
+    is_on_disk: bool
 
 
 class _Builder:
@@ -95,7 +98,7 @@ class _Builder:
         self._threads = [] if opened.shares_store else named_threads(project, everything=everything)
         self._unpushed = auto.unpushed(project, self._threads)
         self._latest = {thread.id: _latest_transcript(thread, on_disk) for thread in self._threads}
-        self._unnamed = self._unnamed_sessions(on_disk, on_threads)
+        self._unnamed = self._recent_unnamed(on_disk, on_threads)
 
     def unread(self) -> list[Transcript]:
         return [transcript for transcript in self._transcripts() if not self.cache.has(transcript)]
@@ -104,59 +107,59 @@ class _Builder:
         project = self._project
         rows = [self._thread_row(thread) for thread in self._threads]
         rows += self._session_rows()
-        self.cache.save(
-            {t.key: t for t in self._transcripts() + self._opened.sessions.transcripts()}.values()
-        )
-        named = 0 if self._opened.shares_store else sum(bool(thread.name) for thread in project.threads)
+        self.cache.save(self._transcripts() + self._opened.sessions.transcripts())
+        named = 0 if self._opened.shares_store else len(project.threads.named())
         root = self._opened.sessions.root
         return ProjectWork(root, project, in_order(rows), named - len(self._threads), self._left_out)
 
     def _transcripts(self) -> list[Transcript]:
-        found = [*self._latest.values(), *(transcript for transcript, _, _ in self._unnamed)]
+        found = [*self._latest.values(), *(one.transcript for one in self._unnamed if one.is_on_disk)]
         return [transcript for transcript in found if transcript]
 
-    def _unnamed_sessions(
-        self, on_disk: Container[str], on_threads: Container[str]
-    ) -> list[tuple[Transcript | None, Thread, Path]]:
-        """Return the recent sessions on no named thread. One that was saved may have lost its transcript."""
-        project, deletions = self._project, deletions_in(self._project.store)
-        idle_before = (self._now - IDLE).timestamp()
+    def _recent_unnamed(self, on_disk: Container[str], on_threads: Container[str]) -> list[_Unnamed]:
+        """Return the newest sessions on no named thread, and count the others."""
+        threads, deletions = self._project.threads, deletions_in(self._project.store)
+        put_away = [] if self._everything else [t for t in threads.with_record(State) if t.status != "active"]
         found = [
-            (transcript, folder)
+            _Unnamed(transcript, folder, is_on_disk=True)
             for folder, transcripts in self._opened.sessions.by_worktree.items()
             for transcript in transcripts
-            if transcript.key not in on_threads and not deletions.hides(transcript)
+            if not deletions.hides(transcript)
         ]
-        found += [
-            (session.transcript, self._worktrees[thread.last.worktree])
-            for thread in (() if self._opened.shares_store else project.threads)
-            if not thread.name and thread.last and thread.last.worktree in self._worktrees
-            for session in thread.sessions
-            if session.key not in on_disk and session.key not in on_threads and project.is_own(thread)
-        ]
-        recent: list[tuple[Transcript | None, Thread, Path]] = []
-        for transcript, folder in sorted(
-            found, key=lambda f: (not f[0].headless, f[0].modified), reverse=True
-        ):
-            thread = project.threads.of_session(transcript.key)
-            if thread.status != "active" and not self._everything:
+        found += self._only_saved(on_disk)
+        found.sort(key=lambda one: (not one.transcript.headless, one.transcript.modified), reverse=True)
+        idle_before = (self._now - IDLE).timestamp()
+        recent: list[_Unnamed] = []
+        for one in found:
+            key = one.transcript.key
+            if key in on_threads or (put_away and threads.of_session(key) in put_away):
                 continue
-            if transcript.modified < idle_before:  # No event is later than its file.
+            if one.transcript.modified < idle_before:  # No event is later than its file.
                 self._left_out["idle"] += 1
             elif len(recent) == _SESSIONS_READ:
                 self._left_out["other"] += 1
             else:
-                recent.append((transcript if transcript.key in on_disk else None, thread, folder))
+                recent.append(one)
         return recent
+
+    def _only_saved(self, on_disk: Container[str]) -> list[_Unnamed]:
+        """Return the user's sessions that were saved here, and whose transcripts are gone."""
+        project, found = self._project, {}
+        for head in () if self._opened.shares_store else project.store.catalog().heads:
+            if head.session and head.session_key not in on_disk and head.worktree in self._worktrees:
+                folder = self._worktrees[head.worktree]
+                found[head.session_key] = _Unnamed(head.session.transcript, folder, is_on_disk=False)
+        return [one for key, one in found.items() if project.is_own(project.threads.of_session(key))]
 
     def _session_rows(self) -> list[Row]:
         rows: list[Row] = []
         minor: list[Row] = []
-        for transcript, thread, folder in self._unnamed:
-            summary = self._summary(transcript, thread)
+        for one in self._unnamed:
+            thread = self._project.threads.of_session(one.transcript.key)
+            summary = self._summary(one.transcript if one.is_on_disk else None, thread)
             if not summary or not summary.session.did_work or not summary.session.updated:
                 continue
-            row = self._row(thread, summary, folder)
+            row = self._row(thread, summary, one.folder)
             if row.stale:
                 self._left_out[row.stale] += 1
             elif summary.session.transcript.headless or summary.session.is_greeting:

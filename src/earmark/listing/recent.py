@@ -4,41 +4,60 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.listing import session_report
 from earmark.listing.cache import OverviewCache
-from earmark.listing.projects import OpenProject, every_project
+from earmark.listing.projects import OpenProject, every_project, printable
 from earmark.model.reports import SessionReport
-from earmark.model.sessions import Transcript
+from earmark.model.sessions import Session, Transcript
 from earmark.project import Project
 from earmark.sessions.everywhere import sessions_of_project
 from earmark.store.deletions import deletions_in
+from earmark.threads.describe import title_of
 
 
-class ListedSession(Struct, frozen=True):
-    report: SessionReport
-    root: Path
+class _Found(Struct, frozen=True):
+    transcript: Transcript
     folder: Path
-    """Its worktree."""
+    opened: OpenProject
+    cache: OverviewCache
 
 
-def recent_sessions(here: Project, limit: int | None, *, all_projects: bool = False) -> list[ListedSession]:
+def recent_sessions(here: Project, limit: int | None, *, all_projects: bool = False) -> list[SessionReport]:
     """Return the sessions of every worktree that did any work, by their last event, newest first."""
     projects = every_project(here) if all_projects else [OpenProject(here, sessions_of_project(here))]
-    caches = [OverviewCache(opened.project) for opened in projects]
-    candidates: list[tuple[Transcript, Path, OpenProject, OverviewCache]] = []
-    for opened, cache in zip(projects, caches, strict=True):
+    caches = [(opened, OverviewCache(opened.project)) for opened in projects]
+    found: list[_Found] = []
+    for opened, cache in caches:
         deletions = deletions_in(opened.project.store)
         for folder, transcripts in opened.sessions.by_worktree.items():
-            candidates += [(t, folder, opened, cache) for t in transcripts if not deletions.hides(t)]
-    found: list[tuple[float, ListedSession]] = []
-    for transcript, folder, opened, cache in sorted(candidates, key=lambda c: c[0].modified, reverse=True):
-        if limit and len(found) >= limit and transcript.modified < found[limit - 1][0]:
-            break  # No event is later than its file.
-        session = cache.summary(transcript).session
+            found += [_Found(one, folder, opened, cache) for one in transcripts if not deletions.hides(one)]
+    reports: list[SessionReport] = []
+    for one in sorted(found, key=lambda one: one.transcript.modified, reverse=True):
+        if limit and len(reports) >= limit:
+            reports.sort(key=_last_event, reverse=True)
+            if one.transcript.modified < _last_event(reports[limit - 1]):
+                break  # No event is later than its file.
+        session = one.cache.summary(one.transcript).session
         if session.did_work:
-            listed = ListedSession(session_report(opened.project, session), opened.sessions.root, folder)
-            found.append((session.updated.timestamp() if session.updated else 0, listed))
-            found.sort(key=lambda pair: pair[0], reverse=True)
-    for opened, cache in zip(projects, caches, strict=True):
+            reports.append(_report(one, session))
+    for opened, cache in caches:
         cache.save(opened.sessions.transcripts())
-    return [listed for _, listed in found[:limit]]
+    return sorted(reports, key=_last_event, reverse=True)[:limit]
+
+
+def _last_event(report: SessionReport) -> float:
+    return report.updated.timestamp() if report.updated else 0
+
+
+def _report(found: _Found, session: Session) -> SessionReport:
+    return SessionReport(
+        session=session.transcript.id,
+        agent=session.transcript.agent,
+        title=title_of(session),
+        branch=session.branch,
+        updated=session.updated,
+        stopped=session.ending,
+        thread=found.opened.project.threads.of_session(session.key).name or None,
+        path=session.transcript.path,
+        project=printable(found.opened.sessions.root),
+        folder=printable(found.folder),
+    )

@@ -61,6 +61,9 @@ class SessionReport(Struct, frozen=True, kw_only=True):
     """`finished`, `question`, `approval`, `limit`, `interrupted` or `cut-off`."""
     thread: str | None
     path: str
+    project: str = ""
+    folder: str = ""
+    """Its worktree."""
 
 
 class SnapshotReport(Struct, frozen=True, kw_only=True):

@@ -70,7 +70,7 @@ def sessions_of_project(project: Project, *, removed_folders: bool = False) -> P
 
 def look_at(folder: Path, here: Project) -> Project:
     """Return the project in another folder, for reading. It gets no store if it has none."""
-    return Project(folder, warn=here.warn, now=here.now, explicit=False)
+    return Project(folder, warn=here.warn, now=here.now, explicit=False, repair=False)
 
 
 def main_root(location: Location) -> Path:

@@ -10,6 +10,7 @@ from earmark.agents import agent_title
 from earmark.conversation.contents import Contents
 from earmark.conversation.items import message_item
 from earmark.holds import hold
+from earmark.listing.overview import unfinished_work
 from earmark.model.hits import HitReport
 from earmark.model.items import Item, Kind
 from earmark.model.reports import SnapshotReport
@@ -49,7 +50,8 @@ def thread_rows(project: Project) -> list[Row]:
             active.append(_thread_row(project, thread, holds.get(thread.id), style="bold"))
         else:
             others.append(_thread_row(project, thread, holds.get(thread.id), style="dim"))
-    sessions = [_session_row(project, session) for session in listing.unnamed_sessions(project).newest]
+    unnamed = [row.session for row in unfinished_work(project)[0].rows if not row.thread.name]
+    sessions = [_session_row(project, session) for session in unnamed if session]
     return active + sessions + others
 
 
