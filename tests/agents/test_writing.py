@@ -43,6 +43,9 @@ if Path(__file__).name == "gemini":
         (kept / ".project_root").write_text(os.getcwd())
     projects = {"/shop": "shop", os.getcwd(): "earmark-writer"}
     (Path.home() / ".gemini/projects.json").write_text(json.dumps({"projects": projects}))
+if Path(__file__).name == "copilot":
+    usage = {"modelMetrics": {"main": {"usage": {"inputTokens": 100, "outputTokens": 20}}}}
+    Path("../usage.json").write_text(json.dumps(usage))
 if plan["hang"]:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     run["pids"].append(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]).pid)
@@ -108,6 +111,10 @@ def answer(agent, text):
             {"type": "text", "part": {"text": text}},
             {"type": "step_finish", "part": {"tokens": {"output": 10, "cache": {"read": 90}}}},
         ),
+        "copilot": lines(
+            {"type": "assistant.message", "data": {"content": "Let me see."}},
+            {"type": "assistant.message", "data": {"content": text}},
+        ),
         "pi": pi_answer(content=text, stopReason="stop", usage={"totalTokens": 120}),
     }[agent]
 
@@ -124,6 +131,7 @@ def refusal(agent, message, code=400):
             "stderr": "Error {\n}\n" + json.dumps({"error": {"message": message, "code": code}}, indent=2)
         },
         "opencode": {"stdout": lines({"type": "error", "error": error})},
+        "copilot": {"stdout": lines({"type": "session.error", "data": {"message": message}})},
         "pi": {"stdout": pi_answer(stopReason="error", errorMessage=message)},
     }[agent]
 

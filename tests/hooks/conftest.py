@@ -35,7 +35,7 @@ class HookDriver:
     def __call__(self, session, moment, **fields):
         events = hooking.hooks_of(session.agent).events
         if moment == hooking.COMPACTED and moment not in events.values():
-            if session.agent == "gemini":
+            if hooking.hooks_of(session.agent).compaction_mark:
                 moment = hooking.AFTER_TOOL
             else:
                 moment, fields = hooking.START, {"source": "compact"}
@@ -43,11 +43,13 @@ class HookDriver:
         payload = {"session_id": session.id, "transcript_path": str(session.path), "cwd": session.cwd}
         self._monkeypatch.setattr(io, "read_payload", lambda: payload | fields)
         run([session.agent, event])
-        output = json.loads(self._capfd.readouterr().out or "{}")
+        output = {}
+        for line in self._capfd.readouterr().out.splitlines():
+            output |= json.loads(line)
         while self._detached:
             checkpoint(self._detached.pop())
-        model = output.get("hookSpecificOutput", {}).get("additionalContext", "")
-        return Reply(model, output.get("systemMessage", ""), output.get("reason", ""))
+        model = output.get("hookSpecificOutput", output).get("additionalContext", "")
+        return Reply(model, output.get("systemMessage", output.get("message", "")), output.get("reason", ""))
 
     def start(self, session, source="startup", **fields):
         return self(session, hooking.START, source=source, **fields)

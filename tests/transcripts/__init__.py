@@ -14,6 +14,7 @@ from earmark.model.events import Context
 from tests.transcripts.builder import Builder
 from tests.transcripts.claude import Claude
 from tests.transcripts.codex import Codex
+from tests.transcripts.copilot import Copilot
 from tests.transcripts.gemini import Gemini
 from tests.transcripts.opencode import OpenCode
 from tests.transcripts.pi import Pi
@@ -21,7 +22,7 @@ from tests.transcripts.reading import read
 
 __all__ = ["AGENTS", "FIXTURES", "Builder", "read", "recognised", "start", "told"]
 
-BUILDERS = {builder.agent: builder for builder in (Claude, Codex, Gemini, OpenCode, Pi)}
+BUILDERS = {builder.agent: builder for builder in (Claude, Codex, Gemini, OpenCode, Copilot, Pi)}
 AGENTS = list(BUILDERS)
 """The agents that earmark can set up and start. The shared tests run on each."""
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "transcripts"

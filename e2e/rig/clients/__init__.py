@@ -2,8 +2,9 @@
 
 from e2e.rig.clients.claude import Claude
 from e2e.rig.clients.codex import Codex
+from e2e.rig.clients.copilot import Copilot
 from e2e.rig.clients.gemini import Gemini
 from e2e.rig.clients.opencode import OpenCode
 from e2e.rig.clients.pi import Pi
 
-CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode, Pi)}
+CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode, Copilot, Pi)}

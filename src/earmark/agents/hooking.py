@@ -30,6 +30,8 @@ class Hooks:
     """Whether the user sees what a hook says after a failure. If not, it goes to the desktop."""
     compaction_mark = b""
     """The bytes that a compaction leaves in the transcript, for an agent with no event after one."""
+    answer_bytes = 29_500
+    """How much of one tool's answer reaches the model whole."""
 
     def __init__(self, events: dict[str, str]) -> None:
         self.events = events
@@ -38,6 +40,14 @@ class Hooks:
     def matcher(self, event: str) -> str | None:
         """Return the pattern of the tools to which an event's hook is limited."""
         return None
+
+    def standard_payload(self, event: str, payload: dict[str, object]) -> dict[str, object]:
+        """Return a hook's input with Claude Code's keys and values, or nothing if it is to be ignored."""
+        return payload
+
+    def output_lines(self, event: str, output: dict[str, object]) -> list[dict[str, object]]:
+        """Return what a hook prints for this agent, given what it would print for Claude Code."""
+        return [output]
 
     def is_headless(self, payload: dict[str, object]) -> bool:
         """Return whether a script runs the agent, as far as a hook can tell without a transcript."""
@@ -66,13 +76,13 @@ def hooks_of(agent: str) -> Hooks:
 
 
 class HookCall:
-    """One firing of a hook. All agents use the same keys, and earmark's OpenCode plugin follows them."""
+    """One firing of a hook. Its payload has the same keys in every agent."""
 
     def __init__(self, agent: str, event: str, payload: dict[str, object]) -> None:
         self.agent = agent
         self.event = event
-        self.payload = payload
         self.hooks = hooks_of(agent)
+        self.payload = self.hooks.standard_payload(event, payload)
         self.moment = self.hooks.events[event]
         if self.moment == START and self.field("source") == "compact":
             self.moment = COMPACTED

@@ -101,16 +101,21 @@ def running() -> list[tuple[str, str]]:
 
 def is_in_process_files(folder: Path, session_id: str) -> bool:
     """Return whether a live process names the session in its `PID.json` in the folder."""
+    for file in folder.glob("*.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            if json.loads(file.read_bytes())["sessionId"] == session_id and is_writer_alive(file, file.stem):
+                return True
+    return False
+
+
+def is_writer_alive(file: Path, pid: str) -> bool:
+    """Return whether the process that wrote a file still runs. After a crash, its id may be in use again."""
     import psutil
 
-    # A crash leaves the file, and the process id may be in use again.
-    for file in folder.glob("*.json"):
-        with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
-            if json.loads(file.read_bytes())["sessionId"] == session_id:
-                process = psutil.Process(int(file.stem))
-                is_its_writer = process.create_time() <= file.stat().st_mtime + _CLOCK_ERROR_SECONDS
-                if is_its_writer and process.status() != psutil.STATUS_ZOMBIE:
-                    return True
+    with suppress(OSError, ValueError, OverflowError, psutil.Error):
+        process = psutil.Process(int(pid))
+        is_its_writer = process.create_time() <= file.stat().st_mtime + _CLOCK_ERROR_SECONDS
+        return is_its_writer and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 

@@ -2,9 +2,19 @@
 
 from bisect import bisect_right
 
-ANSWER_BYTES = 29_500
-"""What every agent lets through of one tool's answer, as `size_of` counts it."""
+from earmark import agents
+from earmark.agents.hooking import Hooks, hooks_of
+from earmark.model.sessions import Transcript
+
+ANSWER_BYTES = Hooks.answer_bytes
 _BYTES_PER_LINE = 15
+
+
+def answer_bytes(caller: Transcript | None) -> int:
+    """Return what the calling agent lets through of one tool's answer, as `size_of` counts it."""
+    if caller and agents.has(caller.agent, "hooks"):
+        return hooks_of(caller.agent).answer_bytes
+    return Hooks.answer_bytes
 
 
 def size_of(text: str) -> int:

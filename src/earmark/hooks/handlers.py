@@ -87,7 +87,7 @@ def on_prompt(hook: Hook) -> None:
     prompt = call.hooks.typed_prompt(call.field("prompt"), call.field("transcript_path"))
     if hook.settings.holds and (reason := in_session.intercept(project, hook.thread, prompt)):
         session.watched_files = {}
-        io.block_prompt(reason)
+        io.block_prompt(call, reason)
         return
 
     messages.mark_seen(hook, session.unconfirmed_updates)

@@ -48,7 +48,7 @@ def reply(call: HookCall, *to_model: str, to_user: str = "") -> None:
             context += _SEPARATOR + _ENTITIES_NOTICE
         output["hookSpecificOutput"] = {"hookEventName": call.event, "additionalContext": context}
     if output:
-        _write(output)
+        _write(call, output)
 
 
 def room_after(*to_model: str) -> int:
@@ -56,18 +56,19 @@ def room_after(*to_model: str) -> int:
     return _MAX_BYTES - sum(len(text.encode()) + len(_SEPARATOR) for text in to_model if text)
 
 
-def block_prompt(reason: str) -> None:
-    _write({"decision": "block", "reason": reason})
+def block_prompt(call: HookCall, reason: str) -> None:
+    _write(call, {"decision": "block", "reason": reason})
 
 
 def add_tool_arguments(call: HookCall, **arguments: str) -> None:
     # Gemini CLI's manual says that these are merged with the model's, but they replace them.
     given = call.payload.get("tool_input")
     merged = given | arguments if isinstance(given, dict) else arguments
-    _write({"hookSpecificOutput": {"hookEventName": call.event, "tool_input": merged}})
+    _write(call, {"hookSpecificOutput": {"hookEventName": call.event, "tool_input": merged}})
 
 
-def _write(output: dict[str, object]) -> None:
+def _write(call: HookCall, output: dict[str, object]) -> None:
     # Not through sys.stdout, whose failing flush at exit would change the exit status.
     with open(1, "wb", closefd=False) as stdout:
-        stdout.write(json.dumps(output).encode() + b"\n")
+        for line in call.hooks.output_lines(call.event, output):
+            stdout.write(json.dumps(line).encode() + b"\n")

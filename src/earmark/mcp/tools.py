@@ -21,8 +21,8 @@ from earmark.threads.display import shown_text
 
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
-_BRIEF_BYTES = 27_000
-"""Less than `parts.ANSWER_BYTES`, to leave room for the queue."""
+_QUEUE_BYTES = 2500
+"""The room that a brief leaves for the queue."""
 _ITEMS_SHOWN = 150
 _SESSIONS_SHOWN = 5
 _THREADS_SHOWN = 30
@@ -80,7 +80,8 @@ class Resume(Tool):
     """It only makes the calls differ. The queue knows which part is next, so a model cannot skip one."""
 
     def run(self, project: Project) -> str:
-        with resume(project, self.thread, checked_size(self.budget, max_bytes=_BRIEF_BYTES)) as result:
+        size = checked_size(self.budget, max_bytes=parts.answer_bytes(project.caller) - _QUEUE_BYTES)
+        with resume(project, self.thread, size) as result:
             lines = [f"Resumed {result.name}: {result.why}.", result.text]
         if not project.caller:
             lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={result.name}.")
@@ -136,7 +137,7 @@ class Show(Tool):
     part: int = 1
 
     def run(self, project: Project) -> str:
-        pieces = parts.split(self._text(project), parts.ANSWER_BYTES) or [""]
+        pieces = parts.split(self._text(project), parts.answer_bytes(project.caller)) or [""]
         if not 1 <= self.part <= len(pieces):
             raise EarmarkError(f"There is no part {self.part}", way_out=f"Give 1 to {len(pieces)}")
         if len(pieces) == 1:

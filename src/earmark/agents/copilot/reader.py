@@ -9,7 +9,7 @@ from earmark.agents import jsonl
 from earmark.agents.copilot import answers, tools
 from earmark.agents.copilot.records import Reading, Record, State
 from earmark.agents.copilot.sessions import workspace_field
-from earmark.agents.decoding import digest
+from earmark.agents.decoding import decode, digest
 from earmark.agents.not_understood import NotUnderstood
 from earmark.agents.prompts import prompts_in
 from earmark.agents.reading import error_event
@@ -22,7 +22,12 @@ _WITHOUT_WORDS = ("assistant.turn_", "assistant.reasoning", "assistant.fusion_")
 _PROGRAM_SOURCES = ("skill", "agent-", "system", "autopilot", "hook", "instruction")
 _COMMAND = r"(?s)/([\w:.-]+)(?:\s+(.*))?"
 # How the timeline shows the built-in commands that send a prompt of their own.
-_COMMAND_LABELS = {"Review": "review", "Fleet deployed": "fleet"}
+_COMMAND_LABELS = {
+    "Review": "review",
+    "Security Review": "security-review",
+    "Researching": "research",
+    "Fleet deployed": "fleet",
+}
 _TITLE_START = 40
 
 continues = jsonl.continues
@@ -61,7 +66,15 @@ class _Error(Struct, rename="camel"):
     message: str = ""
     error_type: str = ""
     error_code: str | None = None
+
+
+class _Reason(Struct):
     reason: str = ""
+
+
+class _HookEnd(Struct, rename="camel"):
+    hook_type: str
+    output: _Reason
 
 
 def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
@@ -115,6 +128,9 @@ def _prompt_events(reading: Reading, record: Record) -> Iterator[Event]:
     message, state = reading.data(record, _Message), reading.state
     if not message or message.is_autopilot_continuation:
         return
+    if state.hook_reason and state.hook_reason == digest(message.content.strip()):
+        state.hook_reason = ""
+        return
     mid_turn = message.delivery == "steering"
     if message.source and message.source != "user":
         if not message.source.startswith(_PROGRAM_SOURCES):
@@ -134,8 +150,16 @@ def _command_and_text(message: _Message) -> tuple[str, str]:
         return "", shown
     if typed := re.fullmatch(_COMMAND, shown):
         return typed[1], typed[2] or ""
-    label, _, words = shown.partition(": ")
-    return (_COMMAND_LABELS[label], words) if label in _COMMAND_LABELS else ("", shown)
+    if labelled := re.search(rf"(?ms)^({'|'.join(_COMMAND_LABELS)}): (.*)", shown):
+        return _COMMAND_LABELS[labelled[1]], labelled[2]
+    return "", shown
+
+
+def _remember_hook_reason(reading: Reading, record: Record) -> Iterator[Event]:
+    hook = decode(record.data, _HookEnd)
+    if hook and hook.hook_type == "agentStop" and hook.output.reason:
+        reading.state.hook_reason = digest(hook.output.reason.strip())
+    return iter(())
 
 
 def _reply_events(reading: Reading, record: Record) -> Iterator[Event]:
@@ -168,7 +192,7 @@ def _error_events(reading: Reading, record: Record) -> Iterator[Event]:
 
 
 def _abort_events(reading: Reading, record: Record) -> Iterator[Event]:
-    abort = reading.data(record, _Error) or _Error()
+    abort = reading.data(record, _Reason) or _Reason()
     cause = "Autopilot reached its limit of credits" if abort.reason == "autopilot_credit_limit" else ""
     yield Interrupt(record.id, reading.state.at, cause)
 
@@ -178,6 +202,7 @@ _HANDLERS: dict[str, Callable[[Reading, Record], Iterator[Event]]] = {
     "session.resume": _folder_events,
     "session.context_changed": _folder_events,
     "user.message": _prompt_events,
+    "hook.end": _remember_hook_reason,
     "assistant.message": _reply_events,
     "session.task_complete": _task_end_events,
     "session.compaction_complete": _compaction_events,

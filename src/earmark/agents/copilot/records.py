@@ -39,6 +39,8 @@ class State(reading.State, Struct):
     todo_changes: list[int] = []
     """The offsets of the SQL statements that have changed the to-do list."""
     first_prompt: int | None = None
+    hook_reason: str = ""
+    """The digest of what a hook said to keep the turn going. It comes back as a message of the user's."""
 
 
 @dataclass

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from earmark.agents.decoding import decode
-from earmark.agents.folders import FolderSet, agent_folder, file_transcript, list_folder, read_start
+from earmark.agents.decoding import decode, parse_time
+from earmark.agents.folders import FolderSet, agent_folder, file_transcript, list_folder, read_end, read_start
 from earmark.agents.jsonl import read_first_records
 from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
 _LOG = "events.jsonl"
 _WORKSPACE_BYTES = 16_384
+_END_BYTES = 65_536
+_CLEAR_SECONDS = 10
 
 
 class _Folder(Struct):
@@ -71,6 +73,24 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get("COPILOT_AGENT_SESSION_ID") or None
+
+
+def cleared_for(session_id: str) -> str:
+    """Return the id of the session that `/clear` closed to open this one, or "".
+
+    Nothing links the two. But the old one is shut down just after the new one is made, in the same folder.
+    """
+    path = str(home() / "session-state" / session_id / _LOG)
+    created, cwd = parse_time(workspace_field(path, "created_at")), workspace_field(path, "cwd")
+    if not created or not cwd:
+        return ""
+    for other in sessions_under([Path(cwd)]):
+        ended_just_after = 0 <= other.modified - created.timestamp() <= _CLEAR_SECONDS
+        if ended_just_after and other.id != session_id and other.cwd == cwd and not other.headless:
+            end = read_end(other.path, _END_BYTES)
+            if end.rfind(b'{"type":"session.shutdown"') > end.rfind(b'{"type":"session.resume"'):
+                return other.id
+    return ""
 
 
 def workspace_field(transcript_path: str, key: str) -> str:
