@@ -29,7 +29,7 @@ def files_holding(project: Project, texts: list[str]) -> list[Path]:
 
 def exported_files(project: Project, thread_ids: Container[str]) -> list[Path]:
     """Return the files that these threads were exported to or imported from, with their indexes."""
-    names = set()
+    names: set[str] = set()
     for key, entry in TrackedFiles(project).entries.items():
         if entry.thread in thread_ids:
             names.update(filter(None, [key.partition("\n")[2], entry.index]))
