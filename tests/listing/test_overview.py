@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from earmark.cli.output import width_of
+from earmark.holds import hold
 from earmark.listing import cache
 from earmark.listing.overview import unfinished_work
 from earmark.project import Project
@@ -52,6 +53,18 @@ def test_what_waits_comes_first_and_the_rest_by_its_last_event(repo):
     worked(repo, "Asking", hours=30).reply("Shall I commit?")
     worked(repo, "Newest", hours=2)
     assert [row.title for row in rows(repo)] == ["Asking", "Newest", "Touched"]
+
+
+def test_a_failed_wake_waits_for_the_user(repo, earmark):
+    worked(repo, "VAT", hours=9)
+    earmark("pause", "vat")
+    worked(repo, "Newest")
+    project = Project(repo)
+    hold.write(
+        project.store, hold.Hold(id="1", thread=project.active.id, until=ago(hours=1), error="No login")
+    )
+    assert [row.waiting for row in rows(repo)] == ["failed-wake", ""]
+    assert "Wake failed: No login" in earmark("list").stdout
 
 
 def test_sessions_are_ordered_by_their_last_event(repo, earmark):

@@ -70,3 +70,19 @@ def test_diff_tells_what_was_added_changed_and_removed(repo, earmark):
         found = earmark.json("diff", *arguments)
         texts = [[item["text"] for item in found[key]] for key in ("added", "changed", "removed")]
         assert texts == [["Late."], ["Round"], ["Early."]]
+
+
+def test_the_log_shows_each_pauses_message_unless_it_was_retracted(repo, earmark):
+    worked(repo, "VAT")
+    earmark("pause", "vat", "-m", "Orders are done.")
+    earmark("pause", "vat", "--notes", "-", "-m", "Lunch.", stdin='{"stopped": "In the refunds."}')
+    assert [entry["message"] for entry in earmark.json("log")] == ["Lunch.", "Orders are done."]
+    earmark("forget", "--match", "Lunch")
+    text = earmark("log").stdout
+    assert "Orders are done." in text and "Lunch" not in text
+
+
+def test_a_pause_names_every_kind_that_it_saved(repo, earmark):
+    worked(repo, "VAT")
+    said = earmark("pause", "--notes", "-", stdin='{"discoveries": ["Floats drift", "Rates vary"]}').stdout
+    assert "1 prompt, 1 reply, 2 discoveries, 1 file" in said

@@ -77,7 +77,7 @@ def fitted(text: str, width: int) -> str:
     if width_of(line) > width:
         ends = accumulate(map(_character_width, line))
         fitting = sum(1 for _ in takewhile(lambda end: end < width, ends))
-        line = line[:fitting].rstrip() + "…"
+        line = line[:fitting].rstrip(" …") + "…"
     return line + " " * (width - width_of(line))
 
 

@@ -17,7 +17,8 @@ from earmark.listing.projects import printable
 from earmark.listing.rows import Row, in_order
 from earmark.model.reports import ThreadReport
 from earmark.model.text import counted, one_line
-from earmark.model.threads import IDLE, slug
+from earmark.model.threads import IDLE
+from earmark.model.titles import telling_words
 from earmark.project import Project
 from earmark.threads.describe import agent_of, short_age
 
@@ -26,6 +27,7 @@ _WAITING_SESSIONS = 10
 _OTHER_SESSIONS = 5
 _OTHER_SESSIONS_OF_EACH_PROJECT = 2
 _AGE_WIDTH = 4
+_SHORTEST_TITLE = 12
 _INDENT = "    "
 
 
@@ -59,9 +61,8 @@ def say_all_projects(here: Project, *, everything: bool) -> bool:
     sections: dict[str, list[Row]] = {}
     for row in _first(waiting, None if everything else _WAITING_SESSIONS):
         sections.setdefault(f"Waiting for you in {short_path(row.root)}", []).append(row)
-    shown = {row.thread.id for rows in sections.values() for row in rows if not row.thread.name}
     for work in projects:
-        others = [row for row in work.rows if not row.waiting and row.thread.id not in shown]
+        others = [row for row in work.rows if not row.waiting]
         others = _first(others, None if everything else _OTHER_SESSIONS_OF_EACH_PROJECT)
         sections.setdefault(short_path(work.root), []).extend(others)
     rows = [row for section in sections.values() for row in section]
@@ -119,24 +120,22 @@ def _say_sections(sections: dict[str, list[Row]], now: datetime, here: Path | No
     for number, (heading, rows) in enumerate(item for item in sections.items() if item[1]):
         click.secho(("\n" if number else "") + _cut_in_the_middle(heading, width), bold=True)
         for row in rows:
-            click.echo("\n".join(_lines(row, now, here or row.root, left, right)))
+            click.echo("\n".join(_lines(row, now, here, left, right)))
 
 
-def _lines(row: Row, now: datetime, usual_folder: Path, left: int, right: int) -> list[str]:
+def _lines(row: Row, now: datetime, here: Path | None, left: int, right: int) -> list[str]:
     """Return the name and title, below them the state, and below that whatever else there is to say."""
     name, width = one_line(row.name), left + right + _AGE_WIDTH + 3
-    mark = "* " if row.is_active else "  "
+    mark = "* " if row.is_active and here else "  "
     lines = []
     if width_of(name) > left - 2:  # A name is never cut, since commands need it whole.
         lines.append(mark + click.style(name, bold=True))
         first = _INDENT + fitted(row.title, left - len(_INDENT))
     else:
         room = left - 2 - width_of(name)
-        is_the_name = slug(row.title, words=len(row.title), length=len(row.title)) == name
-        title = "" if is_the_name or room < 12 else row.title
-        first = (
-            mark + click.style(name, bold=True) + ("  " + fitted(title, room - 2) if title else " " * room)
-        )
+        is_shown = row.title and room >= _SHORTEST_TITLE and not _only_repeats_the_name(row, room - 2)
+        title = "  " + fitted(row.title, room - 2) if is_shown else " " * room
+        first = mark + click.style(name, bold=True) + title
     agent = agent_of(row.session) if row.session else ""
     age = short_age(now - row.updated) if row.updated else ""
     lines.append(f"{first}  {fitted(agent, right)} {age:>{_AGE_WIDTH}}")
@@ -149,9 +148,16 @@ def _lines(row: Row, now: datetime, usual_folder: Path, left: int, right: int) -
     if badge := ("⏸ " if row.hold.held else "") + hold.badge(row.hold, now):
         badge = "⏸ held" if badge == "⏸ " else f"Wake failed: {badge}" if row.hold.error else badge
         lines.append(_INDENT + click.style(fitted(badge, width - len(_INDENT)).rstrip(), fg="yellow"))
-    if remarks := _remarks(row, usual_folder):
+    if remarks := _remarks(row, here or row.root):
         lines.append(_INDENT + _cut_in_the_middle(one_line(remarks), width - len(_INDENT)))
     return lines
+
+
+def _only_repeats_the_name(row: Row, room: int) -> bool:
+    """Return whether the whole words of the title that fit are all in the name, or too small to be."""
+    shown = fitted(row.title, room).rstrip()
+    words = telling_words(shown.rpartition(" ")[0] if shown.endswith("…") and " " in shown else shown)
+    return bool(row.thread.name and words) and set(words) <= set(row.name.split("-"))
 
 
 def _remarks(row: Row, usual_folder: Path) -> str:
@@ -189,7 +195,10 @@ def _footer(here: Project, projects: list[ProjectWork], shown: list[Row], *, fla
             f"{counted(threads, 'other thread')} (parked, done or a colleague's): earmark list --all{flag}"
         )
     if more := sum(len(work.rows) for work in projects) - len(shown):
-        lines.append(f"{counted(more, 'more recent session')}: earmark list --all{flag}")
+        unseen = sum(bool(row.waiting) for work in projects for row in work.rows)
+        unseen -= sum(bool(row.waiting) for row in shown)
+        waiting = f", {unseen:,} waiting for you" if unseen else ""
+        lines.append(f"{counted(more, 'more recent session')}{waiting}: earmark list --all{flag}")
     left_out = sum((work.other_sessions for work in projects), Counter[str]())
     if counts := ", ".join(
         f"{left_out[why]:,} {why}" for why in ("merged", "idle", "other") if left_out[why]

@@ -193,7 +193,7 @@ class _Builder:
         )
         notes = latest_notes(project, thread) if thread.heads else []
         step, status = next_step(notes, session), self._holds.get(thread.id) or hold.HoldStatus()
-        times = [session and session.updated, thread.last and thread.last.worked]
+        times = [session.updated if session else None, thread.last.worked if thread.last else None]
         updated = max(filter(None, times), default=thread.latest)
         has_gone_on = session is not None and (not thread.last or updated != thread.last.worked)
         branch = (session.branch if session and has_gone_on else "") or thread.branch

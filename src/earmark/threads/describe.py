@@ -8,7 +8,7 @@ from earmark.agents import agent_title
 from earmark.model.items import Item
 from earmark.model.sessions import Session
 from earmark.model.text import ago, one_line
-from earmark.model.threads import Thread
+from earmark.model.threads import Thread, slug
 from earmark.model.titles import is_request, is_topic_branch, title_of_branch, title_of_request
 
 _NOUNS = {
@@ -55,6 +55,8 @@ def title_of_work(thread: Thread, session: Session | None, branch: str, notes: l
     titles = [thread.title, *(one.title for one in reversed(sessions))]
     requests = [note.text for note in notes if note.kind == "goal"]
     requests += sorted((one.first_prompt for one in sessions), key=is_request, reverse=True)
+    if thread.name and thread.name == slug(branch, words=8) and any(map(is_request, requests)):
+        branch = ""  # The name has said it.
     return one_line(next(filter(None, titles), "") or _untitled(branch, next(iter(requests), "")), 160)
 
 

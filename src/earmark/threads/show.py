@@ -88,9 +88,17 @@ def log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotRepo
             session=snapshot.session.transcript.id if snapshot.session else None,
             counts=count_items([snapshot]),
             archived=snapshot.id in choice.thread.archived,
+            message=_message_of(snapshot, project),
         )
         for snapshot in project.store.snapshots(reversed(choice.thread.heads))
     ]
+
+
+def _message_of(snapshot: Snapshot, project: Project) -> str:
+    """Return the pause's message, else where its notes say that the work stopped."""
+    stopped = [item for item in snapshot.items if item.kind == "stopped" and item.noted]
+    retracted = {retraction.item for retraction in project.retractions} if stopped else set()
+    return next((item.text for item in reversed(stopped) if item.id not in retracted), "")
 
 
 def diff(project: Project, first: str | None, second: str | None) -> Difference:
