@@ -43,7 +43,7 @@ export default function (pi) {
   let latest = Promise.resolve({})
   let beganHeadless = false
   let inputs = [] // that have not become messages yet
-  let lastAnswer, retryAt
+  let afterCompaction, lastAnswer, retryAt
 
   // Most handlers do not wait for their hook, so that Pi stays quick. The calls are kept in order here.
   function hook(event, ctx, more) {
@@ -62,7 +62,10 @@ export default function (pi) {
 
   function tellModel(answer, options) {
     const content = answer.hookSpecificOutput?.additionalContext
-    if (content) pi.sendMessage({ customType: "earmark", content, display: false }, options)
+    if (!content) return
+    const message = { customType: "earmark", content, display: false }
+    pi.sendMessage(message, options)
+    return message
   }
 
   const isTemplate = (text) => pi.getCommands().some(({ name, source }) => source === "prompt" && text.split(/\s/)[0] === `/${name}`)
@@ -70,7 +73,7 @@ export default function (pi) {
   // Pi records a template's text, and an extension's prompt, as if the user had typed it.
   function remarksOnPrompt(message) {
     let index = inputs.findIndex(({ text }) => text === textOf(message))
-    if (index < 0) index = inputs.findIndex(({ template }) => template)
+    if (index < 0 && !textOf(message).startsWith("<skill ")) index = inputs.findIndex(({ template }) => template)
     if (index < 0) return
     const [{ text, source, template }] = inputs.splice(index, 1)
     if (source === "extension") return { byExtension: true }
@@ -134,7 +137,16 @@ export default function (pi) {
   })
 
   pi.on("session_compact", async (_event, ctx) => {
-    tellModel(await hook("session_compact", ctx), { triggerTurn: false })
+    afterCompaction = tellModel(await hook("session_compact", ctx), { triggerTurn: false })
+  })
+
+  // In mid-turn, Pi stores a message only after the next request, which must have it too.
+  pi.on("context", ({ messages }) => {
+    const owed = afterCompaction
+    afterCompaction = undefined
+    if (owed && !messages.some(({ content }) => content === owed.content)) {
+      return { messages: [...messages, { role: "custom", timestamp: Date.now(), ...owed }] }
+    }
   })
 
   pi.on("session_shutdown", async ({ reason }, ctx) => {
