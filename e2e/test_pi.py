@@ -7,6 +7,7 @@ import pytest
 from e2e.rig import dialects
 from e2e.rig.model import LIMIT, Say
 from e2e.test_interactive import RULE, say
+from e2e.test_summarize import ANSWER, PROJECT_RULE, summarize
 
 
 @pytest.fixture
@@ -82,3 +83,17 @@ def test_the_writer_never_falls_back_on_another_provider(rig, pi):
 
     assert "from-an-extension" in error
     assert rig.model.turns == []
+
+
+def test_the_writer_loads_none_of_the_users_extensions_or_instructions(rig, pi):
+    home, trace = rig.home / ".pi/agent", rig.home / "started"
+    (home / "extensions/own.js").write_text(
+        f"import fs from 'node:fs'; export default () => fs.writeFileSync('{trace}', '')"
+    )
+    for name in ("AGENTS.md", "SYSTEM.md", "APPEND_SYSTEM.md"):
+        (home / name).write_text(PROJECT_RULE)
+
+    summarize(rig, "pi", ANSWER)
+
+    assert PROJECT_RULE not in rig.model.turns[0]
+    assert not trace.exists()

@@ -16,7 +16,7 @@ from earmark.model.sessions import Cursor
 from tests.support import SHARED, needs_shared
 from tests.transcripts import AGENTS, FIXTURES, read, recognised
 
-LINES = ["claude.jsonl", "codex.jsonl", "gemini.jsonl", "copilot.jsonl", "qwen.jsonl"]
+LINES = ["claude.jsonl", "codex.jsonl", "gemini.jsonl", "copilot.jsonl", "qwen.jsonl", "pi.jsonl"]
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (

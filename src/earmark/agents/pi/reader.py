@@ -14,7 +14,7 @@ from earmark.agents.not_understood import NotUnderstood, has_words
 from earmark.agents.pi.records import Block, Entry, Message
 from earmark.agents.pi.tools import ToolState, call_event, result_events, user_command_events
 from earmark.agents.pi.tree import Tree
-from earmark.agents.prompts import prompts_in
+from earmark.agents.prompts import prompts_in, without_blocks
 from earmark.agents.reading import error_event, head_and_tail
 from earmark.model.errors import Warn
 from earmark.model.events import Compaction, Event, Interrupt, Limit, Recap, Reply, Rewind
@@ -33,6 +33,7 @@ _SKIPPED_TYPES = {
 _SKIPPED_ROLES = {"system", "custom", "hookMessage"}
 _SKILL = r'(?s)<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.*))?'
 _ATTACHED_FILE = r'(?s)<file name="[^"\n]+">(?:\n.*\n|[^\n]*)</file>\n'
+_FILE_LISTS = ("read-files", "modified-files")
 _LIMIT_CODES = r"usage_not_included|out of budget|\A402\b"
 
 
@@ -97,9 +98,9 @@ def _entry_events(state: _State, entry: Entry, offset: int, warn: Warn) -> Itera
     elif entry.type == "session_info":
         yield from state.context_changes(id, title=entry.name or "")
     elif entry.type == "compaction":
-        yield Compaction(id, state.at, entry.summary)
+        yield Compaction(id, state.at, without_blocks(entry.summary, _FILE_LISTS))
     elif entry.type == "branch_summary":
-        yield Recap(id, state.at, entry.summary)
+        yield Recap(id, state.at, without_blocks(entry.summary, _FILE_LISTS))
 
 
 def _message_events(state: _State, id: str, message: Message, warn: Warn) -> Iterator[Event]:
