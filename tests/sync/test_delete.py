@@ -1,6 +1,9 @@
+import pytest
+
+from tests.stress.processes import needs_fork
 from tests.support import git, store_of
 from tests.sync.machines import Machine, ref_in, sync_all
-from tests.tidy.traces import WORD, traces
+from tests.tidy.traces import WORD, kills, traces
 from tests.transcripts import start
 
 
@@ -93,3 +96,16 @@ def test_a_file_that_another_machine_exported_does_not_bring_it_back(pair):
     git(desktop.folder, "pull", "-q", laptop.folder)
     desktop("import")
     assert desktop.threads("--all") == []
+
+
+@needs_fork
+@pytest.mark.parametrize("killed", [0, 1], ids=["sending", "fetching"])
+def test_a_killed_sync_of_a_deletion_is_finished_by_the_next(pair, tmp_path, tmp_path_factory, killed):
+    laptop, desktop = share(pair)
+    laptop("delete", "garden", "--yes")
+    if killed:
+        laptop("sync")
+    for point in kills(("-C", pair[killed].folder, "sync"), tmp_path, tmp_path_factory.mktemp("spare"), 2):
+        laptop("sync")
+        desktop("sync")
+        assert traces(tmp_path) == [] and desktop.threads("--all") == ["docs"], point

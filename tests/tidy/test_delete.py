@@ -1,8 +1,6 @@
 import json
 import os
 import shutil
-import signal
-from itertools import count
 
 import pytest
 
@@ -13,9 +11,9 @@ from earmark.sessions import state
 from earmark.sessions.save import save_session
 from earmark.system import files, hook_log
 from tests.agents.cursor import test_cursor as cursor
-from tests.stress.processes import Child, World, needs_fork, preload, sample
+from tests.stress.processes import Child, needs_fork
 from tests.support import ago, backups, contents, git, store_of
-from tests.tidy.traces import WORD, traces
+from tests.tidy.traces import WORD, kills, traces
 from tests.transcripts import AGENTS, start
 
 NAME = WORD.lower()
@@ -252,20 +250,7 @@ def test_an_exported_file_stays_and_is_imported_only_by_its_name(repo, earmark, 
 def test_a_killed_deletion_is_undone_or_finished_by_the_next_run(
     everywhere, repo, tmp_path, tmp_path_factory, earmark, command
 ):
-    preload()
-    spare = tmp_path_factory.mktemp("spare")
-    world = World(tmp_path, spare / "copy")
-    with (spare / "writes").open("w", buffering=1) as log:
-        assert Child(command, before_write=lambda name, _: print(name, file=log)).wait().code == 0
-    for point in sample(range(len((spare / "writes").read_text().split())), 3):
-        world.restore()
-        writes = count()
-
-        def kill(name, _, point=point, writes=writes):
-            if next(writes) == point:
-                os.kill(os.getpid(), signal.SIGKILL)
-
-        Child(command, before_write=kill).wait()
+    for point in kills(command, tmp_path, tmp_path_factory.mktemp("spare"), 3):
         again = Child(command).wait()
         assert again.code == 0 or "No thread is named" in again.stderr, (point, again.stderr)
         assert traces(tmp_path) == [], point

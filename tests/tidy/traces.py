@@ -1,10 +1,15 @@
-"""Looking for a word in every byte under a folder."""
+"""Looking for a word in every byte under a folder, and killing the command that erases it."""
 
 import gzip
+import os
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from itertools import count
 from pathlib import Path
+
+from tests.stress.processes import Child, World, preload, sample
 
 WORD = "Quokkaberry"
 
@@ -22,6 +27,24 @@ def traces(folder, word=WORD):
             if word.lower().encode() in text.lower():
                 found.append(str(path.relative_to(folder)))
     return found
+
+
+def kills(command, folder, spare, size):
+    """Run the command from the same start each time, and yield the number of the write that it died at."""
+    preload()
+    world = World(folder, spare / "copy")
+    with (spare / "writes").open("w", buffering=1) as log:
+        assert Child(command, before_write=lambda name, _: print(name, file=log)).wait().code == 0
+    for point in sample(range(len((spare / "writes").read_text().split())), size):
+        world.restore()
+        writes = count()
+
+        def kill(name, _, point=point, writes=writes):
+            if next(writes) == point:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        Child(command, before_write=kill).wait()
+        yield point
 
 
 def _unpacked(path):
