@@ -102,6 +102,7 @@ class Exchange:
         """The threads that have outgoing files, and the active one."""
         self._project, self._store, self._target = project, project.store, target
         self._mirror = Mirror(self._store.cache / "sync.git", target.url, project.location.root)
+        self._restart_mark = self._store.local / "sync-restarted"
         self._is_key_given = is_key_given
         self._state = RemoteState()
         self._local_paths: set[str] = set()
@@ -119,6 +120,8 @@ class Exchange:
         with files.locked(self._store.local / "sync.lock"):
             try:
                 self._fetch_and_push(confirm, push=push)
+                if self._restart_mark.exists():
+                    self._erase_old_history()
             finally:
                 if self._remote_has_deleted_files():
                     self._mirror.discard()
@@ -286,6 +289,7 @@ class Exchange:
             return self._commit_and_push(self._state.commit, outgoing, [])
 
         # The old history holds what was erased, so start a new one from the files here.
+        files.write_atomic(self._restart_mark, b"")
         deletions = Deletions(self._marks)
         damaged = {problem.path for problem in self._store.catalog().problems}
         kept = []
@@ -301,18 +305,23 @@ class Exchange:
             pushed = self._commit_and_push("", outgoing, kept)
         finally:
             self._mirror.discard()
-        if pushed and (folder := prune.folder_of(self._target.url)):
-            try:
-                prune.delete_old_history(folder)
-            except (RemoteError, OSError) as error:
-                cause = error.cause if isinstance(error, RemoteError) else error
-                self._project.warn(f"{cause}. Run `git gc --prune=now` in {folder} to erase the old history")
-        elif pushed:
+        if pushed and not prune.folder_of(self._target.url):
             self._project.warn(
                 "The synced history was restarted without what was erased. "
                 "The host may keep the old one for a time"
             )
         return pushed
+
+    def _erase_old_history(self) -> None:
+        """After a restart, even one in a sync that was killed, delete the copies that are within reach."""
+        self._mirror.discard()
+        if folder := prune.folder_of(self._target.url):
+            try:
+                prune.delete_old_history(folder)
+            except (RemoteError, OSError) as error:
+                cause = error.cause if isinstance(error, RemoteError) else error
+                self._project.warn(f"{cause}. Run `git gc --prune=now` in {folder} to erase the old history")
+        self._restart_mark.unlink()
 
     def _commit_and_push(self, parent: str, paths: set[str], kept: list[RemoteFile]) -> bool:
         origins = {key.origin_digest(self._project.location)}

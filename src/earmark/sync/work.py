@@ -100,7 +100,7 @@ def sync_work(
                 f":{prefix}{ref}" for ref in obsolete
             ]
             git.run(*_PUSH, target.url, *updates)
-        if obsolete & purged and (folder := prune.folder_of(target.url)):
+        if (unchecked or obsolete & purged) and (folder := prune.folder_of(target.url)):
             prune.delete_old_history(folder)
         state.refs = (state.refs | fetched | outgoing) - obsolete
         state.deleted = (state.deleted | unchecked) & deleted
