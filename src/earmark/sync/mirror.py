@@ -155,6 +155,7 @@ class Mirror:
 
     def discard(self) -> None:
         with suppress(OSError):
+            (self._path / "ready").unlink(missing_ok=True)  # First, so that no half of it is used.
             remove_tree(self._path)
 
     def _connect(self, *arguments: str) -> CompletedProcess[bytes]:
