@@ -92,7 +92,8 @@ def test_when_all_are_limited_it_waits_for_the_earliest_reset(relay, agents):
     agents.will("limit for 5 hours", only="claude")
     agents.will("limit for 3 hours", only="codex")
     assert relay.wake() == ["postponed"]
-    assert "Every agent is at its usage limit, next try in" in hold.badge(relay.status, relay.now)
+    badge = hold.badge(relay.status, relay.now)
+    assert badge.startswith("wakes Codex in ") and "all its agents are at their limits" in badge
     assert relay.queued == [MESSAGE]
     agents.will("reply")
     assert relay.later(minutes=175).wake() == []

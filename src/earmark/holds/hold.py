@@ -186,6 +186,8 @@ def badge(status: HoldStatus, now: datetime) -> str:
             parts.append(f"cannot wake {agent}: {reason}")
         elif status.held:
             parts.append(f"then wakes {agent}")
+        elif wake.obstacle and due > now:
+            parts = [f"wakes {agent_title(wake.agent)} in {time_left(due - now)}: {one_line(wake.obstacle)}"]
         elif wake.obstacle:
             parts = [f"waits to wake {agent}: {one_line(wake.obstacle)}"]
         elif wake.started:

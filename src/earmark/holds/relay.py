@@ -99,15 +99,14 @@ class _Relay:
         if ended_hold and (reason := obstacles.why_unwanted(project, thread, permission, ended_hold)):
             again = " again" if permission.attempts or permission.handovers else ""
             return self._end("stood-down", f"Not woken{again}: {reason}")
-        if due := hold.status_of(project, thread).until:  # It was merged with a thread that is held longer.
-            return self._postpone(due, "Postponed")
+        if due := hold.status_of(project, thread).until:
+            return self._postpone(due, "a thread that it was merged with is still held")
         if permission.attempts > len(RETRY_MINUTES):
             return self._end("gave-up", "Gave up waking it: it was cut short again and again")
 
         self._agent, free_at = first_free(permission.agents, project.now(), permission.limits)
         if free_at > project.now():
-            self._record_error("Every agent is at its usage limit")
-            return self._postpone(free_at, "Every agent is at its usage limit. Postponed")
+            return self._postpone(free_at, "all its agents are at their limits")
         branch = permission.branch or thread.branch
         if not (worktree := obstacles.worktree_with(project, branch)):
             return self._wait(f"branch {branch} is not checked out")
@@ -171,9 +170,10 @@ class _Relay:
         self._update(due=retry_at.timestamp(), started=None)
         return self._result("retrying", f"{error}. Next try: {local_time(retry_at, now)}.")
 
-    def _postpone(self, due: datetime, words: str) -> WakeResult:
-        self._update(agent=self._agent, due=due.timestamp(), started=None, obstacle="")
-        return self._result("postponed", f"{words} to {local_time(due, self._project.now())}.")
+    def _postpone(self, due: datetime, obstacle: str) -> WakeResult:
+        self._update(agent=self._agent, due=due.timestamp(), started=None, obstacle=obstacle)
+        until = local_time(due, self._project.now())
+        return self._result("postponed", f"The wake waits until {until}: {obstacle}.")
 
     def _wait(self, obstacle: str) -> WakeResult:
         """Leave the wake due while something is in its way. Its waiter keeps trying."""

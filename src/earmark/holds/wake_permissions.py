@@ -59,7 +59,7 @@ class WakePermission(Struct, frozen=True, kw_only=True):
     branch: str = ""
     """The thread's branch when the wake was ordered."""
     obstacle: str = ""
-    """Why the wake, though due, has to wait."""
+    """Why the wake has to wait, though its hold has ended."""
     attempts: int = 0
     """Since the last hand-over."""
     handovers: int = 0
