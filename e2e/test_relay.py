@@ -21,7 +21,7 @@ def refuse_until_handed_over(times):
     return [step] * 50
 
 
-@pytest.mark.parametrize("names", ["claude,codex,gemini", "gemini,opencode,claude"])
+@pytest.mark.parametrize("names", ["claude,codex,copilot", "gemini,opencode,claude", "copilot,pi,codex"])
 def test_a_rule_and_a_queued_message_reach_the_third_agent(rig, names):
     first, second, third = names.split(",")
     rig.earmark("install", first, second, third)

@@ -72,7 +72,7 @@ FLAGS = {
     "send": "--json",
     "queue": "--drop --clear --restore --json",
     "wake": "--cancel --json",
-    "status": "--json",
+    "status": "--limits --json",
     "wrapup": "--yes --keep-open --full --layout --json",
     "archive": "--days --dry-run --json",
     "import": "--yes --json",

@@ -255,4 +255,5 @@ def test_status_shows_who_is_limited_and_until_when(vat, earmark):
     vat.session.prompt("Now credit notes.").limit(resets)
     assert earmark("status").stdout.startswith("Claude Code is at its limit until ")
     (limit,) = earmark.json("status", "--limits")
+    assert list(limit) == ["agent", "since", "resets", "until"]
     assert (limit["agent"], limit["resets"]) == ("claude", resets.isoformat().replace("+00:00", "Z"))
