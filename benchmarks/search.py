@@ -1,11 +1,13 @@
-"""How search, list and the browser bear a long history."""
+"""How search, list and the browser bear a long history, and search many sessions."""
 
 import asyncio
+import shutil
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
 
+from benchmarks import everyday
 from benchmarks.stores import WORDS, fill
 from benchmarks.timing import EARMARK, Cost, report, run, scratch, side_by_side
 
@@ -16,9 +18,49 @@ QUERIES = {
     "a word in 12%": [WORDS[9]],
     "the commonest word, in half of them": [WORDS[0]],
 }
+_JSON_LOOP = """
+import json, pathlib
+for path in pathlib.Path.home().rglob("*.jsonl"):
+    with path.open("rb") as lines:
+        for line in lines:
+            json.loads(line)
+"""
 
 
 def main() -> None:
+    _saved_threads()
+    _unsaved_sessions()
+
+
+def _unsaved_sessions() -> None:
+    with scratch() as project:
+        roots = everyday.build(project.with_name("projects"))
+        print(f"  {everyday.SESSIONS:,} sessions in {everyday.PROJECTS} projects, none of them saved:")
+        search = [EARMARK, "search", "--all-projects"]
+        loop, first = run([sys.executable, "-c", _JSON_LOOP]), run([*search, WORDS[999]])
+        report("the first search of all projects, against a json.loads loop", first.seconds / loop.seconds)
+        report("its memory", first.megabytes, unit=" MB")
+        report("the indexes on disk", sum(file.stat().st_size for file in _indexes()) / 1e6, unit=" MB")
+        if not shutil.which("rg"):
+            print("  Skipping the searches against ripgrep, which is not installed.")
+            return
+        folders = [Path.home() / name for name in (".claude", ".codex", ".gemini", ".local/share/opencode")]
+        for what, word in {"a rare word": WORDS[-1], "the commonest word": WORDS[0]}.items():
+            ripgrep = ["rg", "--no-ignore", "--hidden", "--ignore-case", "--count", word, *folders]
+            theirs, everywhere, here = side_by_side(
+                partial(run, ripgrep),
+                partial(run, [*search, word]),
+                partial(run, [EARMARK, "search", word], folder=roots[0]),
+            )
+            report(f"{what} in all projects, against ripgrep", everywhere.seconds / theirs.seconds)
+            report("in one project, against the same", here.seconds / theirs.seconds)
+
+
+def _indexes() -> list[Path]:
+    return list(Path.home().glob(".local/share/earmark/search/*.sqlite"))
+
+
+def _saved_threads() -> None:
     with scratch() as large:
         small = large.with_name("small")
         subprocess.run(["git", "clone", "-q", large, small], check=True)
@@ -28,7 +70,8 @@ def main() -> None:
         driver = f"import sys; sys.path.insert(0, {str(ROOT)!r}); from benchmarks.search import tour; tour()"
         browsing = run([sys.executable, "-c", driver])
         report("browse on 10,000 snapshots, building the index", browsing.megabytes, unit=" MB")
-        (large / ".git/earmark/cache/search.sqlite").unlink()
+        for index in _indexes():
+            index.unlink()
         report(
             "the first search, which builds the index", run([EARMARK, "search", WORDS[0]]).seconds, unit=" s"
         )

@@ -1,5 +1,6 @@
 import shlex
 import shutil
+import sqlite3
 
 import pytest
 
@@ -134,3 +135,21 @@ def test_what_was_purged_does_not_come_back_while_the_projects_disk_is_away(sess
 
 def test_one_thread_cannot_be_searched_in_all_projects(repo, earmark):
     assert "one project" in earmark("search", "vat", "--thread", "vat", "--all-projects", code=1).stderr
+
+
+def test_only_one_index_is_open_at_a_time(session, repo, hits, monkeypatch):
+    start("codex", repo).prompt("Wash the walrus.").reply("Done.")
+    opened, connect = set(), sqlite3.connect
+
+    class Watched(sqlite3.Connection):
+        def close(self):
+            opened.discard(self)
+            super().close()
+
+    def watch(*arguments, **options):
+        assert not opened
+        opened.add(connection := connect(*arguments, **options, factory=Watched))
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", watch)
+    assert len(hits("walrus", "--all-projects")) == 2

@@ -48,7 +48,7 @@ def build(
         try:
             labels[session.thread.id] = session.update(index)
             documents.add(session.document)
-        except (EarmarkError, OSError) as error:
+        except (EarmarkError, OSError, ValueError, OverflowError) as error:
             project.warn(f"Skipping {transcript.path}: {error}")
             index.drop(session.document)
             is_complete = False

@@ -36,6 +36,7 @@ _SCHEMA = f"""
 """
 _WEIGHTS = {"prompt": 1.2, "reply": 1.0, "plan": 1.0, "tool": 0.6}
 _ITEM_WEIGHT = 1.5
+_MEMORY = ":memory:"
 _BATCH = 200
 _FIRST_PAGE = 200
 _LOCK_TIMEOUT_SECONDS = 60
@@ -45,9 +46,18 @@ class Index:
     """Changes are saved by `commit`. Any method may raise `sqlite3.DatabaseError` on a damaged file."""
 
     def __init__(self, address: str) -> None:
-        self._db = sqlite3.connect(address, uri=True, timeout=_LOCK_TIMEOUT_SECONDS, check_same_thread=False)
-        # Otherwise a large sort would leave users' text in a folder that no purge reaches.
-        self._db.execute("PRAGMA temp_store = MEMORY")
+        self._address = address
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if not self._connection:
+            self._connection = sqlite3.connect(
+                self._address, uri=True, timeout=_LOCK_TIMEOUT_SECONDS, check_same_thread=False
+            )
+            # Otherwise a large sort would leave users' text in a folder that no purge reaches.
+            self._connection.execute("PRAGMA temp_store = MEMORY")
+        return self._connection
 
     @classmethod
     def open_readonly(cls, path: Path) -> "Index":
@@ -59,18 +69,25 @@ class Index:
         if rebuild or not path.is_file():
             path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
             files.write_atomic(path, b"", durable=False)
-        return cls(path.as_uri())
+        return cls(f"{path.as_uri()}?mode=rw")
 
     @classmethod
     def in_memory(cls, copy_of: Path | None) -> "Index":
-        index = cls(":memory:")
+        index = cls(_MEMORY)
         if copy_of:
             with suppress(sqlite3.DatabaseError), closing(cls.open_readonly(copy_of)) as original:
                 original._db.backup(index._db)
         return index
 
     def close(self) -> None:
-        self._db.close()
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def release_file(self) -> None:
+        """Close the file until it is next needed. There may be more projects than a process has handles."""
+        if self._address != _MEMORY:
+            self.close()
 
     def create_tables(self) -> None:
         self._db.executescript(f"BEGIN; {_SCHEMA}")

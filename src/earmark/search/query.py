@@ -63,8 +63,9 @@ def index_terms(text: str) -> str:
         for word in filterfalse(str.istitle, filterfalse(str.islower, words)):
             if _INNER_CAPITAL.search(word):
                 texts.append(_INNER_CAPITAL.sub(_with_space, word))
+    text = " ".join(texts)
     # SQLite's tokenizer folds and splits ASCII in the same way, and much faster.
-    return _NOT_ASCII.sub(lambda run: run[0].translate(_TERMS), _normalized(" ".join(texts)))
+    return text if text.isascii() else _NOT_ASCII.sub(lambda run: run[0].translate(_TERMS), _normalized(text))
 
 
 def _with_space(capital: re.Match[str]) -> str:

@@ -1,11 +1,11 @@
 """Running a search, and describing its hits."""
 
-import heapq
 import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -76,7 +76,7 @@ class Searcher:
         query, filters = _parse_query(words), self._resolve_filters(filters or Filters())
 
         def best() -> Found:
-            matches = _without_repeats(self._matches(query, filters), limit + 1)
+            matches = self._best_matches(query, filters, limit + 1)
             return Found([self._hit(query, match) for match in matches[:limit]], more=len(matches) > limit)
 
         return self._repairing(best)
@@ -87,7 +87,7 @@ class Searcher:
 
         def best() -> list[Hit]:
             by_thread: dict[str, _Match] = {}
-            for match in self._matches(query, filters):
+            for match in chain.from_iterable(_matches(*opened, query, filters) for opened in self._indexes):
                 if not caller or not match.passage.event.startswith(f"{caller.key} "):
                     by_thread.setdefault(match.passage.thread, match)
                 if len(by_thread) == limit:
@@ -114,34 +114,32 @@ class Searcher:
 
     def _open(self, *, rebuild: bool) -> None:
         scopes = every_project(self._project) if self._all_projects else [this_project(self._project)]
-        indexes = open_indexes(scopes, self._project.on_progress, rebuild=rebuild)
-        self._indexes = [(scope.project, index) for scope, index in zip(scopes, indexes, strict=True)]
+        self._indexes = open_indexes(scopes, self._project.on_progress, rebuild=rebuild)
         if self._all_projects and not os.environ.get("EARMARK_DIR"):
             search_indexes.remove_all_but(
                 [search_indexes.path_of(scope.project.location) for scope in scopes]
             )
 
-    def _matches(self, query: Query, filters: Filters) -> Iterator[_Match]:
-        """Yield the matches of all projects, the best first."""
+    def _best_matches(self, query: Query, filters: Filters, count: int) -> list[_Match]:
         scored = filters != Filters() or not self._is_too_common(query)
-
-        def matches_in(project: Project, index: Index) -> Iterator[_Match]:
-            for rank, passage in index.find(query, filters, scored=scored):
-                yield _Match(rank, passage, project, index)
-
-        by_project = [matches_in(project, index) for project, index in self._indexes]
-        return iter(heapq.merge(*by_project, key=lambda match: (match.rank, -match.passage.at)))
+        best = []
+        for project, index in self._indexes:
+            best += _without_repeats(_matches(project, index, query, filters, scored=scored), count)
+            index.release_file()
+        return _without_repeats(sorted(best, key=lambda match: (match.rank, -match.passage.at)), count)
 
     def _is_too_common(self, query: Query) -> bool:
         """Whether so many passages match that scoring them would be slow, and would say little."""
         room = _MOST_SCORED + 1
         for _, index in self._indexes:
             room -= index.count(query, room)
+            index.release_file()
         return not room
 
     def _hit(self, query: Query, match: _Match) -> Hit:
         passage, root = match.passage, match.project.location.root
         label = match.index.label_of(passage.thread)
+        match.index.release_file()
         worktree = Path(os.fsdecode(label.worktree)) if label.worktree else root
         excerpt, matches = query.excerpt(passage.text)
         has_folder = root.is_dir()
@@ -210,6 +208,13 @@ def answer(project: Project, words: str) -> str:
         lines.append(f"{hit.report.id} ({about(project, hit.report)}{session}): {hit.report.excerpt}")
     more = "There are more: add a word. " if found.more else ""
     return "\n".join([*lines, f"{more}show ID gives the whole, with its exchange."])
+
+
+def _matches(
+    project: Project, index: Index, query: Query, filters: Filters, *, scored: bool = True
+) -> Iterator[_Match]:
+    for rank, passage in index.find(query, filters, scored=scored):
+        yield _Match(rank, passage, project, index)
 
 
 def _printable(text: str) -> str:

@@ -15,6 +15,7 @@ from earmark.agents.not_understood import NotUnderstood
 from earmark.model.events import Event, Result, Rewind
 from earmark.model.hits import Passage, ThreadLabel, unsaved_hit_id
 from earmark.model.sessions import Cursor, Session, Transcript
+from earmark.model.threads import automatic_id
 from earmark.search.index import Index, digest
 from earmark.search.passages import event_passage, retracted_spans
 from earmark.search.scope import Scope
@@ -37,7 +38,7 @@ class _Stamp(Struct):
 
 class UnsavedSession:
     def __init__(self, scope: Scope, transcript: Transcript, worktree: Path) -> None:
-        self.document = f"transcript {transcript.key}"
+        self.document = f"unsaved {automatic_id(transcript.key)}"
         self._transcript, self._worktree, self._purged = transcript, worktree, scope.purged_elsewhere
         self.project = project = copy.copy(scope.project)
         # Thousands of sessions may be read, so a damaged record is left for a pause to report.

@@ -6,12 +6,13 @@ An index lies on disk, or in memory if it cannot or may not be written.
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from earmark.model.errors import EarmarkError
+from earmark.project import Project
 from earmark.search.index import VERSION, Index, digest
 from earmark.search.scope import Scope
 from earmark.sessions.state import stamp as file_stamp
@@ -24,15 +25,18 @@ DAMAGE = (sqlite3.DatabaseError, TypeError, ValueError)
 
 def open_indexes(
     scopes: list[Scope], on_progress: Callable[[int, int], None], *, rebuild: bool = False
-) -> list[Index]:
-    """Return an up-to-date index for each scope. `on_progress` is told the bytes read, and those to read."""
+) -> list[tuple[Project, Index]]:
+    """Return an up-to-date index for each project that has anything to search.
+
+    `on_progress` is told how many bytes of transcripts have been read, and how many are to be.
+    """
     files = [_IndexFile(scope, rebuild=rebuild) for scope in scopes]
     progress = _Progress(files, on_progress)
     with ExitStack() as cleanup:
         indexes = []
         for file in files:
-            indexes.append(file.open(progress.on_read))
-            cleanup.callback(indexes[-1].close)
+            if index := file.open(progress.on_read):
+                indexes.append((file.scope.project, cleanup.enter_context(closing(index))))
         cleanup.pop_all()
     progress.finish()
     return indexes
@@ -62,20 +66,21 @@ class _IndexFile:
         )
         self._others = {path: file_stamp(path) for path in self.manifest.other_transcripts}
 
-    def open(self, on_read: Callable[[str, int], None]) -> Index:
+    def open(self, on_read: Callable[[str, int], None]) -> Index | None:
+        is_empty = not (self._file_names or self.scope.transcripts)
+        if is_empty or not self.scope.may_write:
+            with suppress(OSError):
+                search_indexes.remove(self._path)
+        if is_empty:
+            return None
         if self.manifest.stamp == digest([self._stamp, *self._others.values()]):
-            with suppress(sqlite3.DatabaseError):
-                return Index.open_readonly(self._path)
-        if self.scope.may_write and (self._file_names or self.scope.transcripts):
+            return Index.open_readonly(self._path)
+        if self.scope.may_write:
             with suppress(OSError, sqlite3.OperationalError), search_indexes.locked(self._path.parent):
                 # While this waited for the lock, another process may have indexed or purged.
                 self.scope.project.store.reload()
                 self._look()
                 return self._updated(on_read, on_disk=True)
-        else:
-            self.manifest = Manifest()
-            with suppress(OSError):
-                search_indexes.remove(self._path)
         try:
             return self._updated(on_read, on_disk=False)
         except sqlite3.OperationalError as error:
@@ -107,6 +112,7 @@ class _IndexFile:
                 manifest = replace(manifest, stamp=stamp, size_and_time=_size_and_time(self._path))
                 search_indexes.write_manifest(self._path, manifest)
             cleanup.pop_all()
+        index.release_file()
         return index
 
 
