@@ -66,6 +66,14 @@ def test_a_hit_has_its_sessions_title(session, earmark, hits):
     assert earmark("search", "walrus").stdout.startswith("VAT rounding\n")
 
 
+def test_one_talkative_session_does_not_crowd_out_the_others(session, repo, hits):
+    for number in range(6):
+        session.prompt(f"Walrus {number}.").reply("Done.")
+    start("codex", repo).prompt("Plan the year.").reply(other := "Some day we must see to the walrus.")
+    found = hits("walrus", "--limit", 5)
+    assert len(found) == 5 and found[-1] == other
+
+
 def test_only_what_is_new_in_a_transcript_is_read(session, repo, hits, monkeypatch):
     start("claude", repo).prompt("Plan the year.").reply("Done.")
     hits("walrus")
@@ -177,7 +185,7 @@ def test_resume_finds_the_session_where_the_words_were_said(session, repo, earma
     session.prompt("Go on.").reply("Done.")
     start("codex", repo).prompt("Plan the year.").run("ls walrus").reply("Done.")
     assert WALRUS in earmark.brief("feed walrus")
-    resumed = earmark("resume", "walrus")
+    resumed = earmark("resume", "walrus", "feed")
     assert WALRUS in resumed.stdout and f'it has those words, in "{WALRUS}"' in resumed.stderr
 
 

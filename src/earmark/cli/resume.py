@@ -10,7 +10,7 @@ from earmark import resume as resuming
 from earmark.brief.input import MIN_BUDGET, Size
 from earmark.brief.tokens import estimate
 from earmark.cli import undo
-from earmark.cli.context import asking, open_project, thread_argument, warnings_last
+from earmark.cli.context import asking, complete_thread, open_project, thread_argument, warnings_last
 from earmark.cli.elsewhere import folder_notice, project_with
 from earmark.cli.holds import say_queue
 from earmark.cli.output import complain, json_option, say, say_json
@@ -26,14 +26,14 @@ full_option = click.option("--full", is_flag=True, help="Give everything, with t
 
 
 @click.command(cls=CommandWithAgentArguments)
-@thread_argument
+@click.argument("words", metavar="[THREAD]", nargs=-1, shell_complete=complete_thread)
 @budget_option
 @full_option
 @in_option
 @yes_option
 @json_option
 def resume(
-    thread: str | None,
+    words: tuple[str, ...],
     budget: int | None,
     full: bool,
     agents: tuple[str, ...] | None,
@@ -53,11 +53,13 @@ def resume(
     Examples:
       earmark resume
       earmark resume checkout --budget 3000
+      earmark resume flaky login test
       earmark resume --in claude,codex
       earmark resume checkout --in codex -- --sandbox workspace-write
     """
     if agents and as_json:
         raise click.UsageError("Give --in or --json, not both.")
+    thread = " ".join(words) if words else None
     size = Size(budget=budget, full=full)
     if agents:
         start_agent(project_with(open_project(), thread, "resume"), thread, agents, arguments, size, yes=yes)

@@ -17,10 +17,15 @@ def choose_to_resume(project: Project, wanted: str | None) -> Choice:
         return choose(project, wanted)
     except AmbiguityError:
         raise
-    except EarmarkError:
-        if wanted and (choice := _where_said(project, wanted)):
+    except EarmarkError as error:
+        if not wanted:
+            raise
+        if choice := _where_said(project, wanted):
             return choice
-        raise
+        if project.caller:
+            raise  # An agent is not sent to other projects.
+        way_out = f"{error.way_out}. `earmark search --all-projects` finds words in your other projects"
+        raise EarmarkError(error.cause, way_out=way_out) from error
 
 
 def _where_said(project: Project, words: str) -> Choice | None:

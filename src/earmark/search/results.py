@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
@@ -29,6 +30,8 @@ NOTHING = "No session or note has all of those words."
 _HITS_FOR_AN_AGENT = 10
 _NAME_WIDTH = 64
 _MOST_SCORED = 20_000
+_CANDIDATES_PER_HIT = 3
+_FAIR_SHARE = 3
 
 
 class Hit(Struct, frozen=True):
@@ -76,8 +79,9 @@ class Searcher:
         query, filters = _parse_query(words), self._resolve_filters(filters or Filters())
 
         def best() -> Found:
-            matches = self._best_matches(query, filters, limit + 1)
-            return Found([self._hit(query, match) for match in matches[:limit]], more=len(matches) > limit)
+            matches = self._best_matches(query, filters, limit * _CANDIDATES_PER_HIT)
+            hits = [self._hit(query, match) for match in _shared_out(matches, limit)]
+            return Found(hits, more=len(matches) > limit)
 
         return self._repairing(best)
 
@@ -230,6 +234,19 @@ def _parse_query(words: str) -> Query:
     if not one_line(words).strip():
         raise EarmarkError("There is nothing to search for", way_out="Give a word, a name or a path")
     return Query(one_line(words))
+
+
+def _shared_out(ranked: list[_Match], count: int) -> list[_Match]:
+    """Return `count` matches in their order. A thread gets more than a few only if there is room."""
+    seen: Counter[str] = Counter()
+    first_few, further = [], []
+    for place, match in enumerate(ranked):
+        seen[match.passage.thread] += 1
+        if seen[match.passage.thread] <= _FAIR_SHARE:
+            first_few.append(place)
+        else:
+            further.append(place)
+    return [ranked[place] for place in sorted((first_few + further)[:count])]
 
 
 def _without_repeats(ranked: Iterable[_Match], count: int) -> list[_Match]:
