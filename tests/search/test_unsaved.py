@@ -7,12 +7,13 @@ import pytest
 from earmark.agents.claude import reader
 from earmark.project import Project
 from earmark.search.results import answer, search
+from earmark.sessions.save import save_session
 from tests.search.conftest import indexes
 from tests.support import contents, git, holding
-from tests.transcripts import start
+from tests.transcripts import AGENTS, recognised, start
 
 WALRUS = "Feed the walrus."
-every_agent = pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+every_agent = pytest.mark.parametrize("agent", AGENTS)
 
 
 @pytest.fixture
@@ -94,6 +95,34 @@ def test_a_session_whose_transcript_is_gone_is_not_found(session, repo, hits):
     assert hits("walrus")
     session.path.unlink()
     assert hits("walrus") == []
+
+
+@pytest.mark.parametrize("has_transcript", [True, False])
+def test_a_session_that_only_a_hook_saved_is_resumed_by_its_hit(session, repo, earmark, has_transcript):
+    save_session(Project(repo, explicit=False), recognised(session.path), "checkpoint")
+    if not has_transcript:
+        session.path.unlink()
+    (hit,) = earmark.json("search", "walrus")
+    assert hit["thread"] is None
+    assert WALRUS in earmark(*shlex.split(hit["resume"])[1:]).stdout
+
+
+def test_the_outcome_of_a_command_is_found_but_not_what_it_read(session, hits):
+    session.run("git commit -a", "[main 3fa9c01] Feed the otter").run("cat zoo.log", "The otter: 3 passed")
+    assert hits("otter") == ["[main 3fa9c01] Feed the otter"]
+
+
+def test_an_unreadable_session_is_reported_and_the_others_are_found(session, repo, earmark, monkeypatch):
+    start("codex", repo).prompt(other := "Wash the walrus.").reply("Done.")
+
+    def refuse(*_):
+        raise PermissionError("Permission denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reader, "read_events", refuse)
+        printed = earmark("search", "walrus")
+    assert other in printed.stdout and session.path.name in printed.stderr
+    assert WALRUS in earmark("search", "walrus").stdout
 
 
 def test_secrets_never_reach_the_index(repo, hits):

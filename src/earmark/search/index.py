@@ -38,6 +38,7 @@ _WEIGHTS = {"prompt": 1.2, "reply": 1.0, "plan": 1.0, "tool": 0.6}
 _ITEM_WEIGHT = 1.5
 _MEMORY = ":memory:"
 _BATCH = 200
+_CACHE_KILOBYTES = 16_000
 _FIRST_PAGE = 200
 _LOCK_TIMEOUT_SECONDS = 60
 
@@ -90,7 +91,7 @@ class Index:
             self.close()
 
     def create_tables(self) -> None:
-        self._db.executescript(f"BEGIN; {_SCHEMA}")
+        self._db.executescript(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}; BEGIN; {_SCHEMA}")
 
     def commit(self) -> None:
         self._db.commit()

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from earmark import agents
 from earmark.agents.not_understood import NotUnderstood
-from earmark.model.events import Event, Result, Rewind
+from earmark.conversation.outcomes import may_show_a_fact
+from earmark.model.events import Call, Context, Event, Prompt, Result, Rewind
 from earmark.model.hits import Passage, ThreadLabel, unsaved_hit_id
 from earmark.model.sessions import Cursor, Session, Transcript
 from earmark.model.threads import automatic_id
@@ -100,14 +101,22 @@ class UnsavedSession:
         for batch in read_batches(
             self.project, self._transcript, stamp.cursor, find_rewinds_first=rewinds_first, clean=self._clean
         ):
-            advance(stamp.progress, batch)
+            # Once a session has surely done work, only its title is still of interest.
+            has_worked = stamp.progress.session.calls > 0
+            advance(
+                stamp.progress, [e for e in batch if isinstance(e, Context | Prompt)] if has_worked else batch
+            )
             yield from batch
 
     def _clean(self, events: Iterable[Event]) -> Iterator[Event]:
-        for event in map(clean_event, events):
-            is_empty_result = isinstance(event, Result) and event.outcome == "ok" and not event.text
-            if not is_empty_result:
-                yield purged_texts.hide(event, self._purged)
+        """Clean the events, without the output of calls that only read. That is most of a transcript."""
+        only_read = set()
+        for event in events:
+            if isinstance(event, Call) and not (event.action == "run" and may_show_a_fact(event.target)):
+                only_read.add(event.id)
+            elif isinstance(event, Result) and event.outcome == "ok" and event.call in only_read:
+                continue
+            yield purged_texts.hide(clean_event(event), self._purged)
 
     def _passages(self, events: Iterable[Event]) -> Iterator[tuple[str, Passage]]:
         key, retracted = self._transcript.key, retracted_spans(self._retractions)
