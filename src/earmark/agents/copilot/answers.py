@@ -58,9 +58,10 @@ class _Response(Struct, rename="camel"):
     feedback: str = ""
 
 
-class _Recorded(Struct):
+class _Recorded(Struct, rename="camel"):
     actor: str
     response: _Response
+    tool_call_id: str = ""
 
 
 def response_events(reading: Reading, record: Record) -> Iterator[Event]:
@@ -68,6 +69,8 @@ def response_events(reading: Reading, record: Record) -> Iterator[Event]:
     if not recorded:
         return
     response = recorded.response
+    if call := reading.state.calls.get(recorded.tool_call_id):
+        call.is_answered = True
     if response.response_kind == "exit_plan_mode":
         plan = response.plan_content.strip() or response.summary
         yield Proposal(record.id, at, plan, "approved" if response.approved else "rejected")

@@ -91,6 +91,8 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
             yield from handler(reading, record)
         elif record.type.startswith(("user.", "assistant.")) and not record.type.startswith(_WITHOUT_WORDS):
             warn(NotUnderstood("copilot", f"record of type {record.type:.40}"))
+    if reading.todos:
+        reading.todos.close()
     title = _title(reading)
     yield from state.context_changes(f"title/{digest(title)}", title=title)
     state.save(cursor)

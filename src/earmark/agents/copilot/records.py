@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec import Raw, Struct
 
 from earmark.agents import jsonl, reading
+from earmark.agents.copilot.todos import TodoList
 from earmark.agents.decoding import NULL, decode
 from earmark.agents.not_understood import NotUnderstood
 from earmark.model.errors import Warn
@@ -29,6 +30,7 @@ class OpenCall(Struct, array_like=True):
     offset: int
     """Where its record is. For a subagent in the background, where its latest reply is."""
     is_background: bool = False
+    is_answered: bool = False
 
 
 class State(reading.State, Struct):
@@ -52,6 +54,7 @@ class Reading:
     warn: Warn
     offset: int = 0
     """Where the current record is."""
+    todos: TodoList | None = None
 
     def data(self, record: Record, shape: type[T]) -> T | None:
         """Return a record's data, and warn if it has another shape."""

@@ -4,13 +4,11 @@ The session's own database has only the latest list, and does not come with a co
 """
 
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing, suppress
-from datetime import datetime
+from contextlib import suppress
 from itertools import count
 
 from earmark.agents.reading import MAX_REMEMBERED
-from earmark.model.events import Plan, Step, StepStatus
+from earmark.model.events import Step, StepStatus
 
 _TABLES = """
 CREATE TABLE todos (id PRIMARY KEY, title, description, status DEFAULT 'pending', created_at, updated_at);
@@ -22,27 +20,38 @@ _MAX_BYTES = 100_000
 _MAX_THOUSANDS_OF_STEPS = 200
 
 
-def plan_after(id: str, at: datetime, scripts: Iterable[str]) -> Plan:
-    """Return the list that these SQL scripts leave. They run in memory, and can reach no file."""
-    rows = []
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.text_factory = lambda text: text.decode(errors="replace")
-        database.executescript(_TABLES)
-        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_BYTES)
-        database.set_authorizer(_authorize)
+class TodoList:
+    """The table, in memory. The statements can reach no file, and are stopped if they take long."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect(":memory:")
+        self._database.text_factory = lambda text: text.decode(errors="replace")
+        self._database.executescript(_TABLES)
+        self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_BYTES)
+        self._database.set_authorizer(_authorize)
+
+    def change(self, script: str) -> None:
+        self._limit_work()
+        with suppress(sqlite3.Error, ValueError):
+            self._database.executescript(script)
+
+    def steps(self) -> tuple[Step, ...]:
+        self._limit_work()
+        try:
+            rows = self._database.execute(_STEPS).fetchmany(MAX_REMEMBERED)
+        except sqlite3.Error:  # The model has dropped the table.
+            return ()
+        return tuple(
+            Step(str(number), title, _STATUSES.get(status, "not-started"))
+            for number, (title, status) in enumerate(rows, 1)
+        )
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _limit_work(self) -> None:
         thousands = count()
-        database.set_progress_handler(lambda: next(thousands) > _MAX_THOUSANDS_OF_STEPS, 1000)
-        for script in scripts:
-            with suppress(sqlite3.Error, ValueError):
-                database.executescript(script)
-        thousands = count()
-        with suppress(sqlite3.Error):
-            rows = database.execute(_STEPS).fetchmany(MAX_REMEMBERED)
-    steps = [
-        Step(str(number), title, _STATUSES.get(status, "not-started"))
-        for number, (title, status) in enumerate(rows, 1)
-    ]
-    return Plan(id, at, tuple(steps))
+        self._database.set_progress_handler(lambda: next(thousands) > _MAX_THOUSANDS_OF_STEPS, 1000)
 
 
 def _authorize(action: int, *_: object) -> int:

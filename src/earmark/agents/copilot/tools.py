@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from msgspec import Raw, Struct, field
 
 from earmark.agents.copilot.records import OpenCall, Reading, Record
+from earmark.agents.copilot.todos import TodoList
 from earmark.agents.decoding import NULL, decode, decode_output, digest, is_string
 from earmark.agents.reading import USER_SHELL, Arguments, head_and_tail, make_call, patch_calls, remember
-from earmark.model.events import Action, Call, Event, Outcome, Proposal, Result
+from earmark.model.events import Action, Answer, Call, Event, Outcome, Plan, Proposal, Result
 
 _ACTIONS: dict[str, Action] = {
     "bash": "run",
@@ -128,6 +129,8 @@ def result_events(reading: Reading, record: Record) -> Iterator[Event]:
     elif action == "run" or call.tool in _READS_SHELL:
         yield from _command_events(reading, call, end)
     elif end.success:
+        if action == "ask" and not call.is_answered:
+            yield from _answer_in_result(reading, record, call, _text(end))
         yield from _results(reading, call.events, "ok", _text(end) if action == "delegate" else "")
     else:
         yield from _results(reading, call.events, "failed", _text(end))
@@ -167,16 +170,28 @@ def _command_events(reading: Reading, call: OpenCall, end: _End) -> Iterator[Eve
     yield from _results(reading, events, "failed" if code or not end.success else "ok", text, code)
 
 
+def _answer_in_result(reading: Reading, record: Record, call: OpenCall, text: str) -> Iterator[Event]:
+    """Yield the answer to a question, where it has no record of its own."""
+    if answer := re.fullmatch(r"(?s)User (selected|responded): (.+)", text):
+        asked = _arguments_at(reading, call.offset)
+        typed = answer[1] == "responded" and bool(asked.question)  # A form's answer is `field=value`.
+        yield Answer(record.id, reading.state.at, asked.question or asked.message, answer[2], typed=typed)
+
+
 def _todo_events(reading: Reading, record: Record, call: OpenCall) -> Iterator[Event]:
-    from earmark.agents.copilot.todos import plan_after
-
-    def statements(offset: int) -> str:
-        start = reading.data_at(offset, _Start)
-        arguments = decode(start.arguments, _Arguments) if start else None
-        return arguments.query if arguments else ""
-
+    if reading.todos is None:
+        reading.todos = TodoList()
+        for offset in reading.state.todo_changes:
+            reading.todos.change(_arguments_at(reading, offset).query)
     reading.state.todo_changes.append(call.offset)
-    yield plan_after(record.id, reading.state.at, map(statements, reading.state.todo_changes))
+    reading.todos.change(_arguments_at(reading, call.offset).query)
+    yield Plan(record.id, reading.state.at, reading.todos.steps())
+
+
+def _arguments_at(reading: Reading, offset: int) -> _Arguments:
+    start = reading.data_at(offset, _Start)
+    arguments = decode(start.arguments, _Arguments) if start else None
+    return arguments or _Arguments()
 
 
 def _text(end: _End) -> str:
