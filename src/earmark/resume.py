@@ -12,7 +12,7 @@ from earmark.brief.input import Brief, Size
 from earmark.brief.tokens import estimate
 from earmark.brief.transcript import brief_of_transcript
 from earmark.holds.deliver import awaits_next_part, deliver_queue
-from earmark.holds.parts import ANSWER_BYTES, size_of
+from earmark.holds.parts import answer_bytes, size_of
 from earmark.layouts import auto_export
 from earmark.model.reports import BriefReport
 from earmark.model.threads import Thread
@@ -72,7 +72,7 @@ def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeR
     if is_next_part:
         text = f"More of the queue follows. For the brief, run `earmark brief {thread.name}`.\n"
         brief = replace(brief, text=text, tokens=estimate(text))
-    room = ANSWER_BYTES - size_of(brief.text) if is_for_agent else None
+    room = answer_bytes(project.caller) - size_of(brief.text) if is_for_agent else None
     with deliver_queue(project, thread, max_bytes=room) as queued:
         yield ResumeResult(thread.name, brief, choice.why + reopened, queued)
         if project.caller and not is_next_part:

@@ -9,7 +9,7 @@ from e2e.rig.model import Say
 class Copilot(Client):
     name = "copilot"
     ready = "? help"
-    full = 125_000
+    full = 200_000
     free_hand = ("--allow-all-tools",)
 
     def set_up(self, url):

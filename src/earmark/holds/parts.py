@@ -6,7 +6,6 @@ from earmark import agents
 from earmark.agents.hooking import Hooks, hooks_of
 from earmark.model.sessions import Transcript
 
-ANSWER_BYTES = Hooks.answer_bytes
 _BYTES_PER_LINE = 15
 
 
