@@ -283,3 +283,10 @@ def test_what_the_reader_remembers_does_not_grow_with_the_session():
         return len(msgspec.json.encode(session.read()[0]))
 
     assert size(1000) < 1.1 * size(400)
+
+
+@pytest.mark.parametrize(
+    "command", ["ls && test -f a.md", "cd a &&  test -d b", "while test -e a; do :; done"]
+)
+def test_the_shells_own_test_is_no_test_run(command):
+    assert Events().run(command).facts(f.TestRun) == []

@@ -40,8 +40,8 @@ _TEST_COMMAND = (
 _TEST_WORDS = "test|jest|spec|tox|nox|mocha|unit"
 # A command that starts so only speaks of tests.
 _NOT_A_RUNNER = (
-    r"(?:ls|cat|grep|rg|find|sed|head|tail|wc|echo|which|nl|ps|git|gh|cd|mkdir|rm|cp|mv|if|pip|\[) "
-    r"|.* install "
+    r"(?:ls|cat|grep|rg|find|sed|head|tail|wc|echo|which|nl|ps|git|gh|cd|mkdir|rm|cp|mv|if|pip|test|\[) "
+    r"|.* install |(?:then|do|else|elif|while|until|!) test "
 )
 _REDIRECTION = (
     r"(?:\b(?:cat|echo|printf)\b[^>\n|&;]{0,200}>>? ?|\btee (?:-a )?)[\"']?([\w./~-]*\w\.[a-zA-Z]\w{0,6})\b"
