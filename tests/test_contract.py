@@ -48,6 +48,8 @@ HOOK_EVENTS = {
     "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd",
     "opencode": "session.created chat.message session.idle session.status session.error "
     "experimental.session.compacting experimental.text.complete dispose",
+    "pi": "session_start input agent_settled agent_failed session_before_compact session_compact "
+    "session_shutdown",
 }
 FLAGS = {
     "pause": "-m --message --transcript --session --notes --status --dry-run --for --until --wake --in"
