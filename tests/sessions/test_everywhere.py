@@ -2,12 +2,11 @@
 
 import pytest
 
-from earmark.agents import AGENTS
 from earmark.model.errors import EarmarkError
 from earmark.project import Project
 from earmark.sessions.everywhere import sessions_by_project, sessions_of_project
 from tests.support import git
-from tests.transcripts import start
+from tests.transcripts import AGENTS, start
 
 
 def ids_by_worktree(project):
