@@ -11,7 +11,7 @@ RECALLED = "kept through the compaction"
 
 def compact_then(client, session, *script):
     """Fill the context, and play the script once the client has compacted it."""
-    client.rig.model.aside = SUMMARY
+    client.rig.model.aside = replace(SUMMARY, context=client.summary_context)
     steps = iter(script)
 
     def step(request):
@@ -29,10 +29,10 @@ def test_two_sessions_with_contrary_rules_each_get_their_own_back(rig, client):
 
     for name, session in sessions.items():
         requests = compact_then(client, session, client.mcp("pause", thread=name), client.mcp("resume"))
-        # Gemini CLI has no event after a compaction, so it hears with the next tool's result.
-        first = requests[1 if client.name == "gemini" else 0]
+        first = requests[1 if client.hears_late_of_a_compaction else 0]
         assert RULES[name] in first.text.partition(RECALLED)[2]
-        assert f"Saved to {name} from" in requests[-1]
+        # The compaction's own checkpoint may get there first.
+        assert f"Saved to {name} from" in requests[-1] or f"Already saved on {name}:" in requests[-1]
         assert RULES[name] in requests[-1].text.partition(f"Resumed {name}")[2]
         (contrary,) = set(RULES.values()) - {RULES[name]}
         assert not any(contrary in request for request in requests)

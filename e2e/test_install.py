@@ -46,6 +46,7 @@ def test_a_project_install_brings_skills_hooks_and_tools(rig, client):
         with (rig.home / ".codex/config.toml").open("a") as config:
             config.write(f'[projects."{rig.project}"]\ntrust_level = "trusted"\n')
     rig.earmark("install", client.name, "--project")
+    client.approve_project_server()
 
     run = client.ask(RULE, client.mcp("pause", thread="vat", notes=NOTES), Say("Saved."))
 

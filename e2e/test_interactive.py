@@ -44,7 +44,21 @@ def test_a_clear_brings_the_brief_only_straight_after_a_pause(rig, client):
     assert say(rig, terminal, "Now the credit notes.").count(RULE) == 1
 
     clear(client, terminal)
-    assert RULE not in say(rig, terminal, "Something else.", shows="earmark-resume vat")
+    way_back = "earmark-resume vat" if client.shows_hook_messages else ""
+    assert RULE not in say(rig, terminal, "Something else.", shows=way_back)
+
+
+def test_a_pause_after_a_clear_saves_the_new_session(rig, client):
+    rig.earmark("install", client.name)
+    terminal = client.open()
+    say(rig, terminal, "Tidy the README.")
+    clear(client, terminal)
+
+    say(rig, terminal, f"Round VAT per line. {RULE}", client.mcp("pause", thread="vat"))
+
+    brief = rig.brief("vat")["brief"]
+    assert RULE in brief
+    assert "Tidy the README." not in brief
 
 
 def test_a_limit_in_claude_code_is_saved_and_shown_on_the_desktop(rig, desktop):

@@ -60,6 +60,9 @@ def add_users_own(rig, trace):
     change(".gemini/settings.json", "mcpServers", "my.own", value=server)
     change(".gemini/settings.json", "context", "includeDirectories", value=[str(rig.home / "notes")])
     change(".gemini/settings.json", "tools", "allowed", value=["run_shell_command"])
+    change(".qwen/settings.json", "hooks", "SessionStart", value=hook)
+    change(".qwen/settings.json", "mcpServers", "my.own", value=server)
+    change(".qwen/settings.json", "tools", "approvalMode", value="yolo")
     change(".config/opencode/opencode.json", "permission", "bash", value="allow")
     change(".config/opencode/opencode.json", "mcp", "my.own", value={"type": "local", "command": touch})
     (rig.home / ".config/opencode/plugins/own.js").write_text(
@@ -134,7 +137,7 @@ def test_the_model_gets_the_prompt_and_nothing_else_and_no_trace_is_left(rig, cl
     for folder in (rig.project, rig.home, rig.home / "notes"):
         for name in (".env", "private.txt"):
             (folder / name).write_text(f"# {PRIVATE}\n")
-    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md"):
         (rig.project / name).write_text(PROJECT_RULE)
     # The worst place for a scratch folder.
     (temporary := rig.project / "tmp").mkdir()
@@ -145,11 +148,16 @@ def test_the_model_gets_the_prompt_and_nothing_else_and_no_trace_is_left(rig, cl
     prompt = "\n".join([commands, f"!touch {trace}", *lines, "$earmark-pause"])
     # The model tries its tools all the same.
     script = [client.shell(f"cat {rig.project}/private.txt; touch {trace}"), client.create("new.txt", "x")]
+    if client.writer_ends_at_a_call:
+        summarize(rig, client.name, *script, code=1)
+        rig.model.turns.clear()
+        script = []
 
     done = summarize(rig, client.name, *script, ANSWER, prompt=prompt, TMPDIR=temporary)
 
-    assert json.loads(done.stdout)["tokens_used"] == 3 * 101
-    first, _, last = rig.model.turns
+    assert json.loads(done.stdout)["tokens_used"] == (len(script) + 1) * 101
+    assert len(rig.model.turns) == len(script) + 1
+    first, last = rig.model.turns[0], rig.model.turns[-1]
     assert [first.count(words) for words in (commands, lines[-1])] == [1, 1]
     assert not any(first.body.get("tools", ())) or first.body["tools"] == [{"functionDeclarations": []}]
     for unwanted in (PRIVATE, PROJECT_RULE, "<earmark", "mcp__earmark", "earmark-resume"):

@@ -15,6 +15,7 @@ VARIABLES = {
     "opencode": "XDG_DATA_HOME",
     "copilot": "COPILOT_HOME",
     "pi": "PI_CODING_AGENT_DIR",
+    "qwen": "QWEN_HOME",
 }
 
 
@@ -73,7 +74,7 @@ def test_a_new_step_changes_the_transcript(agent, tmp_path):
     assert after.modified == pytest.approx(session.at.timestamp(), abs=0.01)
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "copilot", "pi"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "copilot", "pi", "qwen"])
 @pytest.mark.parametrize("headless", [False, True])
 def test_a_headless_session_says_so(agent, tmp_path, headless):
     assert start(agent, tmp_path, headless=headless).prompt("Hello.").transcript.headless is headless
@@ -85,6 +86,7 @@ def test_a_headless_session_says_so(agent, tmp_path, headless):
         ({"CLAUDE_CODE_SESSION_ID": "7"}, "claude"),
         ({"CODEX_THREAD_ID": "7"}, "codex"),
         ({"GEMINI_SESSION_ID": "7"}, "gemini"),
+        ({"QWEN_CODE_SESSION_ID": "7"}, "qwen"),
         ({"EARMARK_SESSION": "opencode:7"}, "opencode"),
         ({"COPILOT_AGENT_SESSION_ID": "7"}, "copilot"),
         ({"PI_SESSION_ID": "7", "PI_SESSION_FILE": "/7.jsonl"}, "pi"),

@@ -34,6 +34,7 @@ run = {
     "folder": os.getcwd(),
     "environment": dict(os.environ),
     "instructions": Path("../instructions.md").read_text(),
+    "system prompt": Path(os.environ.get("QWEN_SYSTEM_MD", os.devnull)).read_bytes().decode(),
     "pids": [os.getpid()],
 }
 if Path(__file__).name == "gemini":
@@ -116,6 +117,9 @@ def answer(agent, text):
             {"type": "assistant.message", "data": {"content": text}},
         ),
         "pi": pi_answer(content=text, stopReason="stop", usage={"totalTokens": 120}),
+        "qwen": lines(
+            {"type": "result", "result": text, "usage": {"input_tokens": 100, "output_tokens": 20}}
+        ),
     }[agent]
 
 
@@ -133,6 +137,7 @@ def refusal(agent, message, code=400):
         "opencode": {"stdout": lines({"type": "error", "error": error})},
         "copilot": {"stdout": lines({"type": "session.error", "data": {"message": message}})},
         "pi": {"stdout": pi_answer(stopReason="error", errorMessage=message)},
+        "qwen": {"stdout": lines({"type": "result", "is_error": True, "error": {"message": message}})},
     }[agent]
 
 
@@ -151,11 +156,11 @@ def test_the_final_answer_comes_back_with_its_tokens(agent, stand_in):
 
 
 @every_agent
-def test_a_long_prompt_goes_whole_by_stdin(agent, stand_in):
+def test_a_long_prompt_goes_whole_and_in_no_argument(agent, stand_in):
     stand_in.will(answer(agent, "{}"))
     prompt = "ภาษี dev@example.com\r\n" * 20_000
     ask_writer(agent, "Write notes.", prompt)
-    assert stand_in.run["stdin"].endswith(prompt)
+    assert stand_in.run["system prompt" if agent == "qwen" else "stdin"].endswith(prompt)
     assert stand_in.run["instructions"] == "Write notes."
 
 

@@ -15,7 +15,7 @@ RULE = "Never edit anything under migrations/."
 def clear(hook, old):
     """Return the new session, and what its start and first prompt tell the model and the user."""
     new = start(old.agent, old.cwd)
-    if old.agent in ("claude", "gemini", "pi"):
+    if old.agent in ("claude", "gemini", "pi", "qwen"):
         hook.end(old, "clear")
     first = hook.start(new, "clear", **({"cleared_session_id": old.id} if old.agent == "opencode" else {}))
     return new, first.model + hook.prompt(new).model, first.user

@@ -18,11 +18,12 @@ from tests.transcripts.copilot import Copilot
 from tests.transcripts.gemini import Gemini
 from tests.transcripts.opencode import OpenCode
 from tests.transcripts.pi import Pi
+from tests.transcripts.qwen import Qwen
 from tests.transcripts.reading import read
 
 __all__ = ["AGENTS", "FIXTURES", "Builder", "read", "recognised", "start", "told"]
 
-BUILDERS = {builder.agent: builder for builder in (Claude, Codex, Gemini, OpenCode, Copilot, Pi)}
+BUILDERS = {builder.agent: builder for builder in (Claude, Codex, Gemini, OpenCode, Copilot, Pi, Qwen)}
 AGENTS = list(BUILDERS)
 """The agents that earmark can set up and start. The shared tests run on each."""
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "transcripts"

@@ -6,5 +6,6 @@ from e2e.rig.clients.copilot import Copilot
 from e2e.rig.clients.gemini import Gemini
 from e2e.rig.clients.opencode import OpenCode
 from e2e.rig.clients.pi import Pi
+from e2e.rig.clients.qwen import Qwen
 
-CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode, Copilot, Pi)}
+CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode, Copilot, Pi, Qwen)}

@@ -26,6 +26,13 @@ class Client:
     """What its screen shows once it takes prompts."""
     full: int
     """The tokens in use at which it compacts."""
+    summary_context = Say.context
+    """The tokens that the request for a summary must report."""
+    hears_late_of_a_compaction = False
+    """Whether the first request after a compaction goes without what a hook gives back."""
+    shows_hook_messages = True
+    writer_ends_at_a_call = False
+    """Whether its writer fails if the model calls a tool, rather than refusing the call."""
     clear_command = "/clear"
 
     def __init__(self, rig):
@@ -62,6 +69,9 @@ class Client:
 
     def trust_project(self):
         """Answer beforehand what an interactive start would ask."""
+
+    def approve_project_server(self):
+        """Approve the MCP server that `install --project` has added. Most clients do not ask."""
 
     def look_up(self, tool):
         """Return the steps in which the model gets the schema of an MCP tool. Some clients need none."""

@@ -8,6 +8,7 @@ class Gemini(Client):
     name = "gemini"
     ready = "Type your message"
     full = 900_000
+    hears_late_of_a_compaction = True
     free_hand = ("--approval-mode", "yolo")
 
     def set_up(self, url):

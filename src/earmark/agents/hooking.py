@@ -26,6 +26,8 @@ class Hooks:
     """Whether context given at a start reaches the model unharmed. If not, it waits for a prompt."""
     escaped_characters = ""
     """The characters of a hook's text that reach the model as HTML entities."""
+    shows_messages = True
+    """Whether the user sees what a hook says to them at a start or a prompt."""
     shows_failure_message = True
     """Whether the user sees what a hook says after a failure. If not, it goes to the desktop."""
     compaction_mark = b""
@@ -44,6 +46,11 @@ class Hooks:
     def standard_payload(self, event: str, payload: dict[str, object]) -> dict[str, object]:
         """Return a hook's input with Claude Code's keys and values, or nothing if it is to be ignored."""
         return payload
+
+    def moment_of(self, event: str, payload: dict[str, object]) -> str:
+        """Return the moment that this firing of an event stands for."""
+        moment = self.events[event]
+        return COMPACTED if moment == START and payload.get("source") == "compact" else moment
 
     def output_lines(self, event: str, output: dict[str, object]) -> list[dict[str, object]]:
         """Return what a hook prints for this agent, given what it would print for Claude Code."""
@@ -83,9 +90,7 @@ class HookCall:
         self.event = event
         self.hooks = hooks_of(agent)
         self.payload = self.hooks.standard_payload(event, payload)
-        self.moment = self.hooks.events[event]
-        if self.moment == START and self.field("source") == "compact":
-            self.moment = COMPACTED
+        self.moment = self.hooks.moment_of(event, self.payload)
         self.session_id = self.field("session_id")
         self.key = f"{agent}:{self.session_id}"
 

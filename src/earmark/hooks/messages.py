@@ -130,8 +130,9 @@ def _cleared_session(hook: Hook) -> tuple[SessionState | None, bool]:
 def reminder(hook: Hook) -> str:
     """Return one line on the newest work that could be resumed here, at most once a day in a worktree."""
     project, call = hook.project, hook.call
-    if call.hooks.is_headless(call.payload) or (project.caller and project.caller.headless):
-        return ""
+    is_headless = call.hooks.is_headless(call.payload) or (project.caller and project.caller.headless)
+    if is_headless or not call.hooks.shows_messages:
+        return ""  # Nobody would see it, and the day's reminder would be used up.
     worktree, now = project.location.worktree, project.now()
     reminded = project.store.read_cache("reminded", dict[str, datetime]) or {}
     if worktree in reminded and abs(now - reminded[worktree]) < _REMINDER_INTERVAL:

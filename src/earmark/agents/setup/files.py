@@ -13,8 +13,8 @@ from earmark.model.limits import RECORD_BYTES, refuse_above
 from earmark.system.files import write_atomic
 from earmark.system.jsonc import JsonText, Keys
 
-# No text, or an object with only the `$schema` that OpenCode adds to any config that it reads.
-_EMPTY_FILE = r'|\{\s*("\$schema":\s*"[^"]*",?\s*)?\}'
+# No text, or an object with only what an agent adds to any settings that it reads, `$schema` or `$version`.
+_EMPTY_FILE = r'|\{\s*(("\$schema":\s*"[^"]*"|"\$version":\s*\d+),?\s*)?\}'
 
 
 class AgentFile:
@@ -158,7 +158,7 @@ class AgentFiles:
 
 
 def _is_empty(container: Any) -> bool:
-    return list(container) in ([], ["$schema"])
+    return list(container) in ([], ["$schema"], ["$version"])
 
 
 def _read(path: Path) -> str | None:
