@@ -156,8 +156,7 @@ def test_older_work_that_joins_a_deleted_sessions_new_thread_stays(session, repo
 
 def test_a_session_that_was_never_saved_is_deleted_by_its_id(repo, tmp_path, earmark):
     session = say(start("codex", repo), f"Plant the {WORD}.")
-    earmark("search", WORD)
-    assert earmark.json("sessions")
+    assert earmark.json("search", WORD) and earmark.json("sessions")
     earmark("delete", session.id[-8:], "--yes")
     assert earmark.json("sessions") == earmark.json("search", WORD) == traces(tmp_path) == []
 

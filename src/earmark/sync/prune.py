@@ -1,4 +1,4 @@
-"""Deleting the history that a purge replaced from a remote that is a folder, where no host collects it."""
+"""Deleting the history that a restart replaced from a remote that is a folder, where no host collects it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +29,11 @@ def delete_old_history(repository: Path) -> None:
     unreachable = {line.split()[0]: line for line in git("prune", "--dry-run").splitlines()}
     commits = "".join(f"{name}\n" for name, line in unreachable.items() if line.endswith(" commit"))
     own = git("rev-list", "--no-walk", f"--committer=^{COMMITTER}", "--stdin", stdin=commits)
-    for name in unreachable.keys() & git("rev-list", "--objects", "--stdin", stdin=own).split():
+    listed = git("rev-list", "--objects", "--topo-order", "--missing=allow-any", "--stdin", stdin=own)
+    names = [name for line in listed.splitlines() if (name := line.partition(" ")[0]) in unreachable]
+    # In this order, a run after a kill can still find all that is left: files, their folders, then commits.
+    contents = [name for name in reversed(names) if not unreachable[name].endswith(" commit")]
+    for name in contents + [name for name in names if unreachable[name].endswith(" commit")]:
         file = objects / name[:2] / name[2:]
         with suppress(OSError):
             file.chmod(0o600)  # Windows refuses to delete a read-only file.
