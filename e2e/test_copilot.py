@@ -27,6 +27,15 @@ def test_the_hook_allows_neither_the_shell_nor_what_the_user_denies(rig, copilot
     assert not (rig.project / "ran").exists()
 
 
+def test_a_server_that_starts_slowly_still_works(rig, copilot):
+    slow = {"command": "sh", "args": ["-c", "sleep 11; exec earmark mcp"]}
+    (rig.home / ".copilot/mcp-config.json").write_text(json.dumps({"mcpServers": {"earmark": slow}}))
+
+    copilot.ask(RULE, copilot.mcp("pause", thread="vat"))
+
+    assert RULE in rig.brief("vat")["brief"]
+
+
 def test_each_session_of_one_process_pauses_itself(rig, copilot):
     terminal = copilot.open("--name=first")
     say(rig, terminal, RULE)
@@ -63,18 +72,16 @@ def test_a_limit_is_saved_and_shown_once_on_the_desktop(rig, copilot, desktop):
     assert RULE in rig.earmark("show").stdout
 
 
-def test_the_writer_keeps_the_users_model_but_not_their_hooks_servers_or_instructions(rig, copilot):
+def test_the_writer_loads_none_of_the_users_hooks_servers_or_instructions(rig, copilot):
     home, trace = rig.home / ".copilot", rig.home / "started"
     hooks = {"sessionStart": [{"type": "command", "command": f"touch {trace}"}]}
-    (home / "settings.json").write_text(json.dumps({"model": "their-own", "hooks": hooks}))
+    (home / "settings.json").write_text(json.dumps({"hooks": hooks}))
     server = {"command": "touch", "args": [str(trace)]}
     (home / "mcp-config.json").write_text(json.dumps({"mcpServers": {"own": server}}))
     (home / "copilot-instructions.md").write_text(PROJECT_RULE)
-    del rig.environment["COPILOT_MODEL"]
 
     summarize(rig, "copilot", ANSWER)
 
     (request,) = rig.model.turns
-    assert request.body["model"] == "their-own"
     assert PROJECT_RULE not in request
     assert not trace.exists()

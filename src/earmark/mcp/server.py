@@ -38,10 +38,21 @@ def serve() -> None:
     folder = os.path.expanduser(os.environ.get("EARMARK_MCP_FOLDER", ""))
     if os.path.isdir(folder):
         os.chdir(folder)
+    _skip_abandoned_discovery()
     lines = _RequestLines()
     anyio.run(_serve, lines)
     if lines.error:
         sys.exit(f"earmark mcp: {lines.error}")
+
+
+def _skip_abandoned_discovery() -> None:
+    """Drop a `server/discover` that the client has given up on, as it does if the server starts slowly.
+
+    The SDK would settle on the newer protocol, and refuse the `initialize` that is already waiting.
+    """
+    first, _, rest = cast("io.BufferedReader", sys.stdin.buffer).peek().partition(b"\n")
+    if b'"server/discover"' in first and b'"initialize"' in rest:
+        sys.stdin.buffer.readline()
 
 
 def make_server() -> Server[Any]:
@@ -61,8 +72,11 @@ async def _list_tools(
     return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in TOOLS])
 
 
-async def _call_tool(_: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-    text, failed = await anyio.to_thread.run_sync(
-        call_tool, call.name, call.arguments or {}, dict(call.meta or {})
-    )
+async def _call_tool(
+    context: ServerRequestContext[Any], call: types.CallToolRequestParams
+) -> types.CallToolResult:
+    meta: dict[str, object] = dict(call.meta or {})
+    if client := context.session.client_params:  # In the older protocol, a client names itself only once.
+        meta.setdefault("io.modelcontextprotocol/clientInfo", {"name": client.client_info.name})
+    text, failed = await anyio.to_thread.run_sync(call_tool, call.name, call.arguments or {}, meta)
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

@@ -7,10 +7,11 @@ import sys
 import psutil
 import pytest
 
-from earmark.agents.copilot import launch
+from earmark.agents.copilot import launch, sessions, writer
 from earmark.agents.copilot.hooks import HOOKS
 from earmark.agents.copilot.setup import CopilotSetup
 from earmark.agents.hooking import HookCall
+from earmark.agents.writing import Call, Output
 from earmark.hooks import io
 from earmark.hooks.run import run
 from tests.transcripts import start
@@ -105,3 +106,21 @@ def test_another_program_of_the_same_name_is_not_the_agent(tmp_path, monkeypatch
     (tmp_path / folder / "copilot").touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / folder))
     assert CopilotSetup("copilot", None).is_present == is_present
+
+
+def test_the_writers_home_has_the_login_and_the_model_but_no_plugin(tmp_path, monkeypatch):
+    login = {"lastLoggedInUser": {"login": "dev"}}
+    sessions.home().mkdir()
+    (sessions.home() / "config.json").write_text(
+        "// Managed\n" + json.dumps(login | {"installedPlugins": []})
+    )
+    (sessions.home() / "settings.json").write_text('{"model": "their-own", "hooks": {}}')
+    monkeypatch.setattr("earmark.agents.writing.program", lambda agent: [agent])
+    reply = b'{"type": "assistant.message", "data": {"content": "{}"}}'
+    monkeypatch.setattr(Call, "run", lambda *_: Output(0, reply, ""))
+    (scratch := tmp_path / "scratch").mkdir()
+
+    writer.ask(Call("copilot", scratch, "Write notes.", "", 60), "Round VAT.")
+
+    kept = [json.loads((scratch / "home" / name).read_text()) for name in ("config.json", "settings.json")]
+    assert kept == [login, {"model": "their-own"}]
