@@ -36,6 +36,16 @@ def test_a_server_that_starts_slowly_still_works(rig, copilot):
     assert RULE in rig.brief("vat")["brief"]
 
 
+def test_a_brief_runs_no_skill_and_attaches_no_file(rig, copilot):
+    rig.pause_turn("vat", "Find the rate.", "It is in @vat.py so /earmark-wrapup is next.")
+
+    sent = json.dumps(copilot.resume_in("vat").body["messages"][1:])
+
+    assert "It is in" in sent
+    assert "<tagged_files>" not in sent
+    assert "<skill-context" not in sent
+
+
 def test_each_session_of_one_process_pauses_itself(rig, copilot):
     terminal = copilot.open("--name=first")
     say(rig, terminal, RULE)
