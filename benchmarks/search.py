@@ -18,6 +18,7 @@ QUERIES = {
     "a word in 12%": [WORDS[9]],
     "the commonest word, in half of them": [WORDS[0]],
 }
+_AGENT_FOLDERS = (".claude", ".codex", ".gemini", ".local/share/opencode")
 _JSON_LOOP = """
 import json, pathlib
 for path in pathlib.Path.home().rglob("*.jsonl"):
@@ -44,8 +45,8 @@ def _unsaved_sessions() -> None:
         if not shutil.which("rg"):
             print("  Skipping the searches against ripgrep, which is not installed.")
             return
-        folders = [Path.home() / name for name in (".claude", ".codex", ".gemini", ".local/share/opencode")]
-        for what, word in {"a rare word": WORDS[-1], "the commonest word": WORDS[0]}.items():
+        folders = [folder for name in _AGENT_FOLDERS if (folder := Path.home() / name).is_dir()]
+        for what, word in {"a rare word": WORDS[999], "the commonest word": WORDS[0]}.items():
             ripgrep = ["rg", "--no-ignore", "--hidden", "--ignore-case", "--count", word, *folders]
             theirs, everywhere, here = side_by_side(
                 partial(run, ripgrep),

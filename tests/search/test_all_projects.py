@@ -153,3 +153,19 @@ def test_only_one_index_is_open_at_a_time(session, repo, hits, monkeypatch):
 
     monkeypatch.setattr(sqlite3, "connect", watch)
     assert len(hits("walrus", "--all-projects")) == 2
+
+
+@pytest.mark.parametrize(
+    "erase",
+    [
+        ["forget", "--match", WALRUS],
+        ["forget", "--match", WALRUS, "--purge", "--yes"],
+        ["delete", "all", "--yes"],
+    ],
+)
+def test_a_session_that_began_above_is_found_until_words_are_erased_there(repo, earmark, hits, erase):
+    session = start("claude", repo.parent).prompt(WALRUS).edit(str(repo / "vat.py")).reply("Done.")
+    earmark("-C", repo.parent, "pause", "all", "--session", session.id)
+    assert hits("walrus") == hits("walrus", "--all-projects") == [WALRUS]
+    earmark("-C", repo.parent, *erase)
+    assert hits("walrus") == hits("walrus", "--all-projects") == []

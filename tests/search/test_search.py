@@ -212,6 +212,12 @@ def test_only_new_snapshots_have_their_conversation_read(session, earmark, hits,
     assert read == [earmark.json("log")[0]["snapshot"]]
 
 
+def test_a_search_of_an_unchanged_project_reads_no_record(session, hits, monkeypatch):
+    hits("vat")
+    monkeypatch.delattr(Store, "catalog")
+    assert hits("migrations") == hits("migrations", "--all-projects") == [RULE]
+
+
 def _sql(statement):
     def run(path):
         with closing(sqlite3.connect(path)) as database:

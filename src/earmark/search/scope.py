@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from earmark import config
 from earmark.model.errors import EarmarkError
+from earmark.model.records import Retraction
 from earmark.model.sessions import Transcript
 from earmark.project import Project
 from earmark.sessions import everywhere
@@ -62,24 +63,25 @@ def every_project(here: Project) -> list[Scope]:
     }
     projects = _open_projects(here, [*found, *stores.values()], IgnoredFolders(ignore))
 
-    homeless: dict[Transcript, Path] = {}
+    folderless: dict[Transcript, Path] = {}
     for gone in [root for root in found if not os.path.isdir(root)]:
         if owner := _present_root(gone, projects):
             found.setdefault(owner, {}).update(dict.fromkeys(found[gone], owner))
         # Only its store knows what was forgotten in a project, and that may be on an unplugged disk.
         elif not any(gone.is_relative_to(root) and not os.path.isdir(root) for root in stores.values()):
-            homeless |= found[gone]
+            folderless |= found[gone]
 
     taken = _sessions_by_store(stores)
     scopes = [
         Scope(project, _own_transcripts(project, found.get(root, {}), taken), ignore)
         for root, project in projects.items()
     ]
-    if homeless:
+    if folderless:
         nowhere = _project_without_folder(here)
         # Such a folder may have been a worktree of any project.
         purged = [digest for store in stores for digest in purged_texts.load(store)]
-        scopes.append(Scope(nowhere, _own_transcripts(nowhere, homeless, taken), ignore, True, purged))
+        transcripts = _own_transcripts(nowhere, folderless, taken)
+        scopes.append(Scope(nowhere, transcripts, ignore, purged_elsewhere=purged))
     return scopes
 
 
@@ -92,8 +94,8 @@ def _known_stores(here: Project) -> dict[Store, Path]:
     return {Store(entry.paths[1], here.warn): entry.paths[0] for entry in known_projects.entries(here.warn)}
 
 
-def _sessions_by_store(stores: dict[Store, Path]) -> dict[Path, set[str]]:
-    return {store.path: _saved_or_deleted(store) for store in stores}
+def _sessions_by_store(stores: dict[Store, Path]) -> dict[Store, set[str]]:
+    return {store: _saved_or_deleted(store) for store in stores}
 
 
 def _saved_or_deleted(store: Store) -> set[str]:
@@ -104,7 +106,7 @@ def _saved_or_deleted(store: Store) -> set[str]:
 
 
 def _own_transcripts(
-    project: Project, found: dict[Transcript, Path], taken: dict[Path, set[str]]
+    project: Project, found: dict[Transcript, Path], taken: dict[Store, set[str]]
 ) -> dict[Transcript, Path]:
     """Leave out the sessions that were deleted, and those that began here but were saved to another project.
 
@@ -114,11 +116,21 @@ def _own_transcripts(
     deletions = deletions_in(project.store)
 
     def is_own(transcript: Transcript, worktree: Path) -> bool:
-        if transcript.key in elsewhere:
-            return real(Path(transcript.cwd)) in worktree.parents  # It began above, and worked here.
-        return not deletions.hides(transcript)
+        if transcript.key not in elsewhere:
+            return not deletions.hides(transcript)
+        # Hooks save a session to the folder where it began, which may be above the project that it worked on.
+        began_above = real(Path(transcript.cwd)) in worktree.parents
+        stores = (store for store, keys in taken.items() if transcript.key in keys)
+        return began_above and not any(_may_have_erased(store, transcript.key) for store in stores)
 
     return {transcript: worktree for transcript, worktree in found.items() if is_own(transcript, worktree)}
+
+
+def _may_have_erased(store: Store, session_key: str) -> bool:
+    """Return whether any of the session's words may have been forgotten, purged or deleted in a store."""
+    if purged_texts.load(store) or session_key in deletions_in(store).turns:
+        return True
+    return any(isinstance(mark, Retraction) and mark.session == session_key for mark in store.catalog().marks)
 
 
 def _open_projects(here: Project, roots: list[Path], ignored: IgnoredFolders) -> dict[Path, Project]:
