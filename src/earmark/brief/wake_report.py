@@ -1,6 +1,6 @@
 """What the agents of a thread's last wake did. The wake writes this down, and the next brief tells it."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from earmark.conversation.contents import Contents
 
 _FILES_NAMED = 3
-_CLOCK_ERROR = timedelta(seconds=10)
 
 
 class Run(Struct, kw_only=True, omit_defaults=True):
@@ -36,6 +35,8 @@ class WakeReport(Struct, kw_only=True, omit_defaults=True):
     wake: str
     """The id of the wake's permission."""
     updated: datetime
+    steps: dict[str, int] = {}
+    """The prompts and tool calls of each session at that time, to tell whether work has gone on since."""
     runs: list[Run] = []
     ending: str = ""
     """A sentence on why the wake is over, unless the last run's outcome says it all."""
@@ -47,7 +48,7 @@ def read(project: Project, thread: Thread) -> WakeReport | None:
 
 
 def write(project: Project, thread: Thread, report: WakeReport) -> None:
-    report.updated = project.now()
+    report.updated, report.steps = project.now(), _steps(project.threads.by_id(thread.id))
     project.store.write_local(f"wakes/{thread.id}", report)
 
 
@@ -57,9 +58,10 @@ def wake_lines(project: Project, contents: "Contents") -> tuple[str, ...]:
     report = read(project, thread)
     if not report or not report.runs or len(contents.heads) < len(thread.heads):
         return ()
-    worked = [session.updated for session in thread.sessions if session.did_work and session.updated]
-    is_over = report.runs[-1].outcome or report.ending
-    if is_over and any(at > report.updated + _CLOCK_ERROR for at in worked):
+    moved = {key for key, steps in _steps(thread).items() if steps > report.steps.get(key, 0)}
+    if not report.runs[-1].outcome:
+        moved.discard(report.runs[-1].session)  # Those steps are the wake's own.
+    if moved:
         return ()
     facts = [fact for snapshot in contents.snapshots if snapshot.excerpt for fact in snapshot.excerpt.facts]
     changed = [fact for fact in (*facts, *contents.facts) if isinstance(fact, File) and fact.change != "read"]
@@ -76,6 +78,10 @@ def wake_lines(project: Project, contents: "Contents") -> tuple[str, ...]:
         when = local_time(run.started, project.now())
         lines.append(f"Woken at {when}, {agent_title(run.agent)} {work}{outcome.rstrip('.')}.")
     return (*lines, report.ending) if report.ending else tuple(lines)
+
+
+def _steps(thread: Thread) -> dict[str, int]:
+    return {session.key: session.prompts + session.calls for session in thread.sessions}
 
 
 def _some(paths: list[str]) -> str:
