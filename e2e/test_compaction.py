@@ -15,8 +15,11 @@ def compact_then(client, session, *script):
     steps = iter(script)
 
     def step(request):
-        # Claude Code and Codex ask for the summary as for any other turn.
-        return next(steps, Say("Done.")) if SUMMARY.text in request else SUMMARY
+        if SUMMARY.text in request:
+            return next(steps, Say("Done."))
+        if client.compacts_in_background and request.body.get("tool_choice") != "none":
+            return client.mcp("list")  # The turn goes on meanwhile.
+        return SUMMARY  # Claude Code and Codex ask for it as for any other turn.
 
     fill = replace(client.mcp("show"), context=client.full)
     run = client.ask("Look around.", fill, *[step] * 8, session=session)

@@ -15,10 +15,14 @@ def long_brief(rig):
     return report["brief"].partition("## Conversation")[2].strip().splitlines()
 
 
-def test_a_brief_of_6000_tokens_arrives_whole_through_mcp(rig, client, long_brief):
+def test_a_brief_of_6000_tokens_arrives_through_mcp_as_whole_as_the_client_allows(rig, client, long_brief):
     rig.earmark("install", client.name)
     told = client.ask("Where were we?", client.mcp("resume", thread="vat")).turns[-1]
-    assert [line for line in long_brief if line not in told] == []
+    if client.takes_long_answers:
+        assert [line for line in long_brief if line not in told] == []
+    else:  # A shorter one, which says how to get the rest.
+        assert "Step 499 rounds" in told
+        assert "earmark brief vat" in told
 
 
 def test_a_brief_of_6000_tokens_arrives_whole_through_resume_in(rig, client, long_brief):

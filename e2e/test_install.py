@@ -65,9 +65,8 @@ def test_a_skill_reaches_the_model_and_is_never_taken_for_the_users_words(rig, c
     )
     if client.name == "opencode":
         typed, flags = "Add the tests.", ("--command", "earmark-resume")
-    script = [Say(tool="activate_skill", arguments={"name": "earmark-resume"})] * (client.name == "gemini")
 
-    run = client.ask(typed, *script, flags=flags)
+    run = client.ask(typed, *client.load_skill("earmark-resume"), flags=flags)
 
     assert "start no task" in run.turns[-1]
     client.ask(RULE, session=run.session)

@@ -30,9 +30,12 @@ class Client:
     """The tokens that the request for a summary must report."""
     hears_late_of_a_compaction = False
     """Whether the first request after a compaction goes without what a hook gives back."""
+    compacts_in_background = False
     shows_hook_messages = True
     writer_ends_at_a_call = False
     """Whether its writer fails if the model calls a tool, rather than refusing the call."""
+    takes_long_answers = True
+    """Whether a tool's answer of 6,000 tokens reaches the model whole."""
     clear_command = "/clear"
 
     def __init__(self, rig):
@@ -72,6 +75,10 @@ class Client:
 
     def approve_project_server(self):
         """Approve the MCP server that `install --project` has added. Most clients do not ask."""
+
+    def load_skill(self, name):
+        """Return the steps in which a headless run's model fetches a skill. Most clients send it unasked."""
+        return []
 
     def look_up(self, tool):
         """Return the steps in which the model gets the schema of an MCP tool. Some clients need none."""

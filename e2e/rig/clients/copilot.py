@@ -10,6 +10,9 @@ class Copilot(Client):
     name = "copilot"
     ready = "? help"
     full = 200_000
+    compacts_in_background = True
+    hears_late_of_a_compaction = True
+    takes_long_answers = False
     free_hand = ("--allow-all-tools",)
 
     def set_up(self, url):
@@ -28,6 +31,9 @@ class Copilot(Client):
 
     def command(self, session):
         return ["copilot", "--session-id", session]
+
+    def load_skill(self, name):
+        return [Say(tool="skill", arguments={"skill": name})]
 
     def shell(self, command):
         return Say(tool="bash", arguments={"command": command, "description": "Run it"})

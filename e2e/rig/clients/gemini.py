@@ -29,6 +29,9 @@ class Gemini(Client):
     def command(self, session):
         return ["gemini", "--output-format", "stream-json", *(["--resume", session] if session else [])]
 
+    def load_skill(self, name):
+        return [Say(tool="activate_skill", arguments={"name": name})]
+
     def shell(self, command):
         return Say(tool="run_shell_command", arguments={"command": command})
 

@@ -78,7 +78,7 @@ def test_only_copilots_own_call_is_from_the_session_in_the_environment(monkeypat
 
 def test_skills_and_mentions_are_escaped_but_not_paths_or_addresses():
     text = "/deploy, then @.env in /srv/shop for dev@example.com"
-    assert launch.escape(text) == r"\/deploy, then \@.env in /srv/shop for dev@example.com"
+    assert launch.escape(text) == r"\/deploy, then @\.env in /srv/shop for dev@example.com"
 
 
 @pytest.mark.parametrize(("written", "is_open"), [(None, True), ((1, 1), False)])

@@ -23,8 +23,10 @@ def interactive(session_id: str | None, arguments: Sequence[str], prompt: str) -
 
 
 def escape(text: str) -> str:
-    """A word such as `/deploy` runs that skill, anywhere in a prompt, and `@path` attaches a file."""
-    return re.sub(r"(?<!\S)/(?=[\w:.-]++(?!/))|(?<![A-Za-z0-9\\])@", r"\\\g<0>", text)
+    # A word such as `/deploy` runs that skill, anywhere in a prompt.
+    text = re.sub(r"(?<!\S)/(?=[\w:.-]++(?!/))", r"\\/", text)
+    # `@path` attaches a file even after a backslash, so one goes into the path.
+    return re.sub(r"(?<![A-Za-z0-9`])@(?=\S)", r"@\\", text)
 
 
 def is_claimed(transcript: Transcript) -> bool:
