@@ -15,11 +15,11 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The four real agents against a scripted model. Linux only.
+# The real agents against a scripted model. Linux only.
 e2e: .venv/.installed-dev clients
 	$(BIN)/pytest -q -n 2 e2e
 
-# The part of `e2e` that CI runs: one piece of work goes round the four agents.
+# The part of `e2e` that CI runs: one piece of work goes round the seven agents.
 handover: .venv/.installed-dev clients
 	$(BIN)/pytest -q e2e/test_ring.py
 

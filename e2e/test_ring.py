@@ -1,18 +1,22 @@
-"""One piece of work goes round the four agents, and one of them writes it up. CI runs this file."""
+"""One piece of work goes round the seven agents, and one of them writes it up. CI runs this file."""
 
 import json
 from itertools import pairwise
 
 import pytest
 
+from e2e.rig.clients import CLIENTS
 from e2e.rig.model import Say
 
-RING = ["claude", "codex", "gemini", "opencode"]
+RING = list(CLIENTS)
 RULES = {
     "claude": "Never edit anything under migrations/.",
     "codex": "Always run the linter before you commit.",
     "gemini": "Keep amounts in whole cents.",
     "opencode": "Ask me before you add a dependency.",
+    "copilot": "Write the dates as ISO 8601.",
+    "pi": "Leave the old invoices as they are.",
+    "qwen": "Do not push to main.",
 }
 LAST_REPORT = "The refunds are half done."
 
