@@ -72,6 +72,8 @@ MESSAGES = [
         "2026-03-01 00:00",
     ),
     # Other providers
+    ("429 Your 1-week quota has been exhausted. It will reset at 02-21 09:18:00 UTC.", "2026-02-21 09:18"),
+    ("429 Your 1-week quota has been exhausted. It will reset at 02-17 09:18:00 UTC.", None),
     ("401 Insufficient balance. Manage your billing here", None),
     ("unexpected status 402 Payment Required", None),
     ("Budget has been exceeded! Current cost: 10.2", None),
@@ -203,3 +205,9 @@ PIECES = [
 def test_any_ending_gives_a_limit_whose_reset_is_near_or_unknown(pieces):
     limit = usage_limit("usage limit reached" + "".join(pieces), id="e", at=AT)
     assert limit.resets is None or abs(limit.resets - AT).days <= 366
+
+
+def test_a_reset_in_january_that_names_no_year_is_next_years_in_december():
+    message = "Your quota has been exhausted. It will reset at 01-02 09:00:00 UTC."
+    limit = usage_limit(message, id="", at=datetime(2026, 12, 30, tzinfo=UTC))
+    assert limit.resets == datetime(2027, 1, 2, 9, tzinfo=UTC)

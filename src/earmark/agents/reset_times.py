@@ -27,6 +27,7 @@ _WAITS = (
     rf"{_AMOUNTS}[后後]",
 )
 _DATE_AND_TIME = r"(\d{4}-\d\d-\d\d)(?:T|,? | at )(\d\d:\d\d(?::\d\d)?)(?:\.\d+)?"
+_MONTH_WITHOUT_YEAR = r"(?<=will reset at )\d\d(?=-\d\d )"  # Alibaba Cloud's plans write 08-14.
 
 # How Claude Code and Codex word the times that they format themselves.
 _WRITTEN_BY_CLIENT = (
@@ -79,6 +80,12 @@ def _timestamp_in(message: str) -> datetime | None:
 
 def _dated_time_in(message: str, at: datetime) -> datetime | None:
     """Return the first time to come that has a date and a zone, whatever the language around it."""
+
+    def with_year(month: re.Match[str]) -> str:
+        is_next_year = at.month == 12 and month[0] == "01"
+        return f"{at.year + 1 if is_next_year else at.year}-{month[0]}"
+
+    message = re.sub(_MONTH_WITHOUT_YEAR, with_year, message)
     for found in re.finditer(_DATE_AND_TIME, message):
         if zone := _zone_in(message[found.end() :]):
             moment = datetime.fromisoformat(f"{found[1]}T{found[2]}").replace(tzinfo=zone)
