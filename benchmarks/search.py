@@ -96,7 +96,7 @@ def tour() -> None:
     """Twenty threads in each of the three tabs, then a search as it is typed, and a hit."""
     from earmark.project import Project
     from earmark.tui.browser import Browser
-    from earmark.tui.widgets import Reader
+    from earmark.tui.dialogs import Reader
 
     async def drive() -> None:
         browser = Browser(lambda warn: Project(Path.cwd(), warn=warn))

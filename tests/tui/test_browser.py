@@ -1,148 +1,114 @@
+"""What the browser shows."""
+
 import asyncio
 import json
 import os
 import select
-import shutil
 import subprocess
 import sys
+from threading import Event
 
 import pytest
 
-from earmark.project import Project
-from earmark.resume_in import ResumeInRequest
-from earmark.tui.browser import Browser
+from earmark.tui import panes
 from scripts.screenshot import self_contained
 from tests.holding import agents  # noqa: F401
 from tests.transcripts import start
+from tests.tui.conftest import RULE, browser_in, screen_after, screens_after, text_on
 
-RULE = "Never touch the migrations folder."
 BROWSE = [sys.executable, "-m", "earmark", "browse"]
+WIDE = (160, 40)
 
 
-@pytest.fixture
-def threads(repo, earmark):
-    old = start("codex", repo).prompt("Feed the walrus.").run("ls zebrafish").reply("It is fed.")
-    earmark("pause", "zoo", "--session", old.id, "--status", "parked")
-    new = start("claude", repo).wait(minutes=1).prompt(RULE).reply("Orders are done.")
-    earmark("pause", "vat", "--session", new.id, "--for", "2h")
-    earmark("send", "vat", "Then credit notes")
+def test_outside_a_project_it_lists_every_project_with_what_waits_first(threads, garden, home):
+    start("gemini", garden).prompt("Plant the tulips.").edit("beds.py").reply("Shall I water them?")
+    screen = screen_after(browser_in(home))
+    parts = ["Waiting for you", "Plant the tulips", "garden", "Asks: Shall I water them?", "Unfinished"]
+    parts += ["* vat", "shop", "Held, 2h left (1 queued)", "Parked", "zoo"]
+    positions = [screen.index(part) for part in parts]
+    assert positions == sorted(positions)
 
 
-@pytest.fixture
-def browser(repo):
-    return Browser(lambda warn: Project(repo, warn=warn))
-
-
-def screen_after(browser, *steps, size=(80, 24)):
-    """Return the screen's text after the steps, each a key or a function to call."""
-
-    async def settle(pilot):
-        await pilot.pause()
-        while any(worker.group != "default" or len(browser.screen_stack) == 1 for worker in browser.workers):
-            await pilot.pause(0.01)
-        await pilot.pause()
-
-    async def drive():
-        async with browser.run_test(size=size, notifications=True) as pilot:
-            await settle(pilot)
-            for step in steps:
-                await settle(pilot)
-                step() if callable(step) else await pilot.press(step)
-                if browser.return_value:
-                    return ""
-                await settle(pilot)
-            await settle(pilot)
-            strips = browser.screen._compositor.render_strips()
-            return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
-
-    return asyncio.run(drive())
-
-
-@pytest.mark.parametrize("size", [(80, 24), (160, 40)])
-def test_it_opens_on_the_threads_and_the_newest_brief_with_its_tokens(threads, browser, earmark, size):
-    screen = screen_after(browser, size=size)
-    for part in ["* vat", "held, 2h left (1 queued)", "parked", RULE, "Resume in"]:
-        assert part in screen
-    assert f"{earmark.json('brief', 'vat')['tokens']} tokens" in screen
-    assert screen.count("Conversation") == 2 and "Rules" not in screen
-
-
-def test_a_written_brief_shows_its_notes_and_no_conversation(threads, browser, earmark):
+def test_a_wide_screen_has_the_brief_with_its_tokens_beside_the_list(threads, browser, earmark):
     notes = {"goal": "Round VAT.", "rules": [RULE], "stopped": "Halfway.", "next": []}
     earmark("pause", "vat", "--notes", "-", stdin=json.dumps(notes))
-    screen = screen_after(browser, size=(160, 40))
-    assert screen.count("Rules") == 2 and RULE in screen
-    assert "Conversation" not in screen and "Orders are done." not in screen
+    screen = screen_after(browser, size=WIDE)
+    assert "zoo" in screen and screen.count("Rules") == 2 and "Orders are done." not in screen
+    assert f"{earmark.json('brief', 'vat')['tokens']} tokens" in screen
 
 
-@pytest.mark.parametrize(
-    ("keys", "shown", "hidden"),
-    [
-        (["down"], "It is fed.", RULE),
-        (["2"], "pause · Claude Code", RULE),
-        (["2", "escape", "j"], "pause · Codex", "pause · Claude Code"),
-        (["2", "enter"], "· snapshot 20", "Search"),
-        (["3"], f"remark    {RULE}", "walrus"),
-        (["3", "enter"], "The exchange that it came from", "Search"),
-        (["3", "enter", "q"], "Forget", "The exchange"),
-        (["/", *"zeb"], "ls zebrafish", RULE),
-        (["/", *"zebx"], "No session or note", "zebrafish"),
-        (["/", *"q1/r"], "q1/r", "Brief"),
-        (["/", *"zeb", "down", "enter"], "It is fed.", "Search"),
-        (["/", *"zeb", "down", "f"], "ls zebrafish", "Forget"),
-        (["/", *"zeb", "escape"], RULE, "zebrafish"),
-    ],
-)
-def test_keys_open_their_view(threads, browser, keys, shown, hidden):
-    screen = screen_after(browser, *keys)
-    assert shown in screen and hidden not in screen
+def test_keys_open_their_view(threads, browser):
+    tour = [
+        ("enter", "tokens", "zoo"),
+        ("2", "pause · Claude Code", "tokens"),
+        ("enter", "· snapshot 20", "Search"),
+        (["q", "3"], f"remark      {RULE}", "walrus"),
+        ("enter", "The exchange that it came from", "Search"),
+        ("escape", "Forget", "The exchange"),
+        (["escape", "j", "2"], "pause · Codex", "pause · Claude Code"),
+        ("1", "It is fed.", RULE),
+        ("tab", "Unfinished", "tokens"),
+        ("question_mark", "Delete for good", "Unfinished"),
+        (["q", "slash", *"zeb"], "ls zebrafish", RULE),
+        (["down", "f"], "ls zebrafish", "Forget"),
+        ("enter", "It is fed.", "Search"),
+        (["q", "slash", *"q1pd"], "q1pd", "Unfinished"),
+        ("x", "No session or note", "zebrafish"),
+        ("escape", "Unfinished", "No session"),
+    ]
+    screens = screens_after(browser, *(keys for keys, _, _ in tour))
+    for screen, (keys, shown, hidden) in zip(screens[1:], tour, strict=True):
+        assert shown in screen and hidden not in screen, (keys, screen)
 
 
-@pytest.mark.parametrize("way", [["3"], ["/", *"migr", "down"]])
-@pytest.mark.parametrize(
-    ("answer", "kept"), [(["down", "enter"], False), (["enter"], True), (["escape"], True)]
-)
-def test_a_message_is_forgotten_only_when_that_is_confirmed(threads, browser, earmark, way, answer, kept):
-    assert (RULE in screen_after(browser, *way, "f", *answer)) == kept
-    assert (RULE in earmark("brief", "vat").stdout) == kept
+def test_the_list_and_the_search_can_be_narrowed_to_one_project(threads, garden, browser):
+    start("gemini", garden).prompt("Plant tulips for the walrus.").edit("beds.py").reply("How many?")
+    screens = screens_after(browser, ["slash", *"walrus"], ["escape", "j", "o"], "slash", ["escape", "o"])
+    assert ["tulips" in screen for screen in screens] == [True, True, False, False, True]
+    assert all("Feed the walrus" in screen for screen in screens)
 
 
-@pytest.mark.parametrize(("way", "thread"), [([], "vat"), (["/", *"zeb", "down"], "zoo")])
-def test_resuming_offers_the_installed_agents(threads, browser, agents, way, thread):  # noqa: F811
-    screen_after(browser, *way, "r", "down", "enter")
-    assert browser.return_value == ResumeInRequest(agent="codex", thread=thread)
-
-
-@pytest.mark.parametrize("keys", [[], ["3"], ["3", "enter"], ["3", "f"], ["/", *"otter"]])
-def test_stored_markup_and_escapes_are_only_text(repo, browser, earmark, keys):
+@pytest.mark.parametrize("last_key", ["enter", "f"])
+def test_stored_markup_and_escapes_are_only_text(repo, browser, earmark, last_key):
     earmark("pause", "odd", "-m", "[@click=app.quit]otter[/] [/x] \x1b[2J\x9b:smile: end")
-    screen = screen_after(browser, *keys, size=(160, 30))
-    at = "@" if keys else "\\@"  # A brief escapes it.
-    assert f"[{at}click=app.quit]otter[/] [/x] :smile: end" in screen and "\x1b" not in screen
+    steps = ["3", last_key, ["escape", "slash", *"otter"]]
+    for screen in screens_after(browser, *steps, size=WIDE):
+        assert "[@click=app.quit]otter[/] [/x] :smile: end" in screen and "\x1b" not in screen
 
 
-def test_a_session_that_was_never_paused_is_shown_and_nothing_is_saved(repo, browser):
+def test_looking_at_a_session_that_was_never_paused_saves_nothing(repo, browser):
     start("gemini", repo).prompt(f"Round VAT. {RULE}").reply("Done.")
-    screen = screen_after(browser, "2", "3", "f", "1", size=(160, 30))
-    assert "not paused" in screen and RULE in screen
+    screen = screen_after(browser, "2", "3", "f", "1")
+    assert RULE in screen and "tokens" in screen
     assert not (repo / ".git/earmark").exists()
 
 
-def test_an_empty_project_says_what_to_do(browser):
-    assert "No threads or sessions here yet" in screen_after(browser, "r", "f", "enter", "/", "a", "escape")
+def test_with_no_work_it_says_what_to_do(browser):
+    screen = screen_after(browser, [*"rfpcmndyRuo123j", "enter", "tab"], ["slash", "a"], "escape")
+    assert "No threads or sessions yet" in screen
+
+
+def test_keys_work_while_the_sessions_are_read(browser, monkeypatch):
+    may_finish, read_overview = Event(), panes.read_overview
+    monkeypatch.setattr(panes, "read_overview", lambda here: may_finish.wait(60) and read_overview(here))
+
+    async def drive():
+        async with browser.run_test() as pilot:
+            await pilot.pause()
+            first = text_on(browser)
+            await pilot.press("?")
+            second = text_on(browser)
+            may_finish.set()
+            return first, second
+
+    first, second = asyncio.run(drive())
+    assert "Reading the sessions" in first and "Delete for good" in second
 
 
 def test_work_that_is_paused_meanwhile_appears_without_moving_the_choice(threads, browser, earmark):
-    screen = screen_after(browser, "down", lambda: earmark("pause", "late", "-m", "Begun"), browser.reload)
-    assert "* late" in screen and "It is fed." in screen
-
-
-def test_an_error_is_shown_and_the_browser_goes_on(threads, repo, browser):
-    def remove_the_store():
-        shutil.rmtree(repo / ".git/earmark")
-
-    screen = screen_after(browser, "3", "f", remove_the_store, "down", "enter")
-    assert "Nothing has been saved here" in screen and "Quit" in screen
+    steps = ["down", lambda: earmark("pause", "late", "-m", "Begun"), "ctrl+r"]
+    screen = screen_after(browser, *steps, size=WIDE)
+    assert "* late" in screen and "zoo · " in screen
 
 
 def test_the_screenshot_refers_to_nothing_outside_itself(threads, browser):
@@ -161,7 +127,7 @@ def test_on_a_terminal_the_chosen_agent_starts_with_the_brief_and_the_queue(thre
     ours, theirs = os.openpty()
     with subprocess.Popen(BROWSE, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         try:
-            for awaited, keys in [(b"tokens", b"r"), (b"Cancel", b"\x1b[B\r"), (b"Starting Codex", b"")]:
+            for awaited, keys in [(b"queued", b"r"), (b"Cancel", b"\x1b[B\r"), (b"Starting Codex", b"")]:
                 seen = b""
                 while awaited not in seen:
                     assert select.select([ours], [], [], 60)[0], seen

@@ -16,8 +16,6 @@ from earmark.store.threads import Threads
 from earmark.threads.describe import shortened
 
 _LONGEST_TEXT = 100
-_PLAIN_KINDS = ("rule", "question", "blocker", "dead_end", "environment", "discovery", "task")
-"""Those that replace no other note, and get no label."""
 
 
 def say_undo(*arguments: str, label: str = "Undo") -> None:
@@ -57,13 +55,12 @@ def for_refile(before: Threads, old: Thread, new: Thread, session_key: str) -> N
 
 
 def for_note(project: Project, thread: Thread, item: Item) -> None:
-    from earmark.notes import matching
+    from earmark.notes.undo import is_undone_by_forgetting, versions_of
 
     contents = Contents(project, thread)
-    versions = [one for snapshot in contents.snapshots for one in snapshot.items if one.id == item.id]
+    versions = versions_of(item, contents)
     if len(versions) < 2:
-        # `forget` would also hide the words of the conversation that the note repeats.
-        if matching.with_their_sources([item], contents) == [item]:
+        if is_undone_by_forgetting(item, contents):
             say_undo("forget", item.id, "--thread", thread.name)
         return
     old, new = versions[-2:]
@@ -74,19 +71,21 @@ def for_note(project: Project, thread: Thread, item: Item) -> None:
 
 def for_forget(project: Project, items: list[Item]) -> None:
     """A retraction stays, but a plain note of the user's can be made again."""
+    from earmark.notes.undo import is_bare_note
+
     if len(items) != 1:
         return
     (item,) = items
-    if item.noted and not (item.why or item.details or item.tags or item.files or item.rejected):
+    if is_bare_note(item):
         owner = next(one.thread for one in project.retractions if one.item == item.id)
         _say_note(project, project.threads.by_id(owner), item)
 
 
 def _say_note(project: Project, thread: Thread, item: Item) -> None:
-    is_same_writer = item.source == project.note_source and item.author in ("", project.author)
+    from earmark.notes.undo import can_be_noted_again
+
     is_short = len(item.text) <= _LONGEST_TEXT and item.text.isprintable()
-    statuses = ("not-started", "in-progress", "blocked", "done") if item.kind == "task" else ("",)
-    if thread.name and item.kind in _PLAIN_KINDS and item.status in statuses and is_same_writer and is_short:
+    if thread.name and is_short and can_be_noted_again(project, item):
         options = ["--thread", thread.name, *(["--status", item.status] if item.status else [])]
         text = ["--", item.text] if item.text.startswith("-") else [item.text]
         say_undo("note", item.kind.replace("_", "-"), *options, *text)

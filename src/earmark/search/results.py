@@ -39,6 +39,8 @@ class Hit(Struct, frozen=True):
     project: Project
     argument: str
     """What `resume` takes."""
+    folder: Path
+    """Where to resume it: its worktree or, if that is gone, the project that searched."""
     show: str
     """The shell command that shows all of it; empty if its folder is gone."""
 
@@ -161,8 +163,9 @@ class Searcher:
             project=_printable(str(main_root(match.project.location) if has_folder else worktree)),
             resume=self._command(worktree, "resume", label.argument),
         )
+        folder = worktree if worktree.is_dir() else self._project.location.root
         show = self._command(root, "show", passage.id) if has_folder else ""
-        return Hit(report, match.project, label.argument, show)
+        return Hit(report, match.project, label.argument, folder, show)
 
     def _command(self, folder: Path, *arguments: str) -> str:
         """Return a command that runs in that folder or, if that is gone, in this project."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from earmark.model.errors import EarmarkError, Warn
+from earmark.model.errors import EarmarkError
 from earmark.model.text import strip_control_chars
 from earmark.project import Project, calling_session
 
@@ -24,23 +24,25 @@ def _browse() -> None:
         raise EarmarkError(
             "The browser needs a terminal", way_out="Use `earmark list`, `show` and `search` here instead"
         )
-    from earmark.resume_in import resume_in
     from earmark.tui.browser import Browser
 
-    browser = Browser(_open_project)
+    browser = Browser(lambda warn: Project(Path.cwd(), warn=warn))
     # The agent starts once the browser has given the terminal back.
-    if request := browser.run():
-        resume_in(
-            _open_project(lambda warning: _tell(f"earmark: {warning}")),
-            request,
-            tell=_tell,
-            confirm=lambda question: click.confirm(strip_control_chars(question), err=True),
-        )
+    if chosen := browser.run():
+        from earmark.resume_in import ResumeInRequest, resume_in
+
+        project = Project(chosen.target.folder, warn=_warn, caller=calling_session(_warn))
+        request = ResumeInRequest(agent=chosen.agent, thread=chosen.target.checked(project), ask=_confirm)
+        resume_in(project, request, tell=_tell, confirm=_confirm)
     sys.exit(browser.return_code)
 
 
-def _open_project(warn: Warn) -> Project:
-    return Project(Path.cwd(), warn=warn, caller=calling_session(warn))
+def _confirm(question: str) -> bool:
+    return click.confirm(strip_control_chars(question), err=True)
+
+
+def _warn(warning: str) -> None:
+    _tell(f"earmark: {warning}")
 
 
 def _tell(line: str) -> None:

@@ -1,214 +1,209 @@
-"""The browser's one screen: threads on the left, the chosen one on the right, and search over both."""
+"""The browser, and the keys with which it acts: what each asks first, and what it says afterwards."""
 
+import asyncio
 from collections.abc import Callable
-from typing import ClassVar
+from functools import partial
+from pathlib import Path
+from typing import cast, get_args
 
-from textual import on, work
-from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
-from textual.widgets import Footer, Input, TabbedContent, TabPane
+from msgspec import Struct
+from textual import work
+from textual.app import App
 
 from earmark.agents import agent_title, launching
-from earmark.brief.input import DEFAULT_SIZE
+from earmark.holds.limits import limited_agents
 from earmark.model.errors import Warn
+from earmark.model.notes import NoteKind
+from earmark.model.records import Status
 from earmark.model.text import one_line, strip_control_chars
 from earmark.project import Project
-from earmark.resume import preview
-from earmark.resume_in import ResumeInRequest
-from earmark.search.results import NOTHING, QUERY_LENGTH
-from earmark.threads import show
-from earmark.threads.display import shown_text
-from earmark.tui.rows import Row, forget_row, hit_rows, item_rows, snapshot_rows, thread_rows
-from earmark.tui.widgets import BriefView, Question, Reader, RowList
+from earmark.tui import actions, clipboard
+from earmark.tui.actions import Action, Target
+from earmark.tui.dialogs import Prompt, Question, Reader
+from earmark.tui.keys import ACTING_KEYS, HELP
+from earmark.tui.panes import Panes
 from earmark.tui.worker import Worker
 
-_RELOAD_SECONDS = 30
-_EMPTY_PROJECT = (
-    "No threads or sessions here yet.\n\nWork with an agent in this project, then run `earmark pause`."
-)
+_NOTE_KINDS = tuple(dict.fromkeys(["next", "rule", "decision", "task", *get_args(NoteKind)]))
 
 
-class Browser(App[ResumeInRequest]):
-    """`run` returns the request to resume in an agent, if the user made one."""
+class Resumption(Struct, frozen=True):
+    target: Target
+    agent: str
+
+
+class Browser(App[Resumption]):
+    """`run` returns what to resume in an agent, if the user chose something.
+
+    Each key takes its target at once, since the highlight may move while it works.
+    """
 
     TITLE = "earmark"
     CSS_PATH = "browser.tcss"
     ENABLE_COMMAND_PALETTE = False
-    AUTO_FOCUS = "#threads, Reader VerticalScroll, Question OptionList"
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        # With priority, or what is typed right after it would reach the list instead.
-        Binding("slash", "search", "Search", priority=True),
-        Binding("escape", "to_threads", "Back"),
-        Binding("1", "open('brief')", show=False),
-        Binding("2", "open('timeline')", show=False),
-        Binding("3", "open('list')", show=False),
-        Binding("down", "to_hits", show=False),
-        Binding("r", "resume", "Resume in…"),
-        Binding("f", "forget", "Forget"),
-        Binding("q", "quit", "Quit"),
-    ]
+    BINDINGS = ACTING_KEYS
 
-    def __init__(self, open_project: Callable[[Warn], Project]) -> None:
+    def __init__(self, open_here: Callable[[Warn], Project]) -> None:
         super().__init__()
-        self._worker = Worker(open_project, self._warn)
-        self._threads = RowList(id="threads")
-        self._tabs = TabbedContent()
-        self._brief = BriefView(id="page")
-        self._snapshots = RowList(id="snapshots")
-        self._items = RowList(id="items")
-        self._hits = RowList(id="hits")
-        self._search_box = Input(placeholder="Search all threads", max_length=QUERY_LENGTH, id="search")
+        self._warnings: set[str] = set()
+        here = open_here(self._warn)
+        self._here, self._now = here.location.root, here.now
+        self._worker = Worker(self._open_project)
+        self._undo: tuple[Action, Target] | None = None
 
-    def compose(self) -> ComposeResult:
-        yield self._search_box
-        yield self._hits
-        with Horizontal(id="panes"):
-            yield self._threads
-            with self._tabs:
-                yield TabPane("1 Brief", self._brief, id="brief")
-                yield TabPane("2 Timeline", self._snapshots, id="timeline")
-                yield TabPane("3 Items", self._items, id="list")
-        yield Footer()
-
-    def on_mount(self) -> None:
-        self._list_threads()
-        self.set_interval(_RELOAD_SECONDS, self.reload)
+    def get_default_screen(self) -> Panes:
+        self._panes = Panes(self._here, self._open_project)
+        self._status = self._panes.status
+        return self._panes
 
     def on_unmount(self) -> None:
         self._worker.close()
 
-    def reload(self) -> None:
-        """Read the threads again: holds run out, and agents go on working, while the browser is open."""
-        if not self._searching:
-            self._worker.reload()
-            self._list_threads()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        panes = self._panes
+        if len(self.screen_stack) > 1:
+            return False
+        if action == "quit":
+            return True
+        if panes.is_typing:
+            return False
+        if action in ("set_status", "note", "rename", "delete", "restore"):
+            return bool(panes.target) and not panes.is_searching
         return {
-            "forget": bool(self._focused_row and self._focused_row.item_text),
-            "resume": bool(self._current_thread),
-            "search": len(self.screen_stack) == 1 and self.focused is not self._search_box,
-            "to_threads": self.focused is not self._threads,
-            "open": not self._searching,
-            "to_hits": self.focused is self._search_box,
+            "resume": bool(panes.target),
+            "copy": bool(panes.target),
+            "forget": bool(panes.focused_row and panes.focused_row.item_text),
+            "undo": bool(self._undo),
         }.get(action, True)
 
-    def action_search(self) -> None:
-        self._worker.reload()
-        self.screen.add_class("searching")
-        self.screen.set_focus(self._search_box)
-        self._search()
+    def action_help(self) -> None:
+        self.push_screen(Reader(HELP))
 
-    def action_to_threads(self) -> None:
-        self.screen.remove_class("searching")
-        self._threads.focus()
+    def action_resume(self) -> None:
+        work = None if self._panes.is_searching else self._panes.threads.work
+        if target := self._panes.target:
+            self._resume(target, work.session.transcript.agent if work and work.session else "")
 
-    def action_open(self, tab: str) -> None:
-        self._tabs.active = tab
-        self._tabs.get_pane(tab).children[0].focus()
+    def action_copy(self) -> None:
+        if target := self._panes.target:
+            self._copy(target)
 
-    @on(Input.Submitted)
-    def action_to_hits(self) -> None:
-        self._hits.focus()
+    def action_set_status(self, status: Status) -> None:
+        if (work := self._panes.threads.work) and (target := self._panes.target):
+            wanted = "active" if work.thread.status == status else status
+            self._start(partial(actions.set_status, status=wanted), target)
 
-    @work
-    async def action_resume(self) -> None:
-        thread = self._current_thread
+    def action_undo(self) -> None:
+        if self._undo:
+            self._start(*self._undo, is_undo=True)
+
+    def action_forget(self) -> None:
+        if (row := self._panes.focused_row) and row.target:
+            self._forget(row.target, row.id, row.item_text)
+
+    def action_delete(self) -> None:
+        if (work := self._panes.threads.work) and (target := self._panes.target):
+            self._delete(target, work.title if work.thread.name else "")
+
+    def action_restore(self) -> None:
+        if target := self._panes.target:
+            self._restore(target)
+
+    async def action_note(self) -> None:
+        if not (target := self._panes.target):
+            return
+
+        async def submit(text: str, kind: str) -> None:
+            await self._act(partial(actions.add_note, kind=cast(NoteKind, kind), text=text), target)
+
+        await self._prompt(Prompt(f"Add a note to {target.name}", submit, kinds=_NOTE_KINDS))
+
+    async def action_rename(self) -> None:
+        if not (target := self._panes.target):
+            return
+
+        async def submit(text: str, _kind: str) -> None:
+            await self._act(partial(actions.rename, name="-".join(text.split())), target)
+
+        name = target.name if target.thread_id else ""
+        await self._prompt(Prompt(f"{'Rename' if name else 'Name'} {target.name}", submit, text=name))
+
+    async def _prompt(self, prompt: Prompt) -> None:
+        """Return only once the prompt takes keys, so that fast typing loses none."""
+        await self.push_screen(prompt)
+        prompt.set_focus(prompt.box)
+
+    @work(exclusive=True, group="ask")
+    async def _resume(self, target: Target, last_agent: str) -> None:
         if not (installed := launching.installed()):
-            self._warn(f"No agent is on the PATH. `earmark resume {thread}` prints the brief.")
+            self._status.say("No agent is on the PATH. y copies the brief.", failed=True)
             return
-        question = Question(f"Resume {thread} in", {agent: agent_title(agent) for agent in installed})
+        now = self._now()
+        limits = await asyncio.to_thread(limited_agents, now)
+        answers = {one: limits[one].describe(now) if one in limits else agent_title(one) for one in installed}
+        free = [agent for agent in installed if agent not in limits]
+        default = last_agent if last_agent in free else next(iter(free), "")
+        question = Question(f"Resume {target.name} in", answers, about=str(target.folder), default=default)
         if agent := await self.push_screen_wait(question):
-            self.exit(ResumeInRequest(agent=agent, thread=thread))
+            self.exit(Resumption(target, agent))
 
-    @work
-    async def action_forget(self) -> None:
-        if not (row := self._focused_row):
-            return
-        text = f"Forget this? It leaves the brief and search for good.\n\n{one_line(row.item_text, 300)}"
-        if not await self.push_screen_wait(Question(text, {"": "Keep it", "forget": "Forget it"})):
-            return
-        if await self._worker.run(lambda project: forget_row(project, row)):
-            self.notify("Forgotten.")
-        self._worker.reload()
-        self._fill_tab()
-        self._search(keep_highlight=True)
+    @work(exclusive=True, group="copy")
+    async def _copy(self, target: Target) -> None:
+        with self._status.showing_failure():
+            self._status.say("Copying…")
+            brief = await self._worker.read(target.folder, lambda project: actions.brief_of(project, target))
+            text = strip_control_chars(brief.text)
+            what = f"the brief of {target.name} ({brief.tokens:,} tokens), for an agent in {target.folder}"
+            if program := await asyncio.to_thread(clipboard.copy, text):
+                self._status.say(f"Copied {'to tmux ' if program == 'tmux' else ''}{what}.")
+            else:
+                self.copy_to_clipboard(text)
+                self._status.say(f"Asked the terminal to copy {what}. If it does not, use `earmark brief`.")
 
-    @on(RowList.OptionHighlighted, "#threads")
-    @on(TabbedContent.TabActivated)
-    def _thread_or_tab_changed(self) -> None:
-        self._fill_tab()
+    @work(exclusive=True, group="ask")
+    async def _forget(self, target: Target, item_id: str, text: str) -> None:
+        question = "Forget this? It leaves the brief and search."
+        if await self._confirm(question, one_line(text, 600), "Keep it", "Forget it"):
+            self._start(partial(actions.forget_item, item_id=item_id), target)
 
-    @on(RowList.OptionHighlighted)
-    def _row_changed(self) -> None:
-        self.refresh_bindings()
+    @work(exclusive=True, group="ask")
+    async def _delete(self, target: Target, title: str) -> None:
+        with self._status.showing_failure():
+            about = await self._worker.read(target.folder, lambda p: actions.describe_deletion(p, target))
+            question = f"Delete {target.name}? It cannot be undone."
+            if await self._confirm(question, f"{title}\n{about}".strip(), "Keep it", "Delete it"):
+                self._start(actions.delete, target)
 
-    @on(RowList.OptionSelected)
-    def _row_selected(self, event: RowList.OptionSelected) -> None:
-        if event.option_list is self._threads:
-            self.action_open(self._tabs.active)
-        elif isinstance(event.option_list, RowList) and event.option_list.row:
-            self._read(event.option_list.row)
+    @work(exclusive=True, group="ask")
+    async def _restore(self, target: Target) -> None:
+        with self._status.showing_failure():
+            plan = await self._worker.read(target.folder, lambda p: actions.plan_restore(p, target))
+            if not plan.changes_anything:
+                self._status.say(plan.description)
+            elif await self._confirm(plan.description, plan.diff, "Leave it", "Restore it"):
+                self._start(partial(actions.restore, work=plan.work), target)
 
-    @on(Input.Changed)
-    def _query_changed(self) -> None:
-        self._search()
+    async def _confirm(self, question: str, about: str, no: str, yes: str) -> bool:
+        return await self.push_screen_wait(Question(question, {"no": no, "yes": yes}, about=about)) == "yes"
 
-    @work(exclusive=True, group="threads")
-    async def _list_threads(self) -> None:
-        if (found := await self._worker.run(thread_rows)) is not None:
-            self._threads.fill(found)
-            self._fill_tab()
-            if not found:
-                self._brief.show_message(_EMPTY_PROJECT)
+    def _start(self, action: Action, target: Target, *, is_undo: bool = False) -> None:
+        async def act() -> None:
+            with self._status.showing_failure():
+                await self._act(action, target, is_undo=is_undo)
 
-    @work(exclusive=True, group="tab")
-    async def _fill_tab(self) -> None:
-        if not (chosen := self._threads.row):
-            return
-        if self._tabs.active == "timeline":
-            await self._fill_list(self._snapshots, lambda project: snapshot_rows(project, chosen.id))
-        elif self._tabs.active == "list":
-            await self._fill_list(self._items, lambda project: item_rows(project, chosen.id))
-        elif resumed := await self._worker.run(lambda project: preview(project, chosen.id, DEFAULT_SIZE)):
-            self._brief.show_brief(chosen.id, resumed.brief)
-        else:
-            self._brief.show_message("")
+        self._undo = None  # Or a quick `u` would take back the change before this one.
+        self.run_worker(act(), group="act")
 
-    async def _fill_list(self, row_list: RowList, read_rows: Callable[[Project], list[Row]]) -> None:
-        rows = await self._worker.run(read_rows) or []
-        same_thread = bool(rows and row_list.row and row_list.row.thread == rows[0].thread)
-        row_list.fill(rows, if_empty="Nothing is saved yet.", keep_highlight=same_thread)
+    async def _act(self, action: Action, target: Target, *, is_undo: bool = False) -> None:
+        outcome = await self._worker.change(target.folder, lambda project: action(project, target))
+        self._undo = (outcome.undo, target) if outcome.undo and not is_undo else None
+        self._status.say(outcome.message + (" Press u to undo." if self._undo else ""))
+        self._panes.action_reload(target.row_id if is_undo else None)
 
-    @work(exclusive=True, group="search")
-    async def _search(self, *, keep_highlight: bool = False) -> None:
-        query = one_line(self._search_box.value).strip() if self._searching else ""
-        if query and (found := await self._worker.search(query)):
-            rows = await self._worker.run(lambda project: hit_rows(project, found.hits))
-            self._hits.fill(rows or [], if_empty=NOTHING, keep_highlight=keep_highlight)
-        else:
-            self._hits.fill([])
-
-    @work(exclusive=True, group="read")
-    async def _read(self, row: Row) -> None:
-        if text := await self._worker.run(lambda project: shown_text(show.show(project, row.id))):
-            await self.push_screen(Reader(row.id, text))
-
-    @property
-    def _searching(self) -> bool:
-        return bool(self.screen_stack) and self.screen_stack[0].has_class("searching")
-
-    @property
-    def _focused_row(self) -> Row | None:
-        return self.focused.row if isinstance(self.focused, RowList) else None
-
-    @property
-    def _current_thread(self) -> str | None:
-        if self._searching:
-            return self._hits.row.thread if self._hits.row else None
-        return self._threads.row.id if self._threads.row else None
+    def _open_project(self, folder: Path) -> Project:
+        return Project(folder, warn=self._warn, now=self._now)
 
     def _warn(self, message: str) -> None:
-        self.notify(strip_control_chars(message), severity="warning", markup=False)
+        if message not in self._warnings:
+            self._warnings.add(message)
+            self.notify(strip_control_chars(message), severity="warning", markup=False)
