@@ -18,7 +18,14 @@ from earmark.tui.browser import Browser
 
 ROOT = Path(__file__).parents[1]
 SESSIONS = ROOT / "tests/fixtures/transcripts"
-SIZE = (146, 34)
+SIZE = (146, 30)
+THREADS = [
+    ("kiosk", "large-fonts", 9, "done", "Make the board readable from across the hall.", []),
+    ("tickets", "fares", 4, "parked", "Show the fare beside each sailing.", ["Wait for the new tariff."]),
+    ("kiosk", "offline-mode", 3, "active", "Keep the board up without a network.", ["Cache the last day."]),
+    ("tickets", "refunds", 2, "active", "Refund a cancelled sailing.", ["Handle return tickets."]),
+    ("timetable", "tide-warnings", 1, "active", "Warn of low tides.", ["Ask the harbour for its tables."]),
+]
 
 
 def main() -> None:
@@ -28,21 +35,19 @@ def main() -> None:
         transcript = transcript_in(SESSIONS / "claude.jsonl")
         now = session_status(Project(folder), transcript).updated + timedelta(minutes=20)
 
-        def at(**before: int) -> Project:
-            return Project(folder, now=lambda: now - timedelta(**before))
+        def at(name: str, **before: int) -> Project:
+            (root := folder.with_name(name)).mkdir(exist_ok=True)
+            return Project(root, now=lambda: now - timedelta(**before))
 
-        for name, days, status, goal in [
-            ("kiosk-fonts", 9, "done", "Make the board readable from across the hall."),
-            ("ticket-prices", 4, "parked", "Show the fare beside each sailing."),
-            ("tide-warnings", 1, "exploring", "Warn when a low tide may cancel a sailing."),
-        ]:
-            notes = notes_from({"goal": goal})
-            pause(at(days=days), PauseRequest(thread=name, notes=notes, status=status, guess_session=False))
-        project = at(minutes=15)
+        for project_name, name, days, status, goal, step in THREADS:
+            notes = notes_from({"goal": goal, "next": step})
+            request = PauseRequest(thread=name, notes=notes, status=status, guess_session=False)
+            pause(at(project_name, days=days), request)
+        project = at("timetable", minutes=15)
         thread = pause(project, PauseRequest(thread="night-ferries", transcript=transcript)).thread
         hold.place(project, thread, hold.Terms(now + timedelta(minutes=90)))
         queue.send(project, thread, "Then add the test for the night the clocks change.")
-        picture = asyncio.run(_picture(Browser(lambda _: at())))
+        picture = asyncio.run(_picture(Browser(lambda _: at("timetable"))))
     (ROOT / "docs/browse.svg").write_text(self_contained(picture), encoding="utf-8")
 
 

@@ -12,7 +12,7 @@ def _refuse_late_command() -> None:
 browse = click.Command(
     "browse",
     callback=_refuse_late_command,
-    help="Browse threads, briefs and search in the terminal.\n\n\b\nExample:\n  earmark -C ~/shop browse",
+    help="Browse and act on all work; `?` lists the keys.\n\n\b\nExample:\n  earmark browse",
 )
 mcp = click.Command(
     "mcp",

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import cast, get_args
+from typing import TypeVar, cast, get_args
 
 from msgspec import Struct
 from textual import work
@@ -24,6 +24,7 @@ from earmark.tui.keys import ACTING_KEYS, HELP
 from earmark.tui.panes import Panes
 from earmark.tui.worker import Worker
 
+T = TypeVar("T")
 _NOTE_KINDS = tuple(dict.fromkeys(["next", "rule", "decision", "task", *get_args(NoteKind)]))
 
 
@@ -139,7 +140,7 @@ class Browser(App[Resumption]):
             self._status.say("No agent is on the PATH. y copies the brief.", failed=True)
             return
         now = self._now()
-        limits = await asyncio.to_thread(limited_agents, now)
+        limits = await self._status.waiting_for(asyncio.to_thread(limited_agents, now))
         answers = {one: limits[one].describe(now) if one in limits else agent_title(one) for one in installed}
         free = [agent for agent in installed if agent not in limits]
         default = last_agent if last_agent in free else next(iter(free), "")
@@ -150,8 +151,7 @@ class Browser(App[Resumption]):
     @work(exclusive=True, group="copy")
     async def _copy(self, target: Target) -> None:
         with self._status.showing_failure():
-            self._status.say("Copying…")
-            brief = await self._worker.read(target.folder, lambda project: actions.brief_of(project, target))
+            brief = await self._read(actions.brief_of, target)
             text = strip_control_chars(brief.text)
             what = f"the brief of {target.name} ({brief.tokens:,} tokens), for an agent in {target.folder}"
             if program := await asyncio.to_thread(clipboard.copy, text):
@@ -169,7 +169,7 @@ class Browser(App[Resumption]):
     @work(exclusive=True, group="ask")
     async def _delete(self, target: Target, title: str) -> None:
         with self._status.showing_failure():
-            about = await self._worker.read(target.folder, lambda p: actions.describe_deletion(p, target))
+            about = await self._read(actions.describe_deletion, target)
             question = f"Delete {target.name}? It cannot be undone."
             if await self._confirm(question, f"{title}\n{about}".strip(), "Keep it", "Delete it"):
                 self._start(actions.delete, target)
@@ -177,11 +177,14 @@ class Browser(App[Resumption]):
     @work(exclusive=True, group="ask")
     async def _restore(self, target: Target) -> None:
         with self._status.showing_failure():
-            plan = await self._worker.read(target.folder, lambda p: actions.plan_restore(p, target))
+            plan = await self._read(actions.plan_restore, target)
             if not plan.changes_anything:
                 self._status.say(plan.description)
             elif await self._confirm(plan.description, plan.diff, "Leave it", "Restore it"):
                 self._start(partial(actions.restore, work=plan.work), target)
+
+    async def _read(self, job: Callable[[Project, Target], T], target: Target) -> T:
+        return await self._status.waiting_for(self._worker.read(target.folder, lambda p: job(p, target)))
 
     async def _confirm(self, question: str, about: str, no: str, yes: str) -> bool:
         return await self.push_screen_wait(Question(question, {"no": no, "yes": yes}, about=about)) == "yes"

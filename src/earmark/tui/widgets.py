@@ -1,8 +1,8 @@
 """The browser's list and its line of news. Neither parses markup, so stored text is shown as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -14,6 +14,7 @@ from earmark.model.text import strip_control_chars
 from earmark.tui.rows import Row, remark
 from earmark.tui.worker import FAILURES
 
+T = TypeVar("T")
 _MAX_ROWS = 1000
 _MESSAGE_SECONDS = 15
 
@@ -96,3 +97,11 @@ class StatusLine(Static):
             yield
         except FAILURES as error:
             self.say(str(error), failed=True)
+
+    async def waiting_for(self, job: Awaitable[T]) -> T:
+        """Show that a key was heard, until its job ends."""
+        self.say("Working…")
+        try:
+            return await job
+        finally:
+            self.say("")

@@ -105,6 +105,7 @@ class WorkList(RowList):
 
     def on_resize(self) -> None:
         self._draw(self.row.id if self.row else None)
+        self.call_after_refresh(self.scroll_to_highlight)
 
     def _draw(self, highlight: str | None) -> None:
         if not (overview := self._overview):
