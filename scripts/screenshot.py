@@ -36,7 +36,7 @@ def main() -> None:
         now = session_status(Project(folder), transcript).updated + timedelta(minutes=20)
 
         def at(name: str, **before: int) -> Project:
-            (root := folder.with_name(name)).mkdir(exist_ok=True)
+            (root := Path.home() / name).mkdir(exist_ok=True)
             return Project(root, now=lambda: now - timedelta(**before))
 
         for project_name, name, days, status, goal, step in THREADS:

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from earmark.cli.context import asking
-from earmark.cli.output import complain, path_for_a_shell, short_path
+from earmark.cli.output import complain, path_for_a_shell
 from earmark.model.errors import AmbiguityError, EarmarkError
 from earmark.model.text import one_line
 from earmark.project import Project
+from earmark.system.files import short_path
 
 
 def project_with(here: Project, wanted: str | None, command: str) -> Project:

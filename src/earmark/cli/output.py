@@ -13,6 +13,7 @@ import click
 import msgspec
 
 from earmark.model.text import one_line, strip_control_chars
+from earmark.system.files import short_path
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -79,12 +80,6 @@ def fitted(text: str, width: int) -> str:
         fitting = sum(1 for _ in takewhile(lambda end: end < width, ends))
         line = line[:fitting].rstrip(" …") + "…"
     return line + " " * (width - width_of(line))
-
-
-def short_path(path: Path) -> str:
-    """Return the path with `~` for the home folder."""
-    home = Path(os.path.realpath(Path.home()))
-    return one_line(str("~" / path.relative_to(home) if path.is_relative_to(home) else path))
 
 
 def path_for_a_shell(path: Path) -> str:

@@ -9,7 +9,7 @@ import click
 from msgspec.structs import asdict
 
 from earmark import listing
-from earmark.cli.output import fitted, path_for_a_shell, say, say_json, screen_width, short_path, width_of
+from earmark.cli.output import fitted, path_for_a_shell, say, say_json, screen_width, width_of
 from earmark.holds import hold
 from earmark.holds.limits import limited_agents
 from earmark.listing.overview import ProjectWork, unfinished_work
@@ -20,6 +20,7 @@ from earmark.model.text import counted, one_line
 from earmark.model.threads import IDLE
 from earmark.model.titles import telling_words
 from earmark.project import Project
+from earmark.system.files import short_path
 from earmark.threads.describe import agent_of, short_age
 
 # How many sessions that were never paused are shown. Threads always are.

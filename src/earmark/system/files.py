@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from earmark.model.text import one_line
+
 TEMPORARY = ".earmark-tmp"
 _LOCK_POLL_SECONDS = 0.01
 
@@ -72,3 +74,9 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def short_path(path: Path) -> str:
+    """Return the path with `~` for the home folder."""
+    home = Path(os.path.realpath(Path.home()))
+    return one_line(str("~" / path.relative_to(home) if path.is_relative_to(home) else path))

@@ -23,6 +23,7 @@ from earmark.notes.forget import forget
 from earmark.project import Project
 from earmark.resume import preview
 from earmark.sessions.save import save_session
+from earmark.system.files import short_path
 from earmark.threads import names, show
 from earmark.threads.choose import caught_up, choose
 from earmark.threads.describe import shortened
@@ -135,7 +136,7 @@ def forget_item(project: Project, target: Target, *, item_id: str) -> Outcome:
 def describe_deletion(project: Project, target: Target) -> str:
     plan = deleting.preview(project, [target.checked(project)])
     (contents,) = plan.threads.values()
-    lines = [f"In {target.folder}: {contents}."]
+    lines = [f"Folder: {short_path(target.folder)}", f"What goes: {contents}"]
     reach = ", and at the next sync from the remote and every machine" if plan.is_on_remote else ""
     if plan.size:
         lines.append(f"This erases {size_in_words(plan.size)} of records from here{reach}.")

@@ -17,6 +17,7 @@ from earmark.model.notes import NoteKind
 from earmark.model.records import Status
 from earmark.model.text import one_line, strip_control_chars
 from earmark.project import Project
+from earmark.system.files import short_path
 from earmark.tui import actions, clipboard
 from earmark.tui.actions import Action, Target
 from earmark.tui.dialogs import Prompt, Question, Reader
@@ -144,7 +145,9 @@ class Browser(App[Resumption]):
         answers = {one: limits[one].describe(now) if one in limits else agent_title(one) for one in installed}
         free = [agent for agent in installed if agent not in limits]
         default = last_agent if last_agent in free else next(iter(free), "")
-        question = Question(f"Resume {target.name} in", answers, about=str(target.folder), default=default)
+        question = Question(
+            f"Resume {target.name} in", answers, about=short_path(target.folder), default=default
+        )
         if agent := await self.push_screen_wait(question):
             self.exit(Resumption(target, agent))
 
@@ -153,7 +156,8 @@ class Browser(App[Resumption]):
         with self._status.showing_failure():
             brief = await self._read(actions.brief_of, target)
             text = strip_control_chars(brief.text)
-            what = f"the brief of {target.name} ({brief.tokens:,} tokens), for an agent in {target.folder}"
+            folder = short_path(target.folder)
+            what = f"the brief of {target.name} ({brief.tokens:,} tokens), for an agent in {folder}"
             if program := await asyncio.to_thread(clipboard.copy, text):
                 self._status.say(f"Copied {'to tmux ' if program == 'tmux' else ''}{what}.")
             else:

@@ -9,6 +9,7 @@ from textual.widgets import Static, TabbedContent, TabPane, Tabs
 
 from earmark.brief.input import Brief
 from earmark.model.text import one_line, strip_control_chars
+from earmark.system.files import short_path
 from earmark.tui.actions import Target, brief_of
 from earmark.tui.rows import item_rows, remark, snapshot_rows
 from earmark.tui.widgets import RowList, plain
@@ -57,7 +58,7 @@ class Details(Vertical):
         """Show the target, or read it again. What is on screen of another goes at once."""
         if target != self._target:
             self._target = target
-            name, folder = (one_line(target.name), one_line(str(target.folder))) if target else ("", "")
+            name, folder = (one_line(target.name), short_path(target.folder)) if target else ("", "")
             self._heading.update(Content.assemble((name, "bold"), (f"  {folder}", "dim")))
             self._show_message("Reading…" if target else "")
             self._page.scroll_home(animate=False)
@@ -77,9 +78,8 @@ class Details(Vertical):
                 return
             read_rows = snapshot_rows if self._tabs.active == "timeline" else item_rows
             rows = await self._worker.read(target.folder, lambda project: read_rows(project, target))
-            row_list.fill(
-                rows or [remark("Nothing is saved yet.")], highlight=row_list.row and row_list.row.id
-            )
+            chosen = row_list.row.id if row_list.row else None
+            row_list.fill(rows or [remark("Nothing is saved yet.")], highlight=chosen)
         except FAILURES as error:
             self._show_message(str(error))
 

@@ -112,7 +112,7 @@ class WorkList(RowList):
             return
         shown = [work for work in overview.work if self.only in (None, work.root)]
         place = f" in {one_line(self._project_names[self.only])}" if self.only else ""
-        rows = []
+        rows: list[Row] = []
         for section in (_WAITING, _UNFINISHED, _PUT_AWAY):
             if found := [work for work in shown if _section_of(work) == section]:
                 gap = "\n" if rows else ""
