@@ -34,6 +34,10 @@ class StandIn:
         for agent in [only] if only else AGENTS:
             (self.folder / f"{agent}-behaviour").write_text(behaviour)
 
+    def set_clock(self, time):
+        """Have them write their sessions at this time, for a test that has moved its own clock."""
+        (self.folder / "clock").write_text(time.isoformat())
+
     @property
     def runs(self):
         return list(map(json.loads, self._lines("runs")))
@@ -68,7 +72,8 @@ def act(agent, folder):
     if behaviour == "refuse to reopen" and {"--resume", "resume"} & set(arguments):
         sys.exit("The session is in use")
     if prompt:
-        now = datetime.now(UTC)
+        clock = Path(folder, "clock")
+        now = datetime.fromisoformat(clock.read_text()) if clock.exists() else datetime.now(UTC)
         branch = git(".", "branch", "--show-current")
         session = start(agent, os.getcwd(), at=now, branch=branch, headless=headless).prompt(prompt)
         if behaviour.startswith("edit and "):
