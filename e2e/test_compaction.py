@@ -18,7 +18,7 @@ def compact_then(client, session, *script):
         if SUMMARY.text in request:
             return next(steps, Say("Done."))
         if client.compacts_in_background and request.body.get("tool_choice") != "none":
-            return client.mcp("list")  # The turn goes on meanwhile.
+            return client.mcp("show")  # The turn goes on meanwhile.
         return SUMMARY  # Claude Code and Codex ask for it as for any other turn.
 
     fill = replace(client.mcp("show"), context=client.full)
