@@ -153,6 +153,26 @@ def test_merged_and_idle_threads_come_with_the_command_that_closes_them(repo, ea
     assert rows(repo) == []
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+@pytest.mark.parametrize("how", ["merge", "squash", "rebase", "only in part"])
+def test_a_branch_counts_as_merged_however_its_work_got_in(repo, earmark, how, is_deleted):
+    git(repo, "checkout", "-qb", "shipped")
+    commit(repo, "shipped.py", "one\n")
+    commit(repo, "shipped.py", "one\ntwo\n")
+    earmark("pause", "shipped", "-m", "In review.")
+    git(repo, "checkout", "-q", "main")
+    commit(repo, "other.py")
+    if how == "merge":
+        git(repo, "merge", "-q", "--no-edit", "shipped")
+    elif how == "squash":
+        commit(repo, "shipped.py", "one\ntwo\n")
+    else:
+        git(repo, "cherry-pick", "main..shipped" if how == "rebase" else "shipped~")
+    if is_deleted:
+        git(repo, "branch", "-qD", "shipped")
+    assert ("park shipped --status done" in earmark("list").stdout) == (how != "only in part")
+
+
 def test_the_list_says_which_agent_is_at_its_limit(repo, earmark):
     worked(repo, "VAT", agent="codex").prompt("Go on.").limit(ago(hours=-2))
     assert "Codex is at its limit until" in earmark("list").stdout

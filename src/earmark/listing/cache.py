@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from earmark import config
-from earmark.git import repository
+from earmark.git.merged import MergedBranches
 from earmark.model.errors import EarmarkError
 from earmark.model.records import Deletion, Purge
 from earmark.model.sessions import Session, Transcript
@@ -43,7 +43,7 @@ class OverviewCache:
         self._path = overview_cache.path_of(project.location)
         self._stored = _Stored(self._version())
         self._has_changed = False
-        self._default_branch: str | None = None
+        self._merged = MergedBranches(project.location.root)
         self._default_stamps = ""
         with suppress(OSError, ValueError):
             stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
@@ -77,10 +77,7 @@ class OverviewCache:
             self._default_stamps = self._stamps(["packed-refs", "reftable/tables.list", *defaults])
         stamps = self._default_stamps + self._stamps([f"refs/heads/{branch}"])
         if self._stored.merged.get(branch, ("",))[0] != stamps:
-            if self._default_branch is None:
-                self._default_branch = repository.default_branch(location.root)
-            is_merged = repository.is_merged(location.root, branch, self._default_branch)
-            self._stored.merged[branch] = stamps, is_merged
+            self._stored.merged[branch] = stamps, branch in self._merged
             self._has_changed = True
         return self._stored.merged[branch][1]
 
