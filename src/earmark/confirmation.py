@@ -9,6 +9,7 @@ from earmark.model.text import counted, one_line
 from earmark.model.threads import Thread
 from earmark.pause import PauseResult
 from earmark.project import Project
+from earmark.store.deletions import deletions_in
 from earmark.threads.describe import agent_of, short_id, tally
 from earmark.work.save import describe_saved
 
@@ -22,6 +23,8 @@ def describe_pause(project: Project, result: PauseResult) -> str:
     if not thread:
         if session and session.did_work:
             return "The session is only a greeting: nothing to save."
+        if session and session.key in deletions_in(project.store).turns:
+            return "What the session said was deleted, and it has nothing new to save."
         return "The session is empty: nothing to save." if session else "Nothing to save."
     lines = [_headline(project, result, thread), *(f"  {line}" for line in _details(result, thread, session))]
     lines += [f"  {line}" for line in describe_saved(result.saved_work, dry_run=project.is_dry_run)]

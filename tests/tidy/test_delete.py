@@ -142,7 +142,7 @@ def test_turns_with_no_time_of_their_own_stay_deleted_when_their_file_grows(
     os.utime(file, (ago(seconds=-1).timestamp(),) * 2)
     earmark("pause", "zebras", "--transcript", file, "-m", "Halfway.")
     assert traces(tmp_path) == []
-    assert earmark.texts("zebras", kind="remark") == ([] if agent == "chat document" else prompts[3:])
+    assert earmark.texts("zebras", kind="remark") == prompts[3:]
 
 
 def test_older_work_that_joins_a_deleted_sessions_new_thread_stays(session, repo, earmark):
@@ -268,6 +268,33 @@ def test_deleting_a_project_leaves_nothing_of_it_and_all_of_another(
     assert len(list(backups().iterdir())) == 1 and not state.read_all()
     assert earmark.threads("--all") == [] and git(repo, "status", "--porcelain") == ""
     assert earmark("-C", other, "show", "post").stdout.count("Halfway.") == 1
+
+
+def test_a_deleted_project_is_not_read_back_from_its_transcripts(session, repo, tmp_path, earmark):
+    say(start("codex", repo), f"A {WORD} that was never saved.")
+    deleted = say(start("codex", repo), f"A {WORD} that was deleted before.")
+    earmark("delete", deleted.id, "--yes")
+    assert "2 sessions" in earmark("delete", "--project", code=1).stderr
+    earmark("delete", "--project", "--yes")
+    assert earmark.json("search", WORD, "--all-projects") == earmark.json("sessions") == []
+    say(later(session), "Now count the zebras.")
+    earmark("pause", "zebras")
+    assert "Now count the zebras." in earmark.brief("zebras") and traces(tmp_path) == []
+
+
+def test_a_deleted_project_that_a_sync_brings_back_is_whole(session, repo, tmp_path, earmark):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    earmark("sync", tmp_path / "remote.git")
+    earmark("delete", "--project", "--yes")
+    earmark("sync", tmp_path / "remote.git")
+    say(later(session), "Now count the zebras.")
+    brief = earmark("resume", NAME).stdout
+    assert f"Plant the {WORD}." in brief and "Now count the zebras." in brief
+
+
+def test_pausing_a_deleted_session_says_that_it_was_deleted(session, earmark):
+    earmark("delete", NAME, "--yes")
+    assert "was deleted" in earmark("pause", "--session", session.id).stdout
 
 
 def test_deleting_a_project_spares_other_files_in_a_chosen_folder(repo, tmp_path, earmark, monkeypatch):

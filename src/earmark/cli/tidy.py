@@ -9,6 +9,7 @@ from earmark.cli.output import can_ask, complain, json_option, say, say_json
 from earmark.cli.undo import say_undo
 from earmark.model.errors import EarmarkError
 from earmark.model.records import Status
+from earmark.model.text import counted
 from earmark.tidy import park as parking
 
 _VERBS = {"parked": "Parked", "done": "Closed", "active": "Reopened"}
@@ -75,9 +76,15 @@ def delete(threads: tuple[str, ...], whole: bool, yes: bool, as_json: bool) -> N
     deleted: deleting.Deleted | delete_project.DeletedProject
     if whole:
         planned = delete_project.preview(project)
-        if planned.folders and not yes:
-            folders = "".join(f"\n  {folder}" for folder in planned.folders)
-            _confirm(planned.threads, f"This removes {size_in_words(planned.size)} from:{folders}")
+        if (planned.folders or planned.sessions) and not yes:
+            lines = [f"This removes {size_in_words(planned.size)} from:"] if planned.folders else []
+            lines += [f"  {folder}" for folder in planned.folders]
+            if planned.sessions:
+                sessions = counted(len(planned.sessions), "session")
+                lines.append(
+                    f"The project's {sessions} can no longer be listed, searched or resumed with earmark."
+                )
+            _confirm(planned.threads, "\n".join(lines))
         deleted = delete_project.delete_project(project)
         summary = f"Removed all that earmark kept of {project.location.root}"
     else:

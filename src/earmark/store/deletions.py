@@ -1,32 +1,38 @@
 """What `earmark delete` has erased, so that nothing brings it back or shows it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
+from earmark.model.errors import EarmarkError
 from earmark.model.events import Context, Event
 from earmark.model.records import PROJECT, DeletedTurns, Deletion, ThreadRecord
 from earmark.model.sessions import Cursor, Transcript
 from earmark.store.store import Store
+from earmark.system import files, paths
+
+TurnsBySession = Mapping[str, list[DeletedTurns]]
 
 
 class Deletions:
     """All of a project's deletions. It is false if there are none."""
 
-    def __init__(self, marks: Iterable[ThreadRecord]) -> None:
+    def __init__(self, marks: Iterable[ThreadRecord], of_projects: TurnsBySession | None = None) -> None:
         self.all = [mark for mark in marks if isinstance(mark, Deletion)]
         self.threads = {thread_id for deletion in self.all for thread_id in deletion.threads}
         self.records = {record_id for deletion in self.all for record_id in deletion.records}
-        self.turns: defaultdict[str, list[DeletedTurns]] = defaultdict(list)
+        self.turns = dict(of_projects or {})
         """By session key. Only sessions that lost something are in it."""
         for deletion in self.all:
             for turns in deletion.turns:
-                self.turns[turns.session].append(turns)
+                self.turns[turns.session] = [*self.turns.get(turns.session, ()), turns]
 
     def __bool__(self) -> bool:
-        return bool(self.all)
+        return bool(self.all or self.turns)
 
     def has_file(self, path: str) -> bool:
         """Return whether a path such as `THREAD/ID.json` is that of a deleted record, or of its events."""
@@ -74,5 +80,47 @@ class Deletions:
 
 
 def deletions_in(store: Store) -> Deletions:
-    """Return the store's deletions without loading its threads. With none, it costs one `stat`."""
-    return Deletions(store.listing(PROJECT).marks if (store.records / PROJECT).is_dir() else ())
+    """Return the store's deletions, and the turns of deleted projects. With none, it costs two `stat`s."""
+    marks = store.listing(PROJECT).marks if (store.records / PROJECT).is_dir() else ()
+    if of_projects := _turns_of_deleted_projects():
+        # What a sync has brought back, or another project had saved, is not deleted.
+        kept = {
+            head.session_key
+            for head in store.catalog().heads
+            if any(head.at <= turns.until for turns in of_projects.get(head.session_key, ()))
+        }
+        if kept:
+            of_projects = {key: turns for key, turns in of_projects.items() if key not in kept}
+    return Deletions(marks, of_projects)
+
+
+def deleted_sessions_file() -> Path:
+    """Return the file that outlasts a deleted project's store. It has only ids, times and sizes."""
+    return Path(paths.data_folder(), "deleted-sessions.json")
+
+
+def keep_out_for_good(turns: TurnsBySession) -> None:
+    """Keep these turns from being read on this machine again, whatever becomes of the store."""
+    path = deleted_sessions_file()
+    with files.locked(path.with_suffix(".lock")):
+        files.write_atomic(path, msgspec.json.encode({**_turns_of_deleted_projects(), **turns}))
+
+
+def _turns_of_deleted_projects() -> TurnsBySession:
+    path = deleted_sessions_file()
+    try:
+        status = path.stat()
+    except OSError:
+        return {}
+    return _read_turns(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=1)
+def _read_turns(path: Path, stamp: tuple[int, int, int]) -> TurnsBySession:
+    """`stamp` is only the key of the cache: this is asked for each session that is read."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, list[DeletedTurns]])
+    except ValueError as error:
+        raise EarmarkError(
+            f"{path} is damaged ({error})", way_out="Fix it, or delete it to have those sessions read again"
+        ) from error

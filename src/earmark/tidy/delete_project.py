@@ -9,10 +9,16 @@ from msgspec.structs import replace
 from earmark.git import repository
 from earmark.holds import limits, wake_permissions
 from earmark.layouts.leftovers import exported_files
+from earmark.model.records import DeletedTurns
+from earmark.model.sessions import Transcript
+from earmark.model.text import counted
 from earmark.project import Project
 from earmark.redact import redact
 from earmark.sessions import state
+from earmark.sessions.everywhere import sessions_of_project
+from earmark.sessions.find import refreshed
 from earmark.store import known_projects
+from earmark.store.deletions import deleted_sessions_file, deletions_in, keep_out_for_good
 from earmark.store.location import FOLDER, real
 from earmark.store.overview_cache import erase_overviews
 from earmark.store.purge import remove_tree
@@ -32,6 +38,8 @@ class DeletedProject(Struct, frozen=True):
     """What each holds, in words, by its name."""
     folders: list[Path]
     """The store, its second copy, and the one where hooks save until there is a store."""
+    sessions: list[Transcript]
+    """Saved or not. What they have said so far is never read again."""
     size: int
     exported: list[Path]
     remote: str
@@ -40,10 +48,15 @@ class DeletedProject(Struct, frozen=True):
         return {"threads": list(self.threads), "bytes_freed": self.size, "exported": self.exported}
 
     def what_stays(self) -> list[str]:
-        lines = [
-            "The agents' own transcripts are not touched, so `list` and `search` still find their sessions.",
-            "Hooks go on saving here, unless you add the folder to `ignore` in the configuration.",
-        ]
+        lines = ["The agents' own transcripts are not touched."]
+        if self.sessions:
+            lines.append(
+                f"earmark no longer reads what was said in {counted(len(self.sessions), 'session')}, "
+                f"whose ids it keeps in {deleted_sessions_file()}."
+            )
+        lines.append(
+            "New work here is saved and found, unless you add the folder to `ignore` in the configuration."
+        )
         if self.remote:
             lines.append(f"What was synced stays on {self.remote}, and on other machines.")
         if self.exported:
@@ -64,6 +77,7 @@ def preview(project: Project) -> DeletedProject:
     return DeletedProject(
         threads={thread.name: describe_thread(project, thread) for thread in threads if thread.name},
         folders=folders,
+        sessions=_sessions(project),
         size=sum(file.lstat().st_size for file in found if not file.is_dir()),
         exported=exported_files(project, {thread_id for thread in threads for thread_id in thread.ids}),
         remote=redact(target.url) if target else "",
@@ -73,6 +87,7 @@ def preview(project: Project) -> DeletedProject:
 def delete_project(project: Project) -> DeletedProject:
     """Remove it all. The store goes last, so that a second run can finish a killed one."""
     deleted, store = preview(project), project.store
+    _keep_sessions_out(project, deleted.sessions)
     _remove_from_data_folder(project)
     if not store.path.is_dir():
         _remove_copies(project, deleted)
@@ -90,6 +105,24 @@ def delete_project(project: Project) -> DeletedProject:
     with suppress(OSError):
         store.path.rmdir()
     return deleted
+
+
+def _sessions(project: Project) -> list[Transcript]:
+    found = {one.key: one for one in sessions_of_project(project, removed_folders=True).transcripts()}
+    saved = {head.session_key: head.session for head in project.store.catalog().heads}
+    for key, session in saved.items():
+        if session and key not in found and (transcript := refreshed(session.transcript)):
+            found[key] = transcript
+    deletions = deletions_in(project.store)
+    return [transcript for transcript in found.values() if not deletions.hides(transcript)]
+
+
+def _keep_sessions_out(project: Project, sessions: list[Transcript]) -> None:
+    """Otherwise the next search or hook would bring it all back, even what had been purged."""
+    now, turns = project.now(), deletions_in(project.store).turns
+    turns |= {one.key: [DeletedTurns(session=one.key, until=now, size=one.size)] for one in sessions}
+    if turns:
+        keep_out_for_good(turns)
 
 
 def _remove_copies(project: Project, deleted: DeletedProject) -> None:

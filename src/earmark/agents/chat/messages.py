@@ -1,5 +1,6 @@
 """Chat messages in OpenAI's or Anthropic's shape, and the files that hold them."""
 
+import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any
@@ -81,17 +82,19 @@ def is_json_lines(path: str) -> bool:
 
 
 def read_messages(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Message]:
-    """Yield the messages after the cursor. A document is read whole each time."""
+    """Yield the messages after the cursor. A document is read whole each time, and measured in messages."""
     path = transcript.path
     if is_json_lines(path):
         yield from (message for _, message in read_records(path, cursor, Message, warn, ("", "message")))
         return
-    refuse_above(RECORD_BYTES, transcript.size, f"{path}, as one JSON document")
+    refuse_above(RECORD_BYTES, os.path.getsize(path), f"{path}, as one JSON document")
     document: list[Message] | _Request | None = read_document(path, list[Message] | _Request)  # type: ignore[arg-type]
     if document is None and _has_conversation_on_first_line(path):
         raise EarmarkError(f"{path} holds several conversations", way_out="Save one of them in its own file")
-    yield from (document.messages or document.input) if isinstance(document, _Request) else document or ()
-    cursor.offset = transcript.size
+    messages = (document.messages or document.input) if isinstance(document, _Request) else document or ()
+    for count, message in enumerate(messages, 1):
+        cursor.offset = count
+        yield message
 
 
 def _has_conversation_on_first_line(path: str) -> bool:

@@ -26,16 +26,21 @@ def sessions_in_file(path: Path) -> list[Transcript]:
     from hashlib import sha256
     from itertools import islice
 
-    from earmark.agents.chat.messages import USER_ROLES, read_messages
+    from msgspec.structs import replace
+
+    from earmark.agents.chat.messages import USER_ROLES, is_json_lines, read_messages
     from earmark.agents.decoding import decode_text
 
     unnamed = file_transcript("chat", "", str(path), "", headless=False)
     if not unnamed or b'"role"' not in read_start(path, _SEARCHED_FOR_A_ROLE):
         return []
-    for message in islice(read_messages(unnamed, Cursor(), lambda _: None), _SEARCHED_FOR_A_PROMPT):
+    messages = read_messages(unnamed, Cursor(), lambda _: None)
+    for count, message in enumerate(islice(messages, _SEARCHED_FOR_A_PROMPT), 1):
         if message.role in USER_ROLES and (text := decode_text(message.content)):
             session_id = sha256(os.fsencode(unnamed.path) + text.encode()).hexdigest()[:16]
-            return list(filter(None, [file_transcript("chat", session_id, unnamed.path, "", headless=False)]))
+            # A document is rewritten whole, so only a count tells its old messages from its new ones.
+            size = unnamed.size if is_json_lines(unnamed.path) else count + sum(1 for _ in messages)
+            return [replace(unnamed, id=session_id, size=size)]
     return []
 
 
