@@ -68,6 +68,16 @@ def test_the_list_and_the_search_can_be_narrowed_to_one_project(threads, garden,
     assert all("Feed the walrus" in screen for screen in screens)
 
 
+def test_a_projects_older_sessions_are_shown_only_with_that_project_alone(repo, browser):
+    for number in range(6):
+        start("codex", repo).wait(minutes=number).prompt(f"Fix invoice {number}.").edit("vat.py").reply(
+            "Done."
+        )
+    first, alone = screens_after(browser, "o")
+    assert "invoice 1" in first and "invoice 0" not in first and "1 older session" in first
+    assert "invoice 0" in alone
+
+
 @pytest.mark.parametrize("last_key", ["enter", "f"])
 def test_stored_markup_and_escapes_are_only_text(repo, browser, earmark, last_key):
     earmark("pause", "odd", "-m", "[@click=app.quit]otter[/] [/x] \x1b[2J\x9b:smile: end")

@@ -114,7 +114,7 @@ def add_note(project: Project, target: Target, *, kind: NoteKind, text: str, sta
 
 def forget_item(project: Project, target: Target, *, item_id: str) -> Outcome:
     """Forget an item, or the message that a search found."""
-    thread = names.find_named(project, target.checked(project))
+    thread = choose(project, target.checked(project)).thread
     if transcript := show.transcript_of_hit(project, item_id):
         save_session(project, transcript, "catch-up")
     if found := show.event_called(project, item_id):

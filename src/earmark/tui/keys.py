@@ -28,7 +28,7 @@ ACTING_KEYS: list[BindingType] = [
     _key("u", "undo", "Undo"),
     _key("question_mark", "help", "Keys"),
     _key("q", "quit", "Quit"),
-    _key("ctrl+c", "quit"),
+    Binding("ctrl+c", "quit", show=False),  # Without priority, so that it still copies a selection.
     _key("m", "rename"),
     _key("d", "delete"),
     _key("y", "copy"),

@@ -125,10 +125,14 @@ class Panes(Screen[None]):
                 self._read(row.target, row.id)
 
     @on(DescendantFocus)
+    def _focus_changed(self) -> None:
+        if self.focused and not self.is_searching:  # The mouse can move it too.
+            self.set_class(self.focused is not self.threads, "opened")
+
     @on(RowList.OptionHighlighted)
-    def _row_changed(self, event: DescendantFocus | RowList.OptionHighlighted) -> None:
+    def _row_changed(self, event: RowList.OptionHighlighted) -> None:
         self.refresh_bindings()
-        if isinstance(event, RowList.OptionHighlighted) and event.option_list is self.threads:
+        if event.option_list is self.threads:
             self._show_details()
 
     def _show_details(self) -> None:

@@ -11,7 +11,7 @@ from earmark.holds import hold
 from earmark.listing.overview import unfinished_work
 from earmark.listing.rows import Row as Work
 from earmark.listing.rows import in_order
-from earmark.model.text import one_line
+from earmark.model.text import counted, one_line
 from earmark.model.titles import title_of_branch
 from earmark.project import Project
 from earmark.sessions.everywhere import main_root
@@ -21,6 +21,7 @@ from earmark.tui.rows import Row, dotted, remark
 from earmark.tui.widgets import RowList
 
 _WAITING, _UNFINISHED, _PUT_AWAY = "Waiting for you", "Unfinished", "Parked, done or a colleague's"
+_SESSIONS_OF_EACH_PROJECT = 5
 _NOTHING = ["No threads or sessions yet.", "Work with an agent in any project, and it shows up here."]
 
 
@@ -64,12 +65,24 @@ def _section_of(work: Work) -> str:
     return _WAITING if work.waiting else _UNFINISHED
 
 
+def _first_of_each_project(found: list[Work]) -> list[Work]:
+    """Return all threads, but only the newest sessions, so that a busy project buries no other."""
+    sessions: Counter[Path] = Counter()
+    first = []
+    for work in found:
+        sessions[work.root] += not work.thread.name
+        if work.thread.name or sessions[work.root] <= _SESSIONS_OF_EACH_PROJECT:
+            first.append(work)
+    return first
+
+
 class WorkList(RowList):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id)
         self.only: Path | None = None
         """The one project to show, if not all."""
         self._overview: Overview | None = None
+        self._width = 0
         self._by_id: dict[str, Work] = {}
         self._project_names: dict[Path, str] = {}
 
@@ -101,15 +114,18 @@ class WorkList(RowList):
 
     def toggle_only(self) -> None:
         self.only = self.work.root if self.work and not self.only else None
-        self.on_resize()
+        self._draw(self.row.id if self.row else None)
 
     def on_resize(self) -> None:
-        self._draw(self.row.id if self.row else None)
+        if self.size.width != self._width:
+            self._draw(self.row.id if self.row else None)
         self.call_after_refresh(self.scroll_to_highlight)
 
     def _draw(self, highlight: str | None) -> None:
         if not (overview := self._overview):
             return
+        # A hidden list has no size, but then it will fill the screen.
+        self._width = self.size.width or self.app.size.width - self.styles.padding.width
         shown = [work for work in overview.work if self.only in (None, work.root)]
         place = f" in {one_line(self._project_names[self.only])}" if self.only else ""
         rows: list[Row] = []
@@ -117,7 +133,12 @@ class WorkList(RowList):
             if found := [work for work in shown if _section_of(work) == section]:
                 gap = "\n" if rows else ""
                 rows.append(remark(f"{gap}{section}{place} ({len(found)})", "bold $text-primary"))
-                rows += [Row(id_of(work), self._content(work, overview), target_of(work)) for work in found]
+                first = found if self.only else _first_of_each_project(found)
+                rows += [Row(id_of(work), self._content(work, overview), target_of(work)) for work in first]
+                if more := len(found) - len(first):
+                    rows.append(
+                        remark(f"  {counted(more, 'older session')}: o shows all of a project", "dim")
+                    )
         self.fill(rows or list(map(remark, _NOTHING)), highlight=highlight)
 
     def _content(self, work: Work, overview: Overview) -> Content:
@@ -133,7 +154,7 @@ class WorkList(RowList):
         project = one_line(self._project_names[work.root], 20)
         agent = agent_of(work.session) if work.session else ""
         is_in_title = bool(work.branch) and title.startswith(title_of_branch(work.branch))
-        branch = "" if is_in_title else one_line(work.branch, max(self.size.width // 5, 16))
+        branch = "" if is_in_title else one_line(work.branch, max(self._width // 5, 16))
         lines = [
             self._line(what, Content.assemble((project, "$text-success"), f" {age:>4}")),
             self._line(
@@ -155,7 +176,5 @@ class WorkList(RowList):
         return Content("\n").join(lines)
 
     def _line(self, left: Content, right: Content) -> Content:
-        # A hidden list has no size, but then it will fill the screen.
-        width = (self.size.width or self.app.size.width - self.styles.padding.width) - 1
-        room = max(width - right.cell_length - 2, 1)
+        room = max(self._width - right.cell_length - 3, 1)  # The gap and the scroll bar take three.
         return Content.assemble(left.truncate(room, ellipsis=True, pad=True), "  ", right)
