@@ -30,7 +30,7 @@ def test_a_brief_of_6000_tokens_arrives_whole_through_resume_in(rig, client, lon
     assert [line for line in long_brief if line not in told] == []
 
 
-@pytest.mark.parametrize("name", ["claude", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "gemini", "qwen"])
 def test_a_file_that_a_reply_mentions_is_not_attached(rig, name):
     client = rig.client(name)
     for file in (rig.project / ".env", rig.project / "private.txt", rig.home / "private.txt"):

@@ -21,7 +21,9 @@ def refuse_until_handed_over(times):
     return [step] * 50
 
 
-@pytest.mark.parametrize("names", ["claude,codex,copilot", "gemini,opencode,claude", "copilot,pi,codex"])
+@pytest.mark.parametrize(
+    "names", ["claude,codex,copilot", "gemini,opencode,claude", "copilot,pi,codex", "qwen,codex,claude"]
+)
 def test_a_rule_and_a_queued_message_reach_the_third_agent(rig, names):
     first, second, third = names.split(",")
     rig.earmark("install", first, second, third)
