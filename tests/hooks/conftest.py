@@ -36,7 +36,7 @@ class HookDriver:
         events = hooking.hooks_of(session.agent).events
         if moment == hooking.COMPACTED and moment not in events.values():
             if hooking.hooks_of(session.agent).compaction_mark:
-                moment = hooking.AFTER_TOOL
+                moment = hooking.AFTER_TOOL if hooking.AFTER_TOOL in events.values() else hooking.PROMPT
             else:
                 moment, fields = hooking.START, {"source": "compact"}
         event = next(name for name, meaning in events.items() if meaning == moment)

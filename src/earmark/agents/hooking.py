@@ -40,7 +40,7 @@ class Hooks:
         """The moment that each of its events stands for. `install` adds a hook for each."""
 
     def matcher(self, event: str) -> str | None:
-        """Return the pattern of the tools to which an event's hook is limited."""
+        """Return the pattern of the tools, or kinds of start, to which an event's hook is limited."""
         return None
 
     def standard_payload(self, event: str, payload: dict[str, object]) -> dict[str, object]:

@@ -14,6 +14,11 @@ class QwenHooks(hooking.Hooks):
     escaped_characters = "<>"
     shows_messages = False
     shows_failure_message = False
+    compaction_mark = b'"subtype":"chat_compression"'
+
+    def matcher(self, event: str) -> str | None:
+        # It does not wait for the start after a compaction, so that context could come many requests late.
+        return "^(?!compact)" if event == "SessionStart" else None
 
     def standard_payload(self, event: str, payload: dict[str, object]) -> dict[str, object]:
         return payload | {"prompt": _typed_prompt(payload)} if "prompt" in payload else payload

@@ -63,12 +63,13 @@ def sessions_under(folders: Sequence[Path], warn: Warn = lambda _: None) -> Iter
                 else:
                     unknown.append(file_transcript("qwen", "", path, "", headless=False))
         elif project.name.lower() in names_above:
-            above += map(_read_header, _list_chats(project.path))
+            above += _list_chats(project.path)
     here = [session for session in found if session.cwd in wanted]
     last_written = max((session.modified for session in here), default=0)
     if any(file and file.size and file.modified > last_written for file in unknown):
         warn(NotUnderstood("qwen", "transcript that names no session or folder"))
-    return iter(one_per_session(here + last_edited_in(wanted, filter(None, above))))
+    worked_here = last_edited_in(wanted, filter(None, map(_read_header, above)))
+    return iter(one_per_session(here + worked_here))
 
 
 def session_by_id(session_id: str) -> Transcript | None:
