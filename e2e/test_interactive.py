@@ -73,6 +73,19 @@ def test_a_limit_in_claude_code_is_saved_and_shown_on_the_desktop(rig, desktop):
     assert RULE in rig.earmark("show", name).stdout
 
 
+def test_a_limit_in_qwen_code_is_saved_and_shown_on_the_desktop(rig, desktop):
+    rig.earmark("install", "qwen")
+    rig.environment["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
+    terminal = rig.client("qwen").open()
+    rig.model.play(LIMIT)
+    terminal.enter(f"Round VAT per line. {RULE}")
+    rig.wait_until(lambda: desktop.notices, lambda: terminal.screen)
+
+    ((_, notice),) = desktop.notices
+    assert "Qwen Code is at its usage limit" in notice
+    assert RULE in rig.earmark("show").stdout
+
+
 def test_a_limit_in_opencode_is_saved_and_shown_on_its_screen(rig):
     rig.earmark("install", "opencode")
     terminal = rig.client("opencode").open()
