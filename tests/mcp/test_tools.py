@@ -275,3 +275,13 @@ def test_full_notes_cover_the_messages_that_came_with_the_resume(repo, earmark):
         session.edit("vat.py").reply("Done."), "pause", notes=notes
     )
     assert earmark.brief_has(["walrus", "otter"], "vat") == []
+
+
+@pytest.mark.parametrize("tool", ["pause", "resume"])
+def test_a_call_that_moves_its_session_gives_the_way_back(repo, earmark, tool):
+    earmark("pause", "docs", "-m", "Halfway.")
+    session = start("codex", repo).prompt(RULE).reply("Done.")
+    assert "Undo" not in call(session, "pause", thread="vat")
+    command = call(session, tool, thread="docs").partition("if the user asks: `earmark ")[2].partition("`")[0]
+    earmark(*command.split())
+    assert Project(repo).threads.of_session(session.key).name == "vat"

@@ -1,7 +1,6 @@
 """Printing the command that takes a change back. Where none would, nothing is printed."""
 
 import shlex
-from itertools import count
 from pathlib import Path
 
 import click
@@ -14,6 +13,7 @@ from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.store.threads import Threads
 from earmark.threads.describe import shortened
+from earmark.threads.way_back import way_back
 
 _LONGEST_TEXT = 100
 
@@ -31,21 +31,9 @@ def for_status(before: Threads, thread: Thread, *, label: str = "Undo") -> None:
 
 def for_join(before: Threads, after: Threads, session_key: str) -> None:
     """Say how to move a session back, if a pause or a resume took it from a named thread."""
-    old, new = before.of_session(session_key), after.of_session(session_key)
-    target = before.by_id(new.id)
-    if not old.name or target.id == old.id:
-        return
-    session = shortened(session_key.partition(":")[2])
-    was_there = any(head.session_key == session_key for head in target.heads)
-    if old.id in new.ids:
-        # Its automatic thread was merged in, and took its name along.
-        if not was_there:
-            name = next(f"{old.name}-{n}" for n in count(2) if not after.called(f"{old.name}-{n}"))
-            say_undo("move", new.name, name, "--session", session, label="To split it off again")
-    elif was_there:  # `move` would take its earlier work away too.
-        say_undo("pause", old.name, "--session", session, label="To put the session back")
-    else:
-        say_undo("move", new.name, old.name, "--session", session)
+    if found := way_back(before, after, session_key):
+        label, arguments = found
+        say_undo(*arguments, label=label)
 
 
 def for_refile(before: Threads, old: Thread, new: Thread, session_key: str) -> None:

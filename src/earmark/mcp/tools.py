@@ -1,5 +1,6 @@
 """Each tool's arguments, the function that it calls, and its answer."""
 
+import shlex
 from typing import Any
 
 from msgspec import Struct
@@ -16,8 +17,10 @@ from earmark.pause import PauseRequest, note, pause
 from earmark.project import Project
 from earmark.resume import resume
 from earmark.search import results
+from earmark.store.threads import Threads
 from earmark.threads import show
 from earmark.threads.display import shown_text
+from earmark.threads.way_back import way_back
 
 _UNKNOWN_CALLER = "earmark could not tell which session is calling"
 _NO_SESSION = f"No session was read: {_UNKNOWN_CALLER}. `earmark doctor` may say why."
@@ -48,12 +51,13 @@ class Pause(Tool):
         )
         if not project.caller and not request.has_notes:
             raise EarmarkError(_UNKNOWN_CALLER, way_out="Give `notes`, or have the user run `earmark pause`")
+        before = project.threads
         result = pause(project, request)
         if result.export_error:
             raise result.export_error
         lines = [describe_pause(project, result), result.about_hold, "" if project.caller else _NO_SESSION]
         lines += [file.describe(counts=False) for file in result.exported]
-        return "\n".join(filter(None, lines))
+        return "\n".join(filter(None, [*lines, _way_back(project, before)]))
 
 
 class Note(Tool):
@@ -81,8 +85,9 @@ class Resume(Tool):
 
     def run(self, project: Project) -> str:
         size = checked_size(self.budget, max_bytes=parts.answer_bytes(project.caller) - _QUEUE_BYTES)
+        before = project.threads
         with resume(project, self.thread, size) as result:
-            lines = [f"Resumed {result.name}: {result.why}.", result.text]
+            lines = [f"Resumed {result.name}: {result.why}.\n{_way_back(project, before)}", result.text]
         if not project.caller:
             lines.append(f"{_UNKNOWN_CALLER}, so pause with thread={result.name}.")
         return "\n\n".join(map(str.strip, lines))
@@ -162,6 +167,14 @@ class Search(Tool):
 
     def run(self, project: Project) -> str:
         return results.answer(project, self.words)
+
+
+def _way_back(project: Project, before: Threads) -> str:
+    """Return the line that says how to put the calling session back, if the call has moved it."""
+    if not project.caller or not (found := way_back(before, project.threads, project.caller.key)):
+        return ""
+    label, arguments = found
+    return f"This session has changed threads. {label}, if the user asks: `earmark {shlex.join(arguments)}`"
 
 
 ARGUMENTS: dict[str, type[Tool]] = {
