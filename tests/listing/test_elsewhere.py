@@ -57,3 +57,15 @@ def test_an_ignored_project_is_not_searched(repo, blog, home, earmark):
     (home / ".config/earmark").mkdir(parents=True)
     (home / ".config/earmark/config.toml").write_text(f"ignore = ['{repo}']", encoding="utf-8")
     assert "No thread is named" in earmark("-C", blog, "resume", "vat", code=1).stderr
+
+
+@pytest.mark.parametrize("command", ["show", "log"])
+def test_a_thread_is_read_from_another_project(blog, earmark, command):
+    assert "Orders are done" in earmark("-C", blog, command, "vat").stdout
+
+
+@pytest.mark.parametrize("command", ["park vat", "delete vat --yes", "send vat Hello", "export vat"])
+def test_other_commands_say_where_the_thread_is_and_leave_it_alone(repo, blog, earmark, command):
+    before = earmark.json("list")
+    said = earmark("-C", blog, *command.split(), code=1).stderr
+    assert f"earmark -C {repo} {command.split()[0]}" in said and earmark.json("list") == before

@@ -1,13 +1,18 @@
 """Going to the folder of a thread that is not in this one."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from earmark.cli.context import asking
+from earmark.cli.context import asking, open_project
 from earmark.cli.output import complain, path_for_a_shell
-from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.errors import AmbiguityError, EarmarkError, UnknownThreadError
 from earmark.model.text import one_line
 from earmark.project import Project
 from earmark.system.files import short_path
+
+T = TypeVar("T")
 
 
 def project_with(here: Project, wanted: str | None, command: str) -> Project:
@@ -40,6 +45,29 @@ def project_with(here: Project, wanted: str | None, command: str) -> Project:
     complain(f"{wanted} is in {short_path(project.location.root)}.")
     project.on_progress = here.on_progress
     return project
+
+
+def look_up(read: Callable[[Project, str | None], T], wanted: str | None, command: str) -> tuple[Project, T]:
+    """Read from this project or, if that has no such thread, from the one that has."""
+    here = open_project()
+    try:
+        return here, asking(lambda name: read(here, name), wanted)
+    except UnknownThreadError:
+        if (project := project_with(here, wanted, command)) is here:
+            raise
+    return project, asking(lambda name: read(project, name), wanted)
+
+
+def pointing_elsewhere(error: UnknownThreadError, command: str) -> EarmarkError:
+    """Return an error that says where the thread is. The command does not go there unasked."""
+    from earmark.listing.elsewhere import places_elsewhere
+
+    with suppress(EarmarkError, OSError):
+        if places := places_elsewhere(Project(Path.cwd(), explicit=False, repair=False), error.name):
+            folders = " and ".join(short_path(place.folder) for place in places)
+            start = f"earmark -C {path_for_a_shell(places[0].folder)} {command}"
+            return EarmarkError(f"{error.cause} here", way_out=f"It is in {folders}: begin with `{start}`")
+    return error
 
 
 def folder_notice(here: Project, project: Project) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from earmark.cli.output import complain, say
-from earmark.model.errors import EarmarkError
+from earmark.model.errors import EarmarkError, UnknownThreadError
 
 COMMANDS = {
     "Pause and resume": {
@@ -125,6 +125,10 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except UnknownThreadError as error:
+            from earmark.cli.elsewhere import pointing_elsewhere
+
+            complain(f"earmark: {pointing_elsewhere(error, ctx.invoked_subcommand or '')}")
         except EarmarkError as error:
             if error.unsaved:
                 say(error.unsaved)

@@ -2,12 +2,14 @@
 
 import shlex
 import textwrap
+from functools import partial
 
 import click
 import msgspec
 
 from earmark.agents import agent_title
 from earmark.cli.context import asking, complete_thread, open_project, thread_argument
+from earmark.cli.elsewhere import look_up
 from earmark.cli.output import json_option, say, say_json, screen_width
 from earmark.model.text import ago, one_line
 from earmark.threads import show as showing
@@ -33,8 +35,7 @@ def show(what: str | None, full: bool, everything: bool, as_json: bool) -> None:
       earmark show checkout-vat
       earmark show DEC-002
     """
-    project = open_project()
-    shown = asking(lambda wanted: showing.show(project, wanted, everything=everything), what)
+    _, shown = look_up(partial(showing.show, everything=everything), what, "show")
     if not as_json:
         full_command = shlex.join(["earmark", "show", *([what] if what else []), "--full"])
         say(shown_text(shown, full_command="" if full or everything else full_command))
@@ -56,8 +57,7 @@ def log(thread: str | None, as_json: bool) -> None:
     Example:
       earmark log checkout-vat
     """
-    project = open_project()
-    _, snapshots = asking(lambda wanted: showing.log(project, wanted), thread)
+    project, (_, snapshots) = look_up(showing.log, thread, "log")
     if as_json:
         say_json(snapshots)
         return

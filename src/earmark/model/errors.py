@@ -17,6 +17,12 @@ class EarmarkError(Exception):
         """What a failed write held, to be printed so that it is not lost."""
 
 
+class UnknownThreadError(EarmarkError):
+    """The project has nothing that is called `name`."""
+
+    name = ""
+
+
 class AmbiguityError(EarmarkError):
     """Several things could be meant. `choices` describes each, by the argument that picks it."""
 

@@ -4,7 +4,7 @@ from itertools import count
 from typing import get_args
 
 from earmark.git import repository
-from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.model.errors import AmbiguityError, EarmarkError, UnknownThreadError
 from earmark.model.items import random_id
 from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
 from earmark.model.sessions import Session
@@ -43,7 +43,9 @@ def unknown_thread(project: Project, name: str) -> EarmarkError:
     way_out = (
         f"The threads here are {listed}" if known else "There are none here yet: `earmark pause` makes one"
     )
-    return EarmarkError(f"No thread is named {redact(name)[:80]!r}", way_out=way_out)
+    error = UnknownThreadError(f"No thread is named {redact(name)[:80]!r}", way_out=way_out)
+    error.name = name
+    return error
 
 
 def create(project: Project, name: str, thread_id: str = "") -> Thread:
