@@ -136,6 +136,15 @@ def test_an_ignored_project_is_only_listed_inside_it_and_never_cached(repo, home
     assert not holding(home / ".local/share/earmark/overview", "Walrus")
 
 
+def test_a_session_in_an_ignored_folder_of_the_project_is_not_cached(repo, home, earmark):
+    (repo / "private").mkdir()
+    worked(repo / "private", "Walrus")
+    (home / ".config/earmark").mkdir(parents=True)
+    (home / ".config/earmark/config.toml").write_text(f"ignore = ['{repo / 'private'}']", encoding="utf-8")
+    assert "Walrus" in earmark("list").stdout
+    assert not holding(home / ".local/share/earmark", "Walrus")
+
+
 def test_merged_and_idle_threads_come_with_the_command_that_closes_them(repo, earmark):
     worked(repo, "Old", hours=24 * 30)
     earmark("pause", "old")

@@ -82,7 +82,7 @@ class OverviewCache:
         return self._stored.merged[branch][1]
 
     def save(self, existing: Iterable[Transcript]) -> None:
-        """Write what is new, without the sessions that are gone. Nothing is kept of an ignored project."""
+        """Write what is new, without the sessions that are gone. Nothing is kept of an ignored folder."""
         location, known = self._project.location, self._stored.sessions
         keys = dict.fromkeys(transcript.key for transcript in existing)
         kept = [key for key in keys if key in known][:_MOST_SESSIONS]
@@ -90,9 +90,12 @@ class OverviewCache:
             return
         if self._path.is_relative_to(location.store) and not location.store.is_dir():
             return
-        self._stored.sessions = {key: known[key] for key in kept}
         with suppress(EarmarkError, OSError, ValueError):
-            if str(location.root) not in IgnoredFolders(config.ignore_entries()):
+            ignored = IgnoredFolders(config.ignore_entries())
+            if str(location.root) not in ignored:
+                folders = {key: known[key].session.transcript.cwd for key in kept}
+                hidden = {folder for folder in set(folders.values()) if folder in ignored}
+                self._stored.sessions = {key: known[key] for key in kept if folders[key] not in hidden}
                 files.write_atomic(self._path, msgspec.json.encode(self._stored), durable=False)
                 if self._version() != self._stored.version:  # A purge ran meanwhile.
                     self._path.unlink()
