@@ -75,9 +75,9 @@ def test_a_long_thread_fits_one_screen_and_counts_what_it_leaves_out(earmark, se
     many = [f"Point {number} of very many, each of some length" for number in range(100)]
     pause(earmark, summary="Much was done. " * 200, decisions=many, next=[f"Do {text}" for text in many])
     text = earmark("wrapup", "--yes").stdout
-    assert sum(len(wrap(line, 80)) or 1 for line in text.splitlines()) <= 34
+    assert sum(len(wrap(line, 80)) or 1 for line in text.splitlines()) <= 24
     assert "Much was done. …\n" in text
-    assert f"… and {100 - text.count('- Point')} more" in text
+    assert f"**Decided** ({text.count('- Point')} of 100)" in text
 
 
 def test_rules_are_listed_apart_unless_the_project_has_them(earmark, repo, session):

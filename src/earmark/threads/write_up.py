@@ -6,8 +6,7 @@ Notes say what the work meant, and facts what was seen. The conversation is only
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from math import ceil
-from textwrap import indent
+from textwrap import indent, wrap
 from typing import TypeVar
 
 from earmark.conversation.contents import Contents
@@ -22,9 +21,8 @@ from earmark.project import Project
 F = TypeVar("F", bound=f.Fact)
 
 _COLUMNS = 80
-_ROWS = 22
-"""For the entries of a short write-up, as they wrap. The headings come on top."""
-_ENTRY_LENGTH, _PROSE_LENGTH = 2 * _COLUMNS - 2, 6 * _COLUMNS - 2
+_ROWS = 24
+_ENTRY_LENGTH, _PROSE_LENGTH = 2 * _COLUMNS - 2, 4 * _COLUMNS - 2
 _SHORTEST_REQUEST = 20
 """In bytes. A shorter prompt, such as "hello", does not say what was wanted."""
 _FILES_NAMED = 4
@@ -62,8 +60,8 @@ class WriteUp:
         blocks = []
         for heading, count in _entries_that_fit(sections).items():
             entries = sections[heading]
-            more = [f"… and {len(entries) - count:,} more"] if entries[count:] else []
-            blocks.append(_section(f"**{heading}**\n", entries[:count] + more))
+            part = f" ({count} of {len(entries):,})" if entries[count:] else ""
+            blocks.append(_section(f"**{heading}**{part}\n", entries[:count]))
         return "\n\n".join([f"## {self._title()}", *filter(None, blocks)]) + "\n"
 
     def whole(self) -> str:
@@ -230,11 +228,12 @@ class WriteUp:
 
 def _entries_that_fit(sections: dict[str, list[str]]) -> dict[str, int]:
     """Return how many entries each section keeps. The sections take turns, so none crowds another out."""
-    counts, rows = dict.fromkeys(sections, 0), 0
+    counts = dict.fromkeys(sections, 0)
+    rows = 1 + 2 * sum(map(bool, sections.values()))  # The title, and each heading with its blank line.
     for position in range(_ROWS):
         for heading, entries in sections.items():
             if counts[heading] == position < len(entries):
-                needed = ceil((len(entries[position]) + 2) / _COLUMNS)
+                needed = len(wrap(f"- {entries[position]}", _COLUMNS))
                 if position == 0 or rows + needed <= _ROWS:
                     counts[heading] += 1
                     rows += needed
