@@ -63,6 +63,12 @@ def test_the_brief_tells_who_did_what_until_work_goes_on(relay, agents):
     assert "Woken at" not in relay.brief
 
 
+def test_a_message_that_was_given_to_each_agent_is_in_the_brief_once(relay, agents):
+    agents.will("edit and limit for 3 hours", only="claude")
+    assert relay.wake() == ["woke"]
+    assert relay.brief.count(MESSAGE) == 1
+
+
 def test_each_agent_gets_only_its_own_arguments(relay, agents):
     configure("arguments = { claude = ['--verbose'], codex = ['--sandbox', 'read-only'] }")
     agents.will("limit", only="claude")

@@ -40,7 +40,7 @@ def build_brief(
 def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
     thread = contents.thread
     is_large = size.full or (size.budget or 0) > CONVERSATION_BUDGET
-    uncovered = contents.uncovered(whole=is_large)
+    uncovered = _without_resent(contents, contents.uncovered(whole=is_large))
     sessions = thread.sessions
     name = thread.name or proposed_name(project, thread)
     work = report_on_work(project, contents, name)
@@ -103,3 +103,19 @@ def with_settings(project: Project, size: Size) -> Size:
 
 def brief_settings() -> BriefSettings:
     return config.read_settings(BriefSettings, "brief")
+
+
+def _without_resent(contents: Contents, messages: list[Message]) -> list[Message]:
+    """Leave out the repeats of a queued message, which a relay gives to each agent until one has answered."""
+    woken = {head.session_key for head in contents.heads if head.trigger == "wake"}
+    if not woken:
+        return messages
+    kept, last = [], None
+    for message in messages:
+        if message.is_users:
+            is_repeat = last and last.session != message.session and last.pieces == message.pieces
+            last = message
+            if is_repeat and message.session in woken:
+                continue
+        kept.append(message)
+    return kept
