@@ -30,6 +30,7 @@ from earmark.search.choose import choose_to_resume
 from earmark.sessions.save import catch_up
 from earmark.store.location import real
 from earmark.sync import auto
+from earmark.system import processes
 from earmark.threads import names
 from earmark.threads.choose import Choice, caught_up
 from earmark.work.restore import offer_restore
@@ -56,7 +57,7 @@ def choose_agent(project: Project, named: Sequence[str], tell: Warn) -> str:
     if len(named) == 1:
         return named[0]
     now = project.now()
-    limits, installed = limited_agents(now, thorough=True), launching.installed()
+    limits, installed = limited_agents(now, thorough=True), list(filter(processes.find_program, named))
     reasons = []
     for agent in named:
         if agent not in installed:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from earmark.agents import added, agents_with
+
 MANUAL = Path(__file__).parents[2] / "docs" / "other-agents.md"
 
 
@@ -79,3 +81,9 @@ def test_an_idle_hook_does_not_load_an_added_agent(tmp_path, repo):
     assert not (tmp_path / "loaded").exists()
     run(site, "list")
     assert (tmp_path / "loaded").exists()
+
+
+def test_an_added_agent_is_asked_about_a_file_before_the_chat_reader(monkeypatch):
+    monkeypatch.setattr(added, "packages", lambda: {"jot": "jot"})
+    monkeypatch.setattr(added, "has", lambda agent, part: True)
+    assert agents_with("sessions")[-2:] == ["jot", "chat"]

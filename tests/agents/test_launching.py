@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from earmark.agents.launching import behind_shim, launcher, program
+from earmark.agents.launching import behind_shim, installed, launcher, program
 from earmark.model.errors import EarmarkError
 from earmark.system import processes
 from tests.transcripts import AGENTS, start
@@ -64,3 +64,10 @@ def test_on_windows_a_program_has_an_ending_and_npms_shell_script_is_passed_over
     monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
     assert processes.find_program("codex") == str(tmp_path / "codex.cmd")
     assert program("claude") == [str(tmp_path / "claude.exe")]
+
+
+def test_another_program_with_an_agents_name_is_not_offered(home, monkeypatch):
+    monkeypatch.setattr(processes, "find_program", {"pi": "/usr/bin/pi", "codex": "/usr/bin/codex"}.get)
+    assert installed() == ["codex"]
+    (home / ".pi/agent").mkdir(parents=True)
+    assert installed() == ["codex", "pi"]

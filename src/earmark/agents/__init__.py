@@ -40,7 +40,9 @@ def agents_with(part: "Part") -> list[str]:
     """Return the names of the agents that have this module."""
     from earmark.agents import added
 
-    return [agent for agent in BUILT_IN | added.packages() if has(agent, part)]
+    # The chat reader would take any agent's file that lists messages, so it is asked last.
+    names = sorted(BUILT_IN | added.packages(), key=lambda agent: agent == "chat")
+    return [agent for agent in names if has(agent, part)]
 
 
 def has(agent: str, part: "Part") -> bool:

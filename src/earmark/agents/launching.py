@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from earmark.agents import agent_title, agents_with, load
+from earmark.agents import agent_title, agents_with, has, load
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
@@ -55,7 +55,11 @@ def program(agent: str) -> list[str]:
 
 
 def installed() -> list[str]:
-    return [agent for agent in agents_with("launch") if processes.find_program(agent)]
+    """Return the agents to offer. Another program may have an agent's name, which its set-up can tell."""
+    from earmark.agents.setup import setup_of
+
+    on_path = [agent for agent in agents_with("launch") if processes.find_program(agent)]
+    return [agent for agent in on_path if not has(agent, "setup") or setup_of(agent).is_present]
 
 
 def behind_shim(shim: Path) -> list[str]:
