@@ -69,3 +69,9 @@ def test_other_commands_say_where_the_thread_is_and_leave_it_alone(repo, blog, e
     before = earmark.json("list")
     said = earmark("-C", blog, *command.split(), code=1).stderr
     assert f"earmark -C {repo} {command.split()[0]}" in said and earmark.json("list") == before
+
+
+def test_the_brief_of_another_worktrees_thread_says_where_its_branch_is(repo, earmark):
+    git(repo, "worktree", "add", "-q", "../refunds")
+    earmark("-C", side := repo.with_name("refunds"), "pause", "refunds", "-m", "Halfway.")
+    assert f"That branch is in the worktree at {side}." in earmark("resume", "refunds").stdout

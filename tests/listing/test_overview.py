@@ -182,6 +182,15 @@ def test_a_branch_counts_as_merged_however_its_work_got_in(repo, earmark, how, i
     assert ("park shipped --status done" in earmark("list").stdout) == (how != "only in part")
 
 
+def test_a_session_on_a_merged_branch_is_left_out_only_after_a_day(repo):
+    git(repo, "checkout", "-qb", "shipped")
+    commit(repo, "shipped.py")
+    git(repo, "branch", "-f", "main")
+    worked(repo, "Shipped", branch="shipped", hours=30)
+    later = worked(repo, "Follow-up", branch="shipped")
+    assert [row.session.key for row in rows(repo)] == [later.key]
+
+
 def test_the_list_says_which_agent_is_at_its_limit(repo, earmark):
     worked(repo, "VAT", agent="codex").prompt("Go on.").limit(ago(hours=-2))
     assert "Codex is at its limit until" in earmark("list").stdout

@@ -75,6 +75,9 @@ def _warnings(project: Project, git: GitState, head: str, is_elsewhere: bool) ->
             warnings.append(f"Branch {branch} {fate}.")
         checked_out = f"{one_line(current, 100)} is checked out" if current else "HEAD is detached"
         warnings.append(f"The work was on branch {branch}, but {checked_out} here.")
+        for folder, its_branch in repository.worktrees(root).items():
+            if its_branch == git.branch and folder.is_dir():
+                warnings.append(f"That branch is in the worktree at {one_line(str(folder))}.")
     if missing:
         warnings.append(f"Its last commit, {one_line(git.head)[:7]}, is not on this machine.")
     return warnings

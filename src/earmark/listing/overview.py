@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Container
+from datetime import timedelta
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ from earmark.threads.describe import short_id, title_of_work
 
 _SESSIONS_READ = 50
 """Of those on no thread, in each project."""
+_TODAY = timedelta(days=1)
 
 
 class ProjectWork(Struct, frozen=True):
@@ -160,7 +162,8 @@ class _Builder:
             if not summary or not summary.session.did_work or not summary.session.updated:
                 continue
             row = self._row(thread, summary, one.folder)
-            if row.stale:
+            # Work may go on in a branch after its merge, so what was done today stays in view.
+            if row.stale and self._now - summary.session.updated > _TODAY:
                 self._left_out[row.stale] += 1
             elif summary.session.transcript.headless or summary.session.is_greeting:
                 minor.append(row)
