@@ -76,10 +76,10 @@ def _check_agent(agent: str) -> AgentSessions:
 def _shapes_in(transcript: Transcript) -> Counter[str]:
     counts: Counter[str] = Counter()
     try:
-        for event in reader(transcript.agent).read_events(
-            transcript, Cursor(), lambda said: _count(said, counts)
-        ):
-            if isinstance(event, Prompt) and event.unknown_origin:
+        its_reader = reader(transcript.agent)
+        knows_origins = getattr(its_reader, "KNOWS_EVERY_ORIGIN", False)
+        for event in its_reader.read_events(transcript, Cursor(), lambda said: _count(said, counts)):
+            if isinstance(event, Prompt) and event.unknown_origin and not knows_origins:
                 counts["prompt of unknown origin"] += 1
     except Exception as error:  # A reader that fails is what a bug report most needs to name.
         counts[f"session that cannot be read ({type(error).__name__})"] += 1

@@ -34,6 +34,12 @@ def test_an_extensions_prompt_is_of_unknown_origin_and_its_context_is_nothing(se
     assert (prompt.text, prompt.unknown_origin) == ("Use emoji.", True)
 
 
+def test_doctor_takes_an_extensions_prompt_as_understood(session, earmark):
+    session.prompt("Use emoji.", earmark={"byExtension": True})
+    (pi,) = [one for one in earmark.json("doctor", "--sessions")["agents"] if one["agent"] == "pi"]
+    assert (pi["read"], pi["not_understood"]) == (1, [])
+
+
 def test_a_prompt_after_a_tools_result_steers_the_turn(session):
     events = session.prompt("One.").run("ls").prompt("Two.").reply("Done.").prompt("Three.").events()
     assert [event.text for event in events if getattr(event, "mid_turn", False)] == ["Two."]

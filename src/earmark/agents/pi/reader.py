@@ -21,7 +21,10 @@ from earmark.model.events import Compaction, Event, Interrupt, Limit, Recap, Rep
 from earmark.model.sessions import Cursor, Transcript
 from earmark.model.times import LONGEST_WAIT
 
-__all__ = ["continues", "read_events"]
+__all__ = ["KNOWS_EVERY_ORIGIN", "continues", "read_events"]
+
+KNOWS_EVERY_ORIGIN = True
+"""A prompt is of unknown origin only if an extension sent it, and that is no gap in this reader."""
 
 _NEWEST_VERSION = 3
 _BRANCH_TYPES = {"message", "compaction", "branch_summary"}
