@@ -292,6 +292,13 @@ def test_a_deleted_project_that_a_sync_brings_back_is_whole(session, repo, tmp_p
     assert f"Plant the {WORD}." in brief and "Now count the zebras." in brief
 
 
+def test_a_sync_says_once_that_it_carried_a_deletion(session, tmp_path, earmark):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    earmark("sync", tmp_path / "remote.git")
+    earmark("delete", NAME, "--yes")
+    assert ["deleted" in earmark("sync").stdout for _ in range(2)] == [True, False]
+
+
 def test_pausing_a_deleted_session_says_that_it_was_deleted(session, earmark):
     earmark("delete", NAME, "--yes")
     assert "was deleted" in earmark("pause", "--session", session.id).stdout

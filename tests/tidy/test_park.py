@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 import earmark as package
+from earmark.holds import restart
 from tests.support import contents, store_of
 from tests.transcripts import start
 
@@ -56,3 +57,10 @@ def test_a_session_that_was_never_paused_is_parked_by_its_id(repo, earmark):
 def test_the_api_parks(threads, repo, earmark):
     assert package.Project(repo).park("vat", "docs", status="done") == ["vat", "docs"]
     assert earmark.threads() == ["invoices"]
+
+
+def test_parking_says_that_a_wake_still_stands(repo, earmark, monkeypatch):
+    monkeypatch.setattr(restart, "start_waiter", lambda file: None)
+    start("claude", repo).prompt("Round the VAT.").reply("Done.")
+    earmark("pause", "vat", "--for", "2h", "--wake")
+    assert "earmark wake --cancel vat" in earmark("park", "vat").stderr

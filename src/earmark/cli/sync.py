@@ -6,6 +6,7 @@ import click
 
 from earmark.cli.context import open_project
 from earmark.cli.output import can_ask, complain, json_option, say, say_json
+from earmark.model.records import PROJECT
 from earmark.model.text import counted, one_line
 from earmark.project import Project
 from earmark.sync import sync as syncing
@@ -71,6 +72,8 @@ def sync(
     else:
         fetched = counted(result.fetched, "snapshot")
         say(f"Synced with {result.remote}: fetched {fetched}, pushed {result.pushed}{threads}.")
+        if any(path.startswith(f"{PROJECT}/") for path in result.outgoing):
+            say("  What was deleted or purged here goes from each machine at its next sync.")
         for line in _changes(project, result.changed):
             say(f"  {line}")
         for name in result.deleted:

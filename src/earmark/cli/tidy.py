@@ -35,7 +35,15 @@ def park(threads: tuple[str, ...], status: Status, as_json: bool) -> None:
       earmark park checkout-vat invoices
       earmark park checkout-vat --status done
     """
-    targets = parking.park(open_project(), threads, status)
+    from earmark.holds import hold
+
+    project = open_project()
+    targets = parking.park(project, threads, status)
+    for target in targets if status == "parked" else ():
+        if hold.wakes_of(project, target.thread):
+            project.warn(
+                f"The wake of {target.name} stands. To stop it: `earmark wake --cancel {target.name}`"
+            )
     if as_json:
         say_json([{"thread": one.name, "status": status, "was": one.thread.status} for one in targets])
         return
