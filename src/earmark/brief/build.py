@@ -110,7 +110,8 @@ def _without_resent(contents: Contents, messages: list[Message]) -> list[Message
     woken = {head.session_key for head in contents.heads if head.trigger == "wake"}
     if not woken:
         return messages
-    kept, last = [], None
+    kept = []
+    last: Message | None = None
     for message in messages:
         if message.is_users:
             is_repeat = last and last.session != message.session and last.pieces == message.pieces
