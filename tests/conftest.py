@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from tests.support import Earmark, git
 
 KEPT = {"PATH", "SYSTEMROOT", "PATHEXT", "COMSPEC", "TMPDIR", "TEMP", "TMP", "CLIENTS_DIR", "STRESS"}
+MEMORY = "/dev/shm"
 
 settings.register_profile(
     "seeded",
@@ -18,6 +19,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Keep scratch files in memory where that allows programs to run. A disk's flushes slow the tests."""
+    if os.path.isdir(MEMORY) and not os.environ.get("STRESS"):
+        disk = os.statvfs(MEMORY)
+        if not disk.f_flag & os.ST_NOEXEC and disk.f_bavail * disk.f_frsize > 2**32:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
 
 
 @pytest.fixture(autouse=True)

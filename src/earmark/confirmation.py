@@ -30,9 +30,9 @@ def describe_pause(project: Project, result: PauseResult) -> str:
     lines += [f"  {line}" for line in describe_saved(result.saved_work, dry_run=project.is_dry_run)]
     if thread.heads and not project.is_dry_run:
         state = "" if thread.status == "active" else f", {thread.status}"
-        lines.append(
-            f"{counted(len(thread.heads), 'snapshot')}{state}. Go on with: earmark resume {thread.name}"
-        )
+        # A resume would lift the hold, and end its wake.
+        way_on = "" if result.about_hold else f" Go on with: earmark resume {thread.name}"
+        lines.append(f"{counted(len(thread.heads), 'snapshot')}{state}.{way_on}")
     return "\n".join([*lines, *about_left_out(result), *advice_for_writer(project, result)])
 
 

@@ -32,7 +32,7 @@ def leaked(repo, home, earmark):
             for file in files
             if file.is_file()
         ]
-        everything = "\n".join(printed + stored)
+        everything = "\n".join(dict.fromkeys(printed + stored))
         assert everything.count("[redacted]") >= len(SECRETS)
         return [secret.kind for secret in SECRETS if survives(secret, everything)]
 

@@ -125,3 +125,14 @@ def test_export_writes_a_kept_layout_unless_plain_is_asked_for(earmark, repo, se
     assert not (repo / ".context").exists()
     assert "Wrote .context/" in earmark("export", "vat").stdout
     earmark("export", "vat", "--plain", "--layout", "context", code=2)
+
+
+def test_steps_that_later_turns_may_have_overtaken_say_so(repo, earmark):
+    session = start("claude", repo).prompt("Round VAT per line.").reply("Half done.")
+    earmark("pause", "vat", "--notes", "-", stdin='{"next": ["Round refunds"], "stopped": "Orders are done"}')
+    assert "- Round refunds\n- Stopped: Orders are done" in earmark("export", "vat").stdout
+    session.wait(minutes=10).prompt("Now the refunds.").reply("Refunds are rounded.")
+    earmark("pause", "vat")
+    written = earmark("export", "vat").stdout
+    assert "- Planned before the latest turns: Round refunds" in written
+    assert "- Stopped before the latest turns: Orders are done" in written

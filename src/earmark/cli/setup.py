@@ -184,7 +184,7 @@ def _say_latest_sessions(project: Project) -> None:
             [shortened(session.session), one_line(session.title, 60), agent_title(session.agent), age]
         )
     if rows:
-        say("\nThe latest sessions here; `earmark resume` takes up the newest")
+        say("\nThe latest sessions here; `earmark resume` takes one up")
         say_table(rows, indent="  ")
 
 

@@ -183,11 +183,11 @@ class WriteUp:
 
     def _left(self) -> Iterator[str]:
         yield from self._noted("blocker", lead="Blocked: ")
-        yield from self._noted("next")
+        yield from self._dated("next", "", "Planned before the latest turns: ")
         tasks = [note for note in self._notes if note.kind == "task" and note.status != "done"]
         yield from map(self.describe, tasks)
         yield from self._noted("question", lead="Question: ")
-        yield from self._noted("stopped", lead="Stopped: ")
+        yield from self._dated("stopped", "Stopped: ", "Stopped before the latest turns: ")
         session = self._contents.thread.last_session
         # An agent is in mid-turn whenever it saves notes or runs this.
         is_news = session and session.key != self._caller and self._contents.uncovered()
@@ -207,6 +207,14 @@ class WriteUp:
 
     def _noted(self, *kinds: Kind, lead: str = "") -> list[str]:
         return [self.describe(note, lead) for note in self._notes if note.kind in kinds]
+
+    def _dated(self, kind: Kind, lead: str, lead_if_outdated: str) -> Iterator[str]:
+        """Yield the notes of a kind that work overtakes, and say where it may have."""
+        said = [one for one in self._contents.uncovered() if one.role != "aside" and not one.follows_pause]
+        last_said = max((message.at for message in said), default=None)
+        for note in self._notes:
+            if note.kind == kind:
+                yield self.describe(note, lead_if_outdated if last_said and note.at < last_said else lead)
 
     def _facts(self, kind: type[F]) -> list[F]:
         return [fact for fact in self._contents.facts if isinstance(fact, kind) and self._is_recent(fact.at)]
