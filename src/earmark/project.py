@@ -226,7 +226,7 @@ class Project:
 def calling_session(warn: Warn) -> Transcript | None:
     """Return the session whose shell runs this process. Of nested agents, the one that wrote last."""
     found = []
-    for agent in agents.agents_with("sessions"):
+    for agent in agents.possible_callers(os.environ):
         finder = agents.finder(agent)
         if session_id := finder.calling_session(os.environ):
             if transcript := finder.session_by_id(session_id):

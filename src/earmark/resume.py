@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from earmark.brief.build import build_brief, mark_briefed
 from earmark.brief.input import Brief, Size
 from earmark.brief.tokens import estimate
-from earmark.brief.transcript import brief_of_transcript
 from earmark.holds.deliver import awaits_next_part, deliver_queue
 from earmark.holds.parts import answer_bytes, size_of
 from earmark.layouts import auto_export
@@ -90,6 +89,8 @@ def preview(project: Project, wanted: str | None, size: Size) -> ResumeResult:
 
 def preview_transcript(project: Project, path: Path, size: Size) -> ResumeResult:
     """Return the brief of one transcript, which may be from anywhere."""
+    from earmark.brief.transcript import brief_of_transcript
+
     name, brief = brief_of_transcript(project, transcript_in(path), size)
     return ResumeResult(name, brief, f"from {path}")
 

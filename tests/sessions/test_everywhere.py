@@ -48,6 +48,13 @@ def test_ignored_projects_are_left_out_with_their_worktrees(home, repo, worktree
     assert everywhere() == {}
 
 
+def test_a_removed_worktree_of_an_ignored_project_is_left_out(home, repo, worktree):
+    configure(home, f"ignore = ['{repo}']")
+    start("claude", worktree).prompt("Hello.")
+    git(repo, "worktree", "remove", "--force", worktree)
+    assert everywhere() == {}
+
+
 def test_a_broken_config_file_shows_no_project(home, repo):
     configure(home, f"ignor = ['{repo}']")
     with pytest.raises(EarmarkError, match="ignor"):

@@ -15,7 +15,7 @@ def test_the_list_has_threads_then_five_sessions_and_counts_the_rest(repo, earma
     commit(repo, "shipped.py")
     git(repo, "checkout", "-q", "main")
     git(repo, "merge", "-q", "shipped")
-    worked(repo, "Shipped work", branch="shipped")
+    worked(repo, "Shipped work", branch="shipped", at=ago(days=2))
     worked(repo, "Ancient work", at=ago(days=30))
     start("codex", repo)
 

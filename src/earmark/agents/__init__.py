@@ -8,6 +8,7 @@ from importlib import import_module
 # The per-turn hook passes through here, and cannot afford even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any, Literal
 
     from earmark.agents.protocols import Finder, Reader
@@ -43,6 +44,17 @@ def agents_with(part: "Part") -> list[str]:
     # The chat reader would take any agent's file that lists messages, so it is asked last.
     names = sorted(BUILT_IN | added.packages(), key=lambda agent: agent == "chat")
     return [agent for agent in names if has(agent, part)]
+
+
+def possible_callers(environ: "Mapping[str, str]") -> list[str]:
+    """Return the agents whose shell this may be. Only their finders need be loaded, to name the session."""
+    from earmark.agents import added
+
+    packages = {agent: import_module(f"earmark.agents.{agent}") for agent in BUILT_IN}
+    packages |= {agent: package for agent in added.packages() if (package := added.load(agent))}
+    return [
+        agent for agent, package in packages.items() if getattr(package, "CALLER_VARIABLE", "") in environ
+    ]
 
 
 def has(agent: str, part: "Part") -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 GROUP = "earmark.agents"
 _NAME = r"[a-z][a-z0-9]{0,19}"
@@ -33,24 +34,26 @@ def packages() -> dict[str, str]:
 
 
 def title(agent: str) -> str:
-    if not has(agent, "sessions"):
-        return agent
-    return str(getattr(import_module(packages()[agent]), "TITLE", agent))
+    return str(getattr(load(agent), "TITLE", agent))
+
+
+def has(agent: str, part: str) -> bool:
+    return bool(load(agent) and load(agent, part))
 
 
 @cache
-def has(agent: str, part: str) -> bool:
-    """Return whether the agent has this module, and it loads. A broken package must not stop earmark."""
+def load(agent: str, part: str = "") -> ModuleType | None:
+    """Return the agent's package, or a module of it, if that loads. A broken one must not stop earmark."""
     if agent not in packages():
-        return False
-    module = f"{packages()[agent]}.{part}"
+        return None
+    module = f"{packages()[agent]}.{part}".rstrip(".")
     try:
-        import_module(module)
+        return import_module(module)
     except Exception as error:
-        if not isinstance(error, ModuleNotFoundError) or error.name != module:
+        is_absent = part and isinstance(error, ModuleNotFoundError) and error.name == module
+        if not is_absent:
             _complain(agent, f"{module} does not load ({type(error).__name__}: {error})")
-        return False
-    return True
+        return None
 
 
 def _entry_point_files() -> list[str]:

@@ -27,7 +27,10 @@ class Finder(Protocol):
         """Return whether the agent may have removed the last turns in an undo, which no `Rewind` shows."""
 
     def calling_session(self, environ: Mapping[str, str]) -> str | None:
-        """Return the id of the session whose shell has this environment."""
+        """Return the id of the session whose shell has this environment.
+
+        It is asked only if the package has a `CALLER_VARIABLE`, and that variable is set.
+        """
 
 
 class Reader(Protocol):

@@ -12,13 +12,12 @@ from earmark.holds import queue as queues
 from earmark.holds.queue import Message
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, refuse_above
-from earmark.model.text import ago, counted, one_line, strip_control_chars
+from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.threads import names
 
 _MESSAGE_WIDTH = 100
-_CHARACTERS_PER_WRITE = 64 * 1024
 
 
 class _SendCommand(click.Command):
@@ -184,16 +183,6 @@ def status(only_limits: bool, as_json: bool) -> None:
         say_json([limit.report() for limit in limits])
     elif parts:
         say(" · ".join(parts))
-
-
-def say_queue(text: str) -> None:
-    """Print a delivered queue after an empty line. It goes in pieces, since printing copies the text."""
-    if not text:
-        return
-    click.echo()
-    for start in range(0, len(text), _CHARACTERS_PER_WRITE):
-        click.echo(strip_control_chars(text[start : start + _CHARACTERS_PER_WRITE]), nl=False)
-    click.echo()
 
 
 def _read_stdin() -> str:

@@ -15,6 +15,8 @@ import msgspec
 from earmark.model.text import one_line, strip_control_chars
 from earmark.system.files import short_path
 
+_CHARACTERS_PER_WRITE = 64 * 1024
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 _USUAL_WIDTH, _NARROWEST, _WIDEST = 80, 60, 140
@@ -109,3 +111,13 @@ def _character_width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def say_queue(text: str) -> None:
+    """Print a delivered queue after an empty line. It goes in pieces, since printing copies the text."""
+    if not text:
+        return
+    click.echo()
+    for start in range(0, len(text), _CHARACTERS_PER_WRITE):
+        click.echo(strip_control_chars(text[start : start + _CHARACTERS_PER_WRITE]), nl=False)
+    click.echo()

@@ -12,8 +12,7 @@ from earmark.brief.tokens import estimate
 from earmark.cli import undo
 from earmark.cli.context import asking, complete_thread, open_project, thread_argument, warnings_last
 from earmark.cli.elsewhere import folder_notice, project_with
-from earmark.cli.holds import say_queue
-from earmark.cli.output import complain, json_option, say, say_json
+from earmark.cli.output import complain, json_option, say, say_json, say_queue
 from earmark.cli.resume_in import CommandWithAgentArguments, in_option, start_agent, yes_option
 
 budget_option = click.option(

@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.brief.render import without_mentions
-from earmark.brief.updates import snapshots_known_after
 from earmark.conversation.contents import Contents
 from earmark.holds import hold, queue
 from earmark.holds.parts import first_part, size_of
@@ -292,5 +291,7 @@ def _save_as_prompts(project: Project, thread: Thread, messages: list[Message]) 
     saved = save_prompts(project, thread, prompts)
     if saved and project.caller:
         seen.mark_known(project, project.caller.key, saved)
+        from earmark.brief.updates import snapshots_known_after
+
         known = snapshots_known_after(project, Contents(project, thread), project.caller.key, saved)
         seen.mark_given(project, project.caller.key, known, lacks_prompts=False)

@@ -4,7 +4,6 @@ Both are in the user's own folders and never in a project, so a cloned or synced
 """
 
 import os
-import shutil
 from datetime import datetime
 from hashlib import blake2b
 from pathlib import Path
@@ -140,6 +139,8 @@ def start_waiter(permission_id: str) -> None:
 def why_it_cannot_run(permission: WakePermission) -> str:
     """Return why the wake will start nothing, as things stand, or "" if it can."""
     folders = os.pathsep.join([permission.environment.get("PATH", ""), os.environ.get("PATH", "")])
+    import shutil
+
     if not any(shutil.which(agent, path=folders) for agent in permission.agents):
         return "none is installed" if permission.relay else "it is not installed"
     # Every command restarts a missing waiter, unless it runs in a sandbox that keeps it from the folder.

@@ -31,7 +31,8 @@ class ProjectSessions(Struct, frozen=True):
 
 def sessions_by_project(warn: Warn) -> list[ProjectSessions]:
     """Return every project that an agent has worked in, short of the folders under `ignore`."""
-    ignored = IgnoredFolders(config.ignore_entries())
+    entries = config.ignore_entries()
+    ignored = IgnoredFolders(entries)
     by_folder: dict[str, list[Transcript]] = {}
     for transcript in _sessions_under(file_system_roots(), warn):
         by_folder.setdefault(transcript.cwd, []).append(transcript)
@@ -42,6 +43,9 @@ def sessions_by_project(warn: Warn) -> list[ProjectSessions]:
         if not os.path.isabs(folder) or folder in ignored:
             continue
         top = _top_folder(real(Path(folder)))
+        # A folder that is gone may have been a worktree of an ignored project, and nothing says so now.
+        if entries and not os.path.isdir(top):
+            continue
         if top not in located:
             located[top] = _project_and_worktree(top, warn)
         root, worktree = located[top]

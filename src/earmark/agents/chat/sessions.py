@@ -1,7 +1,7 @@
 """A chat file is found only by its path, since no folder is known to hold such files."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from earmark.agents.folders import file_transcript, read_start
@@ -46,7 +46,3 @@ def sessions_in_file(path: Path) -> list[Transcript]:
 
 def was_undone(transcript: Transcript, since: Transcript) -> bool:
     return False
-
-
-def calling_session(environ: Mapping[str, str]) -> str | None:
-    return None

@@ -1,1 +1,3 @@
 """Claude Code."""
+
+CALLER_VARIABLE = "CLAUDE_CODE_SESSION_ID"

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
+from earmark.agents.claude import CALLER_VARIABLE
 from earmark.agents.claude.unknown import BOOKKEEPING
 from earmark.agents.decoding import decode
 from earmark.agents.folders import (
@@ -123,7 +124,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    return environ.get("CLAUDE_CODE_SESSION_ID") or None
+    return environ.get(CALLER_VARIABLE) or None
 
 
 def folder_name(folder: str) -> str:

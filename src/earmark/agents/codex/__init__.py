@@ -1,1 +1,3 @@
 """Codex."""
+
+CALLER_VARIABLE = "CODEX_THREAD_ID"

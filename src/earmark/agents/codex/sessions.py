@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import UNSET, Raw, Struct, UnsetType
 from msgspec.structs import replace
 
+from earmark.agents.codex import CALLER_VARIABLE
 from earmark.agents.decoding import NULL, decode, decode_text
 from earmark.agents.folders import (
     FolderSet,
@@ -106,7 +107,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    return environ.get("CODEX_THREAD_ID") or None
+    return environ.get(CALLER_VARIABLE) or None
 
 
 def home_of(path: str) -> Path | None:

@@ -1,1 +1,3 @@
 """GitHub Copilot CLI."""
+
+CALLER_VARIABLE = "COPILOT_AGENT_SESSION_ID"

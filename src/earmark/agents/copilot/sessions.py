@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from earmark.agents.copilot import CALLER_VARIABLE
 from earmark.agents.decoding import decode, parse_time
 from earmark.agents.folders import FolderSet, agent_folder, file_transcript, list_folder, read_end, read_start
 from earmark.agents.jsonl import read_first_records
@@ -72,7 +73,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    return environ.get("COPILOT_AGENT_SESSION_ID") or None
+    return environ.get(CALLER_VARIABLE) or None
 
 
 def cleared_for(session_id: str) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from earmark.agents.cursor import CALLER_VARIABLE
 from earmark.agents.decoding import decode
 from earmark.agents.folders import (
     FolderSet,
@@ -63,7 +64,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
     # A subagent's shell has the subagent's own id, and a user may have switched transcripts off.
-    session_id = environ.get("CURSOR_CONVERSATION_ID")
+    session_id = environ.get(CALLER_VARIABLE)
     return session_id if session_id and session_by_id(session_id) else None
 
 

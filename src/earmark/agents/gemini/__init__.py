@@ -1,1 +1,3 @@
 """Gemini CLI."""
+
+CALLER_VARIABLE = "GEMINI_SESSION_ID"

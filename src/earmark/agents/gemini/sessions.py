@@ -17,6 +17,7 @@ from earmark.agents.folders import (
     read_end,
     read_start,
 )
+from earmark.agents.gemini import CALLER_VARIABLE
 from earmark.agents.not_understood import NotUnderstood
 from earmark.model.errors import Warn
 from earmark.model.limits import MIB
@@ -84,7 +85,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
     """Return the session's id. Hooks get this variable; the agent's shell does not."""
-    return environ.get("GEMINI_SESSION_ID") or None
+    return environ.get(CALLER_VARIABLE) or None
 
 
 def earlier_files(transcript: Transcript) -> list[Transcript]:

@@ -1,1 +1,3 @@
 """OpenCode."""
+
+CALLER_VARIABLE = "EARMARK_SESSION"

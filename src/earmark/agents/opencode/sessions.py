@@ -6,6 +6,7 @@ from pathlib import Path
 
 from earmark.agents.folders import FolderSet, agent_folder, list_folder, one_per_session, path_spellings
 from earmark.agents.not_understood import NotUnderstood
+from earmark.agents.opencode import CALLER_VARIABLE
 from earmark.agents.opencode.records import Permission, Session
 from earmark.agents.opencode.storage import Storage, open_storage
 from earmark.model.errors import Warn
@@ -56,7 +57,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
     """Return the id that earmark's plugin sets. OpenCode itself tells its shell nothing."""
-    agent, _, session_id = environ.get("EARMARK_SESSION", "").partition(":")
+    agent, _, session_id = environ.get(CALLER_VARIABLE, "").partition(":")
     return session_id if agent == "opencode" and session_id else None
 
 

@@ -1,1 +1,3 @@
 """Pi."""
+
+CALLER_VARIABLE = "PI_SESSION_ID"

@@ -16,6 +16,7 @@ from earmark.agents.folders import (
     read_end,
     read_start,
 )
+from earmark.agents.pi import CALLER_VARIABLE
 from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
@@ -75,7 +76,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    session_id, path = environ.get("PI_SESSION_ID"), environ.get("PI_SESSION_FILE")
+    session_id, path = environ.get(CALLER_VARIABLE), environ.get("PI_SESSION_FILE")
     return _unique_id(session_id, path) if session_id and path else None
 
 

@@ -1,1 +1,3 @@
 """Qwen Code."""
+
+CALLER_VARIABLE = "QWEN_CODE_SESSION_ID"

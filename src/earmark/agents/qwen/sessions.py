@@ -21,6 +21,7 @@ from earmark.agents.folders import (
 from earmark.agents.gemini.sessions import last_edited_in
 from earmark.agents.jsonl import read_first_records
 from earmark.agents.not_understood import NotUnderstood
+from earmark.agents.qwen import CALLER_VARIABLE
 from earmark.model.errors import Warn
 from earmark.model.sessions import Transcript
 
@@ -94,7 +95,7 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
-    return environ.get("QWEN_CODE_SESSION_ID") or None
+    return environ.get(CALLER_VARIABLE) or None
 
 
 def projects_folder() -> Path:
