@@ -5,15 +5,20 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 import psutil
 import pytest
 
 from earmark import config
 from earmark.holds import hold, in_session, wake, wake_permissions
+from earmark.holds.launch import Launch
 from earmark.model.errors import EarmarkError
 from earmark.project import Project
+from earmark.sessions.find import transcript_by_key
+from earmark.sessions.save import save_session
 from earmark.system import processes
+from earmark.threads.names import ensure_name
 from tests import holding
 from tests.holding import RULE
 from tests.holds.test_wake import open_agent
@@ -263,3 +268,19 @@ def test_status_shows_who_is_limited_and_until_when(vat, earmark):
     (limit,) = earmark.json("status", "--limits")
     assert list(limit) == ["agent", "since", "resets", "until"]
     assert (limit["agent"], limit["resets"]) == ("claude", resets.isoformat().replace("+00:00", "Z"))
+
+
+def test_a_session_that_its_own_hook_named_first_still_ends_up_on_the_thread(relay, agents, monkeypatch):
+    join = Launch._join_thread
+
+    def join_after_the_hook(launch, key):
+        project = Project(Path.cwd())
+        save_session(project, transcript_by_key(key), "checkpoint")
+        with project.writing():
+            ensure_name(project, project.threads.of_session(key))
+        join(launch, key)
+
+    monkeypatch.setattr(Launch, "_join_thread", join_after_the_hook)
+    agents.will("limit for 3 hours", only="claude")
+    assert relay.wake() == ["woke"]
+    assert [thread.name for thread in Project(Path.cwd()).threads.named()] == ["vat"]

@@ -31,6 +31,7 @@ class HookDriver:
     def __init__(self, monkeypatch, capfd):
         self._monkeypatch, self._capfd, self._detached = monkeypatch, capfd, []
         monkeypatch.setattr(handlers, "_detach_checkpoint", self._detached.append)
+        monkeypatch.setattr(handlers, "_START_SECONDS", 0)
 
     def __call__(self, session, moment, **fields):
         events = hooking.hooks_of(session.agent).events

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from earmark.hooks import handlers
 from earmark.project import Project
 from earmark.sessions import state
 from tests.support import git
@@ -136,3 +137,14 @@ class TestAtAFreshStart:
         else:
             configure("[hooks]\nreminder = false")
         assert not hook.start(start("claude", repo))
+
+
+def test_a_prompt_that_overtakes_its_start_waits_for_it(hook, repo, earmark, monkeypatch):
+    old = start("copilot", repo)
+    hook.start(old)
+    hook.turn(old, RULE)
+    earmark("pause", "vat")
+    new = start("copilot", repo)
+    monkeypatch.setattr(handlers, "_START_SECONDS", 60)
+    monkeypatch.setattr(handlers.time, "sleep", lambda _: hook.start(new, "clear", cleared_session_id=old.id))
+    assert RULE in hook.prompt(new).model

@@ -24,6 +24,8 @@ class Hooks:
     """What the model must be told once, since it cannot see it for itself."""
     takes_context_at_start = True
     """Whether context given at a start reaches the model unharmed. If not, it waits for a prompt."""
+    starts_beside_prompt = False
+    """Whether the hooks of a start and of the first prompt run at the same time."""
     escaped_characters = ""
     """The characters of a hook's text that reach the model as HTML entities."""
     shows_messages = True

@@ -203,7 +203,9 @@ class Launch:
         with project.writing():
             thread = project.threads.by_id(self._thread.id)
             previous = project.threads.of_session(session_key)
-            names.join(project, session_key, thread, merge=not previous.name)
+            # At a limit, a new session's own hook may have saved it and named its thread already.
+            is_new = session_key not in self._transcripts_before and names.is_automatic(previous, session_key)
+            names.join(project, session_key, thread, merge=is_new or not previous.name)
             seen.mark_told(project, session_key, self._thread)
             if self._brief:
                 mark_briefed(project, session_key, self._brief)

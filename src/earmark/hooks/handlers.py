@@ -19,6 +19,7 @@ from earmark.sessions import state
 from earmark.system.processes import detach
 
 _MAX_REPLY_CHARACTERS = 8000  # They fit in a pipe, in any script.
+_START_SECONDS = 3
 
 
 def handle(call: HookCall, settings: HookSettings, now: float) -> None:
@@ -29,6 +30,8 @@ def handle(call: HookCall, settings: HookSettings, now: float) -> None:
         _detach_checkpoint(call)
         return
 
+    if call.moment == hooking.PROMPT and call.hooks.starts_beside_prompt:
+        _wait_for_start(call.key)
     digest = blake2b(json.dumps([call.event, call.payload]).encode(), digest_size=8).hexdigest()
     with state.locked(call.key):
         session = state.read(call.key)
@@ -43,6 +46,13 @@ def handle(call: HookCall, settings: HookSettings, now: float) -> None:
         finally:
             session.last_seen = time.time()
             state.write(session)
+
+
+def _wait_for_start(session_key: str) -> None:
+    """Let a new session's start go first, since it may leave a brief for this prompt."""
+    deadline = time.monotonic() + _START_SECONDS
+    while not state.read(session_key).last_seen and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def on_start(hook: Hook) -> None:

@@ -1,13 +1,15 @@
 """Finding sessions by their folder, id or file."""
 
 import os
+from codecs import BOM_UTF8
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from earmark import agents
 from earmark.model.errors import EarmarkError
-from earmark.model.limits import SHORTEST_PREFIX
+from earmark.model.limits import RECORD_BYTES, SHORTEST_PREFIX
 from earmark.model.sessions import Transcript
 from earmark.project import Project
 from earmark.store.deletions import deletions_in
@@ -39,7 +41,7 @@ def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
         if found := agents.finder(agent).sessions_in_file(path):
             break
     else:
-        fault = "is not a transcript" if path.stat().st_size else "is empty, so it is not a transcript"
+        fault = _why_no_transcript(path)
         known = ", ".join(map(agents.agent_title, agents.agents_with("sessions")))
         raise EarmarkError(f"{path} {fault}", way_out=f"earmark reads those of {known}")
     named = [transcript for transcript in found if transcript.id.startswith(session_id or "")]
@@ -48,6 +50,17 @@ def transcript_in(path: Path, session_id: str | None = None) -> Transcript:
             f"{path} holds no session {session_id!r}", way_out="Leave out --session for its newest"
         )
     return max(named, key=lambda transcript: transcript.modified)
+
+
+def _why_no_transcript(path: Path) -> str:
+    if not path.stat().st_size:
+        return "is empty, so it is not a transcript"
+    if path.suffix.lower() == ".json" and path.stat().st_size <= RECORD_BYTES:
+        try:
+            msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8))
+        except (ValueError, RecursionError) as error:
+            return f"is not a transcript, since it is not JSON in UTF-8 ({error})"
+    return "is not a transcript, or has no message from the user"
 
 
 def transcript_by_key(key: str, path: str = "") -> Transcript | None:

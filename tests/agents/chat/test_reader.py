@@ -103,10 +103,11 @@ def test_a_file_that_grows_adds_only_its_new_turns(file, repo, earmark, saved_as
     assert [brief.count(words) for words in (f"User: {RULE}", REPLY, "User: Now the data.")] == [1, 1, 1]
 
 
-def test_another_conversation_in_the_same_file_is_not_added_to_the_thread(file, repo, earmark):
+@pytest.mark.parametrize("saved_as", [json.dumps, lambda other: lines([{"messages": other}] * 2)])
+def test_another_conversation_in_the_same_file_is_not_added_to_the_thread(file, repo, earmark, saved_as):
     file.write_text(json.dumps(PLAIN))
     earmark("pause", "db", "--transcript", file)
-    file.write_text(json.dumps([{"role": "user", "content": "Plan my holiday."}]))
+    file.write_text(saved_as([{"role": "user", "content": "Plan my holiday."}]))
     brief = earmark("resume", "db").stdout
     assert RULE in brief
     assert "holiday" not in brief
@@ -117,7 +118,7 @@ def test_another_conversation_in_the_same_file_is_not_added_to_the_thread(file, 
     [
         (lines([{"messages": PLAIN}] * 2), "holds several conversations"),
         ('[{"name": "dev", "role": "user"}]', "is not a transcript"),
-        (json.dumps(PLAIN)[:-5], "is not a transcript"),
+        (json.dumps(PLAIN)[:-5], "it is not JSON"),
     ],
 )
 def test_a_file_that_is_not_one_conversation_is_refused(file, repo, earmark, text, cause):

@@ -124,3 +124,17 @@ def test_the_writers_home_has_the_login_and_the_model_but_no_plugin(tmp_path, mo
 
     kept = [json.loads((scratch / "home" / name).read_text()) for name in ("config.json", "settings.json")]
     assert kept == [login, {"model": "their-own"}]
+
+
+def test_a_call_waits_for_the_records_that_copilot_has_not_written_yet(tmp_path, monkeypatch):
+    session = start("copilot", tmp_path).prompt("Where were we?").tool("earmark-resume", {}, "The brief.")
+    waits = []
+
+    def sleep(seconds):
+        waits.append(seconds)
+        if len(waits) == 3:
+            session.prompt("Never push. Stop here.").tool("earmark-pause", {}, None)
+
+    monkeypatch.setattr(sessions.time, "sleep", sleep)
+    sessions.wait_for_own_call(session.id)
+    assert len(waits) == 3

@@ -3,6 +3,7 @@
 import os
 
 from earmark.agents import hooking
+from earmark.agents.copilot import CALLER_VARIABLE
 
 _SKILL_OPENING = 'The user explicitly invoked the "'
 
@@ -10,6 +11,7 @@ _SKILL_OPENING = 'The user explicitly invoked the "'
 class CopilotHooks(hooking.Hooks):
     # A start fires only with the first prompt, and its context is gone once the session is reopened.
     takes_context_at_start = False
+    starts_beside_prompt = True
     # The hook fires before the error is in the transcript, and again at each retry.
     shows_failure_message = False
     compaction_mark = b'{"type":"session.compaction_complete"'
@@ -60,7 +62,12 @@ class CopilotHooks(hooking.Hooks):
         # Each session has a server of its own. An agent started from its shell inherits the variable too.
         client = meta.get("io.modelcontextprotocol/clientInfo")
         is_copilot = isinstance(client, dict) and client.get("name") == "copilot-cli"
-        return os.environ.get("COPILOT_AGENT_SESSION_ID") if is_copilot else None
+        session_id = os.environ.get(CALLER_VARIABLE) if is_copilot else None
+        if session_id:
+            from earmark.agents.copilot.sessions import wait_for_own_call
+
+            wait_for_own_call(session_id)
+        return session_id
 
 
 def _is_of_no_interest(event: str, payload: dict[str, object]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,12 +14,15 @@ from earmark.agents.decoding import decode, parse_time
 from earmark.agents.folders import FolderSet, agent_folder, file_transcript, list_folder, read_end, read_start
 from earmark.agents.jsonl import read_first_records
 from earmark.model.errors import Warn
+from earmark.model.limits import MIB
 from earmark.model.sessions import Transcript
 
 _LOG = "events.jsonl"
 _WORKSPACE_BYTES = 16_384
 _END_BYTES = 65_536
 _CLEAR_SECONDS = 10
+_WAITS = (0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+_OWN_CALL = rb'"tool.execution_start","data":\{"toolCallId":"([^"]+)","toolName":"earmark-'
 
 
 class _Folder(Struct):
@@ -74,6 +78,21 @@ def was_undone(transcript: Transcript, since: Transcript) -> bool:
 
 def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get(CALLER_VARIABLE) or None
+
+
+def wait_for_own_call(session_id: str) -> None:
+    """Wait until a call to earmark that has no result is in the transcript, and so the prompt before it.
+
+    Copilot CLI writes its records in batches. Without the prompt, a rule would not be known as the user's.
+    """
+    path = home() / "session-state" / session_id / _LOG
+    for wait in _WAITS if path.parent.is_dir() else ():
+        time.sleep(wait)
+        end = read_end(path, 4 * MIB)
+        finished = end.split(b'{"type":"tool.execution_complete"')[1:]
+        results = b"".join(record.partition(b"\n")[0] for record in finished)
+        if any(call not in results for call in re.findall(_OWN_CALL, end)):
+            return
 
 
 def cleared_for(session_id: str) -> str:
