@@ -75,7 +75,10 @@ def transcript_by_key(key: str, path: str = "") -> Transcript | None:
     found = finder.session_by_id(session_id)
     if found or not Path(path).is_file():
         return found
-    return next((inside for inside in finder.sessions_in_file(Path(path)) if inside.key == key), None)
+    try:
+        return next((inside for inside in finder.sessions_in_file(Path(path)) if inside.key == key), None)
+    except EarmarkError:
+        return None
 
 
 def transcripts_here(project: Project) -> list[Transcript]:
@@ -138,7 +141,10 @@ def refreshed(known: Transcript, *, search: bool = True) -> Transcript | None:
         return found
     if (path.stat().st_size, path.stat().st_mtime) == (known.size, known.modified):
         return known
-    inside = finder.sessions_in_file(path)
+    try:
+        inside = finder.sessions_in_file(path)
+    except EarmarkError:
+        return found  # The file now holds something else, which must not stop the thread's resume.
     if not inside and not found and path.suffix == ".jsonl":
         # The file has lost its header, but the records after that can still be read.
         return replace(known, size=path.stat().st_size, modified=path.stat().st_mtime)

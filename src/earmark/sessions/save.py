@@ -9,7 +9,6 @@ from earmark.agents.not_understood import NotUnderstood
 from earmark.conversation.contents import Contents
 from earmark.conversation.messages import MessageReader
 from earmark.git import repository
-from earmark.model.errors import EarmarkError
 from earmark.model.events import Prompt
 from earmark.model.records import Commit, GitState, Snapshot, Trigger
 from earmark.model.sessions import Session, Transcript
@@ -71,11 +70,7 @@ def catch_up(project: Project, thread: Thread) -> list[Snapshot]:
                 continue
             if rank == 0 and any(last.session and last.session.not_understood for last in lasts[key]):
                 project.warn(NotUnderstood(agent, "records in a saved session"))
-            try:
-                transcript = refreshed(known, search=rank < _SEARCHED)
-            except EarmarkError as error:
-                project.warn(f"Only what was saved of a session is used: {error.cause}")
-                continue
+            transcript = refreshed(known, search=rank < _SEARCHED)
             if transcript and transcript != known and _may_read(project, transcript):
                 saved.append(save_session(project, transcript, "catch-up"))
     return [snapshot for snapshot in saved if snapshot]
