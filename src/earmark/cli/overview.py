@@ -50,7 +50,7 @@ def say_project(project: Project, *, everything: bool) -> list[Row]:
         say(f"No threads or sessions in {project.location.root} yet.")
     if footer:
         say(("\n" if work.rows else "") + "\n".join(footer))
-    for notice in listing.notices(project):
+    for notice in listing.notices(work.project):
         project.warn(notice)
     return waiting + others
 

@@ -93,7 +93,8 @@ class _Builder:
         self.cache = OverviewCache(project)
         self._worktrees = worktrees_by_name(project.location)
         self._holds = {thread.id: status for thread, status in hold.all_statuses(project)}
-        self._with_retractions = {retraction.session for retraction in project.retractions}
+        self._retractions = project.retractions
+        self._with_retractions = {retraction.session for retraction in self._retractions}
         self._active = project.active
         self._left_out: Counter[str] = Counter()
         self._everything = everything
@@ -194,7 +195,7 @@ class _Builder:
         last_reply = (
             summary.last_reply if summary and summary.session.key not in self._with_retractions else ""
         )
-        notes = latest_notes(project, thread) if thread.heads else []
+        notes = latest_notes(project, thread, self._retractions) if thread.heads else []
         step, status = next_step(notes, session), self._holds.get(thread.id) or hold.HoldStatus()
         times = [session.updated if session else None, thread.last.worked if thread.last else None]
         updated = max(filter(None, times), default=thread.latest)

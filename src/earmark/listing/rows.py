@@ -1,5 +1,6 @@
 """One row of the overview: what a piece of work is, where it stopped, and whether it waits for the user."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from earmark.holds.hold import HoldStatus
 from earmark.model.items import Item
+from earmark.model.records import Retraction
 from earmark.model.sessions import Session
 from earmark.model.text import ago, one_line
 from earmark.model.threads import Thread
@@ -69,16 +71,25 @@ def in_order(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=rank, reverse=True)
 
 
-def latest_notes(project: Project, thread: Thread) -> list[Item]:
-    """Return the current notes among the thread's latest. A long thread is not read through."""
+def latest_notes(project: Project, thread: Thread, retractions: list[Retraction]) -> list[Item]:
+    """Return the current notes of the thread's latest snapshots, as far back as a row needs them."""
     written = [head for head in thread.heads if head.trigger not in ("checkpoint", "catch-up", "wake")]
-    snapshots = project.store.snapshots(written[-_SNAPSHOTS_SEARCHED:])
-    return current_notes(fold(snapshots, project.retractions))
+    has_title = bool(thread.title) or any(session.title for session in thread.sessions)
+    snapshots = []
+    for snapshot in project.store.snapshots(reversed(written[-_SNAPSHOTS_SEARCHED:])):
+        snapshots.append(snapshot)
+        if has_title and _steps(snapshot.items) and _steps(current_notes(fold(snapshots, retractions))):
+            break
+    return current_notes(fold(snapshots, retractions))
+
+
+def _steps(notes: Iterable[Item]) -> list[Item]:
+    return [note for note in notes if note.kind in ("next", "stopped")]
 
 
 def next_step(notes: list[Item], session: Session | None) -> Item | None:
     """Return the newest note on what is next or where it stopped, unless work has gone on since."""
-    steps = [note for note in notes if note.kind in ("next", "stopped")]
+    steps = _steps(notes)
     if not steps:
         return None
     newest = steps[-1]

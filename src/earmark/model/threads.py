@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime, timedelta
+from functools import cached_property
 from hashlib import blake2b
 
 from msgspec import Struct
@@ -37,7 +38,7 @@ class SnapshotInfo(Struct, frozen=True, array_like=True, gc=False):
     """Kept only for a session's latest snapshot."""
 
 
-class Thread(Struct, frozen=True, kw_only=True):
+class Thread(Struct, frozen=True, kw_only=True, dict=True):
     id: str
     ids: frozenset[str]
     """Its own id and those of the threads merged into it. A merge can change `id`, but never loses one."""
@@ -74,7 +75,7 @@ class Thread(Struct, frozen=True, kw_only=True):
     def last_session(self) -> Session | None:
         return next(reversed(self.sessions), None)
 
-    @property
+    @cached_property
     def last(self) -> SnapshotInfo | None:
         """The snapshot with the latest work."""
         return max(self.heads, key=_worked, default=None)

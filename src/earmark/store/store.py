@@ -37,6 +37,7 @@ class Store:
 
     def __init__(self, path: Path, warn: Warn, backups: Backups | None = None) -> None:
         self.path = path
+        self.records = path / "records"
         self.warn = warn
         self.backups = backups
         self._catalog: Catalog | None = None
@@ -49,10 +50,6 @@ class Store:
         self._last_snapshot: Snapshot | None = None
 
     @property
-    def records(self) -> Path:
-        return self.path / "records"
-
-    @property
     def local(self) -> Path:
         """This machine's state, which is not synced."""
         return self.path / "local"
@@ -63,7 +60,7 @@ class Store:
         return self.path / "cache"
 
     def path_of(self, record: Record | SnapshotInfo, suffix: str = codec.RECORD_SUFFIX) -> Path:
-        return self.records / record.thread / f"{record.id}{suffix}"
+        return self.records / f"{record.thread}/{record.id}{suffix}"
 
     @contextmanager
     def locked(self, *, wait: bool = True) -> Iterator[None]:

@@ -53,11 +53,13 @@ def title_of_work(thread: Thread, session: Session | None, branch: str, notes: l
     """Return the notes' title, else the agent's, else the branch with the goal or first request."""
     sessions = [*thread.sessions, *([session] if session else [])]
     titles = [thread.title, *(one.title for one in reversed(sessions))]
+    if title := next(filter(None, titles), ""):
+        return one_line(title, 160)
     requests = [note.text for note in notes if note.kind == "goal"]
     requests += sorted((one.first_prompt for one in sessions), key=is_request, reverse=True)
     if thread.name and thread.name == slug(branch, words=8) and any(map(is_request, requests)):
         branch = ""  # The name has said it.
-    return one_line(next(filter(None, titles), "") or _untitled(branch, next(iter(requests), "")), 160)
+    return one_line(_untitled(branch, next(iter(requests), "")), 160)
 
 
 def _untitled(branch: str, prompt: str) -> str:
