@@ -30,7 +30,7 @@ pytestmark = needs_fork
 
 
 def without_times(text):
-    return re.sub(r"[\d:.T+Z_-]{8,}", "", text)
+    return re.sub(r"[\d:.T+Z_-]{8,}|\b\d\d:\d\d\b", "", text)
 
 
 def file_contents(state):

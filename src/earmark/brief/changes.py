@@ -13,7 +13,6 @@ from earmark.model.threads import Thread
 from earmark.model.times import local_time
 from earmark.project import Project
 from earmark.redact import redact
-from earmark.sessions import state
 from earmark.sessions.find import refreshed
 from earmark.sessions.save import was_saved_here
 from earmark.store.layout_files import layout_files
@@ -119,6 +118,8 @@ def others_at_work(project: Project, thread: Thread) -> list[str]:
             continue
         if project.threads.heads_of_session(session.key)[-1].trigger == "pause" or session.ending == "limit":
             continue
+        from earmark.sessions import state
+
         mid_turn = session.ending == "cut-off" and now - session.updated < _STILL_WORKING
         if mid_turn or state.read(session.key).is_open(now.timestamp()):
             age = ago(now - session.updated)
