@@ -9,7 +9,7 @@ from earmark.brief.lines import FACTS, FILES, SINCE, WARNINGS, Line
 from earmark.conversation.items import describe_fact, fact_item
 from earmark.model import facts as f
 from earmark.model.sessions import Session
-from earmark.model.text import counted, one_line
+from earmark.model.text import one_line, some_of
 from earmark.model.times import local_time
 
 F = TypeVar("F", bound=f.Fact)
@@ -77,7 +77,7 @@ def _last_turn(brief: BriefInput) -> Iterator[str]:
         if edited := [
             file.path for file in _changed(brief) if file.at >= turn.at and file.session == session.key
         ]:
-            yield f"Edited in that turn: {_some(edited[::-1], _NAMED)}."
+            yield f"Edited in that turn: {some_of(edited[::-1], _NAMED)}."
         if turn.failure:
             yield f"Its last command, {turn.failed_command}, failed: {turn.failure}"
         if turn.unfinished_calls:
@@ -98,14 +98,14 @@ def _tests(brief: BriefInput) -> Iterator[str]:
 def _uncommitted(brief: BriefInput) -> Iterator[str]:
     if git := brief.git:
         if paths := list(dict.fromkeys((*git.staged, *git.modified, *git.untracked))):
-            yield f"Uncommitted at the pause: {_some(paths, _UNCOMMITTED_NAMED)}."
+            yield f"Uncommitted at the pause: {some_of(paths, _UNCOMMITTED_NAMED)}."
         return
     for commit in _of(f.Committed, brief.facts)[-1:]:
         if later := [
             file.path for file in _changed(brief) if file.at > commit.at and file.path[0] not in "/~"
         ]:
             names = [_name(path) for path in reversed(later)]
-            yield f"Edited after the last commit seen: {_some(names, _NAMED)}."
+            yield f"Edited after the last commit seen: {some_of(names, _NAMED)}."
 
 
 def _written_plan(brief: BriefInput) -> Iterator[str]:
@@ -198,8 +198,3 @@ def _files(brief: BriefInput, budget: float) -> Iterator[Line]:
 
 def _name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
-
-
-def _some(names: list[str], most: int) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {counted(more, 'other')}" if more > 0 else "")

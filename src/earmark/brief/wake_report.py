@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from earmark.agents import agent_title
 from earmark.model.facts import File
-from earmark.model.text import counted
+from earmark.model.text import some_of
 from earmark.model.threads import Thread
 from earmark.model.times import local_time
 from earmark.project import Project
@@ -74,7 +74,7 @@ def wake_lines(project: Project, contents: "Contents") -> tuple[str, ...]:
         if not paths and number < len(report.runs) and report.runs[number].agent == run.agent:
             continue  # A retry came next.
         outcome = run.outcome or "has not reported back"
-        work = f"changed {_some(list(dict.fromkeys(paths)))}, then " if paths else ""
+        work = f"changed {some_of(list(dict.fromkeys(paths)), _FILES_NAMED)}, then " if paths else ""
         when = local_time(run.started, project.now())
         lines.append(f"Woken at {when}, {agent_title(run.agent)} {work}{outcome.rstrip('.')}.")
     return (*lines, report.ending) if report.ending else tuple(lines)
@@ -82,8 +82,3 @@ def wake_lines(project: Project, contents: "Contents") -> tuple[str, ...]:
 
 def _steps(thread: Thread) -> dict[str, int]:
     return {session.key: session.prompts + session.calls for session in thread.sessions}
-
-
-def _some(paths: list[str]) -> str:
-    more = len(paths) - _FILES_NAMED
-    return ", ".join(paths[:_FILES_NAMED]) + (f" and {counted(more, 'other')}" if more > 0 else "")

@@ -13,10 +13,9 @@ from earmark.cli.output import fitted, path_for_a_shell, say, say_json, screen_w
 from earmark.holds import hold
 from earmark.holds.limits import limited_agents
 from earmark.listing.overview import ProjectWork, unfinished_work
-from earmark.listing.projects import printable
 from earmark.listing.rows import Row, in_order
 from earmark.model.reports import ThreadReport
-from earmark.model.text import counted, one_line
+from earmark.model.text import counted, one_line, printable
 from earmark.model.threads import IDLE
 from earmark.model.titles import telling_words
 from earmark.project import Project

@@ -60,11 +60,6 @@ def every_project(here: Project) -> list[OpenProject]:
     return list(projects.values())
 
 
-def printable(folder: Path) -> str:
-    """Return a folder for JSON. Its name need not be valid Unicode."""
-    return str(folder).encode(errors="replace").decode()
-
-
 def _known_entries(here: Project) -> list[Entry]:
     """Return the projects with a store. One that has gone missing is reported once."""
     entries = {entry.key: entry for entry in known_projects.entries(here.warn)}

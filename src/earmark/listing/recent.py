@@ -5,9 +5,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from earmark.listing.cache import OverviewCache
-from earmark.listing.projects import OpenProject, every_project, printable
+from earmark.listing.projects import OpenProject, every_project
 from earmark.model.reports import SessionReport
 from earmark.model.sessions import Session, Transcript
+from earmark.model.text import printable
 from earmark.project import Project
 from earmark.sessions.everywhere import sessions_of_project
 from earmark.store.deletions import deletions_in

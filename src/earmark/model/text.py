@@ -24,6 +24,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def some_of(names: list[str], most: int) -> str:
+    """Return the first names, and how many others there are."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {counted(more, 'other')}" if more > 0 else "")
+
+
+def printable(path: object) -> str:
+    """Return a path, or a text with one in it, for JSON. A folder's name need not be valid Unicode."""
+    return str(path).encode(errors="replace").decode()
+
+
 def ago(age: timedelta) -> str:
     minutes = int(age.total_seconds() // 60)
     hours = minutes // 60

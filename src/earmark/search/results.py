@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, KINDS, SAID, Filters, HitReport, Passage
-from earmark.model.text import one_line
+from earmark.model.text import one_line, printable
 from earmark.project import Project
 from earmark.search.index import Index, copy_key
 from earmark.search.query import Query
@@ -160,7 +160,7 @@ class Searcher:
             excerpt=excerpt,
             matches=matches,
             title=label.title,
-            project=_printable(str(main_root(match.project.location) if has_folder else worktree)),
+            project=printable(str(main_root(match.project.location) if has_folder else worktree)),
             resume=self._command(worktree, "resume", label.argument),
         )
         folder = worktree if worktree.is_dir() else self._project.location.root
@@ -172,7 +172,7 @@ class Searcher:
         here = self._project.location.root
         folder = folder if folder.is_dir() else here
         option = [] if folder == here and self._user_is_here else ["-C", str(folder)]
-        return _printable(shlex.join(["earmark", *option, *arguments]))
+        return printable(shlex.join(["earmark", *option, *arguments]))
 
     def _resolve_filters(self, filters: Filters) -> Filters:
         """Check the kinds, and replace the thread's name with its id."""
@@ -222,11 +222,6 @@ def _matches(
 ) -> Iterator[_Match]:
     for rank, passage in index.find(query, filters, scored=scored):
         yield _Match(rank, passage, project, index)
-
-
-def _printable(text: str) -> str:
-    """A folder's name need not be valid Unicode."""
-    return text.encode(errors="replace").decode()
 
 
 def _parse_query(words: str) -> Query:

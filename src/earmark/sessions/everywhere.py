@@ -2,17 +2,16 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_uppercase
 
 from msgspec import Struct
 
-from earmark import agents, config
+from earmark import config
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.sessions import Transcript
 from earmark.project import Project
-from earmark.sessions.find import transcripts_here
+from earmark.sessions.find import transcripts_here, transcripts_under
 from earmark.store.location import Location, locate, real
 from earmark.system.ignore import IgnoredFolders
 
@@ -34,7 +33,7 @@ def sessions_by_project(warn: Warn) -> list[ProjectSessions]:
     entries = config.ignore_entries()
     ignored = IgnoredFolders(entries)
     by_folder: dict[str, list[Transcript]] = {}
-    for transcript in _sessions_under(file_system_roots(), warn):
+    for transcript in transcripts_under(file_system_roots(), warn):
         by_folder.setdefault(transcript.cwd, []).append(transcript)
 
     located: dict[Path, tuple[Path, Path]] = {}
@@ -65,7 +64,7 @@ def sessions_of_project(project: Project, *, removed_folders: bool = False) -> P
         root for root in worktrees(project.location) if removed_folders or root != project.location.root
     ]:
         listed = {transcript.key for transcript in here}
-        for transcript in _sessions_under(others, project.warn):
+        for transcript in transcripts_under(others, project.warn):
             top = _top_folder(real(Path(transcript.cwd)))
             if top in others and transcript.key not in listed:
                 by_worktree.setdefault(top, []).append(transcript)
@@ -110,16 +109,6 @@ def file_system_roots() -> list[Path]:
     if sys.platform == "win32":
         return [drive for letter in ascii_uppercase if (drive := Path(f"{letter}:\\")).is_dir()]
     return [Path("/")]
-
-
-def _sessions_under(folders: Sequence[Path], warn: Warn) -> list[Transcript]:
-    found: list[Transcript] = []
-    for agent in agents.agents_with("sessions"):
-        try:
-            found += agents.finder(agent).sessions_under(folders, warn)
-        except (EarmarkError, OSError) as error:
-            warn(f"The sessions of {agents.agent_title(agent)} were not read: {error}")
-    return found
 
 
 def _top_folder(folder: Path) -> Path:

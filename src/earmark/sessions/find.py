@@ -2,13 +2,14 @@
 
 import os
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from earmark import agents
-from earmark.model.errors import EarmarkError
+from earmark.model.errors import EarmarkError, Warn
 from earmark.model.limits import RECORD_BYTES, SHORTEST_PREFIX
 from earmark.model.sessions import Transcript
 from earmark.project import Project
@@ -81,15 +82,21 @@ def transcript_by_key(key: str, path: str = "") -> Transcript | None:
         return None
 
 
-def transcripts_here(project: Project) -> list[Transcript]:
-    """Return this worktree's sessions, newest first, without those that were deleted."""
-    place = project.location
+def transcripts_under(folders: Sequence[Path], warn: Warn) -> list[Transcript]:
+    """Return every agent's sessions in or below the folders."""
     found: list[Transcript] = []
     for agent in agents.agents_with("sessions"):
         try:
-            found += agents.finder(agent).sessions_under([place.root, *project.former_roots], project.warn)
+            found += agents.finder(agent).sessions_under(folders, warn)
         except (EarmarkError, OSError) as error:
-            project.warn(f"The sessions of {agents.agent_title(agent)} were not read: {error}")
+            warn(f"The sessions of {agents.agent_title(agent)} were not read: {error}")
+    return found
+
+
+def transcripts_here(project: Project) -> list[Transcript]:
+    """Return this worktree's sessions, newest first, without those that were deleted."""
+    place = project.location
+    found = transcripts_under([place.root, *project.former_roots], project.warn)
     if deletions := deletions_in(project.store):
         found = [transcript for transcript in found if not deletions.hides(transcript)]
     # A finder yields a session from a folder above only if it has worked here.

@@ -50,10 +50,10 @@ class ChatState(State, Struct):
         remember(self.calls, digest(given_id), event_id)
         return event_id
 
-    def next_id(self, content: Raw) -> str:
+    def next_id(self, blocks: list[Block]) -> str:
         """Return an id for the next message. Other words in the same place get another."""
         self.count += 1
-        return f"m{self.count}-{digest(text_of(blocks_of(content)))}"
+        return f"m{self.count}-{digest(text_of(blocks))}"
 
 
 def continues(transcript: Transcript, cursor: Cursor) -> bool:
@@ -74,7 +74,8 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
 
 
 def _events(state: ChatState, message: Message, warn: Warn) -> Iterator[Event]:
-    id, blocks = state.next_id(message.content), blocks_of(message.content)
+    blocks = blocks_of(message.content)
+    id = state.next_id(blocks)
     if message.role in chat.USER_ROLES:
         for block in blocks:
             if block.type == "tool_result":

@@ -65,7 +65,8 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
     state.at = saved if state.at == EPOCH else state.at
     for _, record in read_records(transcript.path, cursor, Record, warn, ("", "turn_ended")):
         if record.message and record.role in ("user", "assistant"):
-            id, blocks = state.next_id(record.message.content), blocks_of(record.message.content)
+            blocks = blocks_of(record.message.content)
+            id = state.next_id(blocks)
             if record.role == "user":
                 yield from _user_events(state, text_of(blocks), id, saved)
                 continue

@@ -3,6 +3,7 @@
 import os
 
 from earmark.agents import hooking
+from earmark.agents.qwen import CALLER_VARIABLE
 
 _TAIL_BYTES = 1024 * 1024
 _ATTACHED_FILES = "\n--- Content from referenced files ---"
@@ -33,7 +34,7 @@ class QwenHooks(hooking.Hooks):
         return cwd if cwd != folder else ""  # It is the session's own folder, never its shell's.
 
     def caller(self, meta: dict[str, object]) -> str | None:
-        if not (started_for := os.environ.get("QWEN_CODE_SESSION_ID")):
+        if not (started_for := os.environ.get(CALLER_VARIABLE)):
             return None
         from earmark.agents.qwen.calls import session_that_is_calling
 
