@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from earmark.model.items import Item
 
@@ -109,6 +109,4 @@ class DiffReport(Struct, frozen=True, kw_only=True):
 
 
 def item_reports(items: list[Item]) -> list[ItemReport]:
-    return [
-        ItemReport(**{name: getattr(item, name) for name in ItemReport.__struct_fields__}) for item in items
-    ]
+    return convert(items, list[ItemReport], from_attributes=True)
