@@ -3,13 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from earmark.layouts import load_layout
 from earmark.layouts.folder import Folder
 from earmark.layouts.model import ExportData
 from earmark.layouts.parse import parse_file
-from earmark.model.items import Item
+from earmark.model.items import Item, ItemContent
 from earmark.model.records import GitState
 
 NOW = datetime(2026, 6, 9, 14, 30, 5, tzinfo=UTC)
@@ -25,12 +25,17 @@ MAIN_FILES = {
 
 def item(kind, text, **fields):
     fields = {"status": "not-started"} | fields if kind == "task" else fields
-    return Item(id="", kind=kind, text=text, source="user", at=NOW, noted=True, **fields)
+    return ItemContent(kind, text, **fields)
+
+
+def noted(content, **origin):
+    fields = {name: value for name, value in asdict(content).items() if name in ItemContent.__struct_fields__}
+    return Item(**fields, source="user", noted=True, **origin)
 
 
 def export_data(items, **fields):
     numbered = [
-        replace(one, id=f"{at:012x}", at=NOW - timedelta(seconds=len(items) - at))
+        noted(one, id=f"{at:012x}", at=NOW - timedelta(seconds=len(items) - at))
         for at, one in enumerate(items)
     ]
     usual = {"name": "labels", "now": NOW, "token": "s1234567", "git": GitState(branch="main")}

@@ -24,8 +24,8 @@ from earmark.layouts.model import (
     Message,
     OutputFile,
     ParsedFile,
+    ParsedItem,
     SourceFile,
-    new_item,
 )
 from earmark.layouts.tracked import TrackedFiles
 from earmark.model.errors import EarmarkError
@@ -165,8 +165,8 @@ def _read_message(message: Any, parsed: ParsedFile, queue: list[Message]) -> Non
     elif message.get("read") is not False:  # A reply that the user has not read yet is not imported.
         others = (key for key in message if key not in _MESSAGE_KEYS)
         details: Details = {CustomWord(key): jsonfile.as_text(message[key]) for key in others}
-        item = new_item("remark" if _role_of(message) == "human" else "report", text, details=details)
-        parsed.items.append(replace(item, at=at))
+        kind: Kind = "remark" if _role_of(message) == "human" else "report"
+        parsed.items.append(ParsedItem(kind, text, details=details, at=at))
 
 
 def _messages(data: ExportData, old: list[Any]) -> list[Any]:

@@ -15,11 +15,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from earmark.layouts.model import NO_TIME
+from earmark.layouts.model import NO_TIME, ParsedItem
 from earmark.layouts.tracked import Version, fingerprint
-from earmark.model.items import Item, Kind, random_id
+from earmark.model.items import Item, ItemContent, Kind, random_id
 from earmark.project import TICK
 
 _LATEST_WINS: tuple[Kind, ...] = ("goal", "stopped", "next")
@@ -33,7 +33,7 @@ _MAX_COMPARISONS = 10_000
 _MIN_SIMILARITY = 0.5
 
 
-def match_key(item: Item) -> tuple[str, str]:
+def match_key(item: ItemContent) -> tuple[str, str]:
     """Return a key that is equal for two items that say the same thing."""
     text = _normalized(item.text)
     if item.kind == "task" and (number := _TASK_NUMBER.match(text)):
@@ -48,7 +48,7 @@ def _normalized(text: str) -> str:
 class MergeInput(Struct, frozen=True, kw_only=True):
     """Theirs and the base."""
 
-    items: list[Item]
+    items: list[ParsedItem]
     at: datetime
     origin: str
     layout: str
@@ -133,14 +133,14 @@ class MergeState:
         ids_in_file = set(result.lines.values())
         handled = ids_in_file | result.replaced_ids
         result.removed += [item for item in deleted if item.id not in handled and self._may_remove(item)]
-        for item in result.removed:
-            self.items.pop(item.id, None)
+        for removed in result.removed:
+            self.items.pop(removed.id, None)
 
         self._id_by_line |= result.lines
         self._file_counts.update(ids_in_file - set(base.values()))
         return result
 
-    def _match(self, line: str, item: Item, file: MergeInput) -> str | None:
+    def _match(self, line: str, item: ParsedItem, file: MergeInput) -> str | None:
         """Return the id of a line's item: None if the line is new, empty if it stands for no single item."""
         if line in file.base_lines:
             return file.base_lines[line]
@@ -149,8 +149,8 @@ class MergeState:
             return ""
         return item_id
 
-    def _repeats_known_text(self, item: Item) -> bool:
-        if item.source == "tool" and self._has_sessions:
+    def _repeats_known_text(self, item: ParsedItem) -> bool:
+        if item.is_generated and self._has_sessions:
             return True
         kind, text = match_key(item)
         if _is_made_of(text, self._known_prose.get(kind, [])):
@@ -223,7 +223,7 @@ class MergeState:
                 return False
         return True
 
-    def _resolve_supersedes(self, theirs: dict[str, Item], result: MergeResult) -> None:
+    def _resolve_supersedes(self, theirs: dict[str, ParsedItem], result: MergeResult) -> None:
         """Turn labels in `supersedes` into ids. A file's labels may differ from the thread's."""
         id_by_label = {item.label: result.lines[line] for line, item in theirs.items() if item.label}
         for line, their_item in theirs.items():
@@ -243,13 +243,15 @@ class MergeState:
         return not is_in_another_file and not is_users_rule
 
 
-def _with_origin(item: Item, file: MergeInput, event: str, position: int) -> Item:
-    """Give a parsed item an id, its file's name, and a time that keeps the file's order."""
+def _with_origin(item: ParsedItem, file: MergeInput, event: str, position: int) -> Item:
+    """Make an `Item` of a parsed one: with an id, its file's name, and a time that keeps the file's order."""
     at = file.at if item.at == NO_TIME else item.at
     item = item.with_details({"from": file.origin})
     if item.kind == "extra":
         item = item.with_details({"layout": file.layout})
-    return replace(item, id=random_id(), source="import", at=at + TICK * position, event=event)
+    content = asdict(item)
+    del content["at"], content["is_generated"]
+    return Item(**content, id=random_id(), source="import", at=at + TICK * position, event=event, noted=True)
 
 
 def _is_made_of(text: str, known: list[str]) -> bool:
@@ -275,7 +277,7 @@ def _lines_of_kind(lines: Iterable[str], kind: Kind) -> list[str]:
     return [line for line in lines if line.startswith(f"{kind}:")]
 
 
-def _match_reworded(new_lines: dict[str, Item], deleted: list[Item]) -> dict[str, str]:
+def _match_reworded(new_lines: dict[str, ParsedItem], deleted: list[Item]) -> dict[str, str]:
     """Pair new lines with the deleted items that they reword, so that those keep their ids and labels."""
     if not deleted or len(new_lines) * len(deleted) > _MAX_COMPARISONS:
         return {}
@@ -294,7 +296,7 @@ def _match_reworded(new_lines: dict[str, Item], deleted: list[Item]) -> dict[str
     return pairs
 
 
-def _words(item: Item) -> set[str]:
+def _words(item: ItemContent) -> set[str]:
     return set(match_key(item)[1].split())
 
 

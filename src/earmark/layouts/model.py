@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from earmark.model.items import Item
+from earmark.model.items import Item, ItemContent
 from earmark.model.records import GitState, Phase, Status
 from earmark.model.sessions import Session
 
@@ -16,9 +15,6 @@ Form = Literal["pause", "auto-finalize", "checkpoint", "log"]
 """The occasion for a file. `auto-finalize` is a pause that the end of a session triggers."""
 Message = tuple[str, datetime]
 NO_TIME = datetime.fromtimestamp(0, UTC)
-
-new_item = partial(Item, id="", source="import", at=NO_TIME, noted=True)
-"""Return an item read from a file. The merge gives it an id and, unless the layout does, a time."""
 
 
 class SourceFile(Struct, frozen=True, kw_only=True):
@@ -33,8 +29,17 @@ class Hold(Struct, frozen=True):
     until: datetime | None = None
 
 
+class ParsedItem(ItemContent, frozen=True, kw_only=True):
+    """An item as a file has it, before the merge makes an `Item` of it. `supersedes` is a label here."""
+
+    at: datetime = NO_TIME
+    """Its own time, in a layout that dates each item."""
+    is_generated: bool = False
+    """earmark itself wrote it into the file, from git or from a session's commands."""
+
+
 class ParsedFile(Struct, kw_only=True):
-    """The content of one file. A decision's `supersedes` is a label here, not an id."""
+    """The content of one file."""
 
     at: datetime
     thread: str = ""
@@ -56,15 +61,14 @@ class ParsedFile(Struct, kw_only=True):
     git: GitState | None = None
     hold: Hold | None = None
     queue: tuple[Message, ...] = ()
-    items: list[Item] = []
-    """One whose source is `tool` is what earmark itself copied from git or from a session's commands."""
+    items: list[ParsedItem] = []
     unplaced: list[str] = []
     """The names of the unknown keys and sections, which were kept as extras."""
     problems: list[str] = []
 
     def add_extra(self, section: str, text: str, *, form: str = "prose", expected: bool = False) -> None:
         """Keep text that is no other kind of item. Unless it is `expected`, the user is told."""
-        self.items.append(new_item("extra", text, details={"section": section[:200], "form": form}))
+        self.items.append(ParsedItem("extra", text, details={"section": section[:200], "form": form}))
         if not expected and self.unplaced[-1:] != [section]:
             self.unplaced.append(section[:200])
 

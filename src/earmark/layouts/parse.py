@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from earmark.layouts import LAYOUTS, all_layouts
 from earmark.layouts.base import Layout
 from earmark.layouts.folder import Folder
-from earmark.layouts.model import ParsedFile, SourceFile, new_item
+from earmark.layouts.model import ParsedFile, ParsedItem, SourceFile
 from earmark.model.errors import EarmarkError
-from earmark.model.items import Details, Item
+from earmark.model.items import Details
 from earmark.model.limits import SNAPSHOT_BYTES
 from earmark.model.text import one_line, strip_control_chars
 from earmark.redact import redact
@@ -51,7 +51,7 @@ def parse_file(layout: Layout, path: Path, text: str, modified: datetime) -> Par
     return parsed
 
 
-def _clean_item(item: Item) -> Item:
+def _clean_item(item: ParsedItem) -> ParsedItem:
     """Redact every field. JSON and front matter cannot be redacted until they are parsed."""
     return replace(
         item,
@@ -67,7 +67,7 @@ def _clean_item(item: Item) -> Item:
     )
 
 
-def _split_if_large(item: Item, parsed: ParsedFile) -> list[Item]:
+def _split_if_large(item: ParsedItem, parsed: ParsedFile) -> list[ParsedItem]:
     """Return the item, or its text in pieces if it is too large for a snapshot."""
     if len(msgspec.json.encode(item)) < SNAPSHOT_BYTES // 2:
         return [item]
@@ -81,7 +81,7 @@ def _split_if_large(item: Item, parsed: ParsedFile) -> list[Item]:
     pieces = []
     for start in range(0, len(text), _PIECE_LENGTH):
         details: Details = {"section": f"long passage, from character {start:,}"}
-        pieces.append(new_item("extra", text[start : start + _PIECE_LENGTH], details=details))
+        pieces.append(ParsedItem("extra", text[start : start + _PIECE_LENGTH], details=details))
     return pieces
 
 

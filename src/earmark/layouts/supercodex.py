@@ -34,7 +34,7 @@ from earmark.layouts.formats.sections import (
     read_fields,
     read_section,
 )
-from earmark.layouts.model import ExportData, OutputFile, ParsedFile, SourceFile, new_item
+from earmark.layouts.model import ExportData, OutputFile, ParsedFile, ParsedItem, SourceFile
 from earmark.model.items import CustomWord, Item, ItemContent, Kind
 from earmark.model.records import GitState
 from earmark.model.text import one_line
@@ -84,7 +84,7 @@ class SuperCodex(Layout):
         else:
             for section in outline(source.redact(source.text), _HEADINGS):
                 _read_section(section, parsed)
-        summary = " ".join(item.text for item in of_kind(parsed.items, "summary"))
+        summary = " ".join(item.text for item in parsed.items if item.kind == "summary")
         parsed.parent_key = next((save[0] for save in _SAVE.finditer(summary) if save[0] != parsed.key), "")
         parsed.items = [item for item in parsed.items if not _CONTINUES.fullmatch(item.text)]
         branch = parsed.git.branch if parsed.git and parsed.git.branch not in ("main", "master") else ""
@@ -152,7 +152,7 @@ def _read_section(section: Section, parsed: ParsedFile) -> None:
         read_section(section, section.kind, parsed)
 
 
-def _parse_decision_row(row: Entry) -> Item | None:
+def _parse_decision_row(row: Entry) -> ParsedItem | None:
     columns = [column.strip("* ").lower() for column in row.columns[: len(row.lines)]]
     columns = columns if "decision" in columns else [column.lower() for column in _COLUMNS]
     cell = {name: text for name, text in zip(columns, row.lines, strict=False) if not is_placeholder(text)}
@@ -164,7 +164,7 @@ def _parse_decision_row(row: Entry) -> Item | None:
     why, notes = split_annotations(cell.pop("rationale", ""))
     item = read_line(text.replace("\\(supersedes", "(supersedes"), "decision")
     if not item:
-        return new_item("extra", row.text, details={"section": "Decisions", "form": "row"})
+        return ParsedItem("extra", row.text, details={"section": "Decisions", "form": "row"})
     others = cell | {name: value for name, value in notes if name != "rejected"}
     if surplus := " | ".join(filter(None, row.lines[len(columns) :])):
         others["more"] = surplus
@@ -253,6 +253,6 @@ def _read_json(text: str, parsed: ParsedFile) -> None:
             for element in value if isinstance(value, list) else [value]:
                 try:
                     fields = msgspec.structs.asdict(msgspec.convert(element, ItemContent))
-                    parsed.items.append(new_item(**fields))
+                    parsed.items.append(ParsedItem(**fields))
                 except ValueError:
                     parsed.add_extra(key, f"{key}: {jsonfile.as_text(element)}")

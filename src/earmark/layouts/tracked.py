@@ -16,8 +16,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from earmark.layouts import load_layout
-from earmark.layouts.model import Form, Message, ParsedFile
-from earmark.model.items import Item
+from earmark.layouts.model import Form, Message, ParsedFile, ParsedItem
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.store.layout_files import LOCAL_NAME
@@ -153,7 +152,7 @@ def digest(value: object) -> str:
     return blake2b(msgspec.json.encode(value), digest_size=6).hexdigest()
 
 
-def fingerprint(item: Item) -> str:
+def fingerprint(item: ParsedItem) -> str:
     """Return a digest of an item as a file has it, prefixed with its kind."""
     wording = item.text, item.status, item.why, item.rejected
     links = item.supersedes, item.tags, item.files, item.details

@@ -3,7 +3,7 @@
 import os
 from datetime import datetime
 from hashlib import blake2b
-from typing import Final, Literal, NewType
+from typing import Final, Literal, NewType, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -72,7 +72,11 @@ Details = dict[DetailName | CustomWord, str]
 
 
 class ItemContent(Struct, frozen=True, omit_defaults=True, gc=False):
-    """What an item says. It is one type for all kinds, since a file may put any field on any of them."""
+    """What an item says.
+
+    It is one type for all kinds, since an imported file may put any field on any of them, and stores hold
+    such items. What earmark itself takes for each kind is typed in `model/notes.py`.
+    """
 
     kind: Kind
     text: str
@@ -90,9 +94,13 @@ class ItemContent(Struct, frozen=True, omit_defaults=True, gc=False):
     details: Details = {}
     """Their order counts in the digests of imported and exported files."""
 
+    def with_details(self, details: Details) -> Self:
+        """Return a copy with more details. mypy checks their names here, but not in `replace`."""
+        return replace(self, details=self.details | details)
+
 
 class Item(ItemContent, frozen=True, kw_only=True):
-    """Content with its origin."""
+    """An item of a thread: its content, with an id and an origin."""
 
     id: str
     source: Source
@@ -107,10 +115,6 @@ class Item(ItemContent, frozen=True, kw_only=True):
     """Written down on purpose by a person, an agent or an import, rather than derived from events."""
     author: str = ""
     """Who saved it. Filled in by the fold."""
-
-    def with_details(self, details: Details) -> "Item":
-        """Return a copy with more details. mypy checks their names here, but not in `replace`."""
-        return replace(self, details=self.details | details)
 
     def colleague(self, own_authors: frozenset[str]) -> str:
         """Return who wrote it, unless that is the user. A file can name another author than its saver."""

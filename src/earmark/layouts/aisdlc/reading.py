@@ -11,8 +11,8 @@ from earmark.layouts.formats.dates import parse_time_or
 from earmark.layouts.formats.lines import is_placeholder, read_line, split
 from earmark.layouts.formats.outline import Headings, Section, fields, outline
 from earmark.layouts.formats.sections import content_entries, read_fields, read_section
-from earmark.layouts.model import ParsedFile, SourceFile
-from earmark.model.items import Details, Item, Kind
+from earmark.layouts.model import ParsedFile, ParsedItem, SourceFile
+from earmark.model.items import Details, Kind
 from earmark.model.records import GitState
 from earmark.model.threads import slug
 
@@ -71,7 +71,9 @@ def parse(source: SourceFile) -> ParsedFile:
         else:
             read_section(section, section.kind, parsed, partial(_read_line, section.name.partition(" ")[2]))
         if is_ours and (section.name == "advice" or section.kind in ("command", "file")):
-            parsed.items[first_item:] = [replace(item, source="tool") for item in parsed.items[first_item:]]
+            parsed.items[first_item:] = [
+                replace(item, is_generated=True) for item in parsed.items[first_item:]
+            ]
     times, errors = [text for text in times if text], list[str]()
     for text in times:  # From the least exact to the most.
         parsed.at = parse_time_or(parsed.at, text, errors)
@@ -94,7 +96,7 @@ def _add_as_one_extra(section: Section, parsed: ParsedFile) -> None:
         parsed.add_extra(section.heading, "\n".join(lines), expected=True)
 
 
-def _read_line(status: str, line: str, kind: Kind) -> Item | None:
+def _read_line(status: str, line: str, kind: Kind) -> ParsedItem | None:
     if kind != "task":
         item = read_line(line, kind)
         if item and item.kind == kind == "file":

@@ -13,7 +13,7 @@ from earmark.layouts.folder import Folder
 from earmark.layouts.formats.lines import is_placeholder
 from earmark.layouts.formats.outline import Headings, Section, fields, key_words, outline
 from earmark.layouts.merge import MergeInput, match_key
-from earmark.layouts.model import NO_TIME, new_item
+from earmark.layouts.model import ParsedItem
 from earmark.layouts.thread_import import ImportBatch
 from earmark.layouts.tracked import TrackedFiles, relative_path
 from earmark.model.items import Details, Item, TaskStatus
@@ -81,7 +81,7 @@ def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread
             tasks = [task for task in tasks if task.status != "done" or match_key(task) in known]
             # A task leaves the file when it is finished, but another branch's file may never have had it.
             tasks += [
-                replace(item, at=NO_TIME, status="done", details={})
+                ParsedItem("task", item.text, status="done")
                 for key, item in known.items()
                 if key not in listed
                 and key not in elsewhere
@@ -93,7 +93,7 @@ def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread
     return changed
 
 
-def read_tasks(text: str) -> list[Item]:
+def read_tasks(text: str) -> list[ParsedItem]:
     """Return a file's tasks, including the completed ones, so that a known task can be closed."""
     sections = outline(_COMMENT.sub("", text), _NO_SECTIONS)
     blocks: list[tuple[re.Match[str], list[Section]]] = []
@@ -106,14 +106,14 @@ def read_tasks(text: str) -> list[Item]:
             blocks[-1][1].append(section)
         else:
             level = 0
-    tasks: dict[str, Item] = {}
+    tasks: dict[str, ParsedItem] = {}
     for number, task in [*(_from_block(*block) for block in blocks), *_from_rows(sections)]:
         if task:
             tasks.setdefault(number, task)
     return list(tasks.values())
 
 
-def _from_block(heading: re.Match[str], sections: list[Section]) -> tuple[str, Item | None]:
+def _from_block(heading: re.Match[str], sections: list[Section]) -> tuple[str, ParsedItem | None]:
     entries = [entry for section in sections for entry in section.entries]
     facts: dict[frozenset[str], str] = {}
     for name, value in fields(entry for entry in entries if entry.form != "row"):
@@ -122,7 +122,7 @@ def _from_block(heading: re.Match[str], sections: list[Section]) -> tuple[str, I
     return heading[1], _task(heading[1], heading.string[heading.end() :], facts, text)
 
 
-def _from_rows(sections: list[Section]) -> Iterator[tuple[str, Item | None]]:
+def _from_rows(sections: list[Section]) -> Iterator[tuple[str, ParsedItem | None]]:
     for row in (entry for section in sections for entry in section.entries if entry.form == "row"):
         names = (key_words(column.replace("#", "number")) for column in row.columns)
         facts = dict(zip(names, row.lines, strict=False))
@@ -131,7 +131,7 @@ def _from_rows(sections: list[Section]) -> Iterator[tuple[str, Item | None]]:
             yield number, _task(number, title, facts, row.text)
 
 
-def _task(number: str, title: str, facts: dict[frozenset[str], str], text: str) -> Item | None:
+def _task(number: str, title: str, facts: dict[frozenset[str], str], text: str) -> ParsedItem | None:
     status_text = facts.get(key_words("status"), "")
     words = " ".join(re.findall("[a-z]+", status_text[:100].lower()))
     status = next((status for name, status in _STATUSES.items() if words.startswith(name)), None)
@@ -146,4 +146,6 @@ def _task(number: str, title: str, facts: dict[frozenset[str], str], text: str) 
         if reason := next((reason for reason in reasons if not is_placeholder(reason)), ""):
             details["blocked_by"] = reason
     tags = tuple(dict.fromkeys(REQUIREMENT.findall(text)))
-    return new_item("task", f"Task #{number}: {title.strip('* ')}", status=status, tags=tags, details=details)
+    return ParsedItem(
+        "task", f"Task #{number}: {title.strip('* ')}", status=status, tags=tags, details=details
+    )

@@ -12,9 +12,9 @@ from earmark.layouts.folder import Folder, free_name
 from earmark.layouts.formats.fitting import condense, of_kind
 from earmark.layouts.formats.lines import join, write_line
 from earmark.layouts.formats.sections import bullet_list, bullets, footer, join_blocks, paragraphs
-from earmark.layouts.model import ExportData, OutputFile, new_item
+from earmark.layouts.model import ExportData, OutputFile
 from earmark.model.errors import EarmarkError
-from earmark.model.items import Item
+from earmark.model.items import Item, ItemContent
 from earmark.model.limits import FILE_BYTES, refuse_above
 from earmark.model.records import GitState
 from earmark.model.text import one_line
@@ -91,9 +91,8 @@ def render(data: ExportData, folder: Folder) -> list[OutputFile]:
 
 def _work_values(data: ExportData, activities: list[Item]) -> dict[str, str]:
     items, session = data.items, data.session
-    commands = of_kind(items, "command") + [
-        new_item("command", one_line(line, 300)) for line in data.commands
-    ]
+    commands: list[ItemContent] = [*of_kind(items, "command")]
+    commands += (ItemContent("command", one_line(line, 300)) for line in data.commands)
     focus = condense(items, "goal", 1) or condense(items, "stopped", 1)
     values = {
         "CURRENT_WORK_DESCRIPTION": paragraphs(of_kind(items, "stopped", "goal", "summary"), "stopped"),
@@ -170,4 +169,4 @@ def _project_values(data: ExportData, folder: Folder) -> dict[str, str]:
 
 
 def _paths(paths: Iterable[str]) -> str:
-    return bullet_list((new_item("file", path) for path in paths), "file")
+    return bullet_list((ItemContent("file", path) for path in paths), "file")

@@ -7,8 +7,8 @@ from earmark.layouts.formats.dates import parse_time_or
 from earmark.layouts.formats.lines import is_placeholder, read_line, split_pair
 from earmark.layouts.formats.outline import Headings, Section, outline
 from earmark.layouts.formats.sections import HEAD, content_entries, read_fields, read_section
-from earmark.layouts.model import ParsedFile, SourceFile
-from earmark.model.items import Details, Item, Kind
+from earmark.layouts.model import ParsedFile, ParsedItem, SourceFile
+from earmark.model.items import Details, Kind
 from earmark.model.records import Phase, Status
 
 HEADINGS = Headings(
@@ -99,7 +99,7 @@ def _state_in(text: str) -> tuple[Status, Phase | None] | None:
     return next((state for name, state in _STATES.items() if words.startswith(name)), None)
 
 
-def _read_line(line: str, kind: Kind) -> Item | None:
+def _read_line(line: str, kind: Kind) -> ParsedItem | None:
     details: Details = {}
     for _ in range(3):  # At most a date, a priority and `[constraint]`.
         if mark := _MARK.match(line):

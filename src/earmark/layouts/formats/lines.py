@@ -12,8 +12,8 @@ from typing import get_args
 from msgspec.structs import replace
 
 from earmark.layouts.formats.dates import parse_time
-from earmark.layouts.model import new_item
-from earmark.model.items import CustomWord, Details, Item, ItemStatus, Kind, TaskStatus
+from earmark.layouts.model import ParsedItem
+from earmark.model.items import CustomWord, Details, ItemContent, ItemStatus, Kind, TaskStatus
 from earmark.model.text import one_line
 
 _PREFIXES: dict[Kind, str] = {
@@ -65,7 +65,7 @@ _STRUCTURE = re.compile(
 
 
 def write_line(
-    item: Item, section: Kind | None, *, body: str = "", shown: Iterable[str] = LABELS, number: int = 0
+    item: ItemContent, section: Kind | None, *, body: str = "", shown: Iterable[str] = LABELS, number: int = 0
 ) -> str:
     """Return an item's line. `body` replaces its text; `shown` names the fields that need no annotation."""
     line = with_annotations(
@@ -94,7 +94,7 @@ def is_placeholder(text: str) -> bool:
     return not text or bool(_PLACEHOLDER.fullmatch(text))
 
 
-def write_task(item: Item, *, calendar: bool = False) -> str:
+def write_task(item: ItemContent, *, calendar: bool = False) -> str:
     """Return a task's line with a checkbox. `calendar` spells its due date as Obsidian's Tasks does."""
     shown, suffix = [], ""
     is_blocked_by = item.status == "blocked" and "blocked_by" in item.details
@@ -108,7 +108,7 @@ def write_task(item: Item, *, calendar: bool = False) -> str:
     return f"{checkbox} {write_line(item, 'task', shown=shown)}{suffix}"
 
 
-def read_line(line: str, section: Kind) -> Item | None:
+def read_line(line: str, section: Kind) -> ParsedItem | None:
     """Parse a line from a section of that kind. Return None for a placeholder such as `(none)`."""
     if is_placeholder(line):
         return None
@@ -146,7 +146,7 @@ def unquoted(path: str) -> str:
     return path[1:-1] if re.fullmatch(r"`[^` ][^`]*`", path) else path
 
 
-def split_pair(item: Item) -> Item:
+def split_pair(item: ParsedItem) -> ParsedItem:
     """Split an item whose text is `choice: rationale` or `path: role`."""
     text, *rest = split(item.text, ": ", 1)
     if not text:
@@ -156,7 +156,7 @@ def split_pair(item: Item) -> Item:
     return replace(item, text=text, why=rest[0] if rest else item.why)
 
 
-def _annotations(item: Item) -> Iterator[tuple[str, str]]:
+def _annotations(item: ItemContent) -> Iterator[tuple[str, str]]:
     annotations = [("why", item.why), *(("rejected", option) for option in item.rejected)]
     annotations += [(name, item.details.get(_detail_name(name), "")) for name in _DETAILS]
     if item.kind == "task":
@@ -170,7 +170,9 @@ def _annotations(item: Item) -> Iterator[tuple[str, str]]:
     return ((name, value) for name, value in annotations if value.strip())
 
 
-def _annotated_item(kind: Kind, text: str, annotations: list[tuple[str, str]], checkbox: TaskStatus) -> Item:
+def _annotated_item(
+    kind: Kind, text: str, annotations: list[tuple[str, str]], checkbox: TaskStatus
+) -> ParsedItem:
     status: ItemStatus = ""
     details: Details = {}
     for name, value in annotations:
@@ -183,7 +185,7 @@ def _annotated_item(kind: Kind, text: str, annotations: list[tuple[str, str]], c
     elif kind == "task" and not status:
         status = "blocked" if "blocked_by" in details else checkbox
     last = dict(annotations)
-    return new_item(
+    return ParsedItem(
         kind,
         text,
         label=last.get("id", ""),

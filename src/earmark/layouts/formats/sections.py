@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from earmark.layouts.formats.lines import read_line, write_line, write_task
 from earmark.layouts.formats.outline import Entry, Section, fenced, fields
-from earmark.layouts.model import ExportData, ParsedFile
-from earmark.model.items import Item, Kind
+from earmark.layouts.model import ExportData, ParsedFile, ParsedItem
+from earmark.model.items import Item, ItemContent, Kind
 from earmark.model.text import counted, one_line
 
 HEAD = "text outside the sections"
@@ -34,7 +34,7 @@ def read_section(
     section: Section,
     kind: Kind | None,
     parsed: ParsedFile,
-    read: Callable[[str, Kind], Item | None] = read_line,
+    read: Callable[[str, Kind], ParsedItem | None] = read_line,
 ) -> None:
     """Add a section's items to `parsed`. With no `kind` the section is unknown, and is kept as extras."""
     for entry in content_entries(section, parsed):
@@ -55,7 +55,7 @@ def read_fields(section: Section, parsed: ParsedFile, known: Iterable[str]) -> I
             parsed.add_extra(_section_title(section), f"{name}: {value}" if name else value)
 
 
-def bullet_list(items: Iterable[Item], section: Kind | None) -> str:
+def bullet_list(items: Iterable[ItemContent], section: Kind | None) -> str:
     return bullets(write_task(item) if item.kind == "task" else write_line(item, section) for item in items)
 
 

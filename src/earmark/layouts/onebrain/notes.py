@@ -19,7 +19,7 @@ from earmark.layouts.formats.sections import (
     paragraphs,
     read_section,
 )
-from earmark.layouts.model import ExportData, Form, OutputFile, ParsedFile, SourceFile
+from earmark.layouts.model import ExportData, Form, OutputFile, ParsedFile, ParsedItem, SourceFile
 from earmark.layouts.onebrain.vault import Note, next_note, note_at, slug_of
 from earmark.model.items import Item, Kind
 
@@ -129,7 +129,7 @@ def _set_thread_and_time(parsed: ParsedFile, source: SourceFile, keys: dict[str,
         parsed.status = "done"
 
 
-def _read_line(line: str, kind: Kind) -> Item | None:
+def _read_line(line: str, kind: Kind) -> ParsedItem | None:
     if kind == "stopped":
         line = line.removeprefix(_AUTO_FINALIZED.strip()).lstrip()
     elif kind == "dead_end":
