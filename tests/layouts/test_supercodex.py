@@ -176,6 +176,21 @@ def test_fields_that_a_kind_does_not_usually_have_are_shown_and_exported_again(p
     assert [item for part in exported if isinstance(part, list) for item in part] == [rule]
 
 
+def test_a_rule_can_give_reasons_and_supersede_a_decision(project):
+    lines = [
+        "# Session Save -- 2026-01-02T03:04:05Z",
+        "## Summary",
+        "- Decision: Resize in place (id: DEC-001)",
+        "- Rule: Keep the originals (why: no second shot) (rejected: backups) (supersedes: DEC-001)",
+        "<!-- earmark thread: photos -->",
+    ]
+    project.run("import", project.write(f"{HOME}/session-2026-01-02-03-04-05.md", "\n".join(lines)))
+
+    brief = project.run("brief", "photos").stdout
+    assert "replaces DEC-001). Why: no second shot. Rejected: backups." in brief
+    assert "Resize in place" not in brief
+
+
 def test_a_dry_run_shows_the_save_and_writes_nothing(project):
     assert "| DEC-002 | WebP" in project.pause("photos", *SUPERCODEX, "--dry-run", **NOTES).stdout
     assert project.files() == ["vat.py"] and not (project.root / ".git/earmark").exists()
