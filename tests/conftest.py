@@ -1,6 +1,7 @@
 """Every test gets a scratch home and a clean environment, so that none can see a real agent's files."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -46,15 +47,23 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture(scope="session")
+def original_repo(tmp_path_factory):
+    """Where the first test that needs a repository leaves it. A copy is much quicker than git."""
+    return tmp_path_factory.mktemp("original") / "shop"
+
+
 @pytest.fixture
-def repo(tmp_path, monkeypatch):
+def repo(tmp_path, monkeypatch, original_repo):
     """A git repository with one commit, as the current folder."""
-    folder = tmp_path / "shop"
-    folder.mkdir()
-    (folder / "vat.py").write_text("RATE = 21\n", encoding="utf-8")
-    git(folder, "init", "-q")
-    git(folder, "add", ".")
-    git(folder, "commit", "-qm", "Start the shop")
+    if not original_repo.exists():
+        git(original_repo.parent, "init", "-q", "--template=", original_repo)
+        for name in ("hooks", "info"):
+            (original_repo / ".git" / name).mkdir()
+        (original_repo / "vat.py").write_text("RATE = 21\n", encoding="utf-8")
+        git(original_repo, "add", ".")
+        git(original_repo, "commit", "-qm", "Start the shop")
+    folder = shutil.copytree(original_repo, tmp_path / "shop")
     monkeypatch.chdir(folder)
     return folder
 

@@ -4,13 +4,14 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tests.support import ROOT, git
-
+# A stand-in imports this module each time it starts, so it does without `tests.support` and pytest.
+ROOT = Path(__file__).parent.parent
 AGENTS = ("claude", "codex")
 
 
@@ -74,7 +75,7 @@ def act(agent, folder):
     if prompt:
         clock = Path(folder, "clock")
         now = datetime.fromisoformat(clock.read_text()) if clock.exists() else datetime.now(UTC)
-        branch = git(".", "branch", "--show-current")
+        branch = subprocess.check_output(["git", "branch", "--show-current"], text=True).strip()
         session = start(agent, os.getcwd(), at=now, branch=branch, headless=headless).prompt(prompt)
         if behaviour.startswith("edit and "):
             session.edit(f"{agent}.py")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -65,6 +65,7 @@ class Project:
         self.store = self._open_store()
         self.git_statuses: dict[Path, str] = {}
         """What `git status` printed for the last snapshot, by worktree. Drafts share it."""
+        self._ask_author = cache(partial(_author_in, self.location.root))  # Drafts share the answer.
         self._records_at_start = 0
         self._cached_threads: tuple[object, int, Threads] | None = None
 
@@ -176,10 +177,9 @@ class Project:
             self.store.write_local("authors", [*written_here, record.author])
         self.store.add(record, packed_events)
 
-    @cached_property
+    @property
     def author(self) -> str:
-        email = ask_git(self.location.root, "config", "user.email")
-        return (email or os.environ.get("USER") or os.environ.get("USERNAME") or "user").lower()
+        return self._ask_author()
 
     @cached_property
     def own_authors(self) -> frozenset[str]:
@@ -234,6 +234,11 @@ def calling_session(warn: Warn) -> Transcript | None:
             else:
                 warn(f"The transcript of the calling {agents.agent_title(agent)} session was not found")
     return max(found, key=lambda transcript: transcript.modified, default=None)
+
+
+def _author_in(root: Path) -> str:
+    email = ask_git(root, "config", "user.email")
+    return (email or os.environ.get("USER") or os.environ.get("USERNAME") or "user").lower()
 
 
 def _once_each(warn: Warn) -> Warn:

@@ -52,6 +52,15 @@ def test_a_greeting_makes_no_thread(earmark, repo, agent):
     assert earmark.threads() == []
 
 
+def test_the_first_line_says_paused_only_while_a_pause_is_the_last_that_happened(earmark, repo):
+    session = worked(repo, "Use cents.")
+    assert " · last active " in earmark.brief().splitlines()[0]
+    earmark("pause")
+    assert " · paused " in earmark.brief().splitlines()[0]
+    session.prompt("Now the credit notes.").limit()
+    assert " · last active " in earmark.brief().splitlines()[0]
+
+
 def test_sessions_come_oldest_first_whichever_was_paused_first(earmark, repo):
     tool(worked(repo, "Use floats.", at=ago(hours=1)), "pause", thread="vat")
     tool(worked(repo, "Use cents.", agent="codex", at=ago(hours=3)), "pause", thread="vat")

@@ -20,7 +20,9 @@ class Machine(Earmark):
 
     def brief(self, *arguments):
         """Without its age, since a minute may pass between two briefs that a test compares."""
-        return re.sub(r"paused (just now|\d+ \w+ ago)", "paused", super().brief(*arguments), count=1)
+        return re.sub(
+            r"(paused|last active) (just now|\d+ \w+ ago)", r"\1", super().brief(*arguments), count=1
+        )
 
 
 def sync_all(*machines):

@@ -14,7 +14,6 @@ from earmark.model.sessions import Transcript
 from earmark.system import processes
 
 _INTERPRETER = r"(node(js)?|bun|deno|python[\d.]*|(ba|da|z)?sh)(\.exe)?"
-_CLOCK_ERROR_SECONDS = 2
 
 
 class Launcher(Protocol):
@@ -114,12 +113,8 @@ def is_in_process_files(folder: Path, session_id: str) -> bool:
 
 def is_writer_alive(file: Path, pid: str) -> bool:
     """Return whether the process that wrote a file still runs. After a crash, its id may be in use again."""
-    import psutil
-
-    with suppress(OSError, ValueError, OverflowError, psutil.Error):
-        process = psutil.Process(int(pid))
-        is_its_writer = process.create_time() <= file.stat().st_mtime + _CLOCK_ERROR_SECONDS
-        return is_its_writer and process.status() != psutil.STATUS_ZOMBIE
+    with suppress(OSError, ValueError, OverflowError):
+        return processes.was_running_at(int(pid), file.stat().st_mtime)
     return False
 
 

@@ -60,6 +60,7 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
         name=name,
         now=project.now(),
         title=next((head.title for head in reversed(contents.heads) if head.title), ""),
+        is_paused=bool(by_work) and by_work[-1].trigger == "pause",
         notes=current_notes(contents.items),
         facts=contents.facts,
         messages=contents.conversation() if size.full else uncovered,

@@ -42,6 +42,8 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     title: str = ""
     headline: str = ""
     """What the first line says in place of when and where the work was paused."""
+    is_paused: bool = False
+    """Whether a pause was the last to save anything. Otherwise the work may only have stopped, or go on."""
     notes: list[Item] = []
     """Those that still hold, oldest first."""
     facts: list[Fact] = []
@@ -82,8 +84,8 @@ class Brief(Struct, frozen=True, kw_only=True):
     text: str
     tokens: int
     """An estimate for o200k_base."""
-    sections: dict[str, int] = {}
-    """Tokens by heading."""
+    sections: dict[str, str] = {}
+    """The text under each heading."""
     uncovered: int = 0
     notes_left_out: int = 0
     is_cut: bool = False

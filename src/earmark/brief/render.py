@@ -55,11 +55,11 @@ def _within(brief: BriefInput, budget: float, most_for_notes: float) -> Brief:
         share = room * (_NOTES_SHARE if brief.notes else _FACTS_SHARE)
         warnings = sum(estimate(line.text) + 3 for line in candidates if line.heading == lines.WARNINGS)
         first = lines.fit(candidates, min(max(share, min(room / 3, 120)) + warnings, notes_room))
-        left = budget - _assemble(brief, candidates, first, []).tokens
-        left -= estimate(conversation.heading(brief, is_cut=True))
+        without_conversation = _assemble(brief, candidates, first, []).tokens
+        left = budget - without_conversation - estimate(conversation.heading(brief, is_cut=True))
         picks = select(brief.messages, left, conversation.tokens_of)
         spare = budget - _assemble(brief, candidates, first, picks).tokens
-        used = _assemble(brief, candidates, first, []).tokens - frame
+        used = without_conversation - frame
         taken = lines.fit(candidates, min(used + spare, notes_room)) if spare > 20 else first
     else:
         taken = lines.fit(candidates, notes_room)
@@ -82,8 +82,8 @@ def _within(brief: BriefInput, budget: float, most_for_notes: float) -> Brief:
 def _assemble(brief: BriefInput, candidates: list[Line], taken: list[Line], picks: list[Pick]) -> Brief:
     kept = keep_only(brief.messages, picks)
     sections = lines.sections(candidates, taken)
-    said = [message for message in brief.messages if message.role != "aside"]
-    is_cut = sum(message.size for message in kept) < sum(message.length for message in said)
+    length_said = sum([message.length for message in brief.messages if message.role != "aside"])
+    is_cut = sum(message.size for message in kept) < length_said
     if kept:
         rows = conversation.conversation_lines(brief, kept)
         sections[conversation.HEADING] = "\n".join([conversation.heading(brief, is_cut=is_cut), *rows])
@@ -98,7 +98,7 @@ def _assemble(brief: BriefInput, candidates: list[Line], taken: list[Line], pick
     return Brief(
         text=text,
         tokens=estimate(text),
-        sections={heading: estimate(section) for heading, section in sections.items()},
+        sections=sections,
         uncovered=brief.uncovered,
         notes_left_out=left_out,
         is_cut=is_cut,
@@ -117,8 +117,9 @@ def _title(brief: BriefInput) -> str:
     if brief.headline:
         parts.append(one_line(brief.headline, 120))
     elif times:
+        verb = "paused" if brief.is_paused else "last active"
         place = f" in {agent_of(brief.sessions[-1])}" if brief.sessions else ""
-        parts.append(f"paused {ago(brief.now - max(times))}{place}")
+        parts.append(f"{verb} {ago(brief.now - max(times))}{place}")
     if brief.branch:
         parts.append(f"branch {one_line(brief.branch, 100)}")
     return f"# {' · '.join(parts)}"

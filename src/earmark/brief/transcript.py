@@ -63,12 +63,13 @@ def gather_events(
         raise EarmarkError(
             f"The session in {transcript.path} is empty", way_out="There is nothing to make a brief of"
         )
+    key = session.key
     facts = latest_facts(fact for fact in (*changes.values(), position.facts.last_turn(clean_event)) if fact)
     return BriefInput(
         name=name_of_session(session, ""),
         now=now,
-        facts=[replace(fact, session=session.key) for fact in facts],
-        messages=[replace(message, session=session.key) for message in messages],
+        facts=[replace(fact, session=key) for fact in facts],
+        messages=[replace(message, session=key) for message in messages],
         uncovered=count_turns(messages),
         sessions=(session,),
         branch=session.branch,

@@ -12,8 +12,6 @@ from earmark.model.records import Status
 from earmark.model.text import counted
 from earmark.tidy import park as parking
 
-_VERBS = {"parked": "Parked", "done": "Closed", "active": "Reopened"}
-
 
 @click.command()
 @click.argument("threads", metavar="THREAD...", nargs=-1, required=True, shell_complete=complete_thread)
@@ -53,7 +51,7 @@ def park(threads: tuple[str, ...], status: Status, as_json: bool) -> None:
         if was == status:
             say(f"Already {status}: {', '.join(found)}.")
         else:
-            say(f"{_VERBS[status]} {', '.join(found)}.")
+            say(f"{parking.VERBS[status]} {', '.join(found)}.")
             say_undo("park", *found, "--status", was)
 
 

@@ -82,11 +82,12 @@ def keep_only(messages: Sequence[Message], picks: Sequence[Pick]) -> list[Messag
 
 def has_all_users_words(messages: Sequence[Message], kept: Sequence[Message]) -> bool:
     """Whether `kept` lacks nothing that the user said. What they said twice need stand only once."""
-    return _users_words(messages) <= _users_words(kept)
+    words_kept = set(_users_words(kept))
+    return all(words in words_kept for words in _users_words(messages))
 
 
-def _users_words(messages: Sequence[Message]) -> set[str]:
-    return {message.text.strip() for message in messages if message.is_users and message.pieces}
+def _users_words(messages: Sequence[Message]) -> Iterator[str]:
+    return (message.text.strip() for message in messages if message.is_users and message.pieces)
 
 
 class _Selection:

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from earmark.listing.projects import every_project
 from earmark.model.errors import AmbiguityError, EarmarkError
-from earmark.model.limits import SHORTEST_PREFIX
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.sessions.everywhere import worktrees_by_name
+from earmark.sessions.find import is_part_of_id
 from earmark.store.deletions import deletions_in
 from earmark.store.location import locate
 from earmark.sync import auto
@@ -49,7 +49,7 @@ def places_elsewhere(here: Project, wanted: str) -> list[Place]:
             sessions += [
                 Place(folder, f"session {transcript.id}")
                 for transcript in transcripts
-                if _has_id(transcript.id, wanted) and not deletions.hides(transcript)
+                if is_part_of_id(wanted, transcript) and not deletions.hides(transcript)
             ]
     active = [place for thread, place in threads if thread.status == "active"]
     found = active or [place for _, place in threads] or sessions
@@ -64,7 +64,3 @@ def _is_here(project: Project, wanted: str) -> bool:
     except EarmarkError as error:
         return isinstance(error, AmbiguityError)
     return True
-
-
-def _has_id(session_id: str, wanted: str) -> bool:
-    return len(wanted) >= SHORTEST_PREFIX and (session_id.startswith(wanted) or session_id.endswith(wanted))

@@ -6,11 +6,14 @@ from datetime import timedelta
 _ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 # Control characters, lone surrogates, and the marks that reorder a line on screen.
 _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
+_PLAIN_BYTES = b"\t\n" + bytes(range(ord(" "), ord("~") + 1))
 
 
 def strip_control_chars(text: str) -> str:
     """Return the text without anything that a terminal would act on."""
-    if text.replace("\n", "").replace("\t", "").isprintable():
+    # Dropping the plain bytes first is several times quicker than asking about each character.
+    unusual = text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
+    if not unusual or unusual.decode(errors="surrogatepass").isprintable():
         return text
     return re.sub(_UNSAFE, "", re.sub(_ESCAPE, "", text))
 

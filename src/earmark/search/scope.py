@@ -159,5 +159,4 @@ def _project_without_folder(here: Project) -> Project:
     project, root = copy.copy(here), Path(paths.data_folder(), "no-folder")
     project.location = Location(root=root, store=root / FOLDER)
     project.store = Store(project.location.store, here.warn)
-    project.author = here.author
     return project

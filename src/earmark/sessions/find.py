@@ -114,13 +114,14 @@ def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
         if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):
             return [transcript]
     known = stored | {transcript.key: transcript for transcript in transcripts_here(project)}
-    may_be_part = len(session_id) >= SHORTEST_PREFIX
     return [
-        t
-        for t in known.values()
-        if session_id in (t.id, t.key)
-        or (may_be_part and (t.id.startswith(session_id) or t.id.endswith(session_id)))
+        one for one in known.values() if session_id in (one.id, one.key) or is_part_of_id(session_id, one)
     ]
+
+
+def is_part_of_id(part: str, transcript: Transcript) -> bool:
+    """Return whether it is the start or the end of the session's id, and long enough to mean that."""
+    return len(part) >= SHORTEST_PREFIX and (transcript.id.startswith(part) or transcript.id.endswith(part))
 
 
 def transcript_called(project: Project, session_id: str) -> Transcript:

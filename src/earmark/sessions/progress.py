@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from earmark.agents.prompts import QUEUED, RESUME
 from earmark.model import events as ev
@@ -25,61 +25,97 @@ class Progress(Struct):
 
 def advance(progress: Progress, events: Iterable[ev.Event]) -> None:
     """Update the session's title, counts, times and ending with these events."""
-    fields = asdict(progress.session)
     reply = None
     for event in events:
-        if isinstance(event, ev.Context):
-            fields["title"] = one_line(event.title, _WIDTH) or fields["title"]
-            fields["branch"] = one_line(event.branch) or fields["branch"]
-            continue
-        if isinstance(event, ev.Prompt) and event.command == "compact":
-            continue  # What a summary should keep is no request, and gets no reply.
-        if isinstance(event, ev.Prompt):
-            # Words after the resume command are a request, though the turn begins by running earmark.
-            has_request = event.command in (RESUME, QUEUED) and bool(event.text)
-            before = Session(**fields)
-            progress.turn = None if has_request else before
-            if has_request or not event.command.startswith("earmark-"):
-                text = _prompt_line(event)
-                fields.update(prompts=fields["prompts"] + 1, first_prompt=_first_request(before, text))
-                fields.update(last_prompt=text, ending="cut-off", resets=None)
-            reply = ""
-        elif isinstance(event, ev.Call) and _runs_earmark(event):
-            # A first prompt that ends in a pause may hold all there is to save.
-            if progress.turn and (progress.turn.did_work or "pause" not in event.tool + event.target):
-                # "Let's stop here" and "where were we?" are not work.
-                kept = {name: fields[name] for name in ("transcript", "title", "branch")}
-                fields = asdict(progress.turn) | kept
-            if fields["ending"] == "cut-off":
-                fields["ending"] = "finished"
-        elif isinstance(event, ev.Call):
-            fields["ending"] = "question" if event.action == "ask" else "cut-off"
-            if event.action == "ask":
+        if isinstance(event, ev.Call):
+            _add_call(progress, event)
+            if event.action == "ask" and not _runs_earmark(event):
                 reply = ""  # The call's own words are not redacted here.
-            if event.action != "other":
-                fields["calls"] += 1
-                progress.turn = None
         elif isinstance(event, ev.Result):
             if event.outcome in ("rejected", "interrupted"):
-                fields["ending"] = "interrupted"
+                progress.session = replace(progress.session, ending="interrupted")
         elif isinstance(event, ev.Reply):
+            progress.session = _with_reply(progress.session, event.text)
             reply = event.text
-            fields["replies"] += 1
-            fields["reply_length"] += len(event.text)
-            fields["ending"] = "question" if _ends_in_question(event.text) else "finished"
-        elif isinstance(event, ev.Proposal):
-            fields["ending"] = "approval" if event.verdict == "pending" else "cut-off"
-        elif isinstance(event, ev.Answer):
-            fields["ending"] = "cut-off"
-        elif isinstance(event, ev.Limit):
-            fields.update(ending="limit", resets=event.resets, limit_is_guess=event.is_guess)
-        elif isinstance(event, ev.Interrupt):
-            fields["ending"] = "interrupted"
-        fields["started"] = fields["started"] or event.at
-        fields["updated"] = max(fields["updated"] or event.at, event.at)
-    progress.session = Session(**fields)
+        elif isinstance(event, ev.Context):
+            progress.session = _with_context(progress.session, event)
+            continue
+        elif isinstance(event, ev.Prompt):
+            if event.command == "compact":
+                continue  # What a summary should keep is no request, and gets no reply.
+            _add_prompt(progress, event)
+            reply = ""
+        else:
+            progress.session = _with_ending(progress.session, event)
+        session = progress.session
+        if not session.updated or event.at > session.updated:
+            progress.session = replace(session, started=session.started or event.at, updated=event.at)
     if reply is not None:
         progress.last_reply = _gist(reply)
+
+
+def _add_call(progress: Progress, call: ev.Call) -> None:
+    session = progress.session
+    if _runs_earmark(call):
+        # "Let's stop here" and "where were we?" are not work, so the turn is taken back.
+        # But a first prompt that ends in a pause may hold all there is to save.
+        before = progress.turn
+        if before and (before.did_work or "pause" not in call.tool + call.target):
+            session = replace(
+                before, transcript=session.transcript, title=session.title, branch=session.branch
+            )
+        progress.session = replace(session, ending="finished") if session.ending == "cut-off" else session
+    elif call.action == "other":
+        progress.session = replace(session, ending="cut-off")
+    else:
+        ending = "question" if call.action == "ask" else "cut-off"
+        progress.session = replace(session, ending=ending, calls=session.calls + 1)
+        progress.turn = None
+
+
+def _add_prompt(progress: Progress, prompt: ev.Prompt) -> None:
+    session = progress.session
+    # Words after the resume command are a request, though the turn begins by running earmark.
+    has_request = prompt.command in (RESUME, QUEUED) and bool(prompt.text)
+    progress.turn = None if has_request else session
+    if has_request or not prompt.command.startswith("earmark-"):
+        line = _prompt_line(prompt)
+        progress.session = replace(
+            session,
+            prompts=session.prompts + 1,
+            first_prompt=_first_request(session, line),
+            last_prompt=line,
+            ending="cut-off",
+            resets=None,
+        )
+
+
+def _with_reply(session: Session, reply: str) -> Session:
+    return replace(
+        session,
+        replies=session.replies + 1,
+        reply_length=session.reply_length + len(reply),
+        ending="question" if _ends_in_question(reply) else "finished",
+    )
+
+
+def _with_context(session: Session, context: ev.Context) -> Session:
+    title, branch = one_line(context.title, _WIDTH), one_line(context.branch)
+    return replace(session, title=title or session.title, branch=branch or session.branch)
+
+
+def _with_ending(session: Session, event: ev.Event) -> Session:
+    """Return the session as it stands if it stops after one of the rarer events."""
+    match event:
+        case ev.Proposal(verdict="pending"):
+            return replace(session, ending="approval")
+        case ev.Proposal() | ev.Answer():
+            return replace(session, ending="cut-off")
+        case ev.Limit():
+            return replace(session, ending="limit", resets=event.resets, limit_is_guess=event.is_guess)
+        case ev.Interrupt():
+            return replace(session, ending="interrupted")
+    return session
 
 
 def _prompt_line(prompt: ev.Prompt) -> str:

@@ -39,6 +39,12 @@ class Location(Struct, frozen=True, kw_only=True):
         return bool(self.git_folder) or _root_outside_git(folder) == self.root
 
 
+def cache_name(location: Location) -> str:
+    """Return a file name for a cache of the project that lies outside it. Its worktrees share the name."""
+    project = os.fsencode(location.git_folder or location.root) + b"\0" + os.fsencode(location.store)
+    return blake2b(project, digest_size=8).hexdigest()
+
+
 def real(path: Path) -> Path:
     """Resolve links. On Windows, also normalize the drive's case and drop the long-path prefix."""
     spelling = str(path).replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\")

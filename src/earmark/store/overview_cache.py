@@ -6,20 +6,18 @@ They lie outside the projects, so that looking writes into none.
 import os
 from collections.abc import Collection
 from contextlib import suppress
-from hashlib import blake2b
 from pathlib import Path
 
 from earmark.model.errors import Warn
-from earmark.store.location import Location
+from earmark.store.location import Location, cache_name
 from earmark.system import paths
 
 
 def path_of(location: Location) -> Path:
     """Return the path of a project's cache. Worktrees share one."""
-    project = os.fsencode(location.git_folder or location.root) + b"\0" + os.fsencode(location.store)
     # Whoever names a folder for the store has chosen where the data may lie.
     folder = location.store / "cache" / "overview" if os.environ.get("EARMARK_DIR") else _usual_folder()
-    return folder / f"{blake2b(project, digest_size=8).hexdigest()}.json"
+    return folder / f"{cache_name(location)}.json"
 
 
 def erase_overviews(warn: Warn, *, kept: Collection[Path] = ()) -> None:

@@ -6,14 +6,13 @@ They lie outside the projects, so that a search writes into none. Each has a sma
 import os
 from collections.abc import Collection
 from contextlib import AbstractContextManager, suppress
-from hashlib import blake2b
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from earmark.model.errors import Warn
-from earmark.store.location import Location, real
+from earmark.store.location import Location, cache_name, real
 from earmark.system import files, paths
 
 
@@ -35,12 +34,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
 def path_of(location: Location) -> Path:
     """Return the path of a project's index. Worktrees share one."""
-    project = os.fsencode(location.git_folder or location.root)
-    name = blake2b(project + b"\0" + os.fsencode(location.store), digest_size=8).hexdigest()
     # Whoever names a folder for the store has chosen where the data may lie.
     chosen = os.environ.get("EARMARK_DIR")
     is_chosen = chosen and real(Path(chosen).expanduser()) == location.store
-    return (_folder_in(location.store) if is_chosen else _usual_folder()) / f"{name}.sqlite"
+    return (_folder_in(location.store) if is_chosen else _usual_folder()) / f"{cache_name(location)}.sqlite"
 
 
 def locked(folder: Path) -> AbstractContextManager[None]:

@@ -72,8 +72,9 @@ class Threads:
 
     def called(self, name: str) -> list[Thread]:
         """Return the thread that has this name, or else those that once had it or share it."""
-        exact = [thread for thread in self.named() if thread.name == name]
-        return exact or [thread for thread in self.named() if name in thread.names]
+        named = self.named()
+        exact = [thread for thread in named if thread.name == name]
+        return exact or [thread for thread in named if name in thread.names]
 
     def _apply(self, marks: list[ThreadRecord]) -> None:
         """Note the merges, and where the records send sessions and snapshots."""

@@ -68,6 +68,11 @@ def is_running(pid: int, since: float) -> bool:
     return bool(since) and abs(created(pid) - since) < _CLOCK_ERROR_SECONDS
 
 
+def was_running_at(pid: int, moment: float) -> bool:
+    """Return whether the process that has this id now was running at that time already."""
+    return 0 < created(pid) <= moment + _CLOCK_ERROR_SECONDS
+
+
 def stop_group_of(pid: int, since: float) -> None:
     """Do as `stop_group` does, to a process that another one started."""
     with suppress(ProcessLookupError):

@@ -15,6 +15,9 @@ from earmark.sync import auto
 from earmark.threads import names
 from earmark.threads.describe import shortened
 
+VERBS = {"parked": "Parked", "done": "Closed", "active": "Reopened"}
+"""How to say that a thread was given a status."""
+
 
 class Target(Struct, frozen=True):
     """A thread that the user named, as it was before the command."""

@@ -29,11 +29,10 @@ from earmark.threads.choose import caught_up, choose
 from earmark.threads.describe import shortened
 from earmark.threads.saved_work import choose_work
 from earmark.tidy import delete as deleting
-from earmark.tidy.park import park
+from earmark.tidy.park import VERBS, park
 from earmark.work import restore as restoring
 from earmark.work.records import size_in_words
 
-_VERBS = {"parked": "Parked", "done": "Closed", "active": "Reopened"}
 _QUOTED = 60
 
 
@@ -83,7 +82,7 @@ def set_status(project: Project, target: Target, *, status: Status) -> Outcome:
     if was == status:
         return Outcome(f"{target.name} is already {status}.")
     return Outcome(
-        f"{_VERBS[status]} {target.name}.", lambda project, target: set_status(project, target, status=was)
+        f"{VERBS[status]} {target.name}.", lambda project, target: set_status(project, target, status=was)
     )
 
 

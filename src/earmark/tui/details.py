@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.widgets import Static, TabbedContent, TabPane, Tabs
 
 from earmark.brief.input import Brief
+from earmark.brief.tokens import estimate
 from earmark.model.text import one_line, strip_control_chars
 from earmark.system.files import short_path
 from earmark.tui.actions import Target, brief_of
@@ -87,8 +88,8 @@ class Details(Vertical):
         lines = strip_control_chars(brief.text).expandtabs().splitlines()
         self._text.update(Content("\n").join(map(_styled_line, lines)))
         shares = " · ".join(
-            f"{one_line(heading.partition(' (')[0], _HEADING_WIDTH)}\N{NO-BREAK SPACE}{tokens}"
-            for heading, tokens in brief.sections.items()
+            f"{one_line(heading.partition(' (')[0], _HEADING_WIDTH)}\N{NO-BREAK SPACE}{estimate(text)}"
+            for heading, text in brief.sections.items()
         )
         self._tokens.update(Content.assemble((f"{brief.tokens:,} tokens", "bold"), (f": {shares}", "dim")))
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from earmark.git import repository
 from earmark.model.errors import EarmarkError, Warn
 from earmark.model.records import SavedWork
-from earmark.model.text import counted
+from earmark.model.text import counted, printable
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.redact import redact
@@ -96,10 +96,10 @@ def restore(
         branch=target.branch,
         checked_out=moves,
         commits=min(work.commits, int(lacking or work.commits)) if moves else 0,
-        files=[_printable(path) for path in sorted(paths)],
+        files=[printable(path) for path in sorted(paths)],
         merged=bool(paths) and target.commit != work.head,
         notices=[*filter(None, [target.notice]), *describe_left_out(work)],
-        diff=redact(_printable(shown)),
+        diff=redact(printable(shown)),
     )
 
 
@@ -202,7 +202,3 @@ def _check_out(git: Git, target: _Target, pack: bytes, folder: Path) -> None:
         git.run("checkout", "--quiet", "--no-overwrite-ignore", *branch, target.commit, "--")
     else:
         git.run("symbolic-ref", "HEAD", f"refs/heads/{target.branch}")
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
