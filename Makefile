@@ -7,7 +7,7 @@ demo: .venv/.installed
 	@$(BIN)/python -m scripts.demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -28,7 +28,7 @@ clients:
 	$(PYTHON) -m e2e.rig.packages
 
 stress: .venv/.installed-dev
-	STRESS=1 $(BIN)/pytest -q -n auto
+	STRESS=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 bench: .venv/.installed-dev .venv/.installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,7 +1,10 @@
 """Every test gets a scratch home and a clean environment, so that none can see a real agent's files."""
 
+import gc
 import os
+import random
 import shutil
+from collections import defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,7 +19,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=1000 if os.environ.get("STRESS") else 40,
+    max_examples=1000 if os.environ.get("STRESS") else 15,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -28,6 +31,26 @@ def pytest_configure():
         disk = os.statvfs(MEMORY)
         if not disk.f_flag & os.ST_NOEXEC and disk.f_bavail * disk.f_frsize > 2**32:
             os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Run only some cases of a test that is marked `sample`. Each test draws its own, always the same."""
+    if os.environ.get("STRESS"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if mark := item.get_closest_marker("sample"):
+            cases[item.nodeid.partition("[")[0], mark.args[0]].append(item)
+    left_out = set()
+    for (test, size), its_cases in cases.items():
+        random.Random(test).shuffle(its_cases)
+        left_out.update(its_cases[size:])
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk through all the tests and what they import.
 
 
 @pytest.fixture(autouse=True)

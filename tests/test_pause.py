@@ -279,6 +279,7 @@ def test_every_recorded_session_pauses_and_resumes(repo, earmark, path):
     assert "User: " in earmark("resume").stdout
 
 
+@pytest.mark.sample(10)
 @needs_shared
 @pytest.mark.parametrize("path", transcripts_in(SHARED, "handoff/transcripts/*", "clients/recorded/*/*"))
 def test_every_real_session_pauses_and_resumes(repo, earmark, path):

@@ -115,6 +115,7 @@ def test_any_cuts_change_nothing(name, tmp_path, shares):
     assert read_while_growing(source, tmp_path / name, cuts) == read(recognised(source))
 
 
+@pytest.mark.sample(0)
 @needs_shared
 def test_real_sessions_read_without_a_warning_in_any_split(tmp_path):
     for source in [*SHARED.glob("handoff/transcripts/*"), *SHARED.glob("clients/recorded/*/*")]:

@@ -233,6 +233,7 @@ def test_a_crash_gives_the_end_of_stderr_even_after_an_answer(agent, stand_in):
     assert error_from(agent).endswith("exit status 3: Noise Noise Not logged in: DB_PASSWORD=[redacted]")
 
 
+@pytest.mark.sample(7)
 @every_agent
 @pytest.mark.parametrize("printed", ["", "{}", '{"type": "result", "result": 5'])
 def test_output_of_another_shape_is_refused(agent, printed, stand_in):

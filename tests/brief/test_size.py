@@ -163,6 +163,7 @@ WORDY = {
 }
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("language", WORDY)
 def test_a_rule_from_the_first_of_50_sessions_without_notes_is_still_there(earmark, repo, language):
     prompt, rules = WORDY[language]

@@ -39,6 +39,7 @@ def leaked(repo, home, earmark):
     return kinds
 
 
+@pytest.mark.sample(7)
 @pytest.mark.parametrize("agent", AGENTS)
 @pytest.mark.parametrize(
     "step",

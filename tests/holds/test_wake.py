@@ -222,6 +222,7 @@ def test_a_wake_follows_the_branch_to_another_worktree(due, agents, tmp_path):
     assert due.status == hold.HoldStatus()
 
 
+@pytest.mark.sample(0)
 def test_a_waiter_runs_a_wake_once_the_way_is_clear(vat, agents):
     vat.later(hours=-1).hold(length="1m", wake=True)
     git(vat.repo, "switch", "-qc", "other")
@@ -257,6 +258,7 @@ def test_no_wake_is_promised_in_an_agent_that_is_not_installed(vat):
     assert hold.badge(vat.status, vat.now) == "1h left, cannot wake Gemini CLI: it is not installed"
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("fault", "shown"),
     [("limit", "at its usage limit"), ("fail", "Not logged in"), ("missing", "not installed")],

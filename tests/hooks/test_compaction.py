@@ -7,6 +7,8 @@ from earmark.agents import hooking
 from tests.hooks.notes import pause_with_full_notes
 from tests.transcripts import start
 
+pytestmark = pytest.mark.sample(4)
+
 RULE = "Never edit anything under migrations/."
 
 

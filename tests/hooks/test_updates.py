@@ -12,6 +12,8 @@ from earmark.resume import resume
 from tests.hooks.notes import pause_with_full_notes
 from tests.transcripts import start
 
+pytestmark = pytest.mark.sample(3)
+
 RULE = "Never edit anything under migrations/."
 NEW_RULE = "Always run the linter before you commit."
 

@@ -146,6 +146,7 @@ def test_a_layout_gives_back_what_it_was_given(name, tmp_path, items):
     assert held(through(name, tmp_path, items), name) == held(items, name)
 
 
+@pytest.mark.sample(10)
 @pytest.mark.parametrize(("one", "other"), [(a, b) for a in LAYOUTS for b in LAYOUTS if a != b])
 @given(items=threads)
 def test_items_survive_the_way_from_one_layout_to_another(one, other, tmp_path, items):

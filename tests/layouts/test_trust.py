@@ -55,6 +55,7 @@ def use_everything(project, outside):
     return printed
 
 
+@pytest.mark.sample(5)
 @pytest.mark.parametrize(
     "link",
     [
@@ -77,6 +78,7 @@ def test_a_linked_folder_cannot_lead_outside_the_project(project, outside, link)
     use_everything(project.keeps(*LAYOUTS), outside)
 
 
+@pytest.mark.sample(5)
 @pytest.mark.parametrize("target", ["../outside/private.md", "../outside/new.md", ".git/private"])
 @pytest.mark.parametrize(
     "links",

@@ -41,6 +41,7 @@ def said(earmark):
     return [text for text in earmark.texts("gift", "--all") if text in SAID + MORE]
 
 
+@pytest.mark.sample(8)
 @pytest.mark.parametrize("saved_between", [False, True])
 @pytest.mark.parametrize("how", DAMAGE)
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])

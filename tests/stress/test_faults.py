@@ -139,6 +139,7 @@ def failing_from(point, code):
     return before_write
 
 
+@pytest.mark.sample(8)
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_kill_at_any_write_loses_nothing(trial):
     codes = []
@@ -150,7 +151,8 @@ def test_a_kill_at_any_write_loses_nothing(trial):
     assert set(codes) <= {0, -signal.SIGKILL} and codes.count(0) <= len(codes) / 2
 
 
-@pytest.mark.parametrize("name", sample(SCENARIOS, 2))
+@pytest.mark.sample(2)
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_a_kill_at_a_random_moment_loses_nothing(trial):
     moments = random.Random(trial.name)
     for _ in range(50 if THOROUGH else 2):
@@ -162,7 +164,8 @@ def test_a_kill_at_a_random_moment_loses_nothing(trial):
         trial.check_and_finish()
 
 
-@pytest.mark.parametrize("name", SCENARIOS if THOROUGH else ["pause", "resume", "pause-with-work", "restore"])
+@pytest.mark.sample(4)
+@pytest.mark.parametrize("name", SCENARIOS)
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS], ids=["full", "read-only"])
 def test_a_disk_that_fails_at_any_write_gives_a_clear_error_and_loses_nothing(trial, code):
     for point in trial.points(2):

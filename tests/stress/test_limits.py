@@ -9,7 +9,7 @@ import pytest
 
 from earmark.model.limits import FILE_BYTES, NESTING, NOTES_BYTES, RECORD_BYTES
 from earmark.store.codec import encode_record
-from tests.stress.processes import THOROUGH, only_thorough, sample
+from tests.stress.processes import THOROUGH, only_thorough
 from tests.support import backups, store_of
 from tests.transcripts import start
 
@@ -54,7 +54,8 @@ def capped(*arguments, stdin=b"", code=0):
     return (done.stderr if code else done.stdout + done.stderr).decode()
 
 
-@pytest.mark.parametrize("unit", sample(UNITS, 1), ids=repr)
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("unit", UNITS, ids=repr)
 def test_no_long_line_stalls_a_pause_or_a_resume(repo, unit):
     long = unit * (LENGTH // len(unit))
     session = start("claude", repo).prompt(RULE).prompt(long).run(long, long, 1).todos({long: "pending"})

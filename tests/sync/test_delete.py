@@ -98,6 +98,7 @@ def test_a_file_that_another_machine_exported_does_not_bring_it_back(pair):
     assert desktop.threads("--all") == []
 
 
+@pytest.mark.sample(1)
 @needs_fork
 @pytest.mark.parametrize("killed", [0, 1], ids=["sending", "fetching"])
 def test_a_killed_sync_of_a_deletion_is_finished_by_the_next(pair, tmp_path, tmp_path_factory, killed):

@@ -60,6 +60,7 @@ def test_the_question_and_a_dry_run_show_titles(pair):
     assert "vat: Round VAT on every invoice." in laptop("sync", "origin").stderr
 
 
+@pytest.mark.sample(6)
 @pytest.mark.parametrize("events", ["--events", "--no-events"])
 @pytest.mark.parametrize("word", ["otter", "heron", "badger", "walrus", "ferret", "gecko"])
 def test_retracted_text_is_not_sent(pair, origin, events, word):

@@ -46,7 +46,7 @@ def test_two_machines_that_paused_offline_end_with_both_snapshots_and_one_brief(
     )
 
 
-@settings(max_examples=max(6, settings().max_examples // 20))
+@settings(max_examples=max(3, settings().max_examples // 20))
 @given(
     st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["pause", "sync", "forget", "purge"])), max_size=10)
 )

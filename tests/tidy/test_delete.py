@@ -242,6 +242,7 @@ def test_an_exported_file_stays_and_is_imported_only_by_its_name(repo, earmark, 
     assert earmark.json("search", WORD)
 
 
+@pytest.mark.sample(1)
 @needs_fork
 @pytest.mark.parametrize(
     "command", [("delete", NAME, "--yes"), ("delete", "--project", "--yes")], ids=" ".join

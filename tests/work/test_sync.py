@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.support import commit, git, store_of
@@ -18,7 +16,8 @@ def work_on(drive):
     return git(drive / "earmark.git", "for-each-ref", "refs/earmark-work").splitlines()
 
 
-@pytest.mark.parametrize("seed", range(120 if os.environ.get("STRESS") else 8))
+@pytest.mark.sample(4)
+@pytest.mark.parametrize("seed", range(120))
 def test_any_tree_comes_back_byte_for_byte_on_another_clone(tmp_path, drive, seed):
     generator, origin = Generator(seed), tmp_path / "origin"
     origin.mkdir()
