@@ -33,7 +33,7 @@ def _send(project: Path) -> None:
     def queued(folder: Path, name: str, count: int) -> None:
         project = Project(folder)
         for number in range(count):
-            queue.send(project, names.named(project, name), f"Message {number}")
+            queue.add(project, names.named(project, name), f"Message {number}")
 
     def send(folder: Path, name: str) -> Cost:
         cost = run([EARMARK, "send", name, "One more"], folder=folder)
@@ -52,7 +52,7 @@ def _resume_with_large_queue(folder: Path) -> None:
     thread = names.named(project, "large")
     for number in range(50):
         line = f"2026-02-18 12:00:{number:02} INFO order {number} was rounded per line and saved\n"
-        queue.send(project, thread, line * (1_000_000 // len(line)))
+        queue.add(project, thread, line * (1_000_000 // len(line)))
     cost = run([EARMARK, "resume", "large"])
     report("resume with 50 queued messages of 1 MB, peak memory", cost.megabytes, unit=" MB")
 

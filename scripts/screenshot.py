@@ -13,7 +13,7 @@ from earmark.model.notes import notes_from
 from earmark.pause import PauseRequest, pause
 from earmark.project import Project
 from earmark.sessions.find import transcript_in
-from earmark.sessions.status import session_status
+from earmark.sessions.peek import session_status
 from earmark.tui.browser import Browser
 
 ROOT = Path(__file__).parents[1]
@@ -46,7 +46,7 @@ def main() -> None:
         project = at("timetable", minutes=15)
         thread = pause(project, PauseRequest(thread="night-ferries", transcript=transcript)).thread
         hold.place(project, thread, hold.Terms(now + timedelta(minutes=90)))
-        queue.send(project, thread, "Then add the test for the night the clocks change.")
+        queue.add(project, thread, "Then add the test for the night the clocks change.")
         picture = asyncio.run(_picture(Browser(lambda _: at("timetable"))))
     (ROOT / "docs/browse.svg").write_text(self_contained(picture), encoding="utf-8")
 

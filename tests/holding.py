@@ -7,9 +7,10 @@ import pytest
 import time_machine
 
 from earmark.brief.input import DEFAULT_SIZE
-from earmark.holds import hold, queue, wake_permissions
+from earmark.holds import queue, wake_permissions
 from earmark.holds.deliver import deliver_queue
 from earmark.holds.options import HoldOptions, hold_terms, start_hold
+from earmark.holds.status import status_of
 from earmark.holds.wake import wake_due
 from earmark.pause import PauseRequest, pause
 from earmark.project import Project
@@ -46,7 +47,7 @@ class Scenario:
 
     @property
     def status(self):
-        return hold.status_of(self.project, self.thread)
+        return status_of(self.project, self.thread)
 
     @property
     def queued(self):
@@ -70,7 +71,7 @@ class Scenario:
     def send(self, *texts):
         project, thread = self.project, self.thread
         for text in texts:
-            queue.send(project, thread, text)
+            queue.add(project, thread, text)
 
     def deliver(self, **options):
         with deliver_queue(self.project, self.thread, **options) as text:

@@ -246,6 +246,5 @@ def test_emoji_survive_in_any_locale(repo, monkeypatch, encoding):
     assert "Ship 🚢 배".encode() in subprocess.run([*command, "resume"], capture_output=True).stdout
 
 
-@pytest.mark.parametrize("door", ["browse", "mcp"])
-def test_a_door_that_the_entry_point_missed_does_not_end_in_silence(repo, earmark, door):
-    assert "-C DIR" in earmark("-C.", door, code=2).stderr
+def test_the_browser_says_that_it_needs_a_terminal(earmark):
+    assert "The browser needs a terminal" in earmark("browse", code=1).stderr

@@ -1,6 +1,5 @@
 """The entry point. It sees what is to run before it imports anything, since hooks run on every turn."""
 
-import os
 import sys
 
 from earmark.holds.restart import restart_waiters
@@ -8,24 +7,11 @@ from earmark.holds.restart import restart_waiters
 
 def main() -> None:
     arguments = sys.argv[1:]
-    folder = arguments[1] if arguments[:1] == ["-C"] and arguments[1:] else "."
     command = arguments[2:] if arguments[:1] == ["-C"] else arguments
     if command[:1] == ["hook"] and "--help" not in command and "-h" not in command:
         from earmark.hooks.run import run
 
         run(command[1:])
-    elif command == ["mcp"] and os.path.isdir(folder):
-        from earmark.mcp.server import serve
-
-        os.chdir(folder)
-        restart_waiters()
-        serve()
-    elif command == ["browse"] and os.path.isdir(folder):
-        from earmark.tui.app import browse
-
-        os.chdir(folder)
-        restart_waiters()
-        browse()
     else:
         from earmark.cli.main import run as run_command
 

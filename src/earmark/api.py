@@ -30,10 +30,11 @@ from earmark.model.reports import (
 from earmark.model.text import strip_control_chars
 from earmark.notes import forget
 from earmark.project import Project as OpenProject
-from earmark.search.results import Searcher
+from earmark.search.search import Searcher
 from earmark.sessions.find import transcript_given
-from earmark.threads import names
-from earmark.threads import show as looking
+from earmark.threads import move, show
+from earmark.threads.diff import compare
+from earmark.threads.log import thread_log
 from earmark.tidy.delete import delete
 from earmark.tidy.delete_project import delete_project
 from earmark.tidy.park import park
@@ -113,7 +114,7 @@ class Project:
         """Rename a thread, merge it into another, or refile one session. Returns the resulting name."""
         if merge and session:
             raise EarmarkError("One session cannot be merged", way_out="Give `merge` or `session`")
-        return names.move(self._open(), thread, to, merge=merge, session=session).name
+        return move.move(self._open(), thread, to, merge=merge, session=session).name
 
     def park(self, *threads: str, status: Status = "parked") -> list[str]:
         """Set threads aside, or give them another status. Returns their names."""
@@ -135,13 +136,13 @@ class Project:
 
     def sessions(self) -> list[SessionReport]:
         """The sessions of every worktree, newest first."""
-        from earmark.listing.recent import recent_sessions
+        from earmark.listing.sessions import recent_sessions
 
         return recent_sessions(self._open(), None)
 
     def show(self, what: str | None = None) -> ShowReport:
         """The items of a thread or a snapshot, or one item."""
-        return looking.show(self._open(), what).report()
+        return show.show(self._open(), what).report()
 
     def search(
         self, words: str, *, thread: str | None = None, limit: int = HITS_SHOWN, all_projects: bool = False
@@ -156,11 +157,11 @@ class Project:
 
     def log(self, thread: str | None = None) -> list[SnapshotReport]:
         """A thread's snapshots, newest first."""
-        return looking.log(self._open(), thread)[1]
+        return thread_log(self._open(), thread)[1]
 
     def diff(self, first: str | None = None, second: str | None = None) -> DiffReport:
         """Between two snapshots or threads; by default, what the last snapshot changed."""
-        return looking.diff(self._open(), first, second).report()
+        return compare(self._open(), first, second).report()
 
     def _open(self) -> OpenProject:
         return OpenProject(self._folder, warn=lambda message: warnings.warn(message, stacklevel=2))

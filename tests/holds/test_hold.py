@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from earmark.holds import hold
+from earmark.holds.status import HoldStatus, badge
 from earmark.model.errors import EarmarkError
 from tests import holding, zones
 from tests.zones import utc
@@ -15,9 +16,9 @@ agents, vat, host_zone = holding.agents, holding.vat, zones.host_zone
 def test_a_hold_ends_by_the_wall_clock_and_keeps_its_queue(vat):
     vat.hold(length="2h")
     vat.send("one", "two")
-    assert hold.badge(vat.later(minutes=30, seconds=1).status, vat.now) == "1h30m left (2 queued)"
+    assert badge(vat.later(minutes=30, seconds=1).status, vat.now) == "1h30m left (2 queued)"
     assert vat.later(minutes=89).status.held
-    assert vat.later(minutes=1).status == hold.HoldStatus(queued=2)
+    assert vat.later(minutes=1).status == HoldStatus(queued=2)
 
 
 def test_a_length_of_time_is_not_stretched_by_a_change_of_the_clocks(vat, host_zone):
@@ -35,7 +36,7 @@ def test_a_second_hold_leaves_the_first_until_that_has_ended(vat):
     assert not vat.hold(length="indefinite")
     assert vat.status == first
     assert vat.later(hours=1).hold(length="Indefinite")
-    assert vat.later(days=900).status == hold.HoldStatus(held=True)
+    assert vat.later(days=900).status == HoldStatus(held=True)
 
 
 def test_reset_is_read_from_the_limit_record(vat):

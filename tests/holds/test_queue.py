@@ -8,11 +8,12 @@ from earmark.agents.prompts import prompts_in
 from earmark.holds import hold, queue
 from earmark.holds.deliver import deliver_queue, delivery_lock
 from earmark.holds.parts import size_of
+from earmark.holds.status import HoldStatus, all_statuses
 from earmark.model.errors import EarmarkError
 from earmark.model.limits import NOTES_BYTES, QUEUE_LENGTH
 from earmark.notes.forget import forget
 from earmark.project import Project
-from earmark.threads import names
+from earmark.threads import move
 from tests import holding
 from tests.support import contents
 from tests.transcripts import start
@@ -23,7 +24,7 @@ agents, vat = holding.agents, holding.vat
 def test_a_delivery_lifts_the_hold(vat):
     vat.hold(length="indefinite")
     vat.deliver()
-    assert vat.status == hold.HoldStatus()
+    assert vat.status == HoldStatus()
 
 
 def test_the_queue_keeps_its_order_when_the_clock_goes_back(vat):
@@ -172,21 +173,21 @@ def test_holds_and_queues_follow_a_rename_and_a_merge(vat):
     vat.hold(length="3h")
     hold.place(vat.project, other, hold.Terms(vat.now + timedelta(hours=1)))
     vat.send("one")
-    queue.send(vat.project, other, "two")
+    queue.add(vat.project, other, "two")
     vat.send("three")
-    names.move(vat.project, "vat", "tax")
-    names.move(vat.project, "tax", "pdf", merge=True)
+    move.move(vat.project, "vat", "tax")
+    move.move(vat.project, "tax", "pdf", merge=True)
     assert vat.thread.name == "pdf"
     assert vat.status.until == vat.now + timedelta(hours=3)
     assert vat.deliver().endswith("\none\ntwo\nthree")
-    assert hold.all_statuses(vat.project) == []
+    assert all_statuses(vat.project) == []
 
 
 def test_a_merge_lets_no_second_process_deliver(vat):
     vat.pause("pdf", start("codex", vat.repo).prompt("Fix the PDF.").reply("Done."))
     vat.send("one")
     with delivery_lock(vat.project, vat.thread):
-        names.move(vat.project, "vat", "pdf", merge=True)
+        move.move(vat.project, "vat", "pdf", merge=True)
         assert vat.deliver() == ""
 
 

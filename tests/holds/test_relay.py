@@ -11,8 +11,9 @@ import psutil
 import pytest
 
 from earmark import config
-from earmark.holds import hold, in_session, wake, wake_permissions
+from earmark.holds import in_session, wake, wake_permissions
 from earmark.holds.launch import Launch
+from earmark.holds.status import HoldStatus, badge
 from earmark.model.errors import EarmarkError
 from earmark.project import Project
 from earmark.sessions.find import transcript_by_key
@@ -54,7 +55,7 @@ def test_at_a_limit_the_next_agent_gets_the_brief_the_work_so_far_and_the_queue(
     prompt = agents.runs[1]["prompt"]
     assert RULE in prompt and "claude.py" in prompt
     assert "cut short" in prompt and prompt.endswith(f"\n\n{MESSAGE}")
-    assert relay.status == hold.HoldStatus()
+    assert relay.status == HoldStatus()
 
 
 def test_the_brief_tells_who_did_what_until_work_goes_on(relay, agents):
@@ -103,8 +104,8 @@ def test_when_all_are_limited_it_waits_for_the_earliest_reset(relay, agents):
     agents.will("limit for 5 hours", only="claude")
     agents.will("limit for 3 hours", only="codex")
     assert relay.wake() == ["postponed"]
-    badge = hold.badge(relay.status, relay.now)
-    assert badge.startswith("wakes Codex in ") and "all its agents are at their limits" in badge
+    shown = badge(relay.status, relay.now)
+    assert shown.startswith("wakes Codex in ") and "all its agents are at their limits" in shown
     assert relay.queued == [MESSAGE]
     agents.will("reply")
     assert relay.later(minutes=175).wake() == []
@@ -138,7 +139,7 @@ def test_a_cancel_stops_the_second_agent(relay, agents):
     with ThreadPoolExecutor() as pool:
         running = pool.submit(relay.wake)
         until(lambda: len(agents.runs) == 2)
-        assert "woke Codex" in hold.badge(relay.status, relay.now)
+        assert "woke Codex" in badge(relay.status, relay.now)
         wake.cancel_wakes(relay.project, [relay.thread])
         assert running.result() == ["cancelled"]
     assert not psutil.pid_exists(agents.runs[1]["pid"])
@@ -170,7 +171,7 @@ def orphan(relay, agents):
 
 def test_after_a_kill_it_waits_for_the_agent_and_then_goes_on_with_the_queue(relay, agents, orphan):
     assert relay.later(minutes=10).wake() == ["postponed"]
-    assert "Codex is still working" in hold.badge(relay.status, relay.now)
+    assert "Codex is still working" in badge(relay.status, relay.now)
     orphan.kill()
     until(lambda: not processes.created(orphan.pid))
     agents.will("reply")

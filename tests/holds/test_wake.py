@@ -18,6 +18,7 @@ import time_machine
 from earmark import config
 from earmark.holds import hold, restart, waiter, wake, wake_permissions
 from earmark.holds.relay import RETRY_MINUTES
+from earmark.holds.status import HoldStatus, badge, status_of
 from earmark.holds.wake_permissions import WOKEN_VARIABLE, start_waiter
 from earmark.pause import PauseRequest, pause
 from earmark.project import Project
@@ -48,7 +49,7 @@ def test_a_wake_continues_the_session_with_the_queue_and_no_more_permissions(vat
     (run,) = agents.runs
     assert run["arguments"] == ["--print", "--resume", vat.session.id]
     assert run["prompt"].endswith("</earmark>\n\n" + "\n".join(AWKWARD))
-    assert vat.status == hold.HoldStatus()
+    assert vat.status == HoldStatus()
 
 
 def test_what_a_woken_agent_did_is_saved(due):
@@ -95,7 +96,7 @@ def test_a_hold_without_a_wake_starts_nothing(vat):
 
 def test_a_copy_of_the_project_can_neither_use_nor_cancel_the_wake(due, tmp_path):
     copy = Project(shutil.copytree(due.repo, tmp_path / "copy"))
-    assert hold.status_of(copy, due.thread).wake is None
+    assert status_of(copy, due.thread).wake is None
     hold.lift(copy, due.thread)
     assert due.status.wake
 
@@ -148,7 +149,7 @@ def test_a_wake_stands_down_if_the_session_has_gone_on(vat, agents, limited, ste
     assert vat.later(hours=1).wake() == [outcome]
     if outcome == "stood-down":
         assert (agents.runs, vat.queued) == ([], ["one"])
-        assert "gone on by itself" in hold.badge(vat.status, vat.now)
+        assert "gone on by itself" in badge(vat.status, vat.now)
 
 
 def test_a_thread_that_is_done_is_not_woken(due, agents):
@@ -170,7 +171,7 @@ def open_agent(name, folder):
 def test_a_wake_waits_until_no_agent_is_open_in_the_worktree(due, agents, name, shown):
     with open_agent(name, due.repo):
         assert [due.later(hours=1).wake() for _ in range(12)] == [["postponed"]] * 12
-        assert f"a session of {shown} is still open" in hold.badge(due.status, due.now)
+        assert f"a session of {shown} is still open" in badge(due.status, due.now)
     assert due.wake() == ["woke"]
     (run,) = agents.runs
     assert run["arguments"] == ["--print", "--resume", due.session.id]
@@ -208,7 +209,7 @@ def test_a_session_that_cannot_be_reopened_gives_way_to_a_new_one(due, agents):
 def test_a_wake_waits_until_the_threads_branch_is_checked_out(due, agents, away):
     git(due.repo, "switch", "-q", *away)
     assert due.wake() == ["postponed"]
-    assert "waits to wake Claude Code: branch main is not checked out" in hold.badge(due.status, due.now)
+    assert "waits to wake Claude Code: branch main is not checked out" in badge(due.status, due.now)
     assert agents.runs == []
     git(due.repo, "switch", "-q", "main")
     assert due.wake() == ["woke"]
@@ -219,7 +220,7 @@ def test_a_wake_follows_the_branch_to_another_worktree(due, agents, tmp_path):
     git(due.repo, "worktree", "add", "-q", str(tmp_path / "moved"), "main")
     assert due.wake() == ["woke"]
     assert [run["folder"] for run in agents.runs] == [str(tmp_path / "moved")]
-    assert due.status == hold.HoldStatus()
+    assert due.status == HoldStatus()
 
 
 @pytest.mark.sample(0)
@@ -255,7 +256,7 @@ def test_a_wake_that_has_its_waiter_gets_no_second(due, monkeypatch):
 
 def test_no_wake_is_promised_in_an_agent_that_is_not_installed(vat):
     vat.hold(length="1h", wake=True, agents=("gemini",))
-    assert hold.badge(vat.status, vat.now) == "1h left, cannot wake Gemini CLI: it is not installed"
+    assert badge(vat.status, vat.now) == "1h left, cannot wake Gemini CLI: it is not installed"
 
 
 @pytest.mark.sample(1)
@@ -273,11 +274,11 @@ def test_retries_back_off_and_end_with_the_queue_intact(vat, agents, fault, show
     vat.later(hours=1)
     for minutes in RETRY_MINUTES:
         assert vat.wake() == ["retrying"]
-        assert shown in hold.badge(vat.status, vat.now)
+        assert shown in badge(vat.status, vat.now)
         assert vat.later(minutes=minutes, seconds=-1).wake() == []
         vat.later(seconds=1)
     assert vat.wake() + vat.later(days=9).wake() == ["gave-up"]
-    assert shown in hold.badge(vat.status, vat.now)
+    assert shown in badge(vat.status, vat.now)
     assert vat.queued == texts
     assert ("cut short" in vat.deliver()) == (fault == "limit")
 
@@ -299,7 +300,7 @@ def test_two_wakers_start_one_agent_and_a_cancel_stops_it(due, agents):
         until(lambda: agents.runs)
         assert due.later(hours=1).wake() == ["running"]
         assert due.deliver() == ""
-        assert "woke Claude Code" in hold.badge(due.status, due.now)
+        assert "woke Claude Code" in badge(due.status, due.now)
         wake.cancel_wakes(due.project, [due.thread])
         assert first.result() == ["cancelled"]
     (run,) = agents.runs

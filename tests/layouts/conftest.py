@@ -87,7 +87,7 @@ def project(repo, earmark):
 @pytest.fixture
 def terminal(monkeypatch):
     """Questions are asked, and answered from standard input."""
-    for module in ("layouts", "layout_options"):
+    for module in ("commands.wrapup", "layout_options"):
         monkeypatch.setattr(f"earmark.cli.{module}.can_ask", lambda: True)
 
 

@@ -19,7 +19,7 @@ def test_a_layout_is_named_as_in_the_table(name):
 def test_neither_the_engine_nor_the_command_line_names_a_layout():
     names = LAYOUTS.keys() - {"context"}  # Also an ordinary word, and a part of `--include`.
     engine = [path for path in SOURCE.glob("layouts/*.py") if path.stem not in (*LAYOUTS, "__init__")]
-    for path in [*engine, *SOURCE.glob("layouts/formats/*.py"), *SOURCE.glob("cli/*.py")]:
+    for path in [*engine, *SOURCE.glob("layouts/formats/*.py"), *SOURCE.glob("cli/**/*.py")]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Constant):
                 assert node.value not in names, path

@@ -10,7 +10,7 @@ import pytest
 from earmark.cli.output import width_of
 from earmark.holds import hold
 from earmark.listing import cache
-from earmark.listing.overview import unfinished_work
+from earmark.listing.list_ import unfinished_work
 from earmark.project import Project
 from tests.support import ago, commit, git, holding, store_of
 from tests.transcripts import start

@@ -6,7 +6,7 @@ import pytest
 
 from earmark import Project as PublicProject
 from earmark.project import Project
-from earmark.search.results import answer
+from earmark.search.search import answer
 from tests.search.conftest import indexes
 from tests.support import contents, git, holding
 from tests.transcripts import start
@@ -70,7 +70,7 @@ def test_the_best_hits_of_all_projects_come_first(session, repo, earmark, hits):
 
 def test_a_word_that_is_everywhere_is_ranked_by_kind_and_date(session, repo, hits, monkeypatch):
     start("codex", repo, at=session.at).prompt(later := "A long way round to the walrus.").reply("Done.")
-    monkeypatch.setattr("earmark.search.results._MOST_SCORED", 1)
+    monkeypatch.setattr("earmark.search.search._MOST_SCORED", 1)
     assert hits("walrus", "--all-projects") == [later, WALRUS]
 
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmark.project import Project
-from earmark.search.results import answer
+from earmark.search.search import answer
 from earmark.store.store import Store
 from tests.search.conftest import index_file, indexes
 from tests.support import backups, contents, git

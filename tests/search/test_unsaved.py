@@ -6,7 +6,7 @@ import pytest
 
 from earmark.agents.claude import reader
 from earmark.project import Project
-from earmark.search.results import answer, search
+from earmark.search.search import answer, search
 from earmark.sessions.save import save_session
 from tests.search.conftest import indexes
 from tests.support import contents, git, holding

@@ -17,7 +17,8 @@ import pytest
 
 from earmark.conversation.contents import Contents
 from earmark.conversation.items import fact_items, message_items
-from earmark.holds import hold, queue
+from earmark.holds import queue
+from earmark.holds.status import status_of
 from earmark.project import Project
 from earmark.store.store import Store
 from earmark.work.records import all_work
@@ -73,7 +74,7 @@ class Trial:
             state.update(("item", item.kind, item.text, item.status, item.label) for item in items)
             state.update(("queued", message.text) for message in queue.messages(project, thread))
             state.update(("delivered", message.text) for message in queue.delivered(project, thread))
-            held = hold.status_of(project, thread).held
+            held = status_of(project, thread).held
             state["thread", thread.name, thread.status, thread.phase, len(thread.archived), held] += 1
         stored = WorkRepository(project.store)
         for work in all_work(project):

@@ -83,7 +83,7 @@ def test_no_later_command_reads_it_back(everywhere, repo, tmp_path, earmark):
 
 
 def test_it_asks_first_and_says_what_goes(everywhere, earmark, monkeypatch):
-    monkeypatch.setattr("earmark.cli.tidy.can_ask", lambda: True)
+    monkeypatch.setattr("earmark.cli.commands.delete.can_ask", lambda: True)
     asked = earmark("delete", NAME, stdin="\n", code=1).stderr
     assert "1 session, 1 queued message, a wake, saved work (1 changed file)" in asked
     assert NAME in earmark.threads()

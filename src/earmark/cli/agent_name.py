@@ -32,3 +32,6 @@ class AgentName(click.ParamType[str]):
         from click.shell_completion import CompletionItem
 
         return [CompletionItem(agent) for agent in agents_with(self._part) if agent.startswith(incomplete)]
+
+
+agents_argument = click.argument("agents", nargs=-1, metavar="[AGENT]...", type=AgentName("setup"))

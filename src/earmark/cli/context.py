@@ -61,6 +61,12 @@ def complete_thread(ctx: click.Context, param: click.Parameter, incomplete: str)
 
 
 thread_argument = click.argument("thread", required=False, shell_complete=complete_thread)
+thread_option = click.option(
+    "--thread", metavar="THREAD", shell_complete=complete_thread, help="Its exact name."
+)
+all_projects_option = click.option(
+    "--all-projects", is_flag=True, help="Of every project that an agent has worked in."
+)
 
 
 def asking(action: Callable[[str | None], T], wanted: str | None) -> T:

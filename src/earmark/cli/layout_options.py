@@ -15,6 +15,7 @@ from earmark.layouts.settings import Confirm, ExportOptions
 if TYPE_CHECKING:
     from earmark.layouts.results import ExportResult
 
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 layout_option = click.option(
     "--layout",
     "layouts",

@@ -13,54 +13,16 @@ from earmark.cli.output import complain, say
 from earmark.model.errors import EarmarkError, UnknownThreadError
 
 COMMANDS = {
-    "Pause and resume": {
-        "pause": "pause:pause",
-        "resume": "resume:resume",
-        "restore": "restore:restore",
-        "brief": "resume:brief",
-        "summarize": "summarize:summarize",
-    },
-    "Look": {
-        "list": "listing:list_",
-        "sessions": "listing:sessions",
-        "show": "show:show",
-        "log": "show:log",
-        "diff": "show:diff",
-        "search": "search:search",
-        "browse": "completion:browse",
-    },
-    "Correct": {
-        "note": "notes:note",
-        "forget": "notes:forget",
-        "move": "notes:move",
-    },
-    "Tidy": {
-        "park": "tidy:park",
-        "delete": "tidy:delete",
-    },
-    "Hold and queue": {
-        "send": "holds:send",
-        "queue": "holds:queue",
-        "wake": "holds:wake",
-        "status": "holds:status",
-    },
-    "Finish and exchange": {
-        "wrapup": "layouts:wrapup",
-        "archive": "layouts:archive",
-        "import": "layouts:import_",
-        "export": "layouts:export",
-        "sync": "sync:sync",
-    },
-    "Set up": {
-        "install": "setup:install",
-        "uninstall": "setup:uninstall",
-        "doctor": "setup:doctor",
-        "completion": "completion:completion",
-        "mcp": "completion:mcp",
-        "hook": "completion:hook",
-        "help": "completion:help_",
-    },
+    "Pause and resume": ["pause", "resume", "restore", "brief", "summarize"],
+    "Look": ["list", "sessions", "show", "log", "diff", "search", "browse"],
+    "Correct": ["note", "forget", "move"],
+    "Tidy": ["park", "delete"],
+    "Hold and queue": ["send", "queue", "wake", "status"],
+    "Finish and exchange": ["wrapup", "archive", "import", "export", "sync"],
+    "Set up": ["install", "uninstall", "doctor", "completion", "mcp", "hook", "help"],
 }
+"""Each is the function of that name, in the file of that name under `commands/`."""
+_PYTHON_WORDS = ("help", "import", "list")  # Their files and functions end in `_`.
 
 
 # What other tools call the same job.
@@ -101,12 +63,11 @@ class Commands(click.Group):
         return [name for group in COMMANDS.values() for name in group]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for group in COMMANDS.values():
-            if cmd_name in group:
-                module, _, function = group[cmd_name].partition(":")
-                command: click.Command = getattr(import_module(f"earmark.cli.{module}"), function)
-                return command
-        return None
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        name = f"{cmd_name}_" if cmd_name in _PYTHON_WORDS else cmd_name
+        command: click.Command = getattr(import_module(f"earmark.cli.commands.{name}"), name)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -163,7 +124,7 @@ def earmark(ctx: click.Context, folder: Path) -> None:
         os.chdir(folder)
         ctx.call_on_close(lambda: os.chdir(here))
     if ctx.invoked_subcommand is None:
-        from earmark.cli.listing import overview
+        from earmark.cli.commands.list_ import overview
 
         overview()
 

@@ -1,4 +1,4 @@
-"""Placing a hold on a thread, lifting it, and saying what waits.
+"""Placing a hold on a thread, and lifting it.
 
 A hold is one file, named for the id that its thread had when it was placed.
 """
@@ -12,11 +12,10 @@ from msgspec import Struct, field
 
 from earmark.agents import agent_title
 from earmark.brief import wake_report
-from earmark.holds import queue, wake_permissions
+from earmark.holds import wake_permissions
 from earmark.holds.wake_permissions import WakePermission
 from earmark.model.errors import EarmarkError
 from earmark.model.items import random_id
-from earmark.model.text import ago, one_line
 from earmark.model.threads import Thread
 from earmark.model.times import local_time, time_left
 from earmark.project import Project
@@ -34,6 +33,9 @@ class Hold(Struct, frozen=True, kw_only=True, omit_defaults=True):
     error: str = field(default="", name="fault")
     """Why the last wake did not continue the work."""
 
+    def lasts_beyond(self, moment: datetime) -> bool:
+        return self.until is None or self.until > moment
+
 
 class Terms(Struct, frozen=True):
     """When a new hold ends, and what happens then."""
@@ -46,25 +48,11 @@ class Terms(Struct, frozen=True):
     """See `WakePermission` for these two."""
 
 
-class HoldStatus(Struct, frozen=True, kw_only=True):
-    """A thread's hold, wake and queue at one moment."""
-
-    held: bool = False
-    until: datetime | None = None
-    """None unless it is held until a time."""
-    queued: int = 0
-    wake: WakePermission | None = None
-    error: str = ""
-
-    def report(self) -> dict[str, object]:
-        return {"held": self.held, "held_until": self.until, "queued": self.queued}
-
-
 def place(project: Project, thread: Thread, terms: Terms) -> bool:
     """Hold the thread. If it is held already, leave that hold as it is and return False."""
     with project.writing():
         thread = project.threads.by_id(thread.id)
-        if status_of(project, thread).held:
+        if any(hold.lasts_beyond(project.now()) for hold in read(project.store, thread.ids)):
             return False
         if project.is_dry_run:
             return True
@@ -95,34 +83,6 @@ def lift(project: Project, thread: Thread) -> None:
             wake_permissions.remove(wake_permissions.id_for(store, lifted.id))
             (folder(store) / f"{lifted.thread}.json").unlink(missing_ok=True)
             files.sync_folder(folder(store))
-
-
-def status_of(project: Project, thread: Thread) -> HoldStatus:
-    now = project.now()
-    holds = read(project.store, thread.ids)
-    is_indefinite = any(hold.until is None for hold in holds)
-    ends = [hold.until for hold in holds if hold.until and hold.until > now]
-    return HoldStatus(
-        held=is_indefinite or bool(ends),
-        until=None if is_indefinite else max(ends, default=None),
-        queued=queue.length(project, thread),
-        wake=next(iter(wakes_of(project, thread)), None),
-        error=next((hold.error for hold in holds if hold.error), ""),
-    )
-
-
-def all_statuses(project: Project) -> list[tuple[Thread, HoldStatus]]:
-    """Return the threads that have a hold, a wake or a queue, by name. With none, no record is read."""
-    threads = {}
-    for thread_id in {*thread_ids(project.store), *queue.thread_ids(project)}:
-        thread = project.threads.by_id(thread_id)
-        threads[thread.id] = thread  # Merged threads have several ids.
-    found = []
-    for thread in sorted(threads.values(), key=lambda thread: thread.name):
-        status = status_of(project, thread)
-        if status != HoldStatus():
-            found.append((thread, status))
-    return found
 
 
 def wakes_of(project: Project, thread: Thread) -> list[WakePermission]:
@@ -163,41 +123,6 @@ def either(agents: Sequence[str]) -> str:
     """Return words such as `Claude Code, Codex or Pi`."""
     *others, last = map(agent_title, agents)
     return f"{', '.join(others)} or {last}" if others else last
-
-
-def next_agent(project: Project, thread: Thread) -> str:
-    """Return the agent that is expected to carry on: the one to be woken, or else the last one."""
-    if wakes := wakes_of(project, thread):
-        return wakes[0].agent
-    return thread.last_session.transcript.agent if thread.last_session else ""
-
-
-def badge(status: HoldStatus, now: datetime) -> str:
-    """Return a summary such as `1h30m left, then wakes Codex (2 queued)`, or nothing if nothing waits."""
-    parts = []
-    if status.until:
-        parts.append(f"{time_left(status.until - now)} left")
-    if status.error:
-        parts.append(one_line(status.error))
-    if wake := status.wake:
-        agent = either(wake.agents)
-        due = datetime.fromtimestamp(wake.due, now.tzinfo)
-        if not status.error and not wake.started and (reason := wake_permissions.why_it_cannot_run(wake)):
-            parts.append(f"cannot wake {agent}: {reason}")
-        elif status.held:
-            parts.append(f"then wakes {agent}")
-        elif wake.obstacle and due > now:
-            parts = [f"wakes {agent_title(wake.agent)} in {time_left(due - now)}: {one_line(wake.obstacle)}"]
-        elif wake.obstacle:
-            parts = [f"waits to wake {agent}: {one_line(wake.obstacle)}"]
-        elif wake.started:
-            parts = [f"woke {agent_title(wake.agent)} {ago(now - wake.started)}"]
-        elif due > now:
-            parts.append(f"next try in {time_left(due - now)}")
-        else:
-            parts.append(f"due to wake {agent}: earmark wake")
-    queued = f"({status.queued:,} queued)" if status.queued else ""
-    return f"{', '.join(parts)} {queued}".strip()
 
 
 def until_when(until: datetime | None, now: datetime) -> str:

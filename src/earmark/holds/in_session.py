@@ -11,6 +11,7 @@ from earmark.agents.prompts import prompts_in
 from earmark.brief import wake_report
 from earmark.holds import hold, queue
 from earmark.holds.deliver import deliver_queue, is_being_delivered
+from earmark.holds.status import HoldStatus, status_of
 from earmark.holds.wake_permissions import is_woken, wake_settings
 from earmark.model.errors import EarmarkError
 from earmark.model.sessions import Session
@@ -35,7 +36,7 @@ def intercept(project: Project, thread: Thread, prompt: str) -> str | None:
 
     None lets the prompt through.
     """
-    status = hold.status_of(project, thread)
+    status = status_of(project, thread)
     agent = project.caller.agent if project.caller else ""
     if working := _woken_agent(project, thread, status, prompt):
         state = f"{agent_title(working)} is working on {thread.name} now"
@@ -53,7 +54,7 @@ def intercept(project: Project, thread: Thread, prompt: str) -> str | None:
         # Claude Code leaves a blocked prompt in the input box, where Enter sends it again.
         last = queue.last_message(project, thread)
         is_repeat = last is not None and last.text == queue.clean(prompt)
-        length = status.queued if is_repeat else queue.send(project, thread, prompt, typed_for=agent)
+        length = status.queued if is_repeat else queue.add(project, thread, prompt, typed_for=agent)
         outcome = f"is queued ({length:,} in all)"
     except EarmarkError as error:
         outcome = f"was not sent, and not queued: {error.cause}"
@@ -64,7 +65,7 @@ def due_queue(
     project: Project, thread: Thread, *, max_bytes: int, garbled: str = ""
 ) -> AbstractContextManager[str]:
     """Deliver the queue as `deliver_queue` does, unless the thread is still held."""
-    if hold.status_of(project, thread).held:
+    if status_of(project, thread).held:
         return nullcontext("")
     return deliver_queue(project, thread, max_bytes=max_bytes, garbled=garbled)
 
@@ -112,7 +113,7 @@ def _was_dealt_with(project: Project, thread: Thread, session: Session) -> bool:
     return any(time and session.updated and time >= session.updated for time in times)
 
 
-def _woken_agent(project: Project, thread: Thread, status: hold.HoldStatus, prompt: str) -> str:
+def _woken_agent(project: Project, thread: Thread, status: HoldStatus, prompt: str) -> str:
     """Return the agent that a wake has on the thread or is about to start, unless this is its prompt."""
     if not (wake := status.wake) or is_woken() or "<earmark launch=" in prompt:
         return ""

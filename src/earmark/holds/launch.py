@@ -27,8 +27,8 @@ from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.sessions import seen, state
 from earmark.sessions.find import refreshed
+from earmark.sessions.peek import session_status
 from earmark.sessions.save import save_session
-from earmark.sessions.status import session_status
 from earmark.store import usage
 from earmark.store.location import real
 from earmark.threads import names

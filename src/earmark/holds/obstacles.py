@@ -4,9 +4,9 @@ from pathlib import Path
 
 from earmark.agents import agent_title, launching
 from earmark.git import repository
-from earmark.holds import hold
 from earmark.holds.hold import Hold
 from earmark.holds.launch import may_be_open
+from earmark.holds.status import status_of
 from earmark.holds.wake_permissions import SessionProgress, WakePermission
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread
@@ -21,7 +21,7 @@ def why_unwanted(project: Project, thread: Thread, permission: WakePermission, e
         return "its session has gone on by itself"
     if thread.status == "done":
         return "the thread is done"
-    status = hold.status_of(project, thread)
+    status = status_of(project, thread)
     if status.held and not status.until:
         return "it was merged with a thread that is still held"
     return ""

@@ -8,6 +8,7 @@ from msgspec import Struct
 from earmark.agents import agent_title, has
 from earmark.holds import hold
 from earmark.holds.hold import Terms
+from earmark.holds.status import status_of
 from earmark.holds.times import is_duration, parse_duration, parse_time
 from earmark.holds.wake_permissions import is_woken, wake_settings
 from earmark.model.errors import EarmarkError
@@ -68,7 +69,7 @@ def start_hold(project: Project, thread: Thread, terms: Terms) -> str:
     """Hold the thread, unless it is held already, and return the lines to show the user."""
     name, now = thread.name, project.now()
     if not hold.place(project, thread, terms):
-        when = hold.until_when(hold.status_of(project, thread).until, now)
+        when = hold.until_when(status_of(project, thread).until, now)
         return f"{name} is already held {when}, and that hold stays. To lift it: earmark resume {name}"
     lines = []
     starts_now = terms.until is not None and terms.until <= now and bool(terms.wake_in)

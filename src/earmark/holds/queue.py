@@ -67,7 +67,7 @@ class _MessageFile(NamedTuple):
         return self.id.split("-", 2)[2]
 
 
-def send(project: Project, thread: Thread, text: str, *, typed_for: str = "") -> int:
+def add(project: Project, thread: Thread, text: str, *, typed_for: str = "") -> int:
     """Queue a message, and return the queue's new length."""
     cleaned = clean(text)
     if not cleaned:

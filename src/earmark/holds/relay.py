@@ -16,6 +16,7 @@ from earmark.holds import hold, obstacles, wake_permissions
 from earmark.holds.deliver import delivery_lock
 from earmark.holds.headless import HeadlessRun, RunResult
 from earmark.holds.limits import ASSUMED_LENGTH, first_free
+from earmark.holds.status import status_of
 from earmark.holds.wake_permissions import WakePermission
 from earmark.model.threads import Thread
 from earmark.model.times import local_time
@@ -99,7 +100,7 @@ class _Relay:
         if ended_hold and (reason := obstacles.why_unwanted(project, thread, permission, ended_hold)):
             again = " again" if permission.attempts or permission.handovers else ""
             return self._end("stood-down", f"Not woken{again}: {reason}")
-        if due := hold.status_of(project, thread).until:
+        if due := status_of(project, thread).until:
             return self._postpone(due, "a thread that it was merged with is still held")
         if permission.attempts > len(RETRY_MINUTES):
             return self._end("gave-up", "Gave up waking it: it was cut short again and again")

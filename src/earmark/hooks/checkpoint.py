@@ -20,8 +20,8 @@ from earmark.model.sessions import Session, Transcript
 from earmark.model.times import local_time
 from earmark.notes import writer
 from earmark.sessions import state
+from earmark.sessions.peek import session_status
 from earmark.sessions.save import location_of, save_session
-from earmark.sessions.status import session_status
 from earmark.sync.auto import push_soon
 from earmark.system.notify import notify
 from earmark.threads import names

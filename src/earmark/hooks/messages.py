@@ -19,9 +19,9 @@ from earmark.notes.cover import last_compaction
 from earmark.project import Project
 from earmark.sessions import seen, state
 from earmark.sessions.find import transcript_by_key
+from earmark.sessions.peek import session_status
 from earmark.sessions.save import catch_up, save_session
 from earmark.sessions.state import SessionState
-from earmark.sessions.status import session_status
 from earmark.threads import names
 from earmark.threads.describe import agent_of, short_id, title_of
 

@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from earmark.holds import hold
 from earmark.holds import queue as queues
+from earmark.holds.status import status_of
 from earmark.layouts.base import Layout
 from earmark.layouts.export import export
 from earmark.layouts.folder import Folder
@@ -110,7 +110,7 @@ class Ei(Layout):
 
     def extend_data(self, project: Project, thread: Thread, data: ExportData) -> ExportData:
         """Add the thread's hold and queue."""
-        waiting = hold.status_of(project, thread)
+        waiting = status_of(project, thread)
         queued = tuple((message.redacted, message.at) for message in queues.messages(project, thread))
         return replace(data, hold=Hold(waiting.until) if waiting.held else None, queue=queued)
 

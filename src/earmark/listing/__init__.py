@@ -1,8 +1,8 @@
-"""What there is to resume. Here are the named threads; `overview.py` has the whole view."""
+"""What there is to resume. Here are the named threads; `list_.py` has the whole view."""
 
 from datetime import datetime
 
-from earmark.holds import hold
+from earmark.holds.status import HoldStatus, all_statuses
 from earmark.layouts import auto_export
 from earmark.model.errors import EarmarkError
 from earmark.model.reports import ThreadReport
@@ -26,10 +26,10 @@ def _updated(thread: Thread) -> datetime | None:
 
 def thread_reports(project: Project, threads: list[Thread]) -> list[ThreadReport]:
     active = project.active
-    waiting = {thread.id: state for thread, state in hold.all_statuses(project)}
+    waiting = {thread.id: state for thread, state in all_statuses(project)}
     reports = []
     for thread in threads:
-        state = waiting.get(thread.id) or hold.HoldStatus()
+        state = waiting.get(thread.id) or HoldStatus()
         report = ThreadReport(
             thread=thread.name,
             status=thread.status,

@@ -13,8 +13,8 @@ from earmark.model.records import Deletion, Purge
 from earmark.model.sessions import Session, Transcript
 from earmark.model.titles import is_topic_branch
 from earmark.project import Project
+from earmark.sessions.peek import read_progress
 from earmark.sessions.state import stamp
-from earmark.sessions.status import read_progress
 from earmark.store import overview_cache, purged_texts
 from earmark.system import files
 from earmark.system.ignore import IgnoredFolders

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from earmark.holds.hold import HoldStatus
+from earmark.holds.status import HoldStatus
 from earmark.model.items import Item
 from earmark.model.records import Retraction
 from earmark.model.sessions import Session

@@ -16,7 +16,7 @@ from earmark.model.text import counted
 from earmark.pause import PauseRequest, note, pause
 from earmark.project import Project
 from earmark.resume import resume
-from earmark.search import results
+from earmark.search import search as searching
 from earmark.store.threads import Threads
 from earmark.threads import show
 from earmark.threads.display import shown_text
@@ -117,7 +117,7 @@ class Wrapup(Tool):
 
 class List(Tool):
     def run(self, project: Project) -> str:
-        from earmark.listing.overview import unfinished_work
+        from earmark.listing.list_ import unfinished_work
 
         (work,), now, caller = unfinished_work(project), project.now(), project.caller
         own = project.threads.of_session(caller.key).id if caller else ""
@@ -166,7 +166,7 @@ class Search(Tool):
     words: str
 
     def run(self, project: Project) -> str:
-        return results.answer(project, self.words)
+        return searching.answer(project, self.words)
 
 
 def _way_back(project: Project, before: Threads) -> str:

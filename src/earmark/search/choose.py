@@ -35,7 +35,7 @@ def _where_said(project: Project, words: str) -> Choice | None:
     from msgspec.structs import replace
 
     from earmark.model.hits import KINDS, Filters
-    from earmark.search.results import QUERY_LENGTH, Searcher
+    from earmark.search.search import QUERY_LENGTH, Searcher
 
     if len(words) > QUERY_LENGTH or not any(map(str.isalnum, words)):
         return None

@@ -18,8 +18,8 @@ from earmark.model.threads import SnapshotInfo, Thread
 from earmark.notes.current import current_notes
 from earmark.project import Project
 from earmark.sessions.find import transcripts_called, transcripts_here
+from earmark.sessions.peek import session_status
 from earmark.sessions.save import catch_up, save_session
-from earmark.sessions.status import session_status
 from earmark.threads.describe import describe_session, describe_thread, short_id
 from earmark.threads.names import ensure_name, find_named, unknown_thread
 

@@ -7,8 +7,8 @@ from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import Thread
 from earmark.project import Project
 from earmark.sessions.find import refreshed
+from earmark.sessions.peek import session_status
 from earmark.sessions.save import was_saved_here
-from earmark.sessions.status import session_status
 from earmark.threads import names
 from earmark.threads.choose import latest_transcript
 

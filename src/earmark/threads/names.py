@@ -1,4 +1,4 @@
-"""Giving threads their names and statuses, and moving sessions between them."""
+"""Finding threads by name, giving them names and statuses, and putting sessions on them."""
 
 from itertools import count
 from typing import get_args
@@ -6,14 +6,12 @@ from typing import get_args
 from earmark.git import repository
 from earmark.model.errors import AmbiguityError, EarmarkError, UnknownThreadError
 from earmark.model.items import random_id
-from earmark.model.records import Join, Merge, Name, Phase, Refile, State, Status
+from earmark.model.records import Join, Merge, Name, Phase, State, Status
 from earmark.model.sessions import Session
 from earmark.model.threads import Thread, automatic_id, check_name, slug
 from earmark.model.titles import is_request, is_topic_branch, name_of_request, name_of_title
 from earmark.project import Project
 from earmark.redact import redact
-from earmark.sessions.find import transcript_called
-from earmark.sessions.save import save_session
 from earmark.store.fold import fold
 from earmark.threads.describe import describe_thread
 
@@ -133,40 +131,3 @@ def mark_paused(project: Project, thread: Thread) -> None:
     """Record a pause that wrote no snapshot of its own, since hooks had saved everything."""
     if not project.threads.by_id(thread.id).is_synced:
         project.record(State, thread.id)
-
-
-def move(
-    project: Project, source: str, target: str, *, merge: bool = False, session: str | None = None
-) -> Thread:
-    """Rename a thread, merge it into another, or refile one of its sessions."""
-    # A dry run first, so that a refusal leaves the store as it is.
-    _move(project.dry_run(), source, target, merge, session)
-    with project.writing():
-        thread_id = _move(project, source, target, merge, session)
-    return project.threads.by_id(thread_id)
-
-
-def _move(project: Project, source: str, target: str, merge: bool, session: str | None) -> str:
-    old, new = named(project, source), find_named(project, target)
-    if session:
-        return _refile(project, old, new, target, session)
-    if merge:
-        new = new or named(project, target)
-        if new.id != old.id:
-            project.record(Merge, old.id, into=new.id)
-        return new.id
-    if new and new.id != old.id:
-        raise EarmarkError(f"A thread is, or was, named {target!r}", way_out="Add --merge to merge the two")
-    return create(project, target, old.id).id
-
-
-def _refile(project: Project, old: Thread, new: Thread | None, target: str, session: str) -> str:
-    transcript = transcript_called(project, session)
-    if transcript.key not in old.joined and all(head.session_key != transcript.key for head in old.heads):
-        raise EarmarkError(f"Session {session} is not on {old.name}", way_out=f"See `earmark log {old.name}`")
-    if transcript.key in old.joined:
-        save_session(project, transcript, "catch-up")
-    old, new = project.threads.by_id(old.id), new or create(project, target)
-    snapshots = tuple(head.id for head in old.heads if head.session_key == transcript.key)
-    at = project.after(old.latest, new.latest)
-    return project.record(Refile, new.id, at=at, session=transcript.key, snapshots=snapshots).thread

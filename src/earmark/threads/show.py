@@ -1,4 +1,4 @@
-"""What `show`, `log` and `diff` give: a thread, a snapshot or an item."""
+"""What `show` gives: a thread, a snapshot or an item."""
 
 import re
 
@@ -6,13 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents, session_key, stored_events
-from earmark.conversation.items import count_items, fact_items, message_items, snapshot_items
-from earmark.model.errors import AmbiguityError, EarmarkError
+from earmark.conversation.items import fact_items, message_items, snapshot_items
+from earmark.model.errors import AmbiguityError
 from earmark.model.events import Event, Prompt
 from earmark.model.hits import UNSAVED_HIT_ID, is_hit_in, unsaved_hit_id
 from earmark.model.items import Item
 from earmark.model.records import Snapshot
-from earmark.model.reports import DiffReport, ShowReport, SnapshotReport, item_reports
+from earmark.model.reports import ShowReport, item_reports
 from earmark.model.sessions import Transcript
 from earmark.model.text import one_line
 from earmark.model.threads import SnapshotInfo, Thread
@@ -38,19 +38,6 @@ class Shown(Struct, frozen=True):
         return ShowReport(thread=self.thread.name, items=item_reports(self.items))
 
 
-class Difference(Struct, frozen=True):
-    thread: Thread
-    before: str
-    after: str
-    added: list[Item]
-    changed: list[Item]
-    removed: list[Item]
-
-    def report(self) -> DiffReport:
-        added, changed, removed = map(item_reports, (self.added, self.changed, self.removed))
-        return DiffReport(thread=self.thread.name, added=added, changed=changed, removed=removed)
-
-
 def show(project: Project, wanted: str | None, *, everything: bool = False) -> Shown:
     """Return a thread, a snapshot or an item. `everything` adds old notes and covered messages."""
     shown, own = _find(project, wanted, everything), project.own_authors
@@ -68,67 +55,9 @@ def _find(project: Project, wanted: str | None, everything: bool) -> Shown:
             return Shown(said[0], [], exchange=exchange(project, *said[1:]))
         if shown := _item(project, wanted):
             return shown
-    project, thread, _ = _thread(project, wanted)
+    project, thread, _ = thread_to_read(project, wanted)
     contents = Contents(project, thread)
     return Shown(thread, _all_items(contents) if everything else current_items(contents))
-
-
-def log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotReport]]:
-    """Return the thread meant and its snapshots, newest first."""
-    choice = choose(project, wanted)
-    if not choice.thread.heads:
-        raise EarmarkError("Nothing of that work has been saved yet", way_out="Run `earmark pause` first")
-    return choice.thread, [
-        SnapshotReport(
-            snapshot=snapshot.id,
-            at=snapshot.at,
-            trigger=snapshot.trigger,
-            author=snapshot.author,
-            agent=snapshot.session.transcript.agent if snapshot.session else None,
-            session=snapshot.session.transcript.id if snapshot.session else None,
-            counts=count_items([snapshot]),
-            archived=snapshot.id in choice.thread.archived,
-            message=_message_of(snapshot, project),
-        )
-        for snapshot in project.store.snapshots(reversed(choice.thread.heads))
-    ]
-
-
-def _message_of(snapshot: Snapshot, project: Project) -> str:
-    """Return the pause's message, else where its notes say that the work stopped."""
-    stopped = [item for item in snapshot.items if item.kind == "stopped" and item.noted]
-    retracted = {retraction.item for retraction in project.retractions} if stopped else set()
-    return next((item.text for item in reversed(stopped) if item.id not in retracted), "")
-
-
-def diff(project: Project, first: str | None, second: str | None) -> Difference:
-    """Compare two snapshots or threads, a snapshot with now, or a thread with its previous snapshot."""
-    project, thread, choice = _thread(project, first)
-    ids = [head.id for head in thread.heads]
-    if second is None and not choice.until:
-        before = ids[-2] if len(ids) > 1 else ""
-        old = current_items(Contents(project, thread, until=before)) if before else []
-    else:
-        before = choice.until or thread.name
-        old = current_items(Contents(project, thread, until=choice.until))
-    if second is None:
-        until = ""
-        after = ids[-1] if ids else thread.name
-    else:
-        project, thread, choice = _thread(project, second)
-        until = choice.until
-        after = until or thread.name
-    own = project.own_authors
-    was = {item.id: item.signed(own) for item in old}
-    now = {item.id: item.signed(own) for item in current_items(Contents(project, thread, until=until))}
-    return Difference(
-        thread,
-        before,
-        after,
-        added=[item for item in now.values() if item.id not in was],
-        changed=[item for item in now.values() if was.get(item.id, item) != item],
-        removed=[item for item in was.values() if item.id not in now],
-    )
 
 
 def exchange(project: Project, session: str, event_id: str) -> list[Event]:
@@ -144,7 +73,7 @@ def exchange(project: Project, session: str, event_id: str) -> list[Event]:
     return events[start : min((index for index in prompts if index > at), default=len(events))]
 
 
-def _thread(project: Project, wanted: str | None) -> tuple[Project, Thread, Choice]:
+def thread_to_read(project: Project, wanted: str | None) -> tuple[Project, Thread, Choice]:
     """Return the thread meant. Work that was never saved is read into a project in memory."""
     choice = choose(project, wanted)
     if choice.thread.name:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from earmark.erase.finish import finish_deletions
 from earmark.erase.plan import deletion_of
 from earmark.holds import hold
+from earmark.holds.status import status_of
 from earmark.layouts.leftovers import exported_files
 from earmark.model.errors import EarmarkError
 from earmark.model.records import Deletion
@@ -81,7 +82,7 @@ def refuse_if_busy(project: Project, thread: Thread) -> None:
 def describe_thread(project: Project, thread: Thread) -> str:
     """Return words such as "3 snapshots, 1 session, 2 queued messages"."""
     sessions = {head.session_key for head in thread.heads if head.session_key} | thread.joined
-    status = hold.status_of(project, thread)
+    status = status_of(project, thread)
     counts = {"snapshot": len(thread.heads), "session": len(sessions), "queued message": status.queued}
     parts = [counted(number, noun) for noun, number in counts.items() if number]
     if status.wake or status.held:

@@ -24,7 +24,7 @@ from earmark.project import Project
 from earmark.resume import preview
 from earmark.sessions.save import save_session
 from earmark.system.files import short_path
-from earmark.threads import names, show
+from earmark.threads import move, names, show
 from earmark.threads.choose import caught_up, choose
 from earmark.threads.describe import shortened
 from earmark.threads.saved_work import choose_work
@@ -88,9 +88,9 @@ def set_status(project: Project, target: Target, *, status: Status) -> Outcome:
 
 def rename(project: Project, target: Target, *, name: str) -> Outcome:
     draft = project.dry_run()  # A refused name must not leave a session saved under another.
-    names.move(draft, _saved_thread(draft, target).name, name)
+    move.move(draft, _saved_thread(draft, target).name, name)
     old = _saved_thread(project, target).name
-    new = names.move(project, old, name).name
+    new = move.move(project, old, name).name
     if not target.thread_id:
         return Outcome(f"Saved {target.name} as {new}.")
     return Outcome(f"Renamed {old} to {new}.", lambda project, target: rename(project, target, name=old))

@@ -11,10 +11,11 @@ from earmark.model.items import Item, Kind
 from earmark.model.reports import SnapshotReport
 from earmark.model.text import one_line
 from earmark.project import Project
-from earmark.search.results import Hit, about
+from earmark.search.search import Hit, about
 from earmark.threads import show
 from earmark.threads.choose import choose
 from earmark.threads.describe import tally
+from earmark.threads.log import thread_log
 from earmark.tui.actions import Target, session_name
 
 _ITEM_WIDTH = 240
@@ -37,7 +38,7 @@ def remark(text: str, style: str = "") -> Row:
 def snapshot_rows(project: Project, target: Target) -> list[Row]:
     if not choose(project, target.checked(project)).thread.heads:
         return []
-    _, snapshots = show.log(project, target.argument)
+    _, snapshots = thread_log(project, target.argument)
     return [Row(report.snapshot, _snapshot_content(project, report), target) for report in snapshots]
 
 

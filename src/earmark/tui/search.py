@@ -10,7 +10,7 @@ from textual.widgets import Input
 
 from earmark.model.text import one_line
 from earmark.project import Project
-from earmark.search.results import NOTHING, QUERY_LENGTH, Searcher
+from earmark.search.search import NOTHING, QUERY_LENGTH, Searcher
 from earmark.tui.rows import Row, hit_row, remark
 from earmark.tui.widgets import RowList
 from earmark.tui.worker import FAILURES, OpenProject, Worker

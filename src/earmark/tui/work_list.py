@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from textual.content import Content
 
-from earmark.holds import hold
-from earmark.listing.overview import unfinished_work
+from earmark.holds.status import HoldStatus, badge
+from earmark.listing.list_ import unfinished_work
 from earmark.listing.rows import Row as Work
 from earmark.listing.rows import in_order
 from earmark.model.text import counted, one_line
@@ -40,13 +40,13 @@ def read_overview(here: Project) -> Overview:
     return Overview(work, {id_of(row): _badge(row.hold, now) for row in work}, now)
 
 
-def _badge(status: hold.HoldStatus, now: datetime) -> str:
-    badge = hold.badge(status, now)
+def _badge(status: HoldStatus, now: datetime) -> str:
+    summary = badge(status, now)
     if status.error:
-        return f"Wake failed: {badge}"
+        return f"Wake failed: {summary}"
     if status.held:
-        return f"Held, {badge}" if status.until else f"Held {badge}"
-    return badge
+        return f"Held, {summary}" if status.until else f"Held {summary}"
+    return summary
 
 
 def id_of(work: Work) -> str:

@@ -8,7 +8,7 @@ from earmark.model.errors import EarmarkError
 from earmark.system import files
 from earmark.work.changes import EXECUTABLE, LINK, Change, Version, blocking_parent, read_file
 from earmark.work.git import Git
-from earmark.work.status import Blob, Entry
+from earmark.work.uncommitted import Blob, Entry
 
 
 def in_the_way(git: Git, changes: list[Change], entries: dict[str, Entry], commit: str) -> list[str]:

@@ -19,7 +19,7 @@ from earmark.work.git import Git
 from earmark.work.records import is_stored, some
 from earmark.work.repository import WorkRepository
 from earmark.work.secrets import has_secret
-from earmark.work.status import Entry, read_entries
+from earmark.work.uncommitted import Entry, read_entries
 
 _PAST_TOTAL = f"past {TOTAL_LIMIT // MIB} MiB in all"
 _OPERATIONS = {

@@ -22,7 +22,7 @@ from earmark.work.merge import diff, rebase_changes
 from earmark.work.records import dropped_refs, is_stored, place_of, purged_refs, some, summary, work_of
 from earmark.work.repository import WorkRepository
 from earmark.work.save import describe_left_out
-from earmark.work.status import read_entries
+from earmark.work.uncommitted import read_entries
 from earmark.work.whereabouts import find_work
 
 _ELSEWHERE = "add `--worktree DIR` to get the work as it was in a new worktree"

@@ -13,7 +13,7 @@ from earmark.work.changes import Change, read_file
 from earmark.work.git import Git
 from earmark.work.records import dropped_refs, is_stored, place_of, purged_refs, some, summary, work_of
 from earmark.work.repository import WorkRepository
-from earmark.work.status import read_entries
+from earmark.work.uncommitted import read_entries
 
 _STASHES_SEARCHED = 10
 _SAVES_SEARCHED = 5

@@ -7,7 +7,7 @@ import pytest
 from earmark.model.events import Prompt
 from earmark.model.sessions import Cursor
 from earmark.project import Project
-from earmark.sessions.status import session_status
+from earmark.sessions.peek import session_status
 from tests.agents.claude.test_reader import NOTICE, REJECTED, attach, queue
 from tests.transcripts import start, told
 

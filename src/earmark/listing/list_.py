@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from earmark.holds import hold
+from earmark.holds.status import HoldStatus, all_statuses
 from earmark.listing import named_threads
 from earmark.listing.cache import OverviewCache, Summary
 from earmark.listing.projects import OpenProject, every_project
@@ -92,7 +92,7 @@ class _Builder:
         self._opened, self._now = opened, project.now()
         self.cache = OverviewCache(project)
         self._worktrees = worktrees_by_name(project.location)
-        self._holds = {thread.id: status for thread, status in hold.all_statuses(project)}
+        self._holds = {thread.id: status for thread, status in all_statuses(project)}
         self._retractions = project.retractions
         self._with_retractions = {retraction.session for retraction in self._retractions}
         self._active = project.active
@@ -196,7 +196,7 @@ class _Builder:
             summary.last_reply if summary and summary.session.key not in self._with_retractions else ""
         )
         notes = latest_notes(project, thread, self._retractions) if thread.heads else []
-        step, status = next_step(notes, session), self._holds.get(thread.id) or hold.HoldStatus()
+        step, status = next_step(notes, session), self._holds.get(thread.id) or HoldStatus()
         times = [session.updated if session else None, thread.last.worked if thread.last else None]
         updated = max(filter(None, times), default=thread.latest)
         has_gone_on = session is not None and (not thread.last or updated != thread.last.worked)
@@ -205,7 +205,7 @@ class _Builder:
         is_open = is_own and thread.status == "active"
 
         stale: Stale = ""
-        if is_open and status == hold.HoldStatus():
+        if is_open and status == HoldStatus():
             if updated and now - updated > IDLE:
                 stale = "idle"
             elif self.cache.is_merged(branch):

@@ -10,9 +10,9 @@ from msgspec.structs import asdict
 
 from earmark import listing
 from earmark.cli.output import fitted, path_for_a_shell, say, say_json, screen_width, width_of
-from earmark.holds import hold
 from earmark.holds.limits import limited_agents
-from earmark.listing.overview import ProjectWork, unfinished_work
+from earmark.holds.status import HoldStatus, badge
+from earmark.listing.list_ import ProjectWork, unfinished_work
 from earmark.listing.rows import Row, in_order
 from earmark.model.reports import ThreadReport
 from earmark.model.text import counted, one_line, printable
@@ -145,9 +145,8 @@ def _lines(row: Row, now: datetime, here: Path | None, left: int, right: int) ->
     if row.state or branch:
         state = click.style(state if branch else state.rstrip(), fg="yellow" if row.waiting else None)
         lines.append(_INDENT + state + ("  " + click.style(branch, dim=True) if branch else ""))
-    if badge := ("⏸ " if row.hold.held else "") + hold.badge(row.hold, now):
-        badge = "⏸ held" if badge == "⏸ " else f"Wake failed: {badge}" if row.hold.error else badge
-        lines.append(_INDENT + click.style(fitted(badge, width - len(_INDENT)).rstrip(), fg="yellow"))
+    if waiting := _hold_line(row.hold, now):
+        lines.append(_INDENT + click.style(fitted(waiting, width - len(_INDENT)).rstrip(), fg="yellow"))
     if remarks := _remarks(row, here or row.root):
         lines.append(_INDENT + _cut_in_the_middle(one_line(remarks), width - len(_INDENT)))
     return lines
@@ -205,3 +204,10 @@ def _footer(here: Project, projects: list[ProjectWork], shown: list[Row], *, fla
     ):
         lines.append(f"Sessions not shown: {counts} (earmark sessions{flag})")
     return lines
+
+
+def _hold_line(status: HoldStatus, now: datetime) -> str:
+    summary = badge(status, now)
+    if status.held:
+        summary = f"⏸ {summary or 'held'}"
+    return f"Wake failed: {summary}" if status.error else summary

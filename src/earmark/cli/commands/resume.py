@@ -1,7 +1,6 @@
-"""`earmark resume` and `earmark brief`."""
+"""`earmark resume`."""
 
 from contextlib import ExitStack
-from pathlib import Path
 
 import click
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from earmark import resume as resuming
 from earmark.brief.input import MIN_BUDGET, Size
 from earmark.brief.tokens import estimate
 from earmark.cli import undo
-from earmark.cli.context import asking, complete_thread, open_project, thread_argument, warnings_last
+from earmark.cli.context import asking, complete_thread, open_project, warnings_last
 from earmark.cli.elsewhere import folder_notice, project_with
 from earmark.cli.output import complain, json_option, say, say_json, say_queue
 from earmark.cli.resume_in import CommandWithAgentArguments, in_option, start_agent, yes_option
@@ -72,39 +71,10 @@ def resume(
         complain(f"Resuming {result.name}: {result.why}.")
         if before and project.caller:
             undo.for_join(before, project.threads, project.caller.key)
-        _print(result, as_json, folder_notice(here, project))
+        print_brief(result, as_json, folder_notice(here, project))
 
 
-@click.command()
-@thread_argument
-@click.option(
-    "--transcript", "file", metavar="FILE", type=Path, help="This transcript alone; needs no project."
-)
-@budget_option
-@full_option
-@json_option
-def brief(thread: str | None, file: Path | None, budget: int | None, full: bool, as_json: bool) -> None:
-    """Print what resume would, and change nothing.
-
-    \b
-    Examples:
-      earmark brief checkout-vat
-      earmark brief --transcript session.jsonl --budget 500
-    """
-    if file and thread:
-        raise click.UsageError("Give THREAD or --transcript, not both.")
-    size = Size(budget=budget, full=full)
-    with warnings_last() as here:
-        project = project_with(here, thread, "brief")
-        if file:
-            result = resuming.preview_transcript(project, file, size)
-        else:
-            result = asking(lambda wanted: resuming.preview(project, wanted, size), thread)
-            complain(f"Brief of {result.name}: {result.why}.")
-    _print(result, as_json, folder_notice(here, project))
-
-
-def _print(result: resuming.ResumeResult, as_json: bool, notice: str) -> None:
+def print_brief(result: resuming.ResumeResult, as_json: bool, notice: str) -> None:
     if notice:
         text = notice + result.brief.text
         result = replace(result, brief=replace(result.brief, text=text, tokens=estimate(text)))

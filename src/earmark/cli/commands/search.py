@@ -17,7 +17,7 @@ from earmark.model.times import seconds_in
 from earmark.project import Project
 
 if TYPE_CHECKING:
-    from earmark.search.results import Hit
+    from earmark.search.search import Hit
 
 
 class _CommandWithDashedWords(click.Command):
@@ -67,18 +67,20 @@ def search(
       earmark search flaky login test --all-projects
       earmark search -- --no-verify
     """
-    from earmark.search import results
+    from earmark.search import search as searching
 
     project = open_project(reading="Indexing sessions")
     start = None if since is None else _parse_day(since, project.now())
     end = None if until is None else _parse_day(until, project.now(), end=True)
     user_is_here = click.get_current_context().find_root().params["folder"] == Path()
 
-    def find(wanted: str | None) -> results.Found:
+    def find(wanted: str | None) -> searching.Found:
         filters = Filters(thread=wanted, kinds=kinds, since=start, until=end)
         return searcher.search(" ".join(words), filters, limit)
 
-    with closing(results.Searcher(project, all_projects=all_projects, user_is_here=user_is_here)) as searcher:
+    with closing(
+        searching.Searcher(project, all_projects=all_projects, user_is_here=user_is_here)
+    ) as searcher:
         found = asking(find, thread)
     if as_json:
         say_json(found.hits)
@@ -89,12 +91,12 @@ def search(
         complain(f"\n{show}{more}")
     else:
         wider = "" if all_projects else " `--all-projects` looks in the other projects too."
-        complain(results.NOTHING + wider)
+        complain(searching.NOTHING + wider)
 
 
 def _print_hits(here: Project, hits: list["Hit"]) -> None:
     """Print the hits of each thread or session together, and then the command that resumes it."""
-    from earmark.search.results import about
+    from earmark.search.search import about
 
     by_command: dict[str, list[Hit]] = {}
     for hit in hits:
