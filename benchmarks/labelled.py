@@ -20,7 +20,7 @@ from earmark.model.events import Event
 from earmark.model.sessions import Transcript
 from earmark.project import Project
 from earmark.sessions.cursor import at_start
-from earmark.sessions.new_work import Part
+from earmark.sessions.new_events import Part
 from earmark.sessions.progress import advance
 from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.store import codec

@@ -246,5 +246,5 @@ def test_emoji_survive_in_any_locale(repo, monkeypatch, encoding):
     assert "Ship 🚢 배".encode() in subprocess.run([*command, "resume"], capture_output=True).stdout
 
 
-def test_the_browser_says_that_it_needs_a_terminal(earmark):
-    assert "The browser needs a terminal" in earmark("browse", code=1).stderr
+def test_the_browser_is_reached_however_the_folder_is_given(repo, earmark):
+    assert "The browser needs a terminal" in earmark("-C.", "browse", code=1).stderr

@@ -10,7 +10,7 @@ from typing import get_args
 
 from earmark import listing, pause, resume
 from earmark.brief.input import checked_size
-from earmark.confirmation import about_left_out
+from earmark.confirmation import about_skipped_session
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, Filters, HitReport
 from earmark.model.limits import NOTES_BYTES, refuse_above
@@ -28,6 +28,7 @@ from earmark.model.reports import (
     item_reports,
 )
 from earmark.model.text import strip_control_chars
+from earmark.note import note
 from earmark.notes import forget
 from earmark.project import Project as OpenProject
 from earmark.search.search import Searcher
@@ -73,7 +74,7 @@ class Project:
             status=status,
         )
         result = pause.pause(project, request)
-        for line in about_left_out(result):
+        for line in about_skipped_session(result):
             project.warn(line)
         if result.export_error:
             raise result.export_error
@@ -102,7 +103,7 @@ class Project:
         """Add one item; by default, to the active thread."""
         _check_one_of("kind", kind, get_args(NoteKind))
         notes = single_note(kind, strip_control_chars(text), {}, why)
-        return item_reports(pause.note(self._open(), notes, thread).notes.items)[0]
+        return item_reports(note(self._open(), notes, thread).notes.items)[0]
 
     def forget(self, item: str | None = None, *, match: str | None = None, purge: bool = False) -> list[str]:
         """Retract the item with that id, or with those words. Returns the ids that were retracted."""

@@ -33,13 +33,13 @@ def describe_pause(project: Project, result: PauseResult) -> str:
         # A resume would lift the hold, and end its wake.
         way_on = "" if result.about_hold else f" Go on with: earmark resume {thread.name}"
         lines.append(f"{counted(len(thread.heads), 'snapshot')}{state}.{way_on}")
-    return "\n".join([*lines, *about_left_out(result), *advice_for_writer(project, result)])
+    return "\n".join([*lines, *about_skipped_session(result), *advice_for_writer(project, result)])
 
 
-def about_left_out(result: PauseResult) -> list[str]:
-    if not result.left_out or not result.thread:
+def about_skipped_session(result: PauseResult) -> list[str]:
+    if not result.skipped_session or not result.thread:
         return []
-    session, name = result.left_out, result.thread.name
+    session, name = result.skipped_session, result.thread.name
     return [
         f"Left out {agent_of(session)} session {short_id(session)}, the latest here, which is not on {name}. "
         f"To add it: earmark pause {name} --session {short_id(session)}"
@@ -48,18 +48,18 @@ def about_left_out(result: PauseResult) -> list[str]:
 
 def advice_for_writer(project: Project, result: PauseResult) -> list[str]:
     """Return what the writer of the notes can put right at once."""
-    if not result.thread or result.given.is_empty:
+    if not result.thread or result.requested_notes.is_empty:
         return []
     lines = [f"Check failed: {failure}" for failure in result.notes.failures[: 2 * _SHOWN]]
     if lines:
         lines.append("To put that right, call `note`: `drop` the wrong words, and give the exact ones.")
-    missing = result.given.missing_keys
+    missing = result.requested_notes.missing_keys
     if project.note_source == "agent" and 0 < len(missing) <= 2:
         lines.append(f"These notes lack {' and '.join(missing)}, so the conversation stays in the brief.")
     if still_open := result.notes.still_open:
         lines.append("Still open from before. `drop` what is settled:")
         lines += [f"  {item.id} {item.kind}: {one_line(item.text, 160)}" for item in still_open[: 2 * _SHOWN]]
-    if result.given.is_full:
+    if result.requested_notes.is_full:
         lines += _about_full_notes(project, result, result.thread)
     return lines
 
@@ -103,7 +103,7 @@ def _headline(project: Project, result: PauseResult, thread: Thread) -> str:
         return f"{verb} to {thread.name}{origin}: {tally(count_items(result.snapshots)) or 'no new items'}."
     if result.saved_work.is_new:
         return f"No new turns or notes on {thread.name}{origin}."
-    if not thread.heads or result.left or result.notes.dropped:
+    if not thread.heads or result.previous_thread or result.notes.dropped:
         return f"Nothing new to save on {thread.name}{origin}."
     return f"Already saved on {thread.name}: nothing new{origin}."
 
@@ -120,10 +120,10 @@ def _details(result: PauseResult, thread: Thread, session: Session | None) -> It
     if session and session.ending == "limit":
         resets = f" (reset time: {session.resets.astimezone():%a %d %b %H:%M})" if session.resets else ""
         yield f"It {'may have ' if session.limit_is_guess else ''}stopped at a usage limit{resets}."
-    if result.left and session:
+    if result.previous_thread and session:
         yield (
-            f"The session's earlier work stays on {result.left.name}. To bring it along: "
-            f"earmark move {result.left.name} {thread.name} --session {short_id(session)}"
+            f"The session's earlier work stays on {result.previous_thread.name}. To bring it along: "
+            f"earmark move {result.previous_thread.name} {thread.name} --session {short_id(session)}"
         )
 
 

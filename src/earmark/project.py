@@ -71,15 +71,15 @@ class Project:
 
     def _open_store(self) -> Store:
         """Return the project's store or, until a command creates that, the one where hooks save."""
-        folder, waiting = self.location.store, self.location.waiting
+        folder, hook_store = self.location.store, self.location.hook_store
         # Whoever names a folder for the store has chosen where the data may lie.
         backups = None if os.environ.get("EARMARK_DIR") else Backups(self.location)
         store = Store(folder, self.warn, backups)
         may_recover = self._repair if folder.is_dir() else self._explicit or self.location.git_folder
         if backups and may_recover:
             recover(store, backups)
-        if waiting and not folder.is_dir() and (waiting.is_dir() or not self._explicit):
-            return Store(waiting, self.warn)
+        if hook_store and not folder.is_dir() and (hook_store.is_dir() or not self._explicit):
+            return Store(hook_store, self.warn)
         return store
 
     def dry_run(self) -> "Project":
@@ -110,9 +110,9 @@ class Project:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the store's lock. Threads that were looked up before it may be out of date."""
-        waiting = self.location.waiting
-        if self._explicit and not self.is_dry_run and waiting and waiting.is_dir():
-            adopt(waiting, self.location.store)
+        hook_store = self.location.hook_store
+        if self._explicit and not self.is_dry_run and hook_store and hook_store.is_dir():
+            adopt(hook_store, self.location.store)
             self.store = self._open_store()
         with self.store.locked():
             yield

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from earmark.model.notes import NoteKind, Notes
-from earmark.pause import note
+from earmark.note import note
 from earmark.project import Project
 from tests.support import ago, holding, store_of
 from tests.transcripts import start

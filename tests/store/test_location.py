@@ -121,4 +121,4 @@ def test_a_long_windows_path_is_the_plain_one(monkeypatch, spelling, folder):
 def test_every_spelling_of_a_windows_path_is_one_project(tmp_path):
     path = str(tmp_path)
     spellings = [path[0].lower() + path[1:], path[0].upper() + path[1:], f"\\\\?\\{path}"]
-    assert len({Project(Path(spelling)).location.waiting for spelling in spellings}) == 1
+    assert len({Project(Path(spelling)).location.hook_store for spelling in spellings}) == 1

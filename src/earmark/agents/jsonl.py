@@ -32,7 +32,7 @@ class _AnyRecord(Struct):
 
 def continues(transcript: Transcript, cursor: Cursor) -> bool:
     """Return whether all that was read up to the cursor is still there, unchanged."""
-    return cursor.offset == 0 or cursor.mark == _checksum(transcript.path, cursor.offset)
+    return cursor.offset == 0 or cursor.fingerprint == _checksum(transcript.path, cursor.offset)
 
 
 def read_records(
@@ -69,7 +69,7 @@ def read_records(
                 warn(f"Skipped a damaged record at byte {offset:,} of {path}")
     if damaged > _MAX_WARNINGS:
         warn(f"Skipped {damaged:,} damaged records in all in {path}")
-    cursor.mark = _checksum(path, cursor.offset)
+    cursor.fingerprint = _checksum(path, cursor.offset)
 
 
 def read_record_at(path: str, offset: int, shape: type[T]) -> T | None:

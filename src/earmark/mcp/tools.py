@@ -13,7 +13,8 @@ from earmark.holds.options import HoldOptions
 from earmark.model.errors import EarmarkError
 from earmark.model.notes import notes_from
 from earmark.model.text import counted
-from earmark.pause import PauseRequest, note, pause
+from earmark.note import note
+from earmark.pause import PauseRequest, pause
 from earmark.project import Project
 from earmark.resume import resume
 from earmark.search import search as searching

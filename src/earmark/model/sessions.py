@@ -34,7 +34,7 @@ class Cursor(Struct, kw_only=True, omit_defaults=True):
 
     offset: int = 0
     """On the scale of `Transcript.size`, for the progress bar."""
-    mark: str = ""
+    fingerprint: str = ""
     """Lets the reader tell that what it read before has been rewritten."""
     state: dict[str, Any] = {}
     """Whatever else the reader must remember. Its size is bounded."""

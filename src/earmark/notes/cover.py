@@ -10,8 +10,10 @@ from earmark.sessions.seen import seen_by
 
 
 class Cover(Struct, frozen=True):
-    others: dict[str, str] | None = None
-    """By session, the last snapshot covered besides the writer's own. None if the notes cover nothing."""
+    own_session: bool = False
+    """Whether the notes stand in for their writer's session. If not, they cover nothing."""
+    others: dict[str, str] = {}
+    """For each other session that they cover, the last snapshot that the writer was briefed on."""
     lacking: list[Message] = []
     """Words of the user's that the writer must be handed before its notes can cover them."""
     compaction: str = ""
@@ -22,14 +24,14 @@ def cover_of(project: Project, contents: Contents, session_key: str) -> Cover:
     """Return what full notes on a session cover: that session, and what it was given at its resume."""
     seen = seen_by(project, session_key)
     on_thread = {head.session_key for head in contents.heads}
-    given = {key: last for key, last in seen.given.items() if key in on_thread}
+    briefed = {key: last for key, last in seen.given.items() if key in on_thread}
     if not project.caller or project.caller.key != session_key:
         # The writer has read the transcript from outside, so no compaction hid anything from it.
-        return Cover({} if seen.lacks_prompts else given)
+        return Cover(own_session=True, others={} if seen.lacks_prompts else briefed)
 
     unseen = set()
     if seen.lacks_prompts:
-        unseen = {head.id for head in contents.heads if head.id <= given.get(head.session_key, "")}
+        unseen = {head.id for head in contents.heads if head.id <= briefed.get(head.session_key, "")}
     lacking = contents.uncovered(whole=True, only=unseen)
     compaction = last_compaction(contents, session_key)
     if compaction and compaction.event != seen.compaction:
@@ -37,13 +39,13 @@ def cover_of(project: Project, contents: Contents, session_key: str) -> Cover:
         known = [
             h.id
             for h in contents.heads
-            if h.session_key == session_key or h.id <= given.get(h.session_key, "")
+            if h.session_key == session_key or h.id <= briefed.get(h.session_key, "")
         ]
         earlier = [m for m in contents.uncovered(whole=True, only=known) if m.at <= compaction.at]
         lacking = earlier + [message for message in lacking if message.at > compaction.at]
     if any(message.is_users and message.pieces for message in lacking):
-        return Cover(None, lacking, compaction.event if compaction else "")
-    return Cover(given)
+        return Cover(lacking=lacking, compaction=compaction.event if compaction else "")
+    return Cover(own_session=True, others=briefed)
 
 
 def last_compaction(contents: Contents, session_key: str) -> Compacted | None:

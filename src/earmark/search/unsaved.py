@@ -21,7 +21,7 @@ from earmark.search.index import Index, digest
 from earmark.search.passages import event_passage, retracted_spans
 from earmark.search.scope import Scope
 from earmark.sessions.clean import clean_event
-from earmark.sessions.new_work import read_new_work
+from earmark.sessions.new_events import read_new_events
 from earmark.sessions.progress import Progress, advance
 from earmark.sessions.read import FarRewindError, from_start, read_batches
 from earmark.store import codec, purged_texts
@@ -69,7 +69,7 @@ class UnsavedSession:
         undone: list[str] = []
 
         def new_events() -> Iterator[Event]:
-            for part in read_new_work(self.project, self._transcript).parts:
+            for part in read_new_events(self.project, self._transcript).parts:
                 for event in codec.events_in(codec.unpack(part.packed_events)) if part.event_count else ():
                     undone.extend(event.events if isinstance(event, Rewind) else ())
                     yield event

@@ -18,7 +18,7 @@ from earmark.redact import redact
 from earmark.sessions.clean import clean_events
 from earmark.sessions.cursor import has_position, save_position
 from earmark.sessions.find import SAVED_HERE, refreshed, saved_here
-from earmark.sessions.new_work import NewWork, parts_of, read_new_work
+from earmark.sessions.new_events import NewEvents, parts_of, read_new_events
 from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.store import purged_texts
 from earmark.store.location import Location, locate
@@ -31,26 +31,26 @@ def save_session(
 ) -> Snapshot | None:
     """Save to the session's thread. `last_reply` is one that may not have reached the transcript yet."""
     with project.writing():
-        work = read_new_work(project, transcript, last_reply)
-        if not work.session.did_work:
+        new = read_new_events(project, transcript, last_reply)
+        if not new.session.did_work:
             return None
         writer = SnapshotWriter(project, project.threads.of_session(transcript.key).id, trigger)
-        if work.parts:
+        if new.parts:
             location = location_of(project, transcript)
             writer.worktree = location.worktree
-            writer.git = session_git_state(project, location, work.session, trigger)
-            writer.add_parts(work.parts)
+            writer.git = session_git_state(project, location, new.session, trigger)
+            writer.add_parts(new.parts)
         snapshot = writer.write()
-        remember_read(project, work)
+        remember_read(project, new)
     return snapshot
 
 
-def remember_read(project: Project, work: NewWork) -> None:
+def remember_read(project: Project, new: NewEvents) -> None:
     """Note on this machine how far the session was read, once that is written."""
-    transcript = work.session.transcript
-    if work.position:
-        save_position(project, work.position)
-    if work.parts and transcript.key not in (known := saved_here(project.store)):
+    transcript = new.session.transcript
+    if new.position:
+        save_position(project, new.position)
+    if new.parts and transcript.key not in (known := saved_here(project.store)):
         project.store.write_local(SAVED_HERE, [*known, transcript.key])
 
 
@@ -59,17 +59,20 @@ def catch_up(project: Project, thread: Thread) -> list[Snapshot]:
     saved = []
     with project.writing():
         threads = project.threads
-        lasts = {key: threads.heads_of_session(key)[-1:] for key in threads.by_id(thread.id).joined}
-        newest_first = sorted(lasts, key=lambda key: lasts[key][0].id if lasts[key] else "~", reverse=True)
+        keys = threads.by_id(thread.id).joined
+        last_saves = {key: next(reversed(threads.heads_of_session(key)), None) for key in keys}
+        never_saved = [key for key, last in last_saves.items() if not last]
+        by_age = sorted(filter(None, last_saves.values()), key=lambda last: last.id)
+        newest_first = [*never_saved, *(last.session_key for last in reversed(by_age))]
         for rank, key in enumerate(newest_first):
-            agent, _, session_id = key.partition(":")
-            known = Transcript(agent=agent, id=session_id, path="")
-            for last in lasts[key]:
-                known = last.session.transcript if last.session else known
-            if any(last.author not in project.own_authors for last in lasts[key]):
+            last = last_saves[key]
+            if last and last.author not in project.own_authors:
                 continue
-            if rank == 0 and any(last.session and last.session.not_understood for last in lasts[key]):
+            agent, _, session_id = key.partition(":")
+            session = last.session if last else None
+            if rank == 0 and session and session.not_understood:
                 project.warn(NotUnderstood(agent, "records in a saved session"))
+            known = session.transcript if session else Transcript(agent=agent, id=session_id, path="")
             transcript = refreshed(known, search=rank < _SEARCHED)
             if transcript and transcript != known and _may_read(project, transcript):
                 saved.append(save_session(project, transcript, "catch-up"))

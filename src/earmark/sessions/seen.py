@@ -69,8 +69,8 @@ def mark_handed_prompts(project: Project, session_key: str, compaction: str) -> 
     _write(project, session_key, seen)
 
 
-def mark_paused(project: Project, session: Session) -> None:
-    """Note a pause, which leaves no snapshot if a checkpoint has saved everything already."""
+def remember_pause(project: Project, session: Session) -> None:
+    """Remember on this machine where the session was paused. If hooks saved it all, no snapshot tells."""
     seen = seen_by(project, session.key)
     if seen.paused_at != (session.prompts, session.calls):
         seen.paused_at = session.prompts, session.calls

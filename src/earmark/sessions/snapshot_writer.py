@@ -16,7 +16,7 @@ from earmark.store import purged_texts
 from earmark.store.labels import Labeller
 
 if TYPE_CHECKING:
-    from earmark.sessions.new_work import Part
+    from earmark.sessions.new_events import Part
 
 _ROOM = SNAPSHOT_BYTES - SNAPSHOT_BYTES // 8  # the rest is for the excerpt, the session and git state
 _LABEL_BYTES = 32
@@ -61,7 +61,7 @@ class SnapshotWriter:
             self._part, self.session = part, part.session
 
     def write(self) -> Snapshot | None:
-        """Write what has been gathered. Return the last snapshot written, if there was any at all."""
+        """Add what has been gathered to the store, as one snapshot. Return the last that was added."""
         if self.items or self._removed or self._part or self.title or self.covers is not None:
             snapshot = purged_texts.hide(self._snapshot(), self._purged)
             self.project.add(snapshot, self._part.packed_events if self._part else b"")

@@ -23,7 +23,7 @@ class Location(Struct, frozen=True, kw_only=True):
     """What snapshots call this worktree."""
     git_folder: Path | None = None
     """The git folder that all worktrees share."""
-    waiting: Path | None = None
+    hook_store: Path | None = None
     """Where hooks save until a command has made `.earmark/`."""
 
     def owns(self, started_in: str) -> bool:
@@ -63,9 +63,9 @@ def locate(folder: Path, warn: Warn) -> Location:
         return Location(root=root, store=store, worktree=str(root), git_folder=git_folder)
 
     key = blake2b(os.fsencode(root), digest_size=8).hexdigest()
-    waiting = Path(paths.data_folder(), "projects", key)
+    hook_store = Path(paths.data_folder(), "projects", key)
     if not git_folder:
-        return Location(root=root, store=root / FOLDER, waiting=waiting)
+        return Location(root=root, store=root / FOLDER, hook_store=hook_store)
     main_root = git_folder.parent if git_folder.name == ".git" else root
     own_stores = (top / FOLDER for top in dict.fromkeys([main_root, root]) if _has_own_store(top, warn))
     return Location(
@@ -73,28 +73,28 @@ def locate(folder: Path, warn: Warn) -> Location:
         store=next(own_stores, git_folder / "earmark"),
         worktree=worktree,
         git_folder=git_folder,
-        waiting=waiting if waiting.is_dir() else None,
+        hook_store=hook_store if hook_store.is_dir() else None,
     )
 
 
-def adopt(waiting: Path, store: Path) -> None:
+def adopt(hook_store: Path, store: Path) -> None:
     """Move what hooks saved in the user's data folder into the project's own store.
 
     It copies before it deletes, and a new store appears all at once, so a crash hides nothing.
     """
     import shutil
 
-    with files.locked(waiting.with_suffix(".lock")), files.locked(waiting / "local" / "lock"):
+    with files.locked(hook_store.with_suffix(".lock")), files.locked(hook_store / "local" / "lock"):
         target = store if store.is_dir() else store.with_name(store.name + files.TEMPORARY)
         for folder in ("records", "local", "work.git"):
-            for file in (waiting / folder).rglob("*"):
-                copy = target / file.relative_to(waiting)
+            for file in (hook_store / folder).rglob("*"):
+                copy = target / file.relative_to(hook_store)
                 if file.is_file() and file.name != "lock" and not copy.exists():
                     files.write_atomic(copy, file.read_bytes())
         if target != store and target.is_dir():
             os.replace(target, store)
             files.sync_folder(store.parent)
-        shutil.rmtree(waiting, ignore_errors=True)
+        shutil.rmtree(hook_store, ignore_errors=True)
 
 
 def _find_repository(folder: Path) -> tuple[Path, str, Path] | None:

@@ -15,27 +15,31 @@ from earmark.threads.choose import latest_transcript
 
 class SessionChoice(Struct, frozen=True):
     transcript: Transcript | None
-    left_out: Session | None = None
+    skipped_session: Session | None = None
     """The worktree's latest session, if it has unsaved work but is not on the thread that was named."""
 
 
 def session_to_pause(project: Project, name: str | None, *, has_notes: bool) -> SessionChoice:
     """Choose for a pause from outside any session. A thread that exists gets only a session of its own."""
     latest = latest_transcript(project)
-    meant = _existing_thread(project, name)
-    own = project.threads.of_session(latest.key) if latest else None
-    if name is not None and meant and not (own and own.id == meant.id):
-        left_out = latest and not _is_saved_on_named_thread(project, latest)
-        return SessionChoice(
-            _last_transcript(project, meant), session_status(project, latest) if latest and left_out else None
-        )
-    if not latest or not own:
+    wanted = _existing_thread(project, name)
+    if name is not None and wanted and not _is_on(project, latest, wanted):
+        skipped = None
+        if latest and not _is_saved_on_named_thread(project, latest):
+            skipped = session_status(project, latest)
+        return SessionChoice(_last_transcript(project, wanted), skipped)
+    if not latest:
         return SessionChoice(None)
-    is_elsewhere = own.id != meant.id if meant else bool(name and has_notes)
-    is_taken_along = bool(name) and names.is_automatic(own, latest.key)
-    if is_elsewhere and not is_taken_along and _is_saved_on_named_thread(project, latest):
+    wants_other_thread = not _is_on(project, latest, wanted) if wanted else bool(name and has_notes)
+    # A new name renames a thread that earmark named, so its session comes along.
+    comes_along = bool(name) and names.is_automatic(project.threads.of_session(latest.key), latest.key)
+    if wants_other_thread and not comes_along and _is_saved_on_named_thread(project, latest):
         return SessionChoice(None)
     return SessionChoice(latest)
+
+
+def _is_on(project: Project, transcript: Transcript | None, thread: Thread) -> bool:
+    return transcript is not None and project.threads.of_session(transcript.key).id == thread.id
 
 
 def _is_saved_on_named_thread(project: Project, transcript: Transcript) -> bool:
@@ -64,11 +68,13 @@ class Destination:
         thread = _existing_thread(project, name)
         if name is not None and not thread:
             names.check_new_name(name)
-        self._own = project.threads.of_session(self._session_key)
-        self._takes_work_along = bool(transcript) and names.is_automatic(self._own, self._session_key)
-        can_be_named = self._takes_work_along or not (self._own.name or self._own.heads)
+        self._sessions_thread = project.threads.of_session(self._session_key)
+        self._merges_thread = bool(transcript) and names.is_automatic(
+            self._sessions_thread, self._session_key
+        )
+        can_be_named = self._merges_thread or not (self._sessions_thread.name or self._sessions_thread.heads)
         if transcript and (name is None or (can_be_named and not thread)):
-            thread = self._own
+            thread = self._sessions_thread
         self._id = thread.id if thread else random_id()
 
     @property
@@ -76,15 +82,16 @@ class Destination:
         return self._project.threads.by_id(self._id)
 
     @property
-    def left(self) -> Thread | None:
+    def previous_thread(self) -> Thread | None:
         """The named thread that the session was on before, if it has moved."""
-        return self._own if self._own.name and self._own.id not in self.thread.ids else None
+        previous = self._sessions_thread
+        return previous if previous.name and previous.id not in self.thread.ids else None
 
     def create_and_join(self) -> None:
-        """Put the session on the thread and name it. That comes first, so that a crash hides no work."""
-        # The name is last: after a crash, a named thread without its session would refuse that session.
+        """Put the session on the thread, then name it. Call it before any snapshot is made."""
+        # In the other order, a crash could leave a named thread that refuses the session.
         if self._session_key:
-            names.join(self._project, self._session_key, self.thread, merge=self._takes_work_along)
+            names.join(self._project, self._session_key, self.thread, merge=self._merges_thread)
         if self._name is not None and self._name not in (self.thread.name, *self.thread.names):
             names.create(self._project, self._name, self._id)
 

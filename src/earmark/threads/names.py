@@ -127,7 +127,7 @@ def set_status(project: Project, thread: Thread, status: Status | Phase) -> None
         project.record(State, thread.id, status=wanted, phase=phase)
 
 
-def mark_paused(project: Project, thread: Thread) -> None:
-    """Record a pause that wrote no snapshot of its own, since hooks had saved everything."""
+def record_pause(project: Project, thread: Thread) -> None:
+    """Record that the user paused the thread, which lets it sync. A snapshot may have done so already."""
     if not project.threads.by_id(thread.id).is_synced:
         project.record(State, thread.id)

@@ -70,7 +70,7 @@ def preview(project: Project) -> DeletedProject:
     for thread in threads:
         refuse_if_busy(project, thread)
     backups = [store.backups.own(), *store.backups.left_behind()] if store.backups else []
-    places = [*(backup.folder for backup in backups if backup), project.location.waiting, store.path]
+    places = [*(backup.folder for backup in backups if backup), project.location.hook_store, store.path]
     folders = [folder for folder in dict.fromkeys(places) if folder and folder.is_dir()]
     found = (file for folder in folders for part in _PARTS for file in (folder / part).rglob("*"))
     target = remote.load(store)
@@ -129,8 +129,8 @@ def _remove_copies(project: Project, deleted: DeletedProject) -> None:
     for folder in deleted.folders:
         if folder != project.store.path:
             remove_tree(folder)
-    if waiting := project.location.waiting:
-        waiting.with_suffix(".lock").unlink(missing_ok=True)
+    if hook_store := project.location.hook_store:
+        hook_store.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def _remove_from_data_folder(project: Project) -> None:

@@ -8,7 +8,6 @@ from typing import cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from earmark import pause
 from earmark.brief.input import DEFAULT_SIZE, Brief
 from earmark.conversation.contents import Contents
 from earmark.conversation.items import message_item
@@ -18,6 +17,7 @@ from earmark.model.notes import NoteKind, single_note
 from earmark.model.records import SavedWork, Status
 from earmark.model.text import one_line
 from earmark.model.threads import Thread
+from earmark.note import note
 from earmark.notes import undo
 from earmark.notes.forget import forget
 from earmark.project import Project
@@ -99,7 +99,7 @@ def rename(project: Project, target: Target, *, name: str) -> Outcome:
 def add_note(project: Project, target: Target, *, kind: NoteKind, text: str, status: str = "") -> Outcome:
     notes = single_note(kind, text, {"status": status} if status else {})
     thread = _saved_thread(project, target)
-    added = pause.note(project, notes, thread.name).notes
+    added = note(project, notes, thread.name).notes
     noun = kind.replace("_", " ")
     if not added.items:
         return Outcome(f"{thread.name} has that {noun} already.")

@@ -52,7 +52,11 @@ def continues(transcript: Transcript, cursor: Cursor) -> bool:
     if not _is_document(transcript):
         return not count and jsonl.continues(transcript, cursor)
     conversation = read_document(transcript.path, Conversation)
-    return not cursor.offset or conversation is None or cursor.mark == _last_message_id(conversation, count)
+    return (
+        not cursor.offset
+        or conversation is None
+        or cursor.fingerprint == _last_message_id(conversation, count)
+    )
 
 
 def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
@@ -98,7 +102,7 @@ def _read_document(state: _State, transcript: Transcript, cursor: Cursor, warn: 
     state.messages = len(conversation.messages)
     title = conversation.summary or ""
     yield from state.context_changes(f"title/{digest(title)}", title=title)
-    cursor.offset, cursor.mark = transcript.size, _last_message_id(conversation, state.messages)
+    cursor.offset, cursor.fingerprint = transcript.size, _last_message_id(conversation, state.messages)
 
 
 def _last_message_id(conversation: Conversation, count: int) -> str:

@@ -41,12 +41,12 @@ def continues(transcript: Transcript, cursor: Cursor) -> bool:
     """Return False after an undo, which hides messages and at the next prompt deletes them."""
     with open_storage(transcript.path) as storage:
         session = storage and storage.session(transcript.id)
-        if not storage or not session or not cursor.mark:
+        if not storage or not session or not cursor.fingerprint:
             return True
         is_partly_read = _State.load(cursor).yielded > 0
         last_read = cursor.offset if is_partly_read else cursor.offset - 1
         ids = _message_ids(storage, session)
-        return 0 <= last_read < len(ids) and ids[last_read] == cursor.mark
+        return 0 <= last_read < len(ids) and ids[last_read] == cursor.fingerprint
 
 
 def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[Event]:
@@ -58,7 +58,7 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
             return
         for table in storage.unknown_tables():
             warn(NotUnderstood("opencode", f"table {table}"))
-        if not cursor.mark:
+        if not cursor.fingerprint:
             state.at = epoch_time(session.time.created / 1000) or state.at
         title = session.title if session.title and not re.match(_UNTITLED, session.title) else ""
         yield from state.context_changes(f"title/{digest(title)}", cwd=session.directory, title=title)
@@ -75,7 +75,7 @@ def read_events(transcript: Transcript, cursor: Cursor, warn: Warn) -> Iterator[
             yield from events[state.yielded :]
             state.yielded = 0 if is_final else max(len(events), state.yielded)
             if is_final or state.yielded:
-                cursor.mark = message.id
+                cursor.fingerprint = message.id
             if not is_final:
                 break
             cursor.offset = number + 1

@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from earmark import pause as pausing
+from earmark import note as noting
 from earmark.cli import undo
 from earmark.cli.context import KindChoice, open_project, thread_option
 from earmark.cli.output import complain, json_option, say, say_json
@@ -42,7 +42,7 @@ def note(kind: NoteKind, text: str, thread: str | None, why: str | None, as_json
     """
     notes = single_note(kind, text, {name: value for name, value in facts.items() if value}, why or "")
     project = open_project()
-    paused = pausing.note(project, notes, thread)
+    paused = noting.note(project, notes, thread)
     if as_json:
         say_json(msgspec.structs.asdict(paused.report()) | {"items": item_reports(paused.notes.items)})
     elif paused.thread:

@@ -12,7 +12,7 @@ from earmark.cli.context import open_project, thread_argument
 from earmark.cli.hold_options import hold_options
 from earmark.cli.layout_options import confirmer, exported_json, layout_options, show_exported
 from earmark.cli.output import complain, json_option, say, say_json
-from earmark.confirmation import about_left_out, advice_for_writer, describe_pause
+from earmark.confirmation import about_skipped_session, advice_for_writer, describe_pause
 from earmark.layouts.settings import ExportOptions
 from earmark.model.limits import NOTES_BYTES, refuse_above
 from earmark.model.notes import Notes
@@ -120,7 +120,7 @@ def pause(
         layouts = {"layouts": exported_json(result.exported)} if result.exported else {}
         say_json(asdict(result.report()) | layouts)
         for line in filter(
-            None, [*about_left_out(result), *advice_for_writer(project, result), result.about_hold]
+            None, [*about_skipped_session(result), *advice_for_writer(project, result), result.about_hold]
         ):
             complain(line)
     else:

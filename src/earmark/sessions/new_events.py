@@ -38,28 +38,28 @@ class Part(Struct, frozen=True, kw_only=True):
     event_count: int = 0
 
 
-class NewWork(Struct, frozen=True):
+class NewEvents(Struct, frozen=True):
     session: Session
     parts: list[Part] = []
     position: ReadPosition | None = None
     """Where the next read can go on from, once the parts are written."""
 
 
-def read_new_work(project: Project, transcript: Transcript, last_reply: str = "") -> NewWork:
-    """Read what is new. `last_reply` is one that a hook was handed, and the transcript may still lack."""
+def read_new_events(project: Project, transcript: Transcript, pending_reply: str = "") -> NewEvents:
+    """Read what is new. `pending_reply` is one that a hook was handed, and the transcript may still lack."""
     heads = project.threads.heads_of_session(transcript.key)
     saved = heads[-1].session if heads else None
     if saved and not Path(transcript.path).is_file():
-        return NewWork(saved)
-    if saved and saved.transcript == transcript and not (last_reply and saved.ending == "cut-off"):
-        return NewWork(saved)
+        return NewEvents(saved)
+    if saved and saved.transcript == transcript and not (pending_reply and saved.ending == "cut-off"):
+        return NewEvents(saved)
     if position := load_position(project, transcript):
         with suppress(FarRewindError):
-            return _Reading(project, position).read(last_reply)
+            return _Reading(project, position).read(pending_reply)
 
     if not saved:
         return from_start(
-            lambda first: _Reading(project, at_start(transcript)).read(last_reply, rewinds_first=first)
+            lambda first: _Reading(project, at_start(transcript)).read(pending_reply, rewinds_first=first)
         )
 
     # With no position, or after a far rewind, the whole transcript is compared with what is stored.
@@ -69,7 +69,7 @@ def read_new_work(project: Project, transcript: Transcript, last_reply: str = ""
         was_undone=agents.finder(transcript.agent).was_undone(transcript, saved.transcript),
     )
     facts = stored_facts(project.store.snapshots(heads))
-    return _Reading(project, at_start(transcript), merge, facts).read(last_reply)
+    return _Reading(project, at_start(transcript), merge, facts).read(pending_reply)
 
 
 def parts_of(prompts: Iterable[Event], reader: MessageReader) -> Iterator[Part]:
@@ -102,7 +102,7 @@ def _last_saved_reply(project: Project, session_key: str) -> Message | None:
 
 
 class _Reading:
-    """One pass over a transcript. From its start, it is told what is stored already."""
+    """One pass over a transcript. If a saved session is read again whole, `merge` has what is stored."""
 
     def __init__(
         self,
@@ -117,11 +117,11 @@ class _Reading:
         self._parts: list[Part] = []
         self._changes: Changes = {}
         self._start_part()
-        self._last_reply = _last_saved_reply(project, position.progress.session.key)
-        if self._last_reply and not merge:
-            self._messages.append(self._last_reply)
+        self._last_saved_reply = _last_saved_reply(project, position.progress.session.key)
+        if self._last_saved_reply and not merge:
+            self._messages.append(self._last_saved_reply)
 
-    def read(self, last_reply: str, *, rewinds_first: bool = False) -> NewWork:
+    def read(self, pending_reply: str, *, rewinds_first: bool = False) -> NewEvents:
         position = self._position
         transcript = position.progress.session.transcript
         for batch in read_batches(
@@ -132,10 +132,7 @@ class _Reading:
             apply_rewinds=self._apply_rewinds,
         ):
             if self._size > SNAPSHOT_BYTES:
-                # A part that is written on the way must not pass for the whole of the transcript.
-                self._end_part(
-                    replace(position.progress.session, transcript=replace(transcript, modified=0.0))
-                )
+                self._end_part(position.progress.session, is_last=False)
             advance(position.progress, batch)
             position.messages.read(batch, self._messages)
             position.facts.read(batch, self._changes)
@@ -145,11 +142,11 @@ class _Reading:
         if last_turn := position.facts.last_turn():
             self._changes[last_turn.key] = last_turn
         session = replace(position.progress.session, not_understood=position.cursor.not_understood)
-        if is_unwritten := bool(last_reply and session.ending == "cut-off"):
-            session = self._with_unwritten_reply(session, last_reply)
+        if is_unwritten := bool(pending_reply and session.ending == "cut-off"):
+            session = self._with_unwritten_reply(session, pending_reply)
         if self._count or is_unwritten:
-            self._end_part(session)
-        return NewWork(session, self._parts, position)
+            self._end_part(session, is_last=True)
+        return NewEvents(session, self._parts, position)
 
     def _add(self, events: Iterable[Event]) -> None:
         if new := list(events):
@@ -176,19 +173,23 @@ class _Reading:
                 del self._changes[key]
 
     def _with_unwritten_reply(self, session: Session, text: str) -> Session:
-        """The transcript will soon hold this reply under its own id, so the position stays before it."""
+        """Add a reply that the transcript will soon hold under its own id. The position stays before it."""
         reply = clean_event(Reply(UNWRITTEN, session.updated or self._project.now(), text))
         ahead = deepcopy(self._position)
         advance(ahead.progress, [reply])
         ahead.messages.read([reply], self._messages)
         return replace(ahead.progress.session, not_understood=session.not_understood)
 
-    def _end_part(self, session: Session) -> None:
+    def _end_part(self, session: Session, *, is_last: bool) -> None:
+        if not is_last:
+            # With the file's real time, the next save would take this part for the whole transcript.
+            session = replace(session, transcript=replace(session.transcript, modified=0.0))
         messages = list(filter(self._is_new, self._messages))
-        # Stored facts can only be compared with at the end, so until then the changes pile up.
-        is_waiting = self._stored_facts and not session.transcript.modified
-        excerpt = make_excerpt(messages, {} if is_waiting else self._changes)
-        self._changes = self._changes if is_waiting else {}
+        if self._stored_facts and not is_last:
+            excerpt = make_excerpt(messages, {})  # Facts wait for the end, to be compared with the stored.
+        else:
+            excerpt = make_excerpt(messages, self._changes)
+            self._changes = {}
         packed = self._packer.finish()
         self._parts.append(
             Part(session=session, excerpt=excerpt, packed_events=packed, event_count=self._count)
@@ -196,8 +197,8 @@ class _Reading:
         self._start_part()
 
     def _is_new(self, message: Message) -> bool:
-        """The last saved reply is saved again if the work that followed shows it was said in mid-turn."""
-        if self._last_reply and message.event == self._last_reply.event:
+        """Return whether to save it. The last saved reply is saved again if it turns out to be mid-turn."""
+        if self._last_saved_reply and message.event == self._last_saved_reply.event:
             return message.role != "reply"
         return message.event not in self._stored_events
 
