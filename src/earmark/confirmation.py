@@ -28,11 +28,11 @@ def describe_pause(project: Project, result: PauseResult) -> str:
         return "The session is empty: nothing to save." if session else "Nothing to save."
     lines = [_headline(project, result, thread), *(f"  {line}" for line in _details(result, thread, session))]
     lines += [f"  {line}" for line in describe_saved(result.saved_work, dry_run=project.is_dry_run)]
-    if thread.heads and not project.is_dry_run:
+    if thread.snapshot_infos and not project.is_dry_run:
         state = "" if thread.status == "active" else f", {thread.status}"
         # A resume would lift the hold, and end its wake.
         way_on = "" if result.about_hold else f" Go on with: earmark resume {thread.name}"
-        lines.append(f"{counted(len(thread.heads), 'snapshot')}{state}.{way_on}")
+        lines.append(f"{counted(len(thread.snapshot_infos), 'snapshot')}{state}.{way_on}")
     return "\n".join([*lines, *about_skipped_session(result), *advice_for_writer(project, result)])
 
 
@@ -103,7 +103,7 @@ def _headline(project: Project, result: PauseResult, thread: Thread) -> str:
         return f"{verb} to {thread.name}{origin}: {tally(count_items(result.snapshots)) or 'no new items'}."
     if result.saved_work.is_new:
         return f"No new turns or notes on {thread.name}{origin}."
-    if not thread.heads or result.previous_thread or result.notes.dropped:
+    if not thread.snapshot_infos or result.previous_thread or result.notes.dropped:
         return f"Nothing new to save on {thread.name}{origin}."
     return f"Already saved on {thread.name}: nothing new{origin}."
 

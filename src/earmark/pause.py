@@ -293,7 +293,7 @@ class Draft:
 
 def _with_labels(notes: NewNotes, thread: Thread) -> NewNotes:
     """Return the notes with the `DEC-` labels that their snapshot gave to decisions."""
-    labels = {item_id: label for head in thread.heads for item_id, label in head.labels.items()}
+    labels = {item_id: label for info in thread.snapshot_infos for item_id, label in info.labels.items()}
     return replace(notes, items=[replace(item, label=labels.get(item.id, "")) for item in notes.items])
 
 

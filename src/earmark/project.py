@@ -101,7 +101,7 @@ class Project:
 
     def _record_count(self) -> int:
         catalog = self.store.catalog()
-        return len(catalog.marks) + len(catalog.heads)
+        return len(catalog.thread_records) + len(catalog.snapshot_infos)
 
     @property
     def is_dry_run(self) -> bool:
@@ -150,12 +150,12 @@ class Project:
             or self._cached_threads[0] is not catalog
             or self._cached_threads[1] != size
         ):
-            self._cached_threads = catalog, size, Threads(catalog.marks, catalog.heads)
+            self._cached_threads = catalog, size, Threads(catalog.thread_records, catalog.snapshot_infos)
         return self._cached_threads[2]
 
     @property
     def retractions(self) -> list[Retraction]:
-        return [mark for mark in self.store.catalog().marks if isinstance(mark, Retraction)]
+        return [record for record in self.store.catalog().thread_records if isinstance(record, Retraction)]
 
     def after(self, *times: datetime | None) -> datetime:
         """Return the current time, or just after the latest of these times if the clock is behind."""

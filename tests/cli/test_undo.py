@@ -30,7 +30,7 @@ def state(repo):
             sorted((one.kind, one.text, one.status) for one in current_items(Contents(project, thread))),
         )
         for thread in project.threads
-        if thread.heads
+        if thread.snapshot_infos
     }
 
 

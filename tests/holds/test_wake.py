@@ -54,7 +54,7 @@ def test_a_wake_continues_the_session_with_the_queue_and_no_more_permissions(vat
 
 def test_what_a_woken_agent_did_is_saved(due):
     due.wake()
-    assert due.thread.heads[-1].trigger == "wake"
+    assert due.thread.snapshot_infos[-1].trigger == "wake"
     assert "credit.py" in due.brief
 
 

@@ -47,7 +47,7 @@ def test_an_end_that_fires_three_times_saves_once(hook, repo, agent):
     for _ in range(3):
         assert not hook.end(session)
     assert RULE in saved(repo, session)
-    assert len(Project(repo).threads.heads_of_session(session.key)) == 1
+    assert len(Project(repo).threads.infos_of_session(session.key)) == 1
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])

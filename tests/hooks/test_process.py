@@ -93,7 +93,7 @@ def test_the_hook_returns_while_its_checkpoint_still_waits(repo):
             == b""
         )
     deadline = time.monotonic() + 60
-    while not Project(repo).threads.heads_of_session(session.key):
+    while not Project(repo).threads.infos_of_session(session.key):
         assert time.monotonic() < deadline
         time.sleep(0.1)
 
@@ -143,7 +143,7 @@ def test_a_state_file_from_before_an_upgrade_keeps_its_folder(hook, repo, tmp_pa
     path.write_text(json.dumps(old))
     hook.prompt(session)
     hook(session, hooking.STOP, cwd=str(tmp_path))
-    assert Project(repo).threads.heads_of_session(session.key)
+    assert Project(repo).threads.infos_of_session(session.key)
 
 
 def test_every_event_has_a_handler(agent):

@@ -53,7 +53,7 @@ class TestAfterAClear:
         hook.turn(old, "Now the credit notes.")
         new, model, user = clear(hook, old)
         assert RULE not in model
-        assert not Project(repo).threads.of_session(new.key).heads
+        assert not Project(repo).threads.of_session(new.key).snapshot_infos
         assert RULE in earmark("resume", user.split()[-1]).stdout
 
     def test_a_neighbours_pause_is_not_taken_for_this_sessions(self, hook, repo, agent, earmark):

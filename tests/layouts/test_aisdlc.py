@@ -272,7 +272,7 @@ def test_archive_flags_in_the_store_and_moves_files_and_both_still_resume(projec
     assert project.run.json("archive")["snapshots"] == 2
     assert project.files(f"{HISTORY}/archive/**/*") == [f"{HISTORY}/archive/2026-01/20260112_0940_refunds.md"]
     assert "archived: true" in project.read(INDEX)
-    assert len(project.thread("refunds").archived) == 2 and len(project.thread("refunds").heads) == 3
+    assert len(project.thread("refunds").archived) == 2 and len(project.thread("refunds").snapshot_infos) == 3
     again = project.run.json("archive")
     assert (again["days"], again["snapshots"], again["moved"]) == (30, 0, [])
     assert project.run.json("import")["items"] == 0

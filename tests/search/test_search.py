@@ -207,7 +207,7 @@ def test_only_new_snapshots_have_their_conversation_read(session, earmark, hits,
     hits("vat")
     earmark("pause", "--session", session.prompt("Go on.").run("ls walrus").reply("Done.").id)
     read, events = [], Store.events
-    monkeypatch.setattr(Store, "events", lambda store, head: read.append(head.id) or events(store, head))
+    monkeypatch.setattr(Store, "events", lambda store, info: read.append(info.id) or events(store, info))
     assert hits("walrus") and hits("zebrafish")
     assert read == [earmark.json("log")[0]["snapshot"]]
 

@@ -53,10 +53,10 @@ def record(content, thread, author, at):
 
 def briefs(records):
     snapshots = [one for one in records if isinstance(one, Snapshot)]
-    marks = [one for one in records if not isinstance(one, Snapshot)]
-    retractions = [mark for mark in marks if isinstance(mark, Retraction)]
+    thread_records = [one for one in records if not isinstance(one, Snapshot)]
+    retractions = [record for record in thread_records if isinstance(record, Retraction)]
     found = []
-    for thread in Threads(marks, map(info_of, snapshots)):
+    for thread in Threads(thread_records, map(info_of, snapshots)):
         items = fold([one for one in snapshots if one.thread in thread.ids], retractions)
         brief = render(BriefInput(name=thread.name, notes=current_notes(items), now=START), Size())
         found.append((thread, items, brief.text))
@@ -73,11 +73,11 @@ def test_records_in_any_order_fold_to_the_same_threads_and_briefs(records, data)
 
 def test_equal_names_are_one_thread_only_if_one_author_gave_them_by_hand():
     def names(*given):
-        marks = [
+        records = [
             record((Name, {"name": "vat", "by_hand": by_hand}), thread, author, START)
             for thread, (author, by_hand) in zip("ab", given, strict=True)
         ]
-        return [thread.name for thread in Threads(marks, [])]
+        return [thread.name for thread in Threads(records, [])]
 
     assert names(("a@x", True), ("a@x", True)) == ["vat"]
     assert names(("a@x", True), ("b@x", True)) == names(("a@x", True), ("a@x", False)) == ["vat-a", "vat-b"]

@@ -27,7 +27,7 @@ def retract_as_format_1_did(repo, text):
     """Retract each inferred item of `sailings` that starts with the text, by its own event and span."""
     project = Project(repo)
     thread = named(project, "sailings")
-    items = [item for snapshot in project.store.snapshots(thread.heads) for item in snapshot.items]
+    items = [item for snapshot in project.store.snapshots(thread.snapshot_infos) for item in snapshot.items]
     with project.writing():
         for item in items:
             if item.text.startswith(text) and not item.noted:

@@ -51,15 +51,15 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
         *missing_turns(project, thread),
         *others_at_work(project, thread),
     ]
-    if len(contents.heads) < len(thread.heads):
+    if len(contents.snapshot_infos) < len(thread.snapshot_infos):
         sessions = list({s.session.key: s.session for s in contents.snapshots if s.session}.values())
         warnings.insert(0, "This is an earlier snapshot; the thread has gone on since.")
-    by_work = sorted(contents.heads, key=lambda head: (head.worked, head.id))
-    branch = next((head.branch for head in reversed(by_work) if head.branch), "")
+    by_work = sorted(contents.snapshot_infos, key=lambda info: (info.worked, info.id))
+    branch = next((info.branch for info in reversed(by_work) if info.branch), "")
     return BriefInput(
         name=name,
         now=project.now(),
-        title=next((head.title for head in reversed(contents.heads) if head.title), ""),
+        title=next((info.title for info in reversed(contents.snapshot_infos) if info.title), ""),
         is_paused=bool(by_work) and by_work[-1].trigger == "pause",
         notes=current_notes(contents.items),
         facts=contents.facts,
@@ -75,7 +75,7 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
         work_missing_since=work.missing_since,
         changes=git.changes,
         own_authors=project.own_authors,
-        snapshots=seen.last_snapshots(contents.heads),
+        snapshots=seen.last_snapshots(contents.snapshot_infos),
     )
 
 
@@ -108,7 +108,7 @@ def brief_settings() -> BriefSettings:
 
 def _without_resent(contents: Contents, messages: list[Message]) -> list[Message]:
     """Leave out the repeats of a queued message, which a relay gives to each agent until one has answered."""
-    woken = {head.session_key for head in contents.heads if head.trigger == "wake"}
+    woken = {info.session_key for info in contents.snapshot_infos if info.trigger == "wake"}
     if not woken:
         return messages
     kept = []

@@ -43,11 +43,11 @@ def compare_with_git(project: Project, contents: Contents, *, is_elsewhere: bool
 
 def _last_git_state(contents: Contents) -> tuple[GitState | None, datetime | None]:
     """Return it with the time that it tells of."""
-    heads = {head.id: head for head in contents.heads}
+    infos = {info.id: info for info in contents.snapshot_infos}
     pauses = [one for one in contents.snapshots if one.git and one.trigger not in ("note", "import")]
     if not pauses:
         return None, None
-    last = max(pauses, key=lambda snapshot: (heads[snapshot.id].worked, snapshot.id))
+    last = max(pauses, key=lambda snapshot: (infos[snapshot.id].worked, snapshot.id))
     ended = last.session.updated if last.session and last.trigger == "catch-up" else None
     return last.git, ended or last.at
 
@@ -100,7 +100,7 @@ def missing_turns(project: Project, thread: Thread) -> list[str]:
     for session in reversed(thread.sessions[-5:]):
         if session.key not in thread.joined or not session.updated:
             continue
-        last = project.threads.heads_of_session(session.key)[-1]
+        last = project.threads.infos_of_session(session.key)[-1]
         if last.trigger == "pause" and session is not thread.last_session:
             continue
         if refreshed(session.transcript, search=False) or refreshed(session.transcript):
@@ -116,7 +116,7 @@ def others_at_work(project: Project, thread: Thread) -> list[str]:
     for session in reversed(thread.sessions[-5:]):
         if session.key not in thread.joined or (caller and caller.key == session.key) or not session.updated:
             continue
-        if project.threads.heads_of_session(session.key)[-1].trigger == "pause" or session.ending == "limit":
+        if project.threads.infos_of_session(session.key)[-1].trigger == "pause" or session.ending == "limit":
             continue
         from earmark.sessions import state
 

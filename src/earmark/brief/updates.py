@@ -78,11 +78,17 @@ def snapshots_known_after(
     Notes cover a session from its start, so news that follows turns which it never got does not count.
     """
     given = seen_by(project, session_key).given
-    earlier = [h.id for h in contents.heads if h.id not in told and h.id > given.get(h.session_key, "")]
-    others = {head.id: head.session_key for head in contents.heads if head.session_key != session_key}
+    earlier = [
+        h.id for h in contents.snapshot_infos if h.id not in told and h.id > given.get(h.session_key, "")
+    ]
+    others = {
+        info.id: info.session_key for info in contents.snapshot_infos if info.session_key != session_key
+    }
     missed = contents.uncovered(only=others.keys() & earlier)
     with_gap = {message.session for message in missed if message.role != "aside"}
-    return {key: head_id for head_id, key in others.items() if head_id in told and key not in with_gap}
+    return {
+        key: snapshot_id for snapshot_id, key in others.items() if snapshot_id in told and key not in with_gap
+    }
 
 
 def lifted_rules(project: Project, thread: Thread, session_key: str) -> tuple[str, ...]:

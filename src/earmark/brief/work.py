@@ -20,13 +20,13 @@ class WorkStatus(Struct, frozen=True, kw_only=True):
 
 
 def report_on_work(project: Project, contents: Contents, name: str) -> WorkStatus:
-    saves = work_of(project, contents.heads)
+    saves = work_of(project, contents.snapshot_infos)
     if not saves or not project.location.git_folder:
         return WorkStatus()
     from earmark.work.whereabouts import Whereabouts, find_work
 
     work = saves[-1]
-    is_earlier = len(contents.heads) < len(contents.thread.heads)
+    is_earlier = len(contents.snapshot_infos) < len(contents.thread.snapshot_infos)
     found = find_work(project, work, work.snapshot if is_earlier else name) if work.refs else Whereabouts()
     sentence = one_line(redact(found.sentence))
     is_elsewhere = found.is_elsewhere or work.machine != this_machine()

@@ -85,7 +85,7 @@ def _as_json(row: Row) -> dict[str, object]:
         thread=row.thread.name,
         status=row.thread.status,
         active=row.is_active,
-        snapshots=len(row.thread.heads),
+        snapshots=len(row.thread.snapshot_infos),
         updated=row.updated,
         held=row.hold.held,
         held_until=row.hold.until,

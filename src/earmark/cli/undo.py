@@ -37,7 +37,7 @@ def for_join(before: Threads, after: Threads, session_key: str) -> None:
 
 
 def for_refile(before: Threads, old: Thread, new: Thread, session_key: str) -> None:
-    was_there = any(head.session_key == session_key for head in before.by_id(new.id).heads)
+    was_there = any(info.session_key == session_key for info in before.by_id(new.id).snapshot_infos)
     if session_key in old.joined and not was_there:
         say_undo("move", new.name, old.name, "--session", shortened(session_key.partition(":")[2]))
 

@@ -30,13 +30,13 @@ class Contents:
     def __init__(self, project: Project, thread: Thread, *, until: str = "") -> None:
         self._project = project
         self.thread = project.threads.by_id(thread.id)
-        self.heads = [head for head in self.thread.heads if not until or head.id <= until]
+        self.snapshot_infos = [info for info in self.thread.snapshot_infos if not until or info.id <= until]
         self._events: dict[str, list[tuple[str, Event]]] = {}
 
     def with_retracted(self) -> "Contents":
         """Return the same thread as if nothing had been retracted."""
         contents = Contents(self._project, self.thread)
-        contents.heads, contents._retractions = self.heads, []
+        contents.snapshot_infos, contents._retractions = self.snapshot_infos, []
         return contents
 
     @cached_property
@@ -45,7 +45,7 @@ class Contents:
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:
-        return list(self._project.store.snapshots(self.heads))
+        return list(self._project.store.snapshots(self.snapshot_infos))
 
     @cached_property
     def items(self) -> list[Item]:
@@ -89,8 +89,8 @@ class Contents:
                 continue
             retractions = [one for one in self._retractions if one.session == session]
             said = [message for excerpt in excerpts for message in excerpt.messages]
-            heads = [head for head in self.heads if head.session_key == session]
-            MessageReader().read((e for head in heads for e in self._project.store.events(head)), said)
+            infos = [info for info in self.snapshot_infos if info.session_key == session]
+            MessageReader().read((e for info in infos for e in self._project.store.events(info)), said)
             for message in {one.key: one for one in said if one.key in removed}.values():
                 cuts = [one for one in retractions if one.event == message.event]
                 if kept := _without_retracted(replace(message, session=session), cuts):
@@ -199,9 +199,9 @@ class Contents:
 
     def _events_of(self, session: str) -> list[tuple[str, Event]]:
         if session not in self._events:
-            heads = self._project.threads.heads_of_session(session)
-            heads = heads or [head for head in self.heads if not head.session_key]
-            self._events[session] = stored_events(self._project, heads)
+            infos = self._project.threads.infos_of_session(session)
+            infos = infos or [info for info in self.snapshot_infos if not info.session_key]
+            self._events[session] = stored_events(self._project, infos)
         return self._events[session]
 
 
@@ -220,16 +220,16 @@ def stored_facts(snapshots: Iterable[Snapshot]) -> dict[str, Fact]:
     return facts
 
 
-def stored_events(project: Project, heads: Iterable[SnapshotInfo]) -> list[tuple[str, Event]]:
+def stored_events(project: Project, infos: Iterable[SnapshotInfo]) -> list[tuple[str, Event]]:
     """Return one session's events that no rewind undid, each with the id of its snapshot."""
     found: dict[str, tuple[str, Event]] = {}
-    for head in heads:
-        for event in project.store.events(head):
+    for info in infos:
+        for event in project.store.events(info):
             if isinstance(event, Rewind):
                 for undone in event.events:
                     found.pop(undone, None)
             else:
-                found[event.id] = head.id, event
+                found[event.id] = info.id, event
     return list(found.values())
 
 

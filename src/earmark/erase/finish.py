@@ -31,18 +31,24 @@ def finish_deletions(project: Project) -> list[str] | None:
     """
     store = project.store
     in_store = set(store.thread_folders())
-    for earlier in Deletions(store.catalog().marks).all:
+    for earlier in Deletions(store.catalog().thread_records).all:
         if not in_store.isdisjoint(earlier.threads) and (missed := what_was_missed(project, earlier)):
             project.add(missed)
     catalog = store.catalog()
-    deletions = Deletions(catalog.marks)
+    deletions = Deletions(catalog.thread_records)
     applied = purge.applied_ids(store)
-    folders = {record.thread for record in (*catalog.marks, *catalog.heads) if record.id in deletions.records}
+    folders = {
+        record.thread
+        for record in (*catalog.thread_records, *catalog.snapshot_infos)
+        if record.id in deletions.records
+    }
     due = [one for one in deletions.all if one.id not in applied or not folders.isdisjoint(one.threads)]
-    quoting = [head for head in catalog.heads if _quotes_deleted_turns(head, deletions)]
+    quoting = [info for info in catalog.snapshot_infos if _quotes_deleted_turns(info, deletions)]
     erased = None
     if due or folders or quoting:
-        names = [mark for mark in catalog.marks if isinstance(mark, Name) and mark.id in deletions.records]
+        names = [
+            one for one in catalog.thread_records if isinstance(one, Name) and one.id in deletions.records
+        ]
         names.sort(key=lambda name: name.id)
         erased = sorted(set({name.thread: name.name for name in names}.values()))
         sessions = {turns.session for deletion in due for turns in deletion.turns}
@@ -80,7 +86,7 @@ def _erase_local_state(project: Project, due: list[Deletion], sessions: Collecti
     # Older logs have only a record's id for a name, and so may be of any thread.
     leftovers += store.local.glob("wakes/????????-??????-??????-??????????.log")
     for key in sessions:
-        if not project.threads.heads_of_session(key):
+        if not project.threads.infos_of_session(key):
             seen.forget(project, key)
             with suppress(OSError):  # It holds nothing that was said, and a sandbox may protect it.
                 state.remove(key)
@@ -96,9 +102,9 @@ def _erase_work(project: Project, due: list[Deletion]) -> None:
 
 def _erase_records(project: Project, deletions: Deletions) -> None:
     store = project.store
-    for head in store.catalog().heads:
-        if head.id not in deletions.records and deletions.covers_start(head.session_key):
-            _remove_opening(project, head, deletions)
+    for info in store.catalog().snapshot_infos:
+        if info.id not in deletions.records and deletions.covers_start(info.session_key):
+            _remove_opening(project, info, deletions)
     for thread_id in store.thread_folders():
         folder = store.records / thread_id
         found = [file for file in folder.iterdir() if file.name.partition(".")[0] in deletions.records]
@@ -110,18 +116,18 @@ def _erase_records(project: Project, deletions: Deletions) -> None:
             files.sync_folder(folder)
 
 
-def _quotes_deleted_turns(head: SnapshotInfo, deletions: Deletions) -> bool:
-    session = head.session
+def _quotes_deleted_turns(info: SnapshotInfo, deletions: Deletions) -> bool:
+    session = info.session
     if not session or not session.started or not deletions.covers(session.key, session.started):
         return False
     return deletions.covers_start(session.key) and any(getattr(session, name) for name in _OPENING)
 
 
-def _remove_opening(project: Project, head: SnapshotInfo, deletions: Deletions) -> None:
+def _remove_opening(project: Project, info: SnapshotInfo, deletions: Deletions) -> None:
     """Every snapshot repeats its session's title and first prompt, even on another thread."""
-    snapshot = next(project.store.snapshots([head]), None)
-    if snapshot and _quotes_deleted_turns(msgspec.structs.replace(head, session=snapshot.session), deletions):
-        path = project.store.path_of(head)
+    snapshot = next(project.store.snapshots([info]), None)
+    if snapshot and _quotes_deleted_turns(msgspec.structs.replace(info, session=snapshot.session), deletions):
+        path = project.store.path_of(info)
         document = msgspec.json.decode(path.read_bytes())
         del document["checksum"]
         for name in _OPENING:
@@ -135,6 +141,6 @@ def _name_what_is_left(project: Project, deletions: Deletions) -> None:
         thread = project.threads.by_id(thread_id)
         # A deleted session that goes on is an unpaused session like any other.
         is_own_session = project.is_own(thread) and thread.sessions and not thread.was_paused
-        if thread.heads and not thread.name and not is_own_session:
+        if thread.snapshot_infos and not thread.name and not is_own_session:
             name = ensure_name(project, thread).name
             project.warn(f"A thread was deleted while work was added to it elsewhere. That is kept as {name}")

@@ -38,7 +38,7 @@ def checkpoint(call: HookCall) -> None:
     project = hook.project
     if project.caller and call.moment != hooking.FAILURE:
         save_session(project, project.caller, "checkpoint", last_reply=call.last_reply)
-        if hook.thread.heads:
+        if hook.thread.snapshot_infos:
             after_checkpoint(project, hook.thread, ended=call.moment in (hooking.COMPACTING, hooking.END))
         if call.moment == hooking.END:
             _save_work(hook, project.caller)
@@ -54,7 +54,7 @@ def checkpoint(call: HookCall) -> None:
         state.write(hook.session)
     if notice:
         notify("earmark", notice)
-    if call.moment == hooking.END and hook.thread.heads and writer.settings().writer:
+    if call.moment == hooking.END and hook.thread.snapshot_infos and writer.settings().writer:
         from earmark.summarize import summarize_if_much_is_uncovered
 
         summarize_if_much_is_uncovered(project, hook.thread)
@@ -122,7 +122,7 @@ def _limit_notice(hook: Hook, status: Session) -> str:
     project, thread = hook.project, hook.thread
     until = f" until {local_time(status.resets, project.now())}" if status.resets else ""
     sentences = [f"{agent_of(status)} is at its usage limit{until}."]
-    if thread.heads:
+    if thread.snapshot_infos:
         with project.writing():
             thread = names.ensure_name(project, thread)
         sentences.append("Your work is saved.")

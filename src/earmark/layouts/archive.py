@@ -71,7 +71,11 @@ def archive(project: Project, days: int | None = None) -> ArchiveResult:
 def _flag_snapshots(project: Project, before: datetime) -> int:
     count = 0
     for thread in list(project.threads):
-        old = [head.id for head in thread.heads if head.worked < before and head.id not in thread.archived]
+        old = [
+            info.id
+            for info in thread.snapshot_infos
+            if info.worked < before and info.id not in thread.archived
+        ]
         for start in range(0, len(old), _SNAPSHOTS_PER_RECORD):
             ids = tuple(old[start : start + _SNAPSHOTS_PER_RECORD])
             project.record(Archive, thread.id, at=project.after(thread.latest), snapshots=ids)

@@ -70,7 +70,7 @@ def before_resume(project: Project, wanted: str | None) -> str | None:
         if PurePath(wanted).name in (path.name, path.stem):
             thread = project.threads.by_id(entry.thread)
             has_later_work = any(
-                head.id > entry.snapshot and head.trigger != "import" for head in thread.heads
+                info.id > entry.snapshot and info.trigger != "import" for info in thread.snapshot_infos
             )
             is_latest = not has_later_work and path == next(reversed(tracked.select(thread=thread)))
             return thread.name if is_latest or not entry.snapshot else entry.snapshot
@@ -129,7 +129,7 @@ def thread_to_export(project: Project, name: str | None) -> Thread:
     if project.caller and name is None:
         save_session(project, project.caller, "catch-up")
     thread = project.current_thread if name is None else names.named(project, name)
-    if not thread or not (thread.heads or thread.name):
+    if not thread or not (thread.snapshot_infos or thread.name):
         raise EarmarkError(
             "No thread is active here", way_out="Name one of those in `earmark list`, or pause first"
         )

@@ -166,7 +166,7 @@ class _Export:
 
     def _track(self, data: ExportData, outputs: list[OutputFile]) -> None:
         """Record each file, as its layout parses it, as the base of its next merge."""
-        tracked, heads = TrackedFiles(self.project), self.project.threads.by_id(self.thread.id).heads
+        tracked, infos = TrackedFiles(self.project), self.project.threads.by_id(self.thread.id).snapshot_infos
         id_by_key = {match_key(item): item.id for item in data.superseded + data.items}
         for output in outputs:
             parsed = parse_file(self.layout, output.path, output.text, data.now)
@@ -185,7 +185,7 @@ class _Export:
                 form=data.form,
                 key=parsed.key,
                 parent_key=parsed.parent_key,
-                snapshot=heads[-1].id if heads else "",
+                snapshot=infos[-1].id if infos else "",
                 data_digest=data_digest(data),
                 file_count=len(outputs),
             )

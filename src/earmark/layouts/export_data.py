@@ -96,8 +96,8 @@ def _without_duplicates(items: list[Item]) -> list[Item]:
 
 def _git_at_last_pause(project: Project, thread: Thread) -> tuple[GitState | None, int]:
     """Return git's state, and the number of commits since the pause before."""
-    heads = [head for head in reversed(thread.heads) if head.trigger not in ("note", "import")]
-    states = [snapshot.git for snapshot in project.store.snapshots(heads[:RECENT_SNAPSHOTS]) if snapshot.git]
+    infos = [info for info in reversed(thread.snapshot_infos) if info.trigger not in ("note", "import")]
+    states = [snapshot.git for snapshot in project.store.snapshots(infos[:RECENT_SNAPSHOTS]) if snapshot.git]
     if not states:
         git = git_state(project.location)
         if git and thread.branch:

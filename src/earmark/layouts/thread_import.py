@@ -57,8 +57,8 @@ class ThreadImport:
             has_sessions=bool(thread.sessions),
         )
         self._title = thread.title
-        self._earlier_titles = {head.title for head in thread.heads}
-        self.labeller = Labeller(thread.heads)
+        self._earlier_titles = {info.title for info in thread.snapshot_infos}
+        self.labeller = Labeller(thread.snapshot_infos)
         self._last_worked = thread.last.worked if thread.last else NO_TIME
         self._last_record_time = thread.latest
         self._status_file: ParsedFile | None = None
@@ -72,7 +72,9 @@ class ThreadImport:
             new_lines = state_lines(parsed).keys() - incoming.base_lines.keys() - {title_line(parsed)}
             sets_status = bool(parsed.status and new_lines)
         else:
-            sets_status = entry.at >= self._last_worked and bool(result.changed or not self.thread.heads)
+            sets_status = entry.at >= self._last_worked and bool(
+                result.changed or not self.thread.snapshot_infos
+            )
         if sets_status:
             self._status_file = parsed
         self._last_worked = max(self._last_worked, entry.at)
@@ -96,7 +98,7 @@ class ThreadImport:
         # The name and status come first, so that a crash leaves nothing where it cannot be found.
         self._write_names()
         self._write_status()
-        snapshot_id = self.thread.heads[-1].id if self.thread.heads else ""
+        snapshot_id = self.thread.snapshot_infos[-1].id if self.thread.snapshot_infos else ""
         for file in self._files:
             snapshot_id = self._write_items(file) or snapshot_id
             if file.entry and not file.entry.snapshot:

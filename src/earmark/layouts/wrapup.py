@@ -71,7 +71,9 @@ class WrapupResult(Struct, frozen=True, kw_only=True):
 
 
 def date_range(project: Project, thread: Thread) -> tuple[date, date]:
-    days = [head.worked.astimezone().date() for head in thread.heads] or [project.now().astimezone().date()]
+    days = [info.worked.astimezone().date() for info in thread.snapshot_infos] or [
+        project.now().astimezone().date()
+    ]
     return min(days), max(days)
 
 
@@ -97,7 +99,7 @@ def wrapup(project: Project, thread: Thread, *, close: bool, layouts: tuple[str,
         uncovered=count_turns(contents.uncovered()),
         log=log.text,
         path=log.path,
-        snapshots=len(thread.heads),
+        snapshots=len(thread.snapshot_infos),
         first=first,
         last=last,
         removed=log.removed,

@@ -34,7 +34,7 @@ def thread_reports(project: Project, threads: list[Thread]) -> list[ThreadReport
             thread=thread.name,
             status=thread.status,
             active=active is not None and active.id == thread.id,
-            snapshots=len(thread.heads),
+            snapshots=len(thread.snapshot_infos),
             updated=_updated(thread),
             held=state.held,
             held_until=state.until,

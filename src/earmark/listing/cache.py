@@ -103,7 +103,7 @@ class OverviewCache:
     def _version(self) -> str:
         """Return a text that changes with each purge or deletion, in case that could not erase the cache."""
         store = self._project.store
-        erasures = sum(isinstance(mark, Purge | Deletion) for mark in store.catalog().marks)
+        erasures = sum(isinstance(record, Purge | Deletion) for record in store.catalog().thread_records)
         return f"{_VERSION} {erasures} {len(purged_texts.load(store))}"
 
     def _stamps(self, refs: list[str]) -> str:

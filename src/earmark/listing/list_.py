@@ -148,10 +148,10 @@ class _Builder:
     def _only_saved(self, on_disk: Container[str]) -> list[_Unnamed]:
         """Return the user's sessions that were saved here, and whose transcripts are gone."""
         project, found = self._project, {}
-        for head in () if self._opened.shares_store else project.store.catalog().heads:
-            if head.session and head.session_key not in on_disk and head.worktree in self._worktrees:
-                folder = self._worktrees[head.worktree]
-                found[head.session_key] = _Unnamed(head.session.transcript, folder, is_on_disk=False)
+        for info in () if self._opened.shares_store else project.store.catalog().snapshot_infos:
+            if info.session and info.session_key not in on_disk and info.worktree in self._worktrees:
+                folder = self._worktrees[info.worktree]
+                found[info.session_key] = _Unnamed(info.session.transcript, folder, is_on_disk=False)
         return [one for key, one in found.items() if project.is_own(project.threads.of_session(key))]
 
     def _session_rows(self) -> list[Row]:
@@ -195,7 +195,7 @@ class _Builder:
         last_reply = (
             summary.last_reply if summary and summary.session.key not in self._with_retractions else ""
         )
-        notes = latest_notes(project, thread, self._retractions) if thread.heads else []
+        notes = latest_notes(project, thread, self._retractions) if thread.snapshot_infos else []
         step, status = next_step(notes, session), self._holds.get(thread.id) or HoldStatus()
         times = [session.updated if session else None, thread.last.worked if thread.last else None]
         updated = max(filter(None, times), default=thread.latest)

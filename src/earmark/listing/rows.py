@@ -73,7 +73,9 @@ def in_order(rows: list[Row]) -> list[Row]:
 
 def latest_notes(project: Project, thread: Thread, retractions: list[Retraction]) -> list[Item]:
     """Return the current notes of the thread's latest snapshots, as far back as a row needs them."""
-    written = [head for head in thread.heads if head.trigger not in ("checkpoint", "catch-up", "wake")]
+    written = [
+        info for info in thread.snapshot_infos if info.trigger not in ("checkpoint", "catch-up", "wake")
+    ]
     has_title = bool(thread.title) or any(session.title for session in thread.sessions)
     snapshots = []
     for snapshot in project.store.snapshots(reversed(written[-_SNAPSHOTS_SEARCHED:])):

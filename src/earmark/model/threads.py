@@ -51,7 +51,7 @@ class Thread(Struct, frozen=True, kw_only=True, dict=True):
     """Every name that it has had."""
     status: Status = "active"
     phase: Phase | None = None
-    heads: tuple[SnapshotInfo, ...] = ()
+    snapshot_infos: tuple[SnapshotInfo, ...] = ()
     """Oldest first."""
     archived: frozenset[str] = frozenset()
     joined: frozenset[str] = frozenset()
@@ -63,8 +63,8 @@ class Thread(Struct, frozen=True, kw_only=True, dict=True):
     @property
     def sessions(self) -> list[Session]:
         """Its sessions, the one that worked last at the end."""
-        found = {head.session_key: head for head in self.heads if head.session}
-        return [head.session for head in sorted(found.values(), key=_worked) if head.session]
+        found = {info.session_key: info for info in self.snapshot_infos if info.session}
+        return [info.session for info in sorted(found.values(), key=_worked) if info.session]
 
     @property
     def is_synced(self) -> bool:
@@ -78,21 +78,21 @@ class Thread(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def last(self) -> SnapshotInfo | None:
         """The snapshot with the latest work."""
-        return max(self.heads, key=_worked, default=None)
+        return max(self.snapshot_infos, key=_worked, default=None)
 
     @property
     def title(self) -> str:
         """The latest title that notes have given it."""
-        return next((head.title for head in reversed(self.heads) if head.title), "")
+        return next((info.title for info in reversed(self.snapshot_infos) if info.title), "")
 
     @property
     def branch(self) -> str:
-        newest_first = sorted(self.heads, key=_worked, reverse=True)
-        return next((head.branch for head in newest_first if head.branch), "")
+        newest_first = sorted(self.snapshot_infos, key=_worked, reverse=True)
+        return next((info.branch for info in newest_first if info.branch), "")
 
 
-def _worked(head: SnapshotInfo) -> tuple[datetime, str]:
-    return head.worked, head.id
+def _worked(info: SnapshotInfo) -> tuple[datetime, str]:
+    return info.worked, info.id
 
 
 def info_of(snapshot: Snapshot) -> SnapshotInfo:

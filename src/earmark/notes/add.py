@@ -238,7 +238,7 @@ def _settled(
 
 def _decision_meant(words: str, known: list[Item], new: list[Item], contents: Contents) -> Item:
     """It may be an earlier one of the same notes, by the label that it is about to get."""
-    labels = Labeller(contents.heads).label([*known, *new])
+    labels = Labeller(contents.snapshot_infos).label([*known, *new])
     items = known + [replace(item, label=labels.get(item.id, "")) for item in new]
     decisions = [item for item in items if item.kind == "decision"]
     try:

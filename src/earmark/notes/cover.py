@@ -23,7 +23,7 @@ class Cover(Struct, frozen=True):
 def cover_of(project: Project, contents: Contents, session_key: str) -> Cover:
     """Return what full notes on a session cover: that session, and what it was given at its resume."""
     seen = seen_by(project, session_key)
-    on_thread = {head.session_key for head in contents.heads}
+    on_thread = {info.session_key for info in contents.snapshot_infos}
     briefed = {key: last for key, last in seen.given.items() if key in on_thread}
     if not project.caller or project.caller.key != session_key:
         # The writer has read the transcript from outside, so no compaction hid anything from it.
@@ -31,14 +31,14 @@ def cover_of(project: Project, contents: Contents, session_key: str) -> Cover:
 
     unseen = set()
     if seen.lacks_prompts:
-        unseen = {head.id for head in contents.heads if head.id <= briefed.get(head.session_key, "")}
+        unseen = {info.id for info in contents.snapshot_infos if info.id <= briefed.get(info.session_key, "")}
     lacking = contents.uncovered(whole=True, only=unseen)
     compaction = last_compaction(contents, session_key)
     if compaction and compaction.event != seen.compaction:
         # A compaction also takes away what the session was given.
         known = [
             h.id
-            for h in contents.heads
+            for h in contents.snapshot_infos
             if h.session_key == session_key or h.id <= briefed.get(h.session_key, "")
         ]
         earlier = [m for m in contents.uncovered(whole=True, only=known) if m.at <= compaction.at]

@@ -117,7 +117,7 @@ def follow_purges(project: Project, texts: Collection[str] = ()) -> bool:
 
     This machine may hold the text in places that the purging one never saw, such as its own events.
     """
-    if not texts and not any(isinstance(mark, Purge) for mark in project.store.catalog().marks):
+    if not texts and not any(isinstance(record, Purge) for record in project.store.catalog().thread_records):
         return False
     from earmark.store import purge
 
@@ -138,8 +138,8 @@ def _erase(project: Project, texts: list[str]) -> int:
 
     store, places = project.store, 0
     store.reload(trust_cache=False)
-    marks = store.catalog().marks
-    known = {location for mark in marks if isinstance(mark, Purge) for location in mark.locations}
+    records = store.catalog().thread_records
+    known = {location for record in records if isinstance(record, Purge) for location in record.locations}
     for text in dict.fromkeys(texts):
         if _is_long_enough(text):
             purged_texts.remember(store, text)

@@ -53,13 +53,13 @@ def build(
             index.drop(session.document)
             is_complete = False
     for thread in project.threads:
-        if thread.name or thread.heads:
+        if thread.name or thread.snapshot_infos:
             labels[thread.id] = _label(thread, labels.get(thread.id))
     index.set_labels(labels)
     for document in index.stamps().keys() - documents - {_VERSION}:
         index.drop(document)
     index.commit()
-    saved = {head.session_key: 0 for head in project.store.catalog().heads if head.session_key}
+    saved = {info.session_key: 0 for info in project.store.catalog().snapshot_infos if info.session_key}
     return Manifest(
         root=os.fsencode(project.location.root),
         stores=[os.fsencode(project.location.store), os.fsencode(project.store.path)],
@@ -71,13 +71,13 @@ def build(
 def _check_version(scope: Scope, index: Index) -> None:
     """Refuse an index that may hold text which has since been purged, deleted or ignored."""
     project, catalog = scope.project, scope.project.store.catalog()
-    erasures = sorted(mark.id for mark in catalog.marks if mark.thread == PROJECT)
+    erasures = sorted(record.id for record in catalog.thread_records if record.thread == PROJECT)
     purged = [one.value.hex() for one in (*purged_texts.load(project.store), *scope.purged_elsewhere)]
     version, found = digest([VERSION, *erasures, *purged, *scope.ignore]), index.stamp(_VERSION)
     if found and found != version:
         raise sqlite3.DatabaseError("The index is of another version, or from before a purge")
-    if not found and len(catalog.heads) > _MANY_SNAPSHOTS:
-        project.warn(f"Indexing {len(catalog.heads):,} snapshots for search")
+    if not found and len(catalog.snapshot_infos) > _MANY_SNAPSHOTS:
+        project.warn(f"Indexing {len(catalog.snapshot_infos):,} snapshots for search")
     index.set_stamp(_VERSION, version)
 
 
@@ -86,9 +86,9 @@ def _saved_from_outside(scope: Scope) -> list[Transcript]:
     project, found = scope.project, []
     ignored, deletions = IgnoredFolders(scope.ignore), deletions_in(project.store)
     for key in sorted({*saved_here(project.store)} - {transcript.key for transcript in scope.transcripts}):
-        heads = project.threads.heads_of_session(key)
-        if heads and heads[-1].session and Path(heads[-1].session.transcript.path).is_file():
-            transcript = refreshed(heads[-1].session.transcript, search=False)
+        infos = project.threads.infos_of_session(key)
+        if infos and infos[-1].session and Path(infos[-1].session.transcript.path).is_file():
+            transcript = refreshed(infos[-1].session.transcript, search=False)
             if transcript and transcript.cwd not in ignored and not deletions.hides(transcript):
                 found.append(transcript)
     return found
@@ -102,4 +102,4 @@ def _label(thread: Thread, of_transcript: ThreadLabel | None) -> ThreadLabel:
         return ThreadLabel(thread.name, title, thread.name, b"")
     if of_transcript:
         return replace(of_transcript, title=title)
-    return ThreadLabel("", title, session.transcript.id if session else thread.heads[-1].id, b"")
+    return ThreadLabel("", title, session.transcript.id if session else thread.snapshot_infos[-1].id, b"")

@@ -32,7 +32,9 @@ def item_passages(project: Project, thread: Thread, excerpts: list[str]) -> Iter
 
 
 def _item_passage(thread: Thread, item: Item, kind: str, *, is_outdated: bool) -> Passage:
-    author = item.author or next(head.author for head in thread.heads if head.session_key == item.session)
+    author = item.author or next(
+        info.author for info in thread.snapshot_infos if info.session_key == item.session
+    )
     # A plan's fact is only its title, so it does not stand for the plan's words.
     event = "" if item.noted or item.kind == "document" else f"{item.session} {item.event}"
     about = kind, item.source, author, item.at.timestamp(), is_outdated

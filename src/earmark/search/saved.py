@@ -33,12 +33,14 @@ def _update_threads(project: Project, index: Index, stamps: dict[str, str], file
     retractions, documents = project.retractions, set()
     for thread in project.threads:
         # An item may have moved to this thread since it was retracted on another.
-        sessions = {"", *(head.session_key for head in thread.heads)}
+        sessions = {"", *(info.session_key for info in thread.snapshot_infos)}
         retracted = [one.id for one in retractions if one.session in sessions or one.thread in thread.ids]
         document = f"thread {thread.id}"
         # Where a snapshot has no session or no events, its excerpt is searched.
-        excerpts = [h.id for h in thread.heads if not h.session_key or h.id + EVENTS_SUFFIX not in file_names]
-        stamp = digest([head.id for head in thread.heads] + sorted(retracted) + excerpts)
+        excerpts = [
+            h.id for h in thread.snapshot_infos if not h.session_key or h.id + EVENTS_SUFFIX not in file_names
+        ]
+        stamp = digest([info.id for info in thread.snapshot_infos] + sorted(retracted) + excerpts)
         if stamps.get(document) != stamp:
             index.replace(document, item_passages(project, thread, excerpts))
             index.set_stamp(document, stamp)
@@ -51,11 +53,11 @@ def _conversations(project: Project, file_names: set[str]) -> Iterator["_Convers
     for retraction in project.retractions:
         retractions[retraction.session].append(retraction)
     threads = project.threads
-    thread_of = {head.id: thread.id for thread in threads for head in thread.heads}
-    for key in sorted({head.session_key for head in project.store.catalog().heads} - {""}):
+    thread_of = {info.id: thread.id for thread in threads for info in thread.snapshot_infos}
+    for key in sorted({info.session_key for info in project.store.catalog().snapshot_infos} - {""}):
         # Sync may bring a snapshot's events later than the snapshot, or never.
-        heads = [head for head in threads.heads_of_session(key) if head.id + EVENTS_SUFFIX in file_names]
-        yield _Conversation(project, key, heads, thread_of, retractions[key])
+        infos = [info for info in threads.infos_of_session(key) if info.id + EVENTS_SUFFIX in file_names]
+        yield _Conversation(project, key, infos, thread_of, retractions[key])
 
 
 class _Conversation:
@@ -65,26 +67,26 @@ class _Conversation:
         self,
         project: Project,
         session_key: str,
-        heads: list[SnapshotInfo],
+        infos: list[SnapshotInfo],
         thread_of: dict[str, str],
         retractions: list[Retraction],
     ) -> None:
         self.document = f"session {session_key}"
-        self._project, self._heads = project, heads
+        self._project, self._infos = project, infos
         self._thread_of, self._retractions = thread_of, retractions
         self._saw_rewind = self._saw_damage = False
         self._forgotten: set[str] = set()
 
     def update(self, index: Index, old_stamp: str) -> bool:
         """Index what changed since `old_stamp`. Return whether every file could be read."""
-        stamp = self._stamp(len(self._heads))
+        stamp = self._stamp(len(self._infos))
         if stamp == old_stamp:
             return True
         already_read = int(old_stamp.partition(" ")[0] or 0)
         if already_read and old_stamp == self._stamp(already_read):
-            index.put(self.document, self._passages(self._heads[already_read:]))
+            index.put(self.document, self._passages(self._infos[already_read:]))
         else:
-            index.replace(self.document, self._passages(self._heads))
+            index.replace(self.document, self._passages(self._infos))
             index.set_hidden(self.document, self._forgotten)
         if self._saw_rewind:
             index.replace(self.document, self._passages_not_undone())
@@ -92,25 +94,25 @@ class _Conversation:
         return not self._saw_damage
 
     def _stamp(self, count: int) -> str:
-        snapshots = [head.id + self._thread_of[head.id] for head in self._heads[:count]]
+        snapshots = [info.id + self._thread_of[info.id] for info in self._infos[:count]]
         retractions = sorted(retraction.id for retraction in self._retractions)
         return f"{count} {digest(snapshots + retractions)}"
 
-    def _passages(self, heads: list[SnapshotInfo]) -> Iterator[tuple[str, Passage]]:
+    def _passages(self, infos: list[SnapshotInfo]) -> Iterator[tuple[str, Passage]]:
         """Yield the passages of these snapshots, each with its event's id."""
         retracted = retracted_spans(self._retractions)
-        for head in heads:
-            thread_id, events = self._thread_of[head.id], self._project.store.events(head)
+        for info in infos:
+            thread_id, events = self._thread_of[info.id], self._project.store.events(info)
             self._saw_damage |= not events
             for position, event in enumerate(events):
                 self._saw_rewind |= isinstance(event, Rewind)
                 as_passage = partial(
                     event_passage,
                     event,
-                    hit_id=f"{head.id[-_SNAPSHOT_END:]}.{position}",
+                    hit_id=f"{info.id[-_SNAPSHOT_END:]}.{position}",
                     thread_id=thread_id,
-                    session_key=head.session_key,
-                    author=head.author,
+                    session_key=info.session_key,
+                    author=info.author,
                 )
                 whole = passage = as_passage(())
                 if whole and event.id in retracted and (passage := as_passage(retracted[event.id])) != whole:
@@ -119,5 +121,5 @@ class _Conversation:
                     yield event.id, passage
 
     def _passages_not_undone(self) -> Iterator[tuple[str, Passage]]:
-        kept = {event.id for _, event in stored_events(self._project, self._heads)}
-        return ((event_id, passage) for event_id, passage in self._passages(self._heads) if event_id in kept)
+        kept = {event.id for _, event in stored_events(self._project, self._infos)}
+        return ((event_id, passage) for event_id, passage in self._passages(self._infos) if event_id in kept)

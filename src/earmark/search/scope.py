@@ -130,7 +130,10 @@ def _may_have_erased(store: Store, session_key: str) -> bool:
     """Return whether any of the session's words may have been forgotten, purged or deleted in a store."""
     if purged_texts.load(store) or session_key in deletions_in(store).turns:
         return True
-    return any(isinstance(mark, Retraction) and mark.session == session_key for mark in store.catalog().marks)
+    return any(
+        isinstance(record, Retraction) and record.session == session_key
+        for record in store.catalog().thread_records
+    )
 
 
 def _open_projects(here: Project, roots: list[Path], ignored: IgnoredFolders) -> dict[Path, Project]:

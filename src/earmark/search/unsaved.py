@@ -45,13 +45,13 @@ class UnsavedSession:
         # Thousands of sessions may be read, so a damaged record is left for a pause to report.
         project.warn = lambda text: scope.project.warn(text) if isinstance(text, NotUnderstood) else None
         self._author = scope.project.author
-        self._heads = project.threads.heads_of_session(transcript.key)
+        self._infos = project.threads.infos_of_session(transcript.key)
         self.thread = project.threads.of_session(transcript.key)
         self._retractions = [one for one in project.retractions if one.session == transcript.key]
 
     def update(self, index: Index) -> ThreadLabel:
         """Index what has changed, and return the label for hits if the session's thread has none."""
-        last_snapshot = self._heads[-1].id if self._heads else ""
+        last_snapshot = self._infos[-1].id if self._infos else ""
         context = digest([self.thread.id, last_snapshot, *sorted(one.id for one in self._retractions)])
         stamp = None
         with suppress(ValueError):
@@ -59,7 +59,7 @@ class UnsavedSession:
         if stamp and stamp.context != context:
             stamp = None
         if not stamp or stamp.progress.session.transcript != self._transcript:
-            stamp = self._read_tail(index, context) if self._heads else self._read(index, context, stamp)
+            stamp = self._read_tail(index, context) if self._infos else self._read(index, context, stamp)
             index.set_stamp(self.document, msgspec.json.encode(stamp).decode())
         title = title_of(stamp.progress.session)
         return ThreadLabel("", title, self._transcript.id, os.fsencode(self._worktree))

@@ -32,9 +32,9 @@ def at_start(transcript: Transcript) -> ReadPosition:
 
 def load_position(project: Project, transcript: Transcript) -> ReadPosition | None:
     """Return None unless it still fits both the store and the transcript."""
-    heads = project.threads.heads_of_session(transcript.key)
-    position = project.store.read_cache(_cache_name(transcript), ReadPosition) if heads else None
-    if not position or position.snapshot != heads[-1].id or not Path(transcript.path).is_file():
+    infos = project.threads.infos_of_session(transcript.key)
+    position = project.store.read_cache(_cache_name(transcript), ReadPosition) if infos else None
+    if not position or position.snapshot != infos[-1].id or not Path(transcript.path).is_file():
         return None
     if not agents.reader(transcript.agent).continues(transcript, position.cursor):
         return None
@@ -49,8 +49,8 @@ def has_position(project: Project, transcript: Transcript) -> bool:
 def save_position(project: Project, position: ReadPosition) -> None:
     """Call it once all that was read up to the position is written."""
     transcript = position.progress.session.transcript
-    if heads := project.threads.heads_of_session(transcript.key):
-        position.snapshot = heads[-1].id
+    if infos := project.threads.infos_of_session(transcript.key):
+        position.snapshot = infos[-1].id
         project.store.write_cache(_cache_name(transcript), position)
 
 

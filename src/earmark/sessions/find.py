@@ -108,7 +108,9 @@ def transcripts_here(project: Project) -> list[Transcript]:
 def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
     """Return the sessions with that id. For this project's sessions, its start or end is enough."""
     stored = {
-        head.session_key: head.session.transcript for head in project.store.catalog().heads if head.session
+        info.session_key: info.session.transcript
+        for info in project.store.catalog().snapshot_infos
+        if info.session
     }
     for agent in agents.agents_with("sessions"):
         if transcript := agents.finder(agent).session_by_id(session_id.removeprefix(f"{agent}:")):

@@ -47,8 +47,8 @@ class NewEvents(Struct, frozen=True):
 
 def read_new_events(project: Project, transcript: Transcript, pending_reply: str = "") -> NewEvents:
     """Read what is new. `pending_reply` is one that a hook was handed, and the transcript may still lack."""
-    heads = project.threads.heads_of_session(transcript.key)
-    saved = heads[-1].session if heads else None
+    infos = project.threads.infos_of_session(transcript.key)
+    saved = infos[-1].session if infos else None
     if saved and not Path(transcript.path).is_file():
         return NewEvents(saved)
     if saved and saved.transcript == transcript and not (pending_reply and saved.ending == "cut-off"):
@@ -64,11 +64,11 @@ def read_new_events(project: Project, transcript: Transcript, pending_reply: str
 
     # With no position, or after a far rewind, the whole transcript is compared with what is stored.
     merge = EventMerger(
-        [event for _, event in stored_events(project, heads)],
-        suffix=f"~{len(heads)}",
+        [event for _, event in stored_events(project, infos)],
+        suffix=f"~{len(infos)}",
         was_undone=agents.finder(transcript.agent).was_undone(transcript, saved.transcript),
     )
-    facts = stored_facts(project.store.snapshots(heads))
+    facts = stored_facts(project.store.snapshots(infos))
     return _Reading(project, at_start(transcript), merge, facts).read(pending_reply)
 
 
@@ -92,7 +92,7 @@ def parts_of(prompts: Iterable[Event], reader: MessageReader) -> Iterator[Part]:
 
 def _last_saved_reply(project: Project, session_key: str) -> Message | None:
     """Return the session's last saved message, if it is a reply that its own notes do not cover."""
-    for snapshot in project.store.snapshots(reversed(project.threads.heads_of_session(session_key))):
+    for snapshot in project.store.snapshots(reversed(project.threads.infos_of_session(session_key))):
         if snapshot.covers or snapshot.format == 1:
             return None
         if snapshot.excerpt and snapshot.excerpt.messages:

@@ -15,9 +15,9 @@ def session_status(
     project: Project, transcript: Transcript, *, enough: Callable[[Session], bool] = lambda _: False
 ) -> Session:
     """Return the session's title, counts and ending. Reading stops early once what is known is `enough`."""
-    heads = project.threads.heads_of_session(transcript.key)
-    if heads and heads[-1].session and heads[-1].session.transcript == transcript:
-        return heads[-1].session
+    infos = project.threads.infos_of_session(transcript.key)
+    if infos and infos[-1].session and infos[-1].session.transcript == transcript:
+        return infos[-1].session
     return read_progress(project, transcript, enough=enough).session
 
 

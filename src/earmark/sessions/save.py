@@ -60,7 +60,7 @@ def catch_up(project: Project, thread: Thread) -> list[Snapshot]:
     with project.writing():
         threads = project.threads
         keys = threads.by_id(thread.id).joined
-        last_saves = {key: next(reversed(threads.heads_of_session(key)), None) for key in keys}
+        last_saves = {key: next(reversed(threads.infos_of_session(key)), None) for key in keys}
         never_saved = [key for key, last in last_saves.items() if not last]
         by_age = sorted(filter(None, last_saves.values()), key=lambda last: last.id)
         newest_first = [*never_saved, *(last.session_key for last in reversed(by_age))]

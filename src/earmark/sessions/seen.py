@@ -28,12 +28,10 @@ def seen_by(project: Project, session_key: str) -> Seen:
 
 def news_ids(project: Project, session_key: str, thread: Thread) -> set[str]:
     """Return the thread's snapshots and retractions that the session neither made nor has been told of."""
-    marks = project.store.catalog().marks
+    joins = [record for record in project.store.catalog().thread_records if isinstance(record, Join)]
     # A session that joins has just read the brief, or else has brought work of its own.
-    joined = max(
-        (mark.id for mark in marks if isinstance(mark, Join) and mark.session == session_key), default=""
-    )
-    ids = {head.id for head in thread.heads if head.session_key != session_key}
+    joined = max((join.id for join in joins if join.session == session_key), default="")
+    ids = {info.id for info in thread.snapshot_infos if info.session_key != session_key}
     ids |= {retraction.id for retraction in project.retractions if retraction.thread in thread.ids}
     return {record for record in ids - seen_by(project, session_key).records if record > joined}
 
@@ -82,9 +80,9 @@ def is_paused(project: Project, session: Session) -> bool:
     return seen_by(project, session.key).paused_at == (session.prompts, session.calls)
 
 
-def last_snapshots(heads: Iterable[SnapshotInfo]) -> dict[str, str]:
+def last_snapshots(infos: Iterable[SnapshotInfo]) -> dict[str, str]:
     """Return by session the id of its last snapshot among these, which come oldest first."""
-    return {head.session_key: head.id for head in heads}
+    return {info.session_key: info.id for info in infos}
 
 
 def forget(project: Project, session_key: str) -> None:

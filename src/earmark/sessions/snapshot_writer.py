@@ -73,13 +73,13 @@ class SnapshotWriter:
     def stamp(self) -> datetime:
         """Return a time after the thread's records, and after the session's on other threads."""
         threads = self.project.threads
-        own = threads.heads_of_session(self.session.key)[-1:] if self.session else []
-        return self.project.after(threads.by_id(self.thread_id).latest, *(head.at for head in own))
+        own = threads.infos_of_session(self.session.key)[-1:] if self.session else []
+        return self.project.after(threads.by_id(self.thread_id).latest, *(info.at for info in own))
 
     def new_labels(self) -> dict[str, str]:
         if not self.items:
             return {}
-        return Labeller(self.project.threads.by_id(self.thread_id).heads).label(self.items.values())
+        return Labeller(self.project.threads.by_id(self.thread_id).snapshot_infos).label(self.items.values())
 
     def _snapshot(self) -> Snapshot:
         snapshot = self.project.make(

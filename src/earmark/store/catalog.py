@@ -30,16 +30,16 @@ class Problem(Struct, frozen=True):
 
 
 class Catalog(Struct):
-    marks: list[ThreadRecord] = []
+    thread_records: list[ThreadRecord] = []
     """Every record that is not a snapshot."""
-    heads: list[SnapshotInfo] = []
+    snapshot_infos: list[SnapshotInfo] = []
     problems: list[Problem] = []
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, SnapshotInfo):
-            self.heads.append(entry)
+            self.snapshot_infos.append(entry)
         else:
-            self.marks.append(entry)
+            self.thread_records.append(entry)
 
 
 class Listing(Struct, frozen=True):
@@ -51,7 +51,7 @@ class Listing(Struct, frozen=True):
     """The inode of each readable record's file, by the record's id. A rewrite changes it."""
     stamps: dict[str, int]
     """The size plus the modification time of the newest files, by the record's id."""
-    marks: list[ThreadRecord]
+    thread_records: list[ThreadRecord]
 
     def is_current(self, folder: str) -> bool:
         """Whether the folder is known to be unchanged, without listing it."""
@@ -67,10 +67,10 @@ class Listing(Struct, frozen=True):
 class ThreadCache(Listing, frozen=True):
     """What the catalog holds of one thread's folder."""
 
-    heads: list[SnapshotInfo]
+    snapshot_infos: list[SnapshotInfo]
 
 
-EMPTY_CACHE = ThreadCache(folder_time=None, inodes={}, stamps={}, marks=[], heads=[])
+EMPTY_CACHE = ThreadCache(folder_time=None, inodes={}, stamps={}, thread_records=[], snapshot_infos=[])
 
 
 def read_record(path: Path) -> Record:
@@ -100,7 +100,7 @@ def refresh(
     only_grew = cache.inodes.items() <= inodes.items()
     if was_edited or not only_grew:
         cache = EMPTY_CACHE
-    found = Catalog(list(cache.marks), list(cache.heads))
+    found = Catalog(list(cache.thread_records), list(cache.snapshot_infos))
     for record_id in inodes.keys() - cache.inodes.keys():
         path = Path(folder, record_id + RECORD_SUFFIX)
         try:
@@ -111,17 +111,17 @@ def refresh(
             folder_time = None
             del inodes[record_id]
             stamps.pop(record_id, None)
-    heads = _without_old_sessions(found.heads)
-    return ThreadCache(folder_time, inodes, stamps, found.marks, heads), found.problems
+    infos = _without_old_sessions(found.snapshot_infos)
+    return ThreadCache(folder_time, inodes, stamps, found.thread_records, infos), found.problems
 
 
-def _without_old_sessions(heads: list[SnapshotInfo]) -> list[SnapshotInfo]:
+def _without_old_sessions(infos: list[SnapshotInfo]) -> list[SnapshotInfo]:
     """Sort the snapshots, and keep the details of each session only on its newest one."""
-    heads = sorted(heads, key=lambda head: head.id)
-    newest = {head.session_key: head.id for head in heads}
+    infos = sorted(infos, key=lambda info: info.id)
+    newest = {info.session_key: info.id for info in infos}
     return [
-        replace(head, session=None) if head.session and newest[head.session_key] != head.id else head
-        for head in heads
+        replace(info, session=None) if info.session and newest[info.session_key] != info.id else info
+        for info in infos
     ]
 
 

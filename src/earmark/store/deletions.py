@@ -21,8 +21,8 @@ TurnsBySession = Mapping[str, list[DeletedTurns]]
 class Deletions:
     """All of a project's deletions. It is false if there are none."""
 
-    def __init__(self, marks: Iterable[ThreadRecord], of_projects: TurnsBySession | None = None) -> None:
-        self.all = [mark for mark in marks if isinstance(mark, Deletion)]
+    def __init__(self, records: Iterable[ThreadRecord], of_projects: TurnsBySession | None = None) -> None:
+        self.all = [record for record in records if isinstance(record, Deletion)]
         self.threads = {thread_id for deletion in self.all for thread_id in deletion.threads}
         self.records = {record_id for deletion in self.all for record_id in deletion.records}
         self.turns = dict(of_projects or {})
@@ -81,17 +81,17 @@ class Deletions:
 
 def deletions_in(store: Store) -> Deletions:
     """Return the store's deletions, and the turns of deleted projects. With none, it costs two `stat`s."""
-    marks = store.listing(PROJECT).marks if (store.records / PROJECT).is_dir() else ()
+    records = store.listing(PROJECT).thread_records if (store.records / PROJECT).is_dir() else ()
     if of_projects := _turns_of_deleted_projects():
         # What a sync has brought back, or another project had saved, is not deleted.
         kept = {
-            head.session_key
-            for head in store.catalog().heads
-            if any(head.at <= turns.until for turns in of_projects.get(head.session_key, ()))
+            info.session_key
+            for info in store.catalog().snapshot_infos
+            if any(info.at <= turns.until for turns in of_projects.get(info.session_key, ()))
         }
         if kept:
             of_projects = {key: turns for key, turns in of_projects.items() if key not in kept}
-    return Deletions(marks, of_projects)
+    return Deletions(records, of_projects)
 
 
 def deleted_sessions_file() -> Path:

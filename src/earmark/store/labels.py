@@ -10,8 +10,8 @@ from earmark.model.threads import SnapshotInfo
 class Labeller:
     """Hands out the labels that a thread's snapshots have not used."""
 
-    def __init__(self, heads: Iterable[SnapshotInfo]) -> None:
-        self._given = {item_id: label for head in heads for item_id, label in head.labels.items()}
+    def __init__(self, infos: Iterable[SnapshotInfo]) -> None:
+        self._given = {item_id: label for info in infos for item_id, label in info.labels.items()}
         numbers = (re.search(r"\d{1,9}", label) for label in self._given.values())
         self._taken = {int(number[0]) for number in numbers if number}
         self._highest = max(self._taken, default=0)

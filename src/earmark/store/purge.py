@@ -73,15 +73,15 @@ def _cut_short(wanted: str, text: str, end: int) -> list[Span]:
 def locations_of(store: Store, needle: Needle) -> list[PurgedSpan]:
     """Return every place where the text is, in records and in events."""
     catalog, found = store.catalog(), []
-    for record in (*catalog.marks, *catalog.heads):
+    for record in (*catalog.thread_records, *catalog.snapshot_infos):
         document = msgspec.json.decode(store.path_of(record).read_bytes())
         found += [
             PurgedSpan(record=record.id, path=path, span=span) for path, span in _find(document, needle)
         ]
-    for head in catalog.heads:
-        for event in msgspec.json.decode(msgspec.json.encode(store.events(head))):
+    for info in catalog.snapshot_infos:
+        for event in msgspec.json.decode(msgspec.json.encode(store.events(info))):
             found += [
-                PurgedSpan(session=head.session_key, event=event["id"], path=path, span=span)
+                PurgedSpan(session=info.session_key, event=event["id"], path=path, span=span)
                 for path, span in _find(event, needle)
             ]
     return list(dict.fromkeys(found))
@@ -90,18 +90,18 @@ def locations_of(store: Store, needle: Needle) -> list[PurgedSpan]:
 def apply_purges(store: Store) -> None:
     """Mask all that the purge records name, and drop every copy that can be made again."""
     drop_copies(store)
-    catalog, purged = store.catalog(), Purged(store.catalog().marks)
-    for record in (*catalog.marks, *catalog.heads):
+    catalog, purged = store.catalog(), Purged(store.catalog().thread_records)
+    for record in (*catalog.thread_records, *catalog.snapshot_infos):
         _rewrite(store.path_of(record), purged.record(store.path_of(record).read_bytes(), record.id))
-    for head in catalog.heads:
-        path = store.path_of(head, codec.EVENTS_SUFFIX)
-        if head.session_key in purged.sessions and path.is_file():
+    for info in catalog.snapshot_infos:
+        path = store.path_of(info, codec.EVENTS_SUFFIX)
+        if info.session_key in purged.sessions and path.is_file():
             try:
-                _rewrite(path, purged.events(path.read_bytes(), head.session_key))
+                _rewrite(path, purged.events(path.read_bytes(), info.session_key))
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
-    erase_indexes(store.path, {head.session_key for head in catalog.heads}, store.warn)
-    mark_applied(store, [mark.id for mark in catalog.marks if isinstance(mark, Purge)])
+    erase_indexes(store.path, {info.session_key for info in catalog.snapshot_infos}, store.warn)
+    mark_applied(store, [one.id for one in catalog.thread_records if isinstance(one, Purge)])
     store.reload()
 
 
@@ -126,16 +126,23 @@ def has_unfinished_deletion(store: Store) -> bool:
 
 def pending_purges(store: Store) -> list[Purge]:
     applied = applied_ids(store)
-    return [mark for mark in store.catalog().marks if isinstance(mark, Purge) and mark.id not in applied]
+    return [
+        record
+        for record in store.catalog().thread_records
+        if isinstance(record, Purge) and record.id not in applied
+    ]
 
 
 def text_at(store: Store, purge: Purge) -> str:
     """Return the purged text if it is still unmasked here: the longest, as some spans hold only a part."""
     catalog, texts = store.catalog(), [""]
-    records = {record.id: record for record in (*catalog.marks, *catalog.heads)}
+    records = {record.id: record for record in (*catalog.thread_records, *catalog.snapshot_infos)}
     sessions = {location.session for location in purge.locations if location.session}
     events = {
-        (h.session_key, e.id): e for h in catalog.heads if h.session_key in sessions for e in store.events(h)
+        (h.session_key, e.id): e
+        for h in catalog.snapshot_infos
+        if h.session_key in sessions
+        for e in store.events(h)
     }
     for location in purge.locations:
         if location.record in records:
@@ -176,10 +183,10 @@ def _is_own_field(path: JsonPath) -> bool:
 class Purged:
     """The locations of all purges, ready to be applied to a file."""
 
-    def __init__(self, marks: Iterable[ThreadRecord]) -> None:
+    def __init__(self, records: Iterable[ThreadRecord]) -> None:
         self.records: defaultdict[str, list[PurgedSpan]] = defaultdict(list)
         self.sessions: defaultdict[str, list[PurgedSpan]] = defaultdict(list)
-        for purge in marks:
+        for purge in records:
             for location in purge.locations if isinstance(purge, Purge) else ():
                 self.add(location)
 

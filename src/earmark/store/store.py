@@ -115,8 +115,8 @@ class Store:
         catalog = Catalog()
         for thread in folders:
             cache, problems = self._thread_cache(thread)
-            catalog.marks += cache.marks
-            catalog.heads += cache.heads
+            catalog.thread_records += cache.thread_records
+            catalog.snapshot_infos += cache.snapshot_infos
             catalog.problems += problems
         self._warn_of(catalog.problems)
         return catalog
@@ -148,11 +148,11 @@ class Store:
             problems += unreadable
             if unreadable:
                 self._drop_cache(thread)
-            for head in cache.heads:
+            for info in cache.snapshot_infos:
                 try:
-                    self._read_events(head)
+                    self._read_events(info)
                 except codec.UnreadableError as error:
-                    problems.append(Problem(self.path_of(head, codec.EVENTS_SUFFIX), str(error)))
+                    problems.append(Problem(self.path_of(info, codec.EVENTS_SUFFIX), str(error)))
         return problems
 
     def reload(self, *, trust_cache: bool = True) -> None:
@@ -175,24 +175,24 @@ class Store:
             self._caches[record.thread] = replace(cache, folder_time=None)
         self._unsaved_caches.add(record.thread)
 
-    def snapshots(self, heads: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
-        for head in heads:
-            if self._last_snapshot and self._last_snapshot.id == head.id:
+    def snapshots(self, infos: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
+        for info in infos:
+            if self._last_snapshot and self._last_snapshot.id == info.id:
                 yield self._last_snapshot
                 continue
             try:
-                if isinstance(record := self._read_record(self.path_of(head)), Snapshot):
+                if isinstance(record := self._read_record(self.path_of(info)), Snapshot):
                     yield record
             except codec.UnreadableError as error:
-                self.warn(f"Skipping {self.path_of(head)}, which {error}. It is kept; see `earmark doctor`")
-                self._drop_cache(head.thread)
+                self.warn(f"Skipping {self.path_of(info)}, which {error}. It is kept; see `earmark doctor`")
+                self._drop_cache(info.thread)
 
-    def events(self, head: SnapshotInfo) -> list[Event]:
+    def events(self, info: SnapshotInfo) -> list[Event]:
         """Return a snapshot's events. A note has none, nor has a snapshot that was synced without them."""
         try:
-            return self._read_events(head)
+            return self._read_events(info)
         except codec.UnreadableError as error:
-            self.warn(f"Skipping {self.path_of(head, codec.EVENTS_SUFFIX)}, which {error}")
+            self.warn(f"Skipping {self.path_of(info, codec.EVENTS_SUFFIX)}, which {error}")
             return []
 
     def read_local(self, name: str, shape: type[T]) -> T | None:
@@ -233,8 +233,8 @@ class Store:
     def _folder(self, thread: str) -> str:
         return f"{self.path}/records/{thread}"
 
-    def _read_events(self, head: SnapshotInfo) -> list[Event]:
-        path = self.path_of(head, codec.EVENTS_SUFFIX)
+    def _read_events(self, info: SnapshotInfo) -> list[Event]:
+        path = self.path_of(info, codec.EVENTS_SUFFIX)
         try:
             return codec.events_in(codec.unpack(path.read_bytes())) if path.is_file() else []
         except codec.UnreadableError:
@@ -252,7 +252,7 @@ class Store:
         if self._catalog is None or self.thread_folders() != sorted(self._caches):
             return False
         # `listing` may have refreshed a cache since then.
-        in_catalog = len(self._catalog.marks) + len(self._catalog.heads)
+        in_catalog = len(self._catalog.thread_records) + len(self._catalog.snapshot_infos)
         before = dict(self._caches)
         if in_catalog != sum(len(cache.inodes) for cache in before.values()):
             return False
@@ -317,7 +317,7 @@ class MemoryStore(Store):
     def catalog(self) -> Catalog:
         if self._catalog is None:
             base = self._base.catalog()
-            self._catalog = Catalog(list(base.marks), list(base.heads), list(base.problems))
+            self._catalog = Catalog(list(base.thread_records), list(base.snapshot_infos), list(base.problems))
             for record, _ in self._added.values():
                 self._catalog.add(entry_of(record))
         return self._catalog
@@ -330,15 +330,15 @@ class MemoryStore(Store):
         self.catalog().add(entry_of(record))
         self._added[record.id] = record, packed_events
 
-    def snapshots(self, heads: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
-        for head in heads:
-            record, _ = self._added.get(head.id, (None, b""))
-            yield from [record] if isinstance(record, Snapshot) else self._base.snapshots([head])
+    def snapshots(self, infos: Iterable[SnapshotInfo]) -> Iterator[Snapshot]:
+        for info in infos:
+            record, _ = self._added.get(info.id, (None, b""))
+            yield from [record] if isinstance(record, Snapshot) else self._base.snapshots([info])
 
-    def events(self, head: SnapshotInfo) -> list[Event]:
-        if head.id not in self._added:
-            return self._base.events(head)
-        _, packed = self._added[head.id]
+    def events(self, info: SnapshotInfo) -> list[Event]:
+        if info.id not in self._added:
+            return self._base.events(info)
+        _, packed = self._added[info.id]
         return codec.events_in(codec.unpack(packed)) if packed else []
 
     def write_local(self, name: str, value: object) -> None:

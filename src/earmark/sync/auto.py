@@ -44,7 +44,10 @@ def unpushed(project: Project, threads: list[Thread]) -> set[str]:
         thread.id
         for thread in threads
         if thread.is_synced
-        and any(f"{head.thread}/{head.id}{RECORD_SUFFIX}" not in pushed for head in reversed(thread.heads))
+        and any(
+            f"{info.thread}/{info.id}{RECORD_SUFFIX}" not in pushed
+            for info in reversed(thread.snapshot_infos)
+        )
     }
 
 

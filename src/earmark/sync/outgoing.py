@@ -25,47 +25,52 @@ def path_of(record: SnapshotInfo | Record, suffix: str = codec.RECORD_SUFFIX) ->
 
 
 def thread_files(
-    project: Project, thread: Thread, paths: set[str], marks: list[ThreadRecord], *, whole: bool
+    project: Project, thread: Thread, paths: set[str], records: list[ThreadRecord], *, whole: bool
 ) -> Iterator[tuple[str, bytes]]:
     """Yield those of `paths` that hold a thread's text, as they are to be sent."""
     store, retracted = project.store, None
-    sessions = {head.session_key for head in thread.heads if head.session_key}
-    retractions = (mark for mark in marks if isinstance(mark, Retraction))
+    sessions = {info.session_key for info in thread.snapshot_infos if info.session_key}
+    retractions = (record for record in records if isinstance(record, Retraction))
     if own := [one for one in retractions if one.thread in thread.ids or one.session in sessions]:
         from earmark.sync.retracted import RetractedText
 
         retracted = RetractedText(project, thread, own)
-        for mark in marks:
-            is_sent = mark.thread in thread.ids and path_of(mark) in paths
-            if is_sent and isinstance(mark, Name) and not mark.by_hand and retracted.is_in_name(mark.name):
-                plain = replace(mark, name=f"thread-{mark.thread[:6]}")
-                if mark.name == thread.name:
-                    project.warn(f"{mark.name} is sent as {plain.name}, since its name has retracted words")
-                yield path_of(mark), codec.encode_record(plain)
-    heads = [head for head in thread.heads if path_of(head) in paths]
-    shortened = {} if whole else dict(_without_covered_turns(store, heads))
-    for head in thread.heads:
+        for record in records:
+            is_sent = record.thread in thread.ids and path_of(record) in paths
+            if (
+                is_sent
+                and isinstance(record, Name)
+                and not record.by_hand
+                and retracted.is_in_name(record.name)
+            ):
+                plain = replace(record, name=f"thread-{record.thread[:6]}")
+                if record.name == thread.name:
+                    project.warn(f"{record.name} is sent as {plain.name}, since its name has retracted words")
+                yield path_of(record), codec.encode_record(plain)
+    infos = [info for info in thread.snapshot_infos if path_of(info) in paths]
+    shortened = {} if whole else dict(_without_covered_turns(store, infos))
+    for info in thread.snapshot_infos:
         try:
-            if (path := path_of(head)) in paths:
-                data = shortened.get(head.id) or (store.records / path).read_bytes()
+            if (path := path_of(info)) in paths:
+                data = shortened.get(info.id) or (store.records / path).read_bytes()
                 yield path, retracted.mask_snapshot(data) if retracted else data
-            if (path := path_of(head, codec.EVENTS_SUFFIX)) in paths:
+            if (path := path_of(info, codec.EVENTS_SUFFIX)) in paths:
                 data = (store.records / path).read_bytes()
-                yield path, retracted.mask_events(data, head.session_key) if retracted else data
+                yield path, retracted.mask_events(data, info.session_key) if retracted else data
         except codec.UnreadableError as error:
             raise EarmarkError(
                 f"Cannot send {store.records / path}, which {error}", way_out="See `earmark doctor`"
             ) from error
 
 
-def _without_covered_turns(store: Store, heads: Iterable[SnapshotInfo]) -> Iterator[tuple[str, bytes]]:
+def _without_covered_turns(store: Store, infos: Iterable[SnapshotInfo]) -> Iterator[tuple[str, bytes]]:
     """Yield the id of each outgoing snapshot whose turns are covered, with the file to send for it.
 
     Notes come after what they cover, so they are among the outgoing snapshots too.
     """
     covers: dict[str, str] = {}
     sessions_seen = set()
-    for snapshot in store.snapshots(sorted(heads, key=lambda head: head.id, reverse=True)):
+    for snapshot in store.snapshots(sorted(infos, key=lambda info: info.id, reverse=True)):
         for session, last_seen in snapshot.covers.items():
             covers[session] = max(covers.get(session, ""), last_seen)
         session = snapshot.session.key if snapshot.session else ""

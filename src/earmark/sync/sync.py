@@ -106,14 +106,14 @@ class Exchange:
         self._is_key_given = is_key_given
         self._state = RemoteState()
         self._local_paths: set[str] = set()
-        self._marks: list[ThreadRecord] = []
+        self._thread_records: list[ThreadRecord] = []
 
     def preview(self) -> None:
         """Work out what a push would send, going by the last sync."""
         self._state = remote.load_state(self._store, self._target)
         catalog = self._store.catalog()  # Only the catalog has what a dry run keeps in memory.
-        self._local_paths = {path_of(one) for one in (*catalog.marks, *catalog.heads)}
-        self._marks = catalog.marks
+        self._local_paths = {path_of(one) for one in (*catalog.thread_records, *catalog.snapshot_infos)}
+        self._thread_records = catalog.thread_records
         self._find_outgoing()
 
     def run(self, confirm: Confirm, *, push: bool = True) -> None:
@@ -155,16 +155,16 @@ class Exchange:
             self._list_records()
             commit = wait_for_commit()
         is_new = not commit or commit != self._state.commit or self._lacks_remote_files()
-        if not is_new and not any(isinstance(mark, Purge | Deletion) for mark in self._marks):
+        if not is_new and not any(isinstance(record, Purge | Deletion) for record in self._thread_records):
             return True
         with self._project.writing():
             purged_again: set[str] = set()
             if is_new:
                 purged_again = self._store_remote_files(commit)
                 self._list_records()
-            has_purges = purged_again or any(isinstance(mark, Purge) for mark in self._marks)
+            has_purges = purged_again or any(isinstance(record, Purge) for record in self._thread_records)
             was_purged = has_purges and follow_purges(self._project, purged_again)
-            may_delete = Deletions(self._marks) and (is_new or has_unfinished_deletion(self._store))
+            may_delete = Deletions(self._thread_records) and (is_new or has_unfinished_deletion(self._store))
             was_deleted = may_delete and self._follow_deletions()
             return not (was_purged or was_deleted)
 
@@ -178,23 +178,23 @@ class Exchange:
         return erased is not None
 
     def _remote_has_deleted_files(self) -> bool:
-        deletions = Deletions(self._marks)
+        deletions = Deletions(self._thread_records)
         return bool(deletions) and any(map(deletions.has_file, self._state.paths))
 
     def _remote_quotes_deleted_turns(self, outgoing: set[str]) -> bool:
         """Whether an outgoing deletion has taken a session's opening out of a snapshot that was sent."""
-        deletions = Deletions(mark for mark in self._marks if path_of(mark) in outgoing)
-        heads = self._store.catalog().heads if deletions else ()
+        deletions = Deletions(record for record in self._thread_records if path_of(record) in outgoing)
+        infos = self._store.catalog().snapshot_infos if deletions else ()
         return any(
-            deletions.covers_start(one.session_key) and path_of(one) in self._state.paths for one in heads
+            deletions.covers_start(one.session_key) and path_of(one) in self._state.paths for one in infos
         )
 
     def _list_records(self) -> None:
-        self._local_paths, self._marks = set(), []
+        self._local_paths, self._thread_records = set(), []
         for thread in self._store.thread_folders():
             listing = self._store.listing(thread)
             self._local_paths.update([f"{thread}/{name}{RECORD_SUFFIX}" for name in listing.inodes])
-            self._marks += listing.marks
+            self._thread_records += listing.thread_records
 
     def _lacks_remote_files(self) -> bool:
         """Whether a file that the last sync saw on the remote is missing or unreadable here."""
@@ -229,15 +229,15 @@ class Exchange:
         loaded = self._load_threads(folders | {active_id} if active_id else folders)
         self.threads = [thread for thread in loaded if thread.is_synced]
 
-        marks = defaultdict(set)
-        for mark in self._marks:
-            marks[mark.thread].add(path_of(mark))
-        outgoing, titles = lacking & marks[PROJECT], {}
+        records = defaultdict(set)
+        for record in self._thread_records:
+            records[record.thread].add(path_of(record))
+        outgoing, titles = lacking & records[PROJECT], {}
         self.result.pushed = 0
         for thread in self.threads:
-            snapshots = lacking.intersection(map(path_of, thread.heads))
-            others = [path for thread_id in thread.ids for path in marks[thread_id]]
-            others += [path_of(head, EVENTS_SUFFIX) for head in thread.heads if self._target.events]
+            snapshots = lacking.intersection(map(path_of, thread.snapshot_infos))
+            others = [path for thread_id in thread.ids for path in records[thread_id]]
+            others += [path_of(info, EVENTS_SUFFIX) for info in thread.snapshot_infos if self._target.events]
             if own := snapshots | lacking.intersection(others):
                 outgoing |= own
                 self.result.pushed += len(snapshots)
@@ -249,8 +249,8 @@ class Exchange:
     def _event_paths(self) -> set[str]:
         """Return the files of events that are to be sent and are not on the remote."""
         paths = set()
-        for head in self._store.catalog().heads if self._target.events else ():
-            path = path_of(head, EVENTS_SUFFIX)
+        for info in self._store.catalog().snapshot_infos if self._target.events else ():
+            path = path_of(info, EVENTS_SUFFIX)
             if path not in self._state.paths:
                 file = self._store.records / path
                 if file.is_file() and file.stat().st_size <= FILE_BYTES:
@@ -259,12 +259,12 @@ class Exchange:
 
     def _load_threads(self, thread_ids: set[str]) -> list[Thread]:
         """Return these threads, loading only the folders that can hold their snapshots."""
-        if self._project.is_dry_run or any(isinstance(mark, Refile) for mark in self._marks):
+        if self._project.is_dry_run or any(isinstance(record, Refile) for record in self._thread_records):
             return list(self._project.threads)  # A refiled snapshot may lie in any folder.
-        without_snapshots = Threads(self._marks, [])
+        without_snapshots = Threads(self._thread_records, [])
         folders = {one for thread_id in thread_ids for one in without_snapshots.by_id(thread_id).ids}
         catalog = self._store.catalog_of(folders.intersection(self._store.thread_folders()))
-        threads = Threads(self._marks, catalog.heads)
+        threads = Threads(self._thread_records, catalog.snapshot_infos)
         return list({thread.id: thread for thread in map(threads.by_id, thread_ids)}.values())
 
     def _first_push_notice(self) -> str:
@@ -283,14 +283,14 @@ class Exchange:
     def _push(self) -> bool:
         """Push the outgoing files. Return False if someone else pushed first."""
         outgoing = set(self.result.outgoing)
-        purges = {path_of(mark) for mark in self._marks if isinstance(mark, Purge)}
+        purges = {path_of(record) for record in self._thread_records if isinstance(record, Purge)}
         has_deleted = self._remote_has_deleted_files() or self._remote_quotes_deleted_turns(outgoing)
         if purges.isdisjoint(outgoing) and not has_deleted:
             return self._commit_and_push(self._state.commit, outgoing, [])
 
         # The old history holds what was erased, so start a new one from the files here.
         files.write_atomic(self._restart_mark, b"")
-        deletions = Deletions(self._marks)
+        deletions = Deletions(self._thread_records)
         damaged = {problem.path for problem in self._store.catalog().problems}
         kept = []
         try:
@@ -341,7 +341,7 @@ class Exchange:
         threads = self.threads if paths == set(self.result.outgoing) else list(self._project.threads)
         for thread in threads:
             for path, data in thread_files(
-                self._project, thread, paths, self._marks, whole=self._target.events
+                self._project, thread, paths, self._thread_records, whole=self._target.events
             ):
                 as_stored.remove(path)
                 yield path, data
@@ -398,7 +398,7 @@ def _warn_of_missing_code(project: Project, threads: list[Thread]) -> None:
     if not project.location.git_folder:
         return
     own = [one for one in threads if one.status == "active" and one.branch and project.is_own(one)]
-    newest = sorted(own, key=lambda thread: thread.heads[-1].id)[-_THREADS_CHECKED_FOR_CODE:]
+    newest = sorted(own, key=lambda thread: thread.snapshot_infos[-1].id)[-_THREADS_CHECKED_FOR_CODE:]
     if not newest:
         return
     root = project.location.root

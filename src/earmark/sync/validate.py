@@ -49,10 +49,10 @@ class Importer:
         self._digests = purged_texts.load(store)
         catalog = store.catalog()
         self._store = store
-        self._purged = Purged(catalog.marks)
-        self._deletions = Deletions(catalog.marks)
+        self._purged = Purged(catalog.thread_records)
+        self._deletions = Deletions(catalog.thread_records)
         self._damaged = {problem.path for problem in catalog.problems if not problem.newer}
-        self._session_of_record = {head.id: head.session_key for head in catalog.heads}
+        self._session_of_record = {info.id: info.session_key for info in catalog.snapshot_infos}
 
     def copy(self, mirror: Mirror, candidates: list[RemoteFile]) -> None:
         """Store the valid files that are missing or damaged here."""

@@ -138,10 +138,12 @@ def _load_state(project: Project, target: Remote) -> _State:
 def _latest_work(project: Project) -> list[tuple[Thread, SavedWork]]:
     """Return the last save of each thread that has one."""
     store = project.store
-    marks = (mark for folder in store.thread_folders() for mark in store.listing(folder).marks)
-    if not any(isinstance(mark, SavedWork) for mark in marks):
+    thread_records = (
+        record for folder in store.thread_folders() for record in store.listing(folder).thread_records
+    )
+    if not any(isinstance(record, SavedWork) for record in thread_records):
         return []  # The listings are much quicker to load than the whole catalog.
-    owners = {head.id: thread for thread in project.threads for head in thread.heads}
+    owners = {info.id: thread for thread in project.threads for info in thread.snapshot_infos}
     saves = [(owners[work.snapshot], work) for work in records.all_work(project) if work.snapshot in owners]
     return list({thread.id: (thread, work) for thread, work in saves}.values())
 

@@ -94,13 +94,13 @@ def latest_transcript(project: Project) -> Transcript | None:
 def snapshot_called(project: Project, wanted: str) -> tuple[Thread, SnapshotInfo] | None:
     """Return the snapshot whose id starts or ends with `wanted`, and its thread."""
     found = [
-        (thread, head)
+        (thread, info)
         for thread in project.threads
-        for head in thread.heads
-        if len(wanted) >= SHORTEST_PREFIX and (head.id.startswith(wanted) or head.id.endswith(wanted))
+        for info in thread.snapshot_infos
+        if len(wanted) >= SHORTEST_PREFIX and (info.id.startswith(wanted) or info.id.endswith(wanted))
     ]
     if len(found) > 1:
-        raise AmbiguityError(f"Several snapshots match {wanted!r}", {head.id: t.name for t, head in found})
+        raise AmbiguityError(f"Several snapshots match {wanted!r}", {info.id: t.name for t, info in found})
     return found[0] if found else None
 
 
@@ -137,7 +137,7 @@ def _newest(project: Project) -> Choice:
     recent, active = stopped or recent, project.active
 
     def last_by_hand(work: _Work) -> tuple[bool, str]:
-        pauses = [head.id for head in work.thread.heads if head.trigger == "pause"]
+        pauses = [info.id for info in work.thread.snapshot_infos if info.trigger == "pause"]
         return bool(active and active.id == work.thread.id), max(pauses, default="")
 
     favoured = max(recent, key=last_by_hand)
@@ -152,8 +152,8 @@ def _newest(project: Project) -> Choice:
 def _work_here(project: Project) -> list[_Work]:
     found = {}
     for thread in filter(project.is_own, project.threads):
-        if heads := [head for head in thread.heads if head.worktree == project.location.worktree]:
-            found[thread.id] = _Work(thread, max(head.worked for head in heads), thread.last_session)
+        if infos := [info for info in thread.snapshot_infos if info.worktree == project.location.worktree]:
+            found[thread.id] = _Work(thread, max(info.worked for info in infos), thread.last_session)
     unnamed_by_headless: Counter[bool] = Counter()
     for transcript in transcripts_here(project):
         joined = project.threads.of_session(transcript.key).name
@@ -249,5 +249,5 @@ def _ambiguity(project: Project, cause: str, found: list[_Work]) -> AmbiguityErr
         if work.session:
             choices[work.thread.name or short_id(work.session)] = describe_session(work.session, now)
         else:
-            choices[work.thread.name or work.thread.heads[-1].id] = describe_thread(work.thread, now)
+            choices[work.thread.name or work.thread.snapshot_infos[-1].id] = describe_thread(work.thread, now)
     return AmbiguityError(cause, choices)

@@ -43,8 +43,8 @@ def _is_on(project: Project, transcript: Transcript | None, thread: Thread) -> b
 
 
 def _is_saved_on_named_thread(project: Project, transcript: Transcript) -> bool:
-    heads = project.threads.heads_of_session(transcript.key)
-    saved = heads[-1].session if heads else None
+    infos = project.threads.infos_of_session(transcript.key)
+    saved = infos[-1].session if infos else None
     if not saved or not project.threads.of_session(transcript.key).name:
         return False
     return saved.prompts >= session_status(project, transcript).prompts
@@ -72,7 +72,9 @@ class Destination:
         self._merges_thread = bool(transcript) and names.is_automatic(
             self._sessions_thread, self._session_key
         )
-        can_be_named = self._merges_thread or not (self._sessions_thread.name or self._sessions_thread.heads)
+        can_be_named = self._merges_thread or not (
+            self._sessions_thread.name or self._sessions_thread.snapshot_infos
+        )
         if transcript and (name is None or (can_be_named and not thread)):
             thread = self._sessions_thread
         self._id = thread.id if thread else random_id()

@@ -27,7 +27,7 @@ class Difference(Struct, frozen=True):
 def compare(project: Project, first: str | None, second: str | None) -> Difference:
     """Compare two snapshots or threads, a snapshot with now, or a thread with its previous snapshot."""
     project, thread, choice = thread_to_read(project, first)
-    ids = [head.id for head in thread.heads]
+    ids = [info.id for info in thread.snapshot_infos]
     if second is None and not choice.until:
         before = ids[-2] if len(ids) > 1 else ""
         old = current_items(Contents(project, thread, until=before)) if before else []

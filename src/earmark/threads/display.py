@@ -22,7 +22,9 @@ def shown_text(shown: Shown, *, full_command: str = "") -> str:
     if shown.exchange is not None:
         return strip_control_chars("\n".join(_whole_item(shown)))
     thread = shown.thread
-    about = f"snapshot {shown.snapshot.id}" if shown.snapshot else counted(len(thread.heads), "snapshot")
+    about = (
+        f"snapshot {shown.snapshot.id}" if shown.snapshot else counted(len(thread.snapshot_infos), "snapshot")
+    )
     lines = [f"{thread.name} · {thread.status} · {about} · {counted(len(shown.items), 'item')}"]
     ordered = sorted(shown.items, key=lambda item: (_KINDS.index(item.kind), item.at, item.span))
     left_out = 0

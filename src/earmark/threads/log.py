@@ -12,7 +12,7 @@ from earmark.threads.choose import choose
 def thread_log(project: Project, wanted: str | None) -> tuple[Thread, list[SnapshotReport]]:
     """Return the thread meant and its snapshots, newest first."""
     choice = choose(project, wanted)
-    if not choice.thread.heads:
+    if not choice.thread.snapshot_infos:
         raise EarmarkError("Nothing of that work has been saved yet", way_out="Run `earmark pause` first")
     return choice.thread, [
         SnapshotReport(
@@ -26,7 +26,7 @@ def thread_log(project: Project, wanted: str | None) -> tuple[Thread, list[Snaps
             archived=snapshot.id in choice.thread.archived,
             message=_message_of(snapshot, project),
         )
-        for snapshot in project.store.snapshots(reversed(choice.thread.heads))
+        for snapshot in project.store.snapshots(reversed(choice.thread.snapshot_infos))
     ]
 
 

@@ -36,11 +36,13 @@ def _move(project: Project, source: str, target: str, merge: bool, session: str 
 
 def _refile(project: Project, old: Thread, new: Thread | None, target: str, session: str) -> str:
     transcript = transcript_called(project, session)
-    if transcript.key not in old.joined and all(head.session_key != transcript.key for head in old.heads):
+    if transcript.key not in old.joined and all(
+        info.session_key != transcript.key for info in old.snapshot_infos
+    ):
         raise EarmarkError(f"Session {session} is not on {old.name}", way_out=f"See `earmark log {old.name}`")
     if transcript.key in old.joined:
         save_session(project, transcript, "catch-up")
     old, new = project.threads.by_id(old.id), new or create(project, target)
-    snapshots = tuple(head.id for head in old.heads if head.session_key == transcript.key)
+    snapshots = tuple(info.id for info in old.snapshot_infos if info.session_key == transcript.key)
     at = project.after(old.latest, new.latest)
     return project.record(Refile, new.id, at=at, session=transcript.key, snapshots=snapshots).thread

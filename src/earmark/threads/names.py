@@ -91,15 +91,15 @@ def name_of_session(session: Session, branch: str, *, default: str = "") -> str:
 
 
 def _noted_goal(project: Project, thread: Thread) -> str:
-    snapshots = project.store.snapshots(thread.heads[-_SEARCHED_FOR_A_GOAL:])
+    snapshots = project.store.snapshots(thread.snapshot_infos[-_SEARCHED_FOR_A_GOAL:])
     texts = {item.kind: item.text for item in fold(snapshots, project.retractions) if item.noted}
     return texts.get("goal") or ("" if thread.last_session else texts.get("stopped", ""))
 
 
 def _should_take_title(thread: Thread) -> bool:
-    titled = [head for head in thread.heads if head.title]
+    titled = [info for info in thread.snapshot_infos if info.title]
     is_automatic = any(automatic_id(key) in thread.ids for key in thread.joined)
-    if thread.by_hand or not is_automatic or titled != list(thread.heads[-1:]):
+    if thread.by_hand or not is_automatic or titled != list(thread.snapshot_infos[-1:]):
         return False
     name = name_of_title(thread.title)
     return bool(name) and not thread.name.startswith(name)
@@ -113,7 +113,7 @@ def is_automatic(thread: Thread, session_key: str) -> bool:
 def join(project: Project, session_key: str, thread: Thread, *, merge: bool) -> None:
     current = project.threads.of_session(session_key)
     if thread.id not in current.ids:
-        if merge and current.heads:
+        if merge and current.snapshot_infos:
             project.record(Merge, current.id, into=thread.id)
         latest = project.after(current.latest, project.threads.by_id(thread.id).latest)
         project.record(Join, thread.id, at=latest, session=session_key)

@@ -19,7 +19,7 @@ class WorkChoice(Struct, frozen=True):
 def choose_work(project: Project, wanted: str | None) -> WorkChoice:
     """Find the work that a thread, a snapshot or an id names; else the current thread's, or the newest."""
     saves = [work for work in all_work(project) if work.refs]
-    owners = {head.id: thread for thread in project.threads for head in thread.heads}
+    owners = {info.id: thread for thread in project.threads for info in thread.snapshot_infos}
     saves = [work for work in saves if work.snapshot in owners]
     if wanted is None:
         current = project.current_thread
@@ -40,4 +40,4 @@ def choose_work(project: Project, wanted: str | None) -> WorkChoice:
 
 
 def _saves_of(project: Project, thread: Thread) -> list[SavedWork]:
-    return [work for work in work_of(project, thread.heads) if work.refs]
+    return [work for work in work_of(project, thread.snapshot_infos) if work.refs]

@@ -62,7 +62,7 @@ def _find(project: Project, wanted: str | None, everything: bool) -> Shown:
 
 def exchange(project: Project, session: str, event_id: str) -> list[Event]:
     """Return the turn that an event is in: from the prompt before it to the next one."""
-    events = [event for _, event in stored_events(project, project.threads.heads_of_session(session))]
+    events = [event for _, event in stored_events(project, project.threads.infos_of_session(session))]
     at = next((index for index, event in enumerate(events) if event.id == event_id), None)
     if at is None:
         return []
@@ -94,10 +94,10 @@ def _all_items(contents: Contents) -> list[Item]:
     return sorted(items.values(), key=lambda item: item.at)
 
 
-def _snapshot(project: Project, thread: Thread, head: SnapshotInfo) -> Shown:
-    snapshots = list(project.store.snapshots([head]))
+def _snapshot(project: Project, thread: Thread, info: SnapshotInfo) -> Shown:
+    snapshots = list(project.store.snapshots([info]))
     own = {item.id for snapshot in snapshots for item in snapshot_items(snapshot)}
-    items = _all_items(Contents(project, thread, until=head.id))
+    items = _all_items(Contents(project, thread, until=info.id))
     return Shown(thread, [item for item in items if item.id in own], next(iter(snapshots), None))
 
 
@@ -118,18 +118,18 @@ def transcript_of_hit(project: Project, wanted: str) -> Transcript | None:
 def event_called(project: Project, wanted: str) -> tuple[Thread, str, str] | None:
     """Return the thread, session and event of a search hit, if that is saved."""
     if re.fullmatch(UNSAVED_HIT_ID, wanted):
-        heads = [(thread, head) for thread in project.threads for head in thread.heads]
-        for thread, head in heads:
-            for event in project.store.events(head) if is_hit_in(wanted, head.session_key) else ():
-                if unsaved_hit_id(head.session_key, event.id) == wanted:
-                    return thread, head.session_key, event.id
+        infos = [(thread, info) for thread in project.threads for info in thread.snapshot_infos]
+        for thread, info in infos:
+            for event in project.store.events(info) if is_hit_in(wanted, info.session_key) else ():
+                if unsaved_hit_id(info.session_key, event.id) == wanted:
+                    return thread, info.session_key, event.id
     # The id of a saved hit is the end of its snapshot's id, and a position.
     if not (parts := re.fullmatch(r"([0-9a-f]{10})\.([0-9]{1,9})", wanted)):
         return None
     for thread in project.threads:
-        for head in thread.heads:
-            if head.id.endswith(parts[1]) and (events := project.store.events(head)[int(parts[2]) :]):
-                return thread, head.session_key, events[0].id
+        for info in thread.snapshot_infos:
+            if info.id.endswith(parts[1]) and (events := project.store.events(info)[int(parts[2]) :]):
+                return thread, info.session_key, events[0].id
     return None
 
 

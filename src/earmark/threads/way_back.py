@@ -13,7 +13,7 @@ def way_back(before: Threads, after: Threads, session_key: str) -> tuple[str, li
     if not old.name or target.id == old.id:
         return None
     session = ["--session", shortened(session_key.partition(":")[2])]
-    was_there = any(head.session_key == session_key for head in target.heads)
+    was_there = any(info.session_key == session_key for info in target.snapshot_infos)
     if old.id in new.ids:
         # Its automatic thread was merged in, and took its name along.
         name = next(f"{old.name}-{n}" for n in count(2) if not after.called(f"{old.name}-{n}"))

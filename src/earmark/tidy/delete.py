@@ -81,13 +81,17 @@ def refuse_if_busy(project: Project, thread: Thread) -> None:
 
 def describe_thread(project: Project, thread: Thread) -> str:
     """Return words such as "3 snapshots, 1 session, 2 queued messages"."""
-    sessions = {head.session_key for head in thread.heads if head.session_key} | thread.joined
+    sessions = {info.session_key for info in thread.snapshot_infos if info.session_key} | thread.joined
     status = status_of(project, thread)
-    counts = {"snapshot": len(thread.heads), "session": len(sessions), "queued message": status.queued}
+    counts = {
+        "snapshot": len(thread.snapshot_infos),
+        "session": len(sessions),
+        "queued message": status.queued,
+    }
     parts = [counted(number, noun) for noun, number in counts.items() if number]
     if status.wake or status.held:
         parts.append("a wake" if status.wake else "a hold")
-    saves = records.work_of(project, thread.heads)
+    saves = records.work_of(project, thread.snapshot_infos)
     if stored := [one for one in saves if any(records.is_stored(project.store, ref) for ref in one.refs)]:
         parts.append(f"saved work ({records.summary(stored[-1])})")
     if others := sorted(thread.authors - project.own_authors):
@@ -106,7 +110,7 @@ def _plan(project: Project, wanted: Sequence[str]) -> tuple[Deletion, Deleted]:
 
     store, doomed = project.store, set(deletion.records)
     catalog = store.catalog()
-    found = [record for record in (*catalog.marks, *catalog.heads) if record.id in doomed]
+    found = [record for record in (*catalog.thread_records, *catalog.snapshot_infos) if record.id in doomed]
     paths = [store.path_of(record, suffix) for record in found for suffix in (RECORD_SUFFIX, EVENTS_SUFFIX)]
     target_remote = remote.load(store)
     pushed = remote.load_state(store, target_remote).paths if target_remote else frozenset()
@@ -119,6 +123,6 @@ def _plan(project: Project, wanted: Sequence[str]) -> tuple[Deletion, Deleted]:
 
 
 def _describe(project: Project, target: Target) -> str:
-    if target.transcript and not target.thread.heads:
+    if target.transcript and not target.thread.snapshot_infos:
         return "a session that was never saved, and leaves lists and search"
     return describe_thread(project, target.thread)

@@ -109,7 +109,7 @@ def delete_project(project: Project) -> DeletedProject:
 
 def _sessions(project: Project) -> list[Transcript]:
     found = {one.key: one for one in sessions_of_project(project, removed_folders=True).transcripts()}
-    saved = {head.session_key: head.session for head in project.store.catalog().heads}
+    saved = {info.session_key: info.session for info in project.store.catalog().snapshot_infos}
     for key, session in saved.items():
         if session and key not in found and (transcript := refreshed(session.transcript)):
             found[key] = transcript
@@ -137,7 +137,7 @@ def _remove_from_data_folder(project: Project) -> None:
     """Remove the wakes, hook state, log entries, caches and the entry in the list of projects."""
     location, store = project.location, project.store
     roots = {location.root, *(repository.worktrees(location.root) if location.git_folder else ())}
-    sessions = {head.session_key for head in store.catalog().heads if head.session_key}
+    sessions = {info.session_key for info in store.catalog().snapshot_infos if info.session_key}
     thread_ids = {thread_id for thread in project.threads for thread_id in thread.ids}
 
     for permission in wake_permissions.read_all(project.warn):

@@ -36,7 +36,7 @@ def remark(text: str, style: str = "") -> Row:
 
 
 def snapshot_rows(project: Project, target: Target) -> list[Row]:
-    if not choose(project, target.checked(project)).thread.heads:
+    if not choose(project, target.checked(project)).thread.snapshot_infos:
         return []
     _, snapshots = thread_log(project, target.argument)
     return [Row(report.snapshot, _snapshot_content(project, report), target) for report in snapshots]

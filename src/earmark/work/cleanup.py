@@ -23,7 +23,7 @@ def drop_committed(project: Project) -> tuple[int, int]:
     unneeded: set[str] = set()
     needed: set[str] = set()
     for thread in project.threads:
-        saves = [work for work in work_of(project, thread.heads) if work.refs]
+        saves = [work for work in work_of(project, thread.snapshot_infos) if work.refs]
         in_git = {work.id for work in saves if _git_has(project, stored, refs, work, work is saves[-1])}
         for work in saves:
             # An old draft goes too, once what became of it is committed.

@@ -38,13 +38,13 @@ def is_stored(store: Store, ref: str) -> bool:
 
 def all_work(project: Project) -> list[SavedWork]:
     """Return the project's records of saved work, oldest first."""
-    found = [mark for mark in project.store.catalog().marks if isinstance(mark, SavedWork)]
+    found = [record for record in project.store.catalog().thread_records if isinstance(record, SavedWork)]
     return sorted(found, key=lambda work: work.id)
 
 
-def work_of(project: Project, heads: Iterable[SnapshotInfo]) -> list[SavedWork]:
+def work_of(project: Project, infos: Iterable[SnapshotInfo]) -> list[SavedWork]:
     """Return what was saved with these snapshots, oldest first."""
-    ids = {head.id for head in heads}
+    ids = {info.id for info in infos}
     return [work for work in all_work(project) if work.snapshot in ids]
 
 
@@ -53,14 +53,18 @@ def dropped_refs(store: Store) -> set[str]:
 
 
 def purged_refs(store: Store) -> set[str]:
-    return {ref for mark in store.catalog().marks if isinstance(mark, Purge) for ref in mark.work}
+    return {
+        ref for record in store.catalog().thread_records if isinstance(record, Purge) for ref in record.work
+    }
 
 
 def deleted_refs(store: Store) -> set[str]:
     """Return the refs of deleted threads, except those that another thread has saved too."""
-    marks = store.catalog().marks
-    deletions = Deletions(marks)
-    saves = (mark for mark in marks if isinstance(mark, SavedWork) and mark.id not in deletions.records)
+    records = store.catalog().thread_records
+    deletions = Deletions(records)
+    saves = (
+        record for record in records if isinstance(record, SavedWork) and record.id not in deletions.records
+    )
     needed = {ref for work in saves for ref in work.refs}
     return {ref for deletion in deletions.all for ref in deletion.work} - needed
 

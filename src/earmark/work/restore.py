@@ -107,7 +107,7 @@ def offer_restore(
     project: Project, thread: Thread, until: str, *, tell: Warn, ask: Callable[[str], bool] | None
 ) -> None:
     """Restore the thread's work if it is missing here and the user says so. A refusal stops nothing."""
-    saves = work_of(project, [head for head in thread.heads if not until or head.id <= until])
+    saves = work_of(project, [info for info in thread.snapshot_infos if not until or info.id <= until])
     if not (ask and saves and saves[-1].refs and project.location.git_folder):
         return
     work = saves[-1]

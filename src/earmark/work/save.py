@@ -46,7 +46,7 @@ def save_work(
     """Save the work at `location`, except the paths in `skip`. A failure is returned, never raised."""
     try:
         thread = project.threads.by_id(thread.id)
-        if not thread.heads or not work_settings().save:
+        if not thread.snapshot_infos or not work_settings().save:
             return SaveResult()
         if not location.git_folder:
             return SaveResult(problem="this folder is not in a git repository")
@@ -87,11 +87,11 @@ def _save(
     if _is_other_work(location, thread, status):
         problem = f"the thread is on branch {thread.branch}, but {redact(status.branch)} is checked out"
         return SaveResult(problem=problem if by_hand and status.uncommitted else "")
-    last = next(reversed(work_of(project, thread.heads)), None)
+    last = next(reversed(work_of(project, thread.snapshot_infos)), None)
     work = project.make(
         SavedWork,
         thread.id,
-        snapshot=thread.heads[-1].id,
+        snapshot=thread.snapshot_infos[-1].id,
         machine=this_machine(),
         branch=redact(status.branch),
         head=status.head,

@@ -118,7 +118,7 @@ def _not_stored(project: Project, work: SavedWork, missing: set[str], subject: s
 
 def _has_earlier_save(project: Project, work: SavedWork) -> bool:
     """Whether the tree is as an earlier save left it, as when another machine has taken the work further."""
-    saves = work_of(project, project.threads.by_id(work.thread).heads)
+    saves = work_of(project, project.threads.by_id(work.thread).snapshot_infos)
     earlier = [one for one in saves if one.id < work.id and one.changes not in ("", work.changes)]
     stored, root = WorkRepository(project.store), project.location.root
     for one in earlier[-_SAVES_SEARCHED:]:

@@ -41,7 +41,7 @@ def wrapup(
     close = not keep_open
     if not (yes or keep_open):
         first, _ = date_range(project, found)
-        since = f"{found.name} has {counted(len(found.heads), 'snapshot')} since {first}"
+        since = f"{found.name} has {counted(len(found.snapshot_infos), 'snapshot')} since {first}"
         if can_ask():
             complain(
                 f"{since}.\n  1. Close it, and log all of it\n  2. Keep it open, and log its latest session"

@@ -52,7 +52,7 @@ def merge_task_files(project: Project, folder: Folder, paths: list[Path], thread
     with project.writing():
         batch = ImportBatch(project, TrackedFiles(project))
         target = batch.by_name(thread_name, by_hand=True)
-        paused_on = (head.branch for head in target.thread.heads if head.trigger != "import")
+        paused_on = (info.branch for info in target.thread.snapshot_infos if info.trigger != "import")
         first_branch = branch and next(filter(None, paused_on), branch)
         changed: list[Item] = []
         listed: set[tuple[str, str]] = set()

@@ -127,7 +127,11 @@ def _bullet_list(items: Iterable[Item], section: Kind) -> str:
 
 
 def _line(item: Item, section: Kind) -> str:
-    marks = [item.details.get("date"), item.details.get("priority"), item.kind == "rule" and "constraint"]
+    records = [
+        item.details.get("date"),
+        item.details.get("priority"),
+        item.kind == "rule" and "constraint",
+    ]
     second = item.why if item.kind == "decision" else item.details.get("role", "")
     if item.kind == "task":
         line = write_task(item)
@@ -136,4 +140,4 @@ def _line(item: Item, section: Kind) -> str:
         line = write_line(item, section, body=body, shown=(*LABELS, "why", "role"))
     else:
         line = write_line(item, section)
-    return "".join(f"[{mark}] " for mark in marks if mark) + line
+    return "".join(f"[{record}] " for record in records if record) + line
