@@ -62,6 +62,7 @@ class PauseResult(Struct, frozen=True, kw_only=True):
     snapshots: list[Snapshot] = []
     path: Path | None = None
     new_events: NewEvents | None = None
+    """Set if a session was read, even if it had nothing new."""
     requested_notes: Notes = field(default_factory=Notes)
     trigger: Trigger = "pause"
     notes: NewNotes = field(default_factory=NewNotes)
@@ -149,18 +150,18 @@ class Draft:
 
         # 1. The thread, and what is new in the session.
         destination = Destination(copy, request.thread, transcript)
-        thread_exists = bool(destination.thread.name)
+        is_named = destination.thread.is_named
         # Notes, or a hold with a name, are reason enough for a thread. Otherwise it takes a session.
         needs_thread = request.has_notes or bool(request.hold and request.thread)
-        if not (transcript or thread_exists or needs_thread):
+        if not (transcript or is_named or needs_thread):
             raise EarmarkError(
                 f"There is no session to pause in {copy.location.root}",
                 way_out="Give one with --transcript FILE or --session ID, or save a message with -m",
             )
         new_events = read_new_events(copy, transcript) if transcript else None
-        if needs_thread or (new_events and self._is_worth_saving(new_events.session, thread_exists)):
+        if needs_thread or (new_events and self._is_worth_saving(new_events.session, is_named)):
             destination.create_and_join()
-        elif not thread_exists:
+        elif not is_named:
             return PauseResult(new_events=new_events)
         if new_events and not new_events.session.did_work and not request.has_notes:
             new_events = None
@@ -193,10 +194,10 @@ class Draft:
             previous_thread=destination.previous_thread,
         )
 
-    def _is_worth_saving(self, session: Session, thread_exists: bool) -> bool:
+    def _is_worth_saving(self, session: Session, is_named: bool) -> bool:
         """Return whether the session did anything. A greeting starts no thread unless one is asked for."""
         request = self._request
-        keeps_greeting = thread_exists or bool(request.thread or request.hold or request.status)
+        keeps_greeting = is_named or bool(request.thread or request.hold or request.status)
         return session.did_work and (keeps_greeting or not session.is_greeting)
 
     def _check_notes(self, thread: Thread, new_events: NewEvents | None) -> tuple[NewNotes, Cover]:
@@ -281,7 +282,7 @@ class Draft:
             if is_pause:
                 seen.remember_pause(project, session)
             if result.cover.lacking:
-                seen.mark_handed_prompts(project, session.key, result.cover.compaction)
+                seen.mark_prompts_resent(project, session.key, result.cover.compaction)
 
     def _full_brief(self) -> str:
         from earmark.brief.build import build_brief

@@ -35,8 +35,8 @@ def _now() -> datetime:
 class Project:
     """Made afresh for each command, tool call or hook.
 
-    `caller` is the session that is asking, if one is. A hook is not `explicit`, and so never
-    creates `.earmark/`. Without `repair`, a store that exists is not checked against its backup.
+    `caller` is the session that is asking, if one is. Only an `explicit` request, which a hook's is
+    not, creates `.earmark/`. Without `repair`, a store that exists is not checked against its backup.
     """
 
     def __init__(
@@ -83,7 +83,7 @@ class Project:
         return store
 
     def dry_run(self) -> "Project":
-        """Return a copy whose writes stay in memory."""
+        """Return a copy whose writes stay in memory: for `--dry-run`, or as a draft to `commit`."""
         copied = copy.copy(self)
         copied.store = MemoryStore(self.store)
         copied._records_at_start = self._record_count()

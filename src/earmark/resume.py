@@ -23,7 +23,7 @@ from earmark.sessions.save import save_session
 from earmark.store import usage
 from earmark.sync import auto
 from earmark.threads import names
-from earmark.threads.choose import Choice, caught_up
+from earmark.threads.choose import Choice, catch_up_and_name
 
 
 class ResumeResult(Struct, frozen=True):
@@ -48,11 +48,12 @@ class ResumeResult(Struct, frozen=True):
 def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeResult]:
     """Yield the brief and the queue. Hand them over inside the block: only then does the queue empty."""
     auto.fetch_first(project)
-    choice = choose_to_resume(project, auto_export.before_resume(project, wanted))
+    wanted = auto_export.before_resume(project, wanted)  # It may import a file, and then names its thread.
+    choice = choose_to_resume(project, wanted)
     try:
         with project.writing():
-            thread = caught_up(project, choice)
-            _take_up(project, thread)
+            thread = catch_up_and_name(project, choice)
+            _activate_and_join(project, thread)
     except OSError as error:
         result = _preview(project.dry_run(), choice, size)
         project.warn(
@@ -72,6 +73,7 @@ def resume(project: Project, wanted: str | None, size: Size) -> Iterator[ResumeR
         text = f"More of the queue follows. For the brief, run `earmark brief {thread.name}`.\n"
         brief = replace(brief, text=text, tokens=estimate(text))
     room = answer_bytes(project.caller) - size_of(brief.text) if is_for_agent else None
+    # This lifts the hold too.
     with deliver_queue(project, thread, max_bytes=room) as queued:
         yield ResumeResult(thread.name, brief, choice.why + reopened, queued)
         if project.caller and not is_next_part:
@@ -95,21 +97,21 @@ def preview_transcript(project: Project, path: Path, size: Size) -> ResumeResult
     return ResumeResult(name, brief, f"from {path}")
 
 
-def _take_up(project: Project, thread: Thread) -> None:
+def _activate_and_join(project: Project, thread: Thread) -> None:
     """Make the thread the active one, and put the calling session on it."""
     if caller := project.caller:
         own = project.threads.of_session(caller.key)
-        if own.name and own.id != thread.id:
+        if own.is_named and own.id != thread.id:
             save_session(project, caller, "catch-up")
-        names.join(project, caller.key, thread, merge=not own.name)
-        seen.mark_told(project, caller.key, project.threads.by_id(thread.id))
+        names.join(project, caller.key, thread, merge=not own.is_named)
+        seen.mark_all_news_seen(project, caller.key, project.threads.by_id(thread.id))
     names.set_status(project, project.threads.by_id(thread.id), "active")
     project.activate(thread)
 
 
 def _preview(draft: Project, choice: Choice, size: Size) -> ResumeResult:
-    thread = caught_up(draft, choice)
-    brief = _brief(draft, thread, size, until=choice.until, stored=bool(choice.thread.name))
+    thread = catch_up_and_name(draft, choice)
+    brief = _brief(draft, thread, size, until=choice.until, stored=choice.thread.is_named)
     return ResumeResult(thread.name, brief, choice.why)
 
 

@@ -32,7 +32,7 @@ from earmark.store.location import real
 from earmark.sync import auto
 from earmark.system import processes
 from earmark.threads import names
-from earmark.threads.choose import Choice, caught_up
+from earmark.threads.choose import Choice, catch_up_and_name
 from earmark.work.restore import offer_restore
 
 _RECENT = timedelta(days=1)
@@ -83,12 +83,12 @@ def resume_in(
     launching.program(request.agent)  # Raises if it is not installed, before anything is written.
     auto.fetch_first(project)
     choice = choose_to_resume(project, auto_export.before_resume(project, request.thread))
-    preview = caught_up(project.dry_run(), choice)
+    preview = catch_up_and_name(project.dry_run(), choice)
     tell(f"Resuming {preview.name}: {choice.why}")
     offer_restore(project, preview, choice.until, tell=tell, ask=request.ask)
     folder = _worktree_of(project, preview, confirm)
     with project.writing():
-        thread = caught_up(project, choice)
+        thread = catch_up_and_name(project, choice)
     if folder != project.location.root:
         project = Project(folder, warn=project.warn, now=project.now)
 

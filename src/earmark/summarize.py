@@ -30,7 +30,7 @@ from earmark.store import usage
 from earmark.sync import auto
 from earmark.system import files
 from earmark.threads import names
-from earmark.threads.choose import Choice, caught_up
+from earmark.threads.choose import Choice, catch_up_and_name
 
 _EVERYTHING = Size(budget=10**9)
 _MUCH_UNCOVERED = 12_000
@@ -84,7 +84,7 @@ class Summary(Struct, frozen=True, kw_only=True):
 def plan(project: Project, choice: Choice) -> Job:
     """Return what a writer would be sent, and write nothing."""
     draft = project.dry_run()
-    return _job(draft, caught_up(draft, choice))
+    return _job(draft, catch_up_and_name(draft, choice))
 
 
 def summarize(
@@ -92,7 +92,7 @@ def summarize(
 ) -> Summary | None:
     """Return None if notes cover the thread already. A writer that fails changes no note."""
     with project.writing():
-        thread = caught_up(project, choice)
+        thread = catch_up_and_name(project, choice)
     with ExitStack() as stack:
         try:
             stack.enter_context(

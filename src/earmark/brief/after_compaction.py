@@ -43,7 +43,7 @@ def after_compaction(project: Project, session_key: str, *, max_bytes: int) -> s
     )
     brief = render(kept, Size(max_bytes=max_bytes))
     if not brief.lacks_prompts and (compaction := last_compaction(contents, session_key)):
-        seen.mark_handed_prompts(project, session_key, compaction.event)
+        seen.mark_prompts_resent(project, session_key, compaction.event)
     return brief.text
 
 

@@ -54,13 +54,13 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
     if len(contents.snapshot_infos) < len(thread.snapshot_infos):
         sessions = list({s.session.key: s.session for s in contents.snapshots if s.session}.values())
         warnings.insert(0, "This is an earlier snapshot; the thread has gone on since.")
-    by_work = sorted(contents.snapshot_infos, key=lambda info: (info.worked, info.id))
-    branch = next((info.branch for info in reversed(by_work) if info.branch), "")
+    by_time = sorted(contents.snapshot_infos, key=lambda info: (info.worked, info.id))
+    branch = next((info.branch for info in reversed(by_time) if info.branch), "")
     return BriefInput(
         name=name,
         now=project.now(),
         title=next((info.title for info in reversed(contents.snapshot_infos) if info.title), ""),
-        is_paused=bool(by_work) and by_work[-1].trigger == "pause",
+        is_paused=bool(by_time) and by_time[-1].trigger == "pause",
         notes=current_notes(contents.items),
         facts=contents.facts,
         messages=contents.conversation() if size.full else uncovered,
@@ -81,7 +81,7 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
 
 def mark_briefed(project: Project, session_key: str, brief: Brief) -> None:
     """Note that a session has been given the brief, so that its full notes will cover what that told of."""
-    seen.mark_given(project, session_key, brief.snapshots, lacks_prompts=brief.lacks_prompts)
+    seen.mark_briefed_on(project, session_key, brief.snapshots, lacks_prompts=brief.lacks_prompts)
 
 
 def count_turns(messages: Iterable[Message]) -> int:

@@ -51,7 +51,7 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     uncovered: int = 0
     """How many turns no notes cover."""
     lacks_prompts: bool = False
-    """The messages have been cut already, down to the user's words."""
+    """Some of the user's words were cut before the messages got here."""
     only_prompts: bool = False
     """The agent's replies were left out on purpose, so no gap is marked."""
     sessions: tuple[Session, ...] = ()
@@ -71,9 +71,9 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     own_authors: frozenset[str] = frozenset()
     """Words of any other author are a colleague's, not the user's."""
     snapshots: dict[str, str] = {}
-    """By session, the last snapshot that it tells of."""
+    """By session, the id of the last snapshot that it tells of."""
     stored: bool = True
-    """Whether earmark's commands can give the rest."""
+    """Whether the last lines may name the commands that give the rest. They need a stored thread."""
 
     def colleague(self, author: str) -> str:
         """Return the author, unless that is the user."""

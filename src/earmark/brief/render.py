@@ -19,6 +19,11 @@ from earmark.threads.describe import agent_of
 
 _NOTES_SHARE, _FACTS_SHARE = 0.7, 0.16
 """What notes, or facts alone, may take of a budget that the conversation could use up."""
+_LEAST_FOR_NOTES = 120
+"""Tokens that they get whatever their share, if that is at most a third of the room."""
+_WARNING_LEAD = 3  # The tokens of "Warning: " and a line break.
+_WORTH_REFITTING = 20  # Fewer spare tokens than this hold no further line.
+_SHRINK = 0.97  # Tokens and bytes do not shrink in step, so each try aims a little low.
 
 
 def render(brief: BriefInput, size: Size) -> Brief:
@@ -29,7 +34,7 @@ def render(brief: BriefInput, size: Size) -> Brief:
         excess = len(rendered.text.encode()) / (size.max_bytes or inf)
         if excess <= 1 or budget <= MIN_BUDGET:
             return rendered
-        budget = max(MIN_BUDGET, int(min(budget, rendered.tokens) / excess * 0.97))
+        budget = max(MIN_BUDGET, int(min(budget, rendered.tokens) / excess * _SHRINK))
 
 
 def without_mentions(text: str) -> str:
@@ -53,14 +58,16 @@ def _within(brief: BriefInput, budget: float, most_for_notes: float) -> Brief:
     if any(message.role != "aside" for message in brief.messages):
         # Notes and facts get their share first, and at the end whatever the conversation has left.
         share = room * (_NOTES_SHARE if brief.notes else _FACTS_SHARE)
-        warnings = sum(estimate(line.text) + 3 for line in candidates if line.heading == lines.WARNINGS)
-        first = lines.fit(candidates, min(max(share, min(room / 3, 120)) + warnings, notes_room))
+        share = max(share, min(room / 3, _LEAST_FOR_NOTES))
+        warnings = [line.text for line in candidates if line.heading == lines.WARNINGS]
+        share += sum(estimate(warning) + _WARNING_LEAD for warning in warnings)
+        first = lines.fit(candidates, min(share, notes_room))
         without_conversation = _assemble(brief, candidates, first, []).tokens
         left = budget - without_conversation - estimate(conversation.heading(brief, is_cut=True))
         picks = select(brief.messages, left, conversation.tokens_of)
         spare = budget - _assemble(brief, candidates, first, picks).tokens
         used = without_conversation - frame
-        taken = lines.fit(candidates, min(used + spare, notes_room)) if spare > 20 else first
+        taken = lines.fit(candidates, min(used + spare, notes_room)) if spare > _WORTH_REFITTING else first
     else:
         taken = lines.fit(candidates, notes_room)
 

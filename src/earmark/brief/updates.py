@@ -31,7 +31,7 @@ def brief_of_updates(
 ) -> Brief | None:
     """Return the other sessions' notes, conversation and files, if the session has missed any.
 
-    Catch the thread up first. Once it is delivered, call `seen.mark_told` and `mark_briefed`.
+    Catch the thread up first. Once it is delivered, call `seen.mark_all_news_seen` and `mark_briefed`.
     """
     if not (news := news_ids(project, session_key, thread)):
         return None

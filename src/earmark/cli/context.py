@@ -69,7 +69,7 @@ all_projects_option = click.option(
 )
 
 
-def asking(action: Callable[[str | None], T], wanted: str | None) -> T:
+def ask_if_ambiguous(action: Callable[[str | None], T], wanted: str | None) -> T:
     """On a terminal, an ambiguity is a question. A blank answer is not consent."""
     try:
         return action(wanted)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from earmark.cli.context import asking, open_project
+from earmark.cli.context import ask_if_ambiguous, open_project
 from earmark.cli.output import complain, path_for_a_shell
 from earmark.model.errors import AmbiguityError, EarmarkError, UnknownThreadError
 from earmark.model.text import one_line
@@ -41,7 +41,7 @@ def project_with(here: Project, wanted: str | None, command: str) -> Project:
             raise AmbiguityError(f"Several projects have {wanted!r}", choices)
         return places[line or next(iter(places))].folder
 
-    project = Project(asking(pick, None), warn=here.warn, now=here.now)
+    project = Project(ask_if_ambiguous(pick, None), warn=here.warn, now=here.now)
     complain(f"{wanted} is in {short_path(project.location.root)}.")
     project.on_progress = here.on_progress
     return project
@@ -51,11 +51,11 @@ def look_up(read: Callable[[Project, str | None], T], wanted: str | None, comman
     """Read from this project or, if that has no such thread, from the one that has."""
     here = open_project()
     try:
-        return here, asking(lambda name: read(here, name), wanted)
+        return here, ask_if_ambiguous(lambda name: read(here, name), wanted)
     except UnknownThreadError:
         if (project := project_with(here, wanted, command)) is here:
             raise
-    return project, asking(lambda name: read(project, name), wanted)
+    return project, ask_if_ambiguous(lambda name: read(project, name), wanted)
 
 
 def pointing_elsewhere(error: UnknownThreadError, command: str) -> EarmarkError:

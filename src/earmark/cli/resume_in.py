@@ -7,7 +7,7 @@ import click
 
 from earmark.brief.input import Size
 from earmark.cli.agent_name import AgentName
-from earmark.cli.context import asking
+from earmark.cli.context import ask_if_ambiguous
 from earmark.cli.output import can_ask, complain
 from earmark.project import Project
 
@@ -94,4 +94,4 @@ def start_agent(
         resume_in(project, request, tell=tell, confirm=confirm)
 
     agent = choose_agent(project, agents, tell)
-    asking(start, thread)
+    ask_if_ambiguous(start, thread)

@@ -168,13 +168,14 @@ class Contents:
                 # Of what is left out, only a closing question stays: the next prompt may be a bare answer.
                 messages = [ending_only(last) for last in messages[-1:] if is_question_to_user(last)]
                 found = {key: message for key, message in found.items() if message.role != "aside"}
-            elif self._covers.get(session, "~") < snapshot.id and all(
-                m.role == "aside" for m in found.values()
-            ):
+            elif self._follows_full_notes(snapshot) and all(m.role == "aside" for m in found.values()):
                 messages = _with_confirmation_aside(messages)
             for message in messages:
                 found[message.key] = replace(message, session=session, author=snapshot.author)
         return list(found.values())
+
+    def _follows_full_notes(self, snapshot: Snapshot) -> bool:
+        return session_key(snapshot) in self._covers and not self.is_covered(snapshot)
 
     def _read_messages(self, session: str) -> dict[str, list[Message]]:
         """Return the messages in a session's stored events, for each snapshot whose events are here."""
@@ -211,7 +212,7 @@ def session_key(snapshot: Snapshot) -> str:
 
 
 def stored_facts(snapshots: Iterable[Snapshot]) -> dict[str, Fact]:
-    """Return by key the facts that one session's snapshots leave standing."""
+    """Return by key the facts that one session's snapshots leave in force."""
     facts: dict[str, Fact] = {}
     for excerpt in filter(None, (snapshot.excerpt for snapshot in snapshots)):
         for key in excerpt.removed:

@@ -290,8 +290,8 @@ def _save_as_prompts(project: Project, thread: Thread, messages: list[Message]) 
     )
     saved = save_prompts(project, thread, prompts)
     if saved and project.caller:
-        seen.mark_known(project, project.caller.key, saved)
+        seen.mark_news_seen(project, project.caller.key, saved)
         from earmark.brief.updates import snapshots_known_after
 
         known = snapshots_known_after(project, Contents(project, thread), project.caller.key, saved)
-        seen.mark_given(project, project.caller.key, known, lacks_prompts=False)
+        seen.mark_briefed_on(project, project.caller.key, known, lacks_prompts=False)

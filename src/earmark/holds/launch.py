@@ -206,7 +206,7 @@ class Launch:
             # At a limit, a new session's own hook may have saved it and named its thread already.
             is_new = session_key not in self._transcripts_before and names.is_automatic(previous, session_key)
             names.join(project, session_key, thread, merge=is_new or not previous.name)
-            seen.mark_told(project, session_key, self._thread)
+            seen.mark_all_news_seen(project, session_key, self._thread)
             if self._brief:
                 mark_briefed(project, session_key, self._brief)
                 usage.record(project.store, "briefs", self._brief.tokens, project.now())

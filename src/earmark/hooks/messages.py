@@ -207,7 +207,7 @@ def updates_since(hook: Hook) -> Updates:
 
 
 def mark_seen(hook: Hook, record_ids: list[str]) -> None:
-    seen.mark_known(hook.project, hook.call.key, record_ids)
+    seen.mark_news_seen(hook.project, hook.call.key, record_ids)
 
 
 def renew_watched_files(hook: Hook) -> None:

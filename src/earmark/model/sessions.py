@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Ending = Literal["finished", "question", "approval", "limit", "interrupted", "cut-off"]
 _GREETING_BYTES = 12
@@ -34,7 +34,7 @@ class Cursor(Struct, kw_only=True, omit_defaults=True):
 
     offset: int = 0
     """On the scale of `Transcript.size`, for the progress bar."""
-    fingerprint: str = ""
+    fingerprint: str = field(default="", name="mark")
     """Lets the reader tell that what it read before has been rewritten."""
     state: dict[str, Any] = {}
     """Whatever else the reader must remember. Its size is bounded."""

@@ -61,6 +61,11 @@ class Thread(Struct, frozen=True, kw_only=True, dict=True):
     """The latest time in any of its records."""
 
     @property
+    def is_named(self) -> bool:
+        """False for a thread that has no record yet, and for one that only hooks have saved."""
+        return bool(self.name)
+
+    @property
     def sessions(self) -> list[Session]:
         """Its sessions, the one that worked last at the end."""
         found = {info.session_key: info for info in self.snapshot_infos if info.session}

@@ -1,4 +1,4 @@
-"""What full notes cover: what their writer saw."""
+"""Which turns full notes replace in the brief: those that the agent who wrote them saw."""
 
 from msgspec import Struct
 

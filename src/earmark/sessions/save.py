@@ -101,7 +101,7 @@ def git_state(location: Location, statuses: dict[Path, str] | None = None) -> Gi
 def session_git_state(
     project: Project, location: Location, session: Session, trigger: Trigger
 ) -> GitState | None:
-    """Return the state now or, if the session is on another branch or unpaused, as it left it."""
+    """Return git's state now, or as the session left it, if it was on another branch or is only caught up."""
     if not location.git_folder or not session.updated:
         return git_state(location, project.git_statuses)
     is_live = project.caller is not None and project.caller.key == session.key
@@ -136,7 +136,7 @@ def location_of(project: Project, transcript: Transcript) -> Location:
 
 
 def _may_read(project: Project, transcript: Transcript) -> bool:
-    """A fetched record could name any session on this machine, and so carry another project's away."""
+    """Return whether it is this project's. A fetched record could name a session of any project here."""
     if transcript.cwd and project.path_now(transcript.cwd).is_relative_to(project.location.root):
         return True
     return location_of(project, transcript) is not project.location or was_saved_here(project, transcript)

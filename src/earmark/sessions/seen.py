@@ -36,19 +36,21 @@ def news_ids(project: Project, session_key: str, thread: Thread) -> set[str]:
     return {record for record in ids - seen_by(project, session_key).records if record > joined}
 
 
-def mark_told(project: Project, session_key: str, thread: Thread) -> None:
+def mark_all_news_seen(project: Project, session_key: str, thread: Thread) -> None:
     """Note that nothing on the thread is news to the session any more."""
-    mark_known(project, session_key, news_ids(project, session_key, thread))
+    mark_news_seen(project, session_key, news_ids(project, session_key, thread))
 
 
-def mark_known(project: Project, session_key: str, record_ids: Collection[str]) -> None:
+def mark_news_seen(project: Project, session_key: str, record_ids: Collection[str]) -> None:
     if record_ids:
         seen = seen_by(project, session_key)
         seen.records.update(record_ids)
         _write(project, session_key, seen)
 
 
-def mark_given(project: Project, session_key: str, snapshots: dict[str, str], *, lacks_prompts: bool) -> None:
+def mark_briefed_on(
+    project: Project, session_key: str, snapshots: dict[str, str], *, lacks_prompts: bool
+) -> None:
     """Note that the session was briefed on other sessions, each up to a snapshot."""
     seen = seen_by(project, session_key)
     later = {
@@ -60,7 +62,7 @@ def mark_given(project: Project, session_key: str, snapshots: dict[str, str], *,
         _write(project, session_key, seen)
 
 
-def mark_handed_prompts(project: Project, session_key: str, compaction: str) -> None:
+def mark_prompts_resent(project: Project, session_key: str, compaction: str) -> None:
     """Note that the session has all of the user's words again, as of that compaction."""
     seen = seen_by(project, session_key)
     seen.lacks_prompts, seen.compaction = False, compaction

@@ -35,7 +35,7 @@ class SnapshotWriter:
         self.git: GitState | None = None
         self.title = ""
         self.covers: dict[str, str] | None = None
-        """Set for full notes: what they cover besides the session itself."""
+        """None without full notes. Otherwise what they cover besides the session itself, if anything."""
         self.written: list[Snapshot] = []
         self._part: Part | None = None
         self._purged = purged_texts.load(project.store)

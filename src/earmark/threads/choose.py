@@ -36,7 +36,9 @@ class Choice(Struct, frozen=True):
     """The snapshot that was asked for, if one was."""
 
 
-class _Work(Struct, frozen=True):
+class _Candidate(Struct, frozen=True):
+    """A thread that may be the one meant, with when it was last worked on."""
+
     thread: Thread
     at: datetime
     session: Session | None
@@ -57,7 +59,7 @@ class _Work(Struct, frozen=True):
 def choose(project: Project, wanted: str | None) -> Choice:
     """Find a thread by name, snapshot, session, branch or words; else the caller's, or the newest work."""
     if wanted is not None:
-        return _called(project, wanted)
+        return _by_argument(project, wanted)
     if caller := project.caller:
         thread, session = project.threads.of_session(caller.key), session_status(project, caller)
         has_finished_a_turn = session.did_work and session.ending != "cut-off"
@@ -66,8 +68,8 @@ def choose(project: Project, wanted: str | None) -> Choice:
     return _newest(project)
 
 
-def caught_up(project: Project, choice: Choice) -> Thread:
-    """Return the chosen thread, named, with all that its sessions have done. Call it while `writing`."""
+def catch_up_and_name(project: Project, choice: Choice) -> Thread:
+    """Save what the chosen thread's sessions have done, and name it if need be. Call it while `writing`."""
     if choice.unsaved:
         save_session(project, choice.unsaved, "catch-up")
     if not choice.until:
@@ -77,7 +79,7 @@ def caught_up(project: Project, choice: Choice) -> Thread:
 
 def latest_transcript(project: Project) -> Transcript | None:
     """Return this worktree's latest session. A headless one or a greeting counts only if it is alone."""
-    best: _Work | None = None
+    best: _Candidate | None = None
     found = transcripts_here(project)
     for transcript, older in zip_longest(found, found[1:]):
         if best and _can_skip(transcript, best, best.at):
@@ -85,9 +87,9 @@ def latest_transcript(project: Project) -> Transcript | None:
         rival = max(older.modified if older else 0, best.at.timestamp() if best else 0)
         session = session_status(project, transcript, enough=partial(_worked_since, rival))
         if session.did_work and session.updated:
-            work = _Work(Thread(id="", ids=frozenset()), session.updated, session)
-            if not best or (work.rank, work.at) > (best.rank, best.at):
-                best = work
+            candidate = _Candidate(Thread(id="", ids=frozenset()), session.updated, session)
+            if not best or (candidate.rank, candidate.at) > (best.rank, best.at):
+                best = candidate
     return best.session.transcript if best and best.session else None
 
 
@@ -109,36 +111,37 @@ def _worked_since(rival: float, so_far: Session) -> bool:
     return bool(so_far.calls and so_far.updated and so_far.updated.timestamp() > rival)
 
 
-def _can_skip(transcript: Transcript, best: _Work, since: datetime) -> bool:
+def _can_skip(transcript: Transcript, best: _Candidate, since: datetime) -> bool:
     """Return whether `best` beats the transcript unread. One that changed after `since` may still win."""
     is_real, is_interactive, is_active = best.rank
     if not is_real or not is_active:
         return False
-    if transcript.headless == is_interactive:
+    best_is_headless = not is_interactive
+    if transcript.headless != best_is_headless:
         return transcript.headless  # An interactive session always beats a headless one.
     # A file's modification time is never earlier than its last event.
     return transcript.modified < since.timestamp()
 
 
 def _newest(project: Project) -> Choice:
-    found = _work_here(project)
+    found = _candidates_here(project)
     if not found:
         return _newest_on_branch(project)
-    best = max(work.rank for work in found)
-    found = sorted((work for work in found if work.rank == best), key=lambda work: work.at, reverse=True)
-    recent = [work for work in found if project.now() - work.at < _RECENT]
+    best = max(one.rank for one in found)
+    found = sorted((one for one in found if one.rank == best), key=lambda one: one.at, reverse=True)
+    recent = [one for one in found if project.now() - one.at < _RECENT]
     if len(recent) < 2:
         return found[0].chosen("the newest work in this worktree")
-    stopped = [work for work in recent if work.session and work.session.ending == "limit"]
+    stopped = [one for one in recent if one.session and one.session.ending == "limit"]
     if len(stopped) == 1:
         return stopped[0].chosen(
             "of the threads that worked here within the hour, it stopped at a usage limit"
         )
     recent, active = stopped or recent, project.active
 
-    def last_by_hand(work: _Work) -> tuple[bool, str]:
-        pauses = [info.id for info in work.thread.snapshot_infos if info.trigger == "pause"]
-        return bool(active and active.id == work.thread.id), max(pauses, default="")
+    def last_by_hand(candidate: _Candidate) -> tuple[bool, str]:
+        pauses = [info.id for info in candidate.thread.snapshot_infos if info.trigger == "pause"]
+        return bool(active and active.id == candidate.thread.id), max(pauses, default="")
 
     favoured = max(recent, key=last_by_hand)
     is_active, last_pause = last_by_hand(favoured)
@@ -149,36 +152,36 @@ def _newest(project: Project) -> Choice:
     raise _ambiguity(project, "Several threads worked here within the hour", recent)
 
 
-def _work_here(project: Project) -> list[_Work]:
+def _candidates_here(project: Project) -> list[_Candidate]:
     found = {}
     for thread in filter(project.is_own, project.threads):
         if infos := [info for info in thread.snapshot_infos if info.worktree == project.location.worktree]:
-            found[thread.id] = _Work(thread, max(info.worked for info in infos), thread.last_session)
+            found[thread.id] = _Candidate(thread, max(info.worked for info in infos), thread.last_session)
     unnamed_by_headless: Counter[bool] = Counter()
     for transcript in transcripts_here(project):
         joined = project.threads.of_session(transcript.key).name
         if not joined and unnamed_by_headless[transcript.headless] >= _SESSIONS_SEARCHED:
             continue  # No more than this are ever offered as choices.
-        if best := max(found.values(), key=lambda work: (work.rank, work.at), default=None):
+        if best := max(found.values(), key=lambda one: (one.rank, one.at), default=None):
             since = min(best.at, project.now() - _RECENT)
             is_older = transcript.modified < since.timestamp()
             is_beaten = is_older if joined else _can_skip(transcript, best, since)
             if is_beaten:
                 continue
-        work = _unsaved_work(project, transcript)
-        if work and not joined:
+        candidate = _unsaved_candidate(project, transcript)
+        if candidate and not joined:
             unnamed_by_headless[transcript.headless] += 1
-        if work and (work.thread.id not in found or found[work.thread.id].at < work.at):
-            found[work.thread.id] = work
+        if candidate and (candidate.thread.id not in found or found[candidate.thread.id].at < candidate.at):
+            found[candidate.thread.id] = candidate
     return list(found.values())
 
 
 def _newest_on_branch(project: Project) -> Choice:
     branch = repository.current_branch(project.location.root) if project.location.git_folder else ""
-    found = sorted(_saved_work(project), key=lambda work: (work.rank, work.at), reverse=True)
-    for work in found:
-        if branch and work.thread.branch == branch and project.is_own(work.thread):
-            return work.chosen(f"the newest work on branch {branch}")
+    found = sorted(_saved_candidates(project), key=lambda one: (one.rank, one.at), reverse=True)
+    for candidate in found:
+        if branch and candidate.thread.branch == branch and project.is_own(candidate.thread):
+            return candidate.chosen(f"the newest work on branch {branch}")
     if found:
         raise _ambiguity(project, "Nothing of yours was done in this worktree or on this branch", found)
     raise EarmarkError(
@@ -187,13 +190,13 @@ def _newest_on_branch(project: Project) -> Choice:
     )
 
 
-def _called(project: Project, wanted: str) -> Choice:
+def _by_argument(project: Project, wanted: str) -> Choice:
     if thread := find_named(project, wanted):
         return Choice(thread, "by its name" if thread.name == wanted else f"it was once called {wanted}")
     if snapshot := snapshot_called(project, wanted):
         return Choice(snapshot[0], f"as of snapshot {snapshot[1].id}", until=snapshot[1].id)
     for why, found in _matches(project, wanted) if wanted.strip() else ():
-        distinct = list({work.thread.id: work for work in reversed(found)}.values())
+        distinct = list({one.thread.id: one for one in reversed(found)}.values())
         if len(distinct) == 1:
             return distinct[0].chosen(why)
         if distinct:
@@ -201,53 +204,57 @@ def _called(project: Project, wanted: str) -> Choice:
     raise unknown_thread(project, wanted)
 
 
-def _matches(project: Project, wanted: str) -> Iterator[tuple[str, list[_Work]]]:
+def _matches(project: Project, wanted: str) -> Iterator[tuple[str, list[_Candidate]]]:
     """Yield each way of matching, with the work that it finds. The surest and cheapest come first."""
-    folded, saved = wanted.casefold(), _saved_work(project)
-    yield "by its name", [work for work in saved if work.thread.name.casefold() == folded]
+    folded, saved = wanted.casefold(), _saved_candidates(project)
+    yield "by its name", [one for one in saved if one.thread.name.casefold() == folded]
     yield f"its name starts with {wanted}", [w for w in saved if w.thread.name.casefold().startswith(folded)]
     yield (
         f"it is on branch {wanted}",
-        [work for work in saved if work.thread.branch == wanted and work.thread.name],
+        [one for one in saved if one.thread.branch == wanted and one.thread.name],
     )
     if len(wanted) >= SHORTEST_PREFIX and re.fullmatch(r"[\w:-]+", wanted):
-        sessions = [_unsaved_work(project, transcript) for transcript in transcripts_called(project, wanted)]
-        yield f"session {wanted} is on it", [work for work in sessions if work]
+        sessions = [
+            _unsaved_candidate(project, transcript) for transcript in transcripts_called(project, wanted)
+        ]
+        yield f"session {wanted} is on it", [one for one in sessions if one]
     newest = islice(transcripts_here(project), _SESSIONS_SEARCHED)
-    every = [work for transcript in newest if (work := _unsaved_work(project, transcript))] + saved
+    every = [one for transcript in newest if (one := _unsaved_candidate(project, transcript))] + saved
     on_branch = [w for w in every if wanted in (w.thread.branch, w.session.branch if w.session else None)]
     yield f"it is on branch {wanted}", on_branch
-    fitting = [
-        work for work in every if all(word in _searchable_text(project, work) for word in folded.split())
-    ]
-    yield "its goal has those words", [work for work in fitting if work.thread.name] or fitting
+    fitting = [one for one in every if all(word in _searchable_text(project, one) for word in folded.split())]
+    yield "its goal has those words", [one for one in fitting if one.thread.name] or fitting
 
 
-def _searchable_text(project: Project, work: _Work) -> str:
-    goals = [item.text for item in current_notes(Contents(project, work.thread).items) if item.kind == "goal"]
-    opening = [work.session.title, work.session.first_prompt] if work.session else []
-    return " ".join([work.thread.name, work.thread.title, *goals, *opening]).casefold()
+def _searchable_text(project: Project, candidate: _Candidate) -> str:
+    thread, session = candidate.thread, candidate.session
+    goals = [item.text for item in current_notes(Contents(project, thread).items) if item.kind == "goal"]
+    opening = [session.title, session.first_prompt] if session else []
+    return " ".join([thread.name, thread.title, *goals, *opening]).casefold()
 
 
-def _saved_work(project: Project) -> list[_Work]:
+def _saved_candidates(project: Project) -> list[_Candidate]:
     return [
-        _Work(thread, thread.last.worked, thread.last_session) for thread in project.threads if thread.last
+        _Candidate(thread, thread.last.worked, thread.last_session)
+        for thread in project.threads
+        if thread.last
     ]
 
 
-def _unsaved_work(project: Project, transcript: Transcript) -> _Work | None:
+def _unsaved_candidate(project: Project, transcript: Transcript) -> _Candidate | None:
     session = session_status(project, transcript)
     is_caller = project.caller is not None and project.caller.key == transcript.key
     if is_caller or not session.did_work or not session.updated:
         return None
-    return _Work(project.threads.of_session(transcript.key), session.updated, session, unsaved=True)
+    return _Candidate(project.threads.of_session(transcript.key), session.updated, session, unsaved=True)
 
 
-def _ambiguity(project: Project, cause: str, found: list[_Work]) -> AmbiguityError:
+def _ambiguity(project: Project, cause: str, found: list[_Candidate]) -> AmbiguityError:
     now, choices = project.now(), {}
-    for work in sorted(found, key=lambda work: work.at, reverse=True):
-        if work.session:
-            choices[work.thread.name or short_id(work.session)] = describe_session(work.session, now)
+    for candidate in sorted(found, key=lambda one: one.at, reverse=True):
+        thread, session = candidate.thread, candidate.session
+        if session:
+            choices[thread.name or short_id(session)] = describe_session(session, now)
         else:
-            choices[work.thread.name or work.thread.snapshot_infos[-1].id] = describe_thread(work.thread, now)
+            choices[thread.name or thread.snapshot_infos[-1].id] = describe_thread(thread, now)
     return AmbiguityError(cause, choices)

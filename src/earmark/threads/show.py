@@ -22,7 +22,7 @@ from earmark.project import Project
 from earmark.sessions.find import refreshed
 from earmark.sessions.save import save_session, was_saved_here
 from earmark.threads import names
-from earmark.threads.choose import Choice, caught_up, choose, snapshot_called
+from earmark.threads.choose import Choice, catch_up_and_name, choose, snapshot_called
 
 
 class Shown(Struct, frozen=True):
@@ -79,7 +79,7 @@ def thread_to_read(project: Project, wanted: str | None) -> tuple[Project, Threa
     if choice.thread.name:
         return project, choice.thread, choice
     draft = project.dry_run()
-    return draft, caught_up(draft, choice), choice
+    return draft, catch_up_and_name(draft, choice), choice
 
 
 def _all_items(contents: Contents) -> list[Item]:

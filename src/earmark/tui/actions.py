@@ -25,7 +25,7 @@ from earmark.resume import preview
 from earmark.sessions.save import save_session
 from earmark.system.files import short_path
 from earmark.threads import move, names, show
-from earmark.threads.choose import caught_up, choose
+from earmark.threads.choose import catch_up_and_name, choose
 from earmark.threads.describe import shortened
 from earmark.threads.saved_work import choose_work
 from earmark.tidy import delete as deleting
@@ -190,4 +190,4 @@ def _saved_thread(project: Project, target: Target) -> Thread:
     if choice.thread.name:
         return choice.thread
     with project.writing():
-        return caught_up(project, choice)
+        return catch_up_and_name(project, choice)

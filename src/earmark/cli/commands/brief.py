@@ -7,7 +7,7 @@ import click
 from earmark import resume as resuming
 from earmark.brief.input import Size
 from earmark.cli.commands.resume import budget_option, full_option, print_brief
-from earmark.cli.context import asking, thread_argument, warnings_last
+from earmark.cli.context import ask_if_ambiguous, thread_argument, warnings_last
 from earmark.cli.elsewhere import folder_notice, project_with
 from earmark.cli.output import complain, json_option
 
@@ -36,6 +36,6 @@ def brief(thread: str | None, file: Path | None, budget: int | None, full: bool,
         if file:
             result = resuming.preview_transcript(project, file, size)
         else:
-            result = asking(lambda wanted: resuming.preview(project, wanted, size), thread)
+            result = ask_if_ambiguous(lambda wanted: resuming.preview(project, wanted, size), thread)
             complain(f"Brief of {result.name}: {result.why}.")
     print_brief(result, as_json, folder_notice(here, project))

@@ -2,7 +2,7 @@
 
 import click
 
-from earmark.cli.context import asking, complete_thread, open_project
+from earmark.cli.context import ask_if_ambiguous, complete_thread, open_project
 from earmark.cli.output import json_option, say, say_json
 from earmark.threads.diff import compare
 from earmark.threads.display import item_line
@@ -24,7 +24,7 @@ def diff(first: str | None, second: str | None, as_json: bool) -> None:
       earmark diff 20260301-101502 20260302-170044
     """
     project = open_project()
-    difference = asking(lambda wanted: compare(project, wanted, second), first)
+    difference = ask_if_ambiguous(lambda wanted: compare(project, wanted, second), first)
     if as_json:
         say_json(difference.report())
         return

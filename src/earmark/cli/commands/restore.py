@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from earmark.cli.context import asking, open_project, thread_argument
+from earmark.cli.context import ask_if_ambiguous, open_project, thread_argument
 from earmark.cli.output import json_option, say, say_json
 from earmark.threads.saved_work import choose_work
 
@@ -36,7 +36,7 @@ def restore(
         raise click.UsageError("Give --worktree or --files-only, not both.")
     project = open_project()
     project = project.dry_run() if dry_run else project
-    chosen = asking(lambda wanted: choose_work(project, wanted), thread)
+    chosen = ask_if_ambiguous(lambda wanted: choose_work(project, wanted), thread)
     result = restoring.restore(project, chosen.work, worktree=worktree, files_only=files_only)
     if as_json:
         say_json({"thread": chosen.name, "snapshot": chosen.work.snapshot} | asdict(result))

@@ -9,7 +9,7 @@ from earmark import resume as resuming
 from earmark.brief.input import MIN_BUDGET, Size
 from earmark.brief.tokens import estimate
 from earmark.cli import undo
-from earmark.cli.context import asking, complete_thread, open_project, warnings_last
+from earmark.cli.context import ask_if_ambiguous, complete_thread, open_project, warnings_last
 from earmark.cli.elsewhere import folder_notice, project_with
 from earmark.cli.output import complain, json_option, say, say_json, say_queue
 from earmark.cli.resume_in import CommandWithAgentArguments, in_option, start_agent, yes_option
@@ -65,7 +65,7 @@ def resume(
     with warnings_last() as here, ExitStack() as until_printed:
         project = project_with(here, thread, "resume")
         before = project.threads if project.caller and not as_json else None
-        result = asking(
+        result = ask_if_ambiguous(
             lambda wanted: until_printed.enter_context(resuming.resume(project, wanted, size)), thread
         )
         complain(f"Resuming {result.name}: {result.why}.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from earmark.cli.context import KindChoice, asking, complete_thread, open_project
+from earmark.cli.context import KindChoice, ask_if_ambiguous, complete_thread, open_project
 from earmark.cli.output import complain, json_option, say_json
 from earmark.model.errors import EarmarkError
 from earmark.model.hits import HITS_SHOWN, KINDS, Filters, HitReport
@@ -81,7 +81,7 @@ def search(
     with closing(
         searching.Searcher(project, all_projects=all_projects, user_is_here=user_is_here)
     ) as searcher:
-        found = asking(find, thread)
+        found = ask_if_ambiguous(find, thread)
     if as_json:
         say_json(found.hits)
     elif found.best:

@@ -7,7 +7,7 @@ import click
 from earmark import summarize as summarizing
 from earmark.agents import agent_title
 from earmark.cli.agent_name import AgentName
-from earmark.cli.context import asking, open_project, thread_argument
+from earmark.cli.context import ask_if_ambiguous, open_project, thread_argument
 from earmark.cli.output import complain, json_option, say, say_json
 from earmark.model.text import counted, one_line
 from earmark.threads.choose import choose
@@ -44,7 +44,7 @@ def summarize(thread: str | None, agent: str | None, model: str, dry_run: bool, 
       earmark summarize --dry-run
     """
     project = open_project()
-    choice = asking(lambda wanted: choose(project, wanted), thread)
+    choice = ask_if_ambiguous(lambda wanted: choose(project, wanted), thread)
     if dry_run:
         job = summarizing.plan(project, choice)
         if as_json:
