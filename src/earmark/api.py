@@ -131,24 +131,27 @@ class Project:
         return list(delete_project(self._open()).threads)
 
     def threads(self, *, everything: bool = False) -> list[ThreadReport]:
-        """As `earmark list`. `everything` adds the parked, the done and colleagues'."""
+        """Return the threads, as `earmark list` does.
+
+        `everything` adds the parked, the done and colleagues'.
+        """
         project = self._open()
         return listing.thread_reports(project, listing.named_threads(project, everything=everything))
 
     def sessions(self) -> list[SessionReport]:
-        """The sessions of every worktree, newest first."""
+        """Return the sessions of every worktree, newest first."""
         from earmark.listing.sessions import recent_sessions
 
         return recent_sessions(self._open(), None)
 
     def show(self, what: str | None = None) -> ShowReport:
-        """The items of a thread or a snapshot, or one item."""
+        """Return the items of a thread or a snapshot, or one item."""
         return show.show(self._open(), what).report()
 
     def search(
         self, words: str, *, thread: str | None = None, limit: int = HITS_SHOWN, all_projects: bool = False
     ) -> list[HitReport]:
-        """The items and dialogue that have all of the words, saved or not, the best first."""
+        """Return the items and dialogue that have all of the words, saved or not, the best first."""
         if limit < 1:
             raise EarmarkError(f"A limit of {limit} leaves no hit", way_out="Give at least 1")
         project = self._open()
@@ -157,11 +160,11 @@ class Project:
             return searcher.search(words, Filters(thread=thread), limit).hits
 
     def log(self, thread: str | None = None) -> list[SnapshotReport]:
-        """A thread's snapshots, newest first."""
+        """Return a thread's snapshots, newest first."""
         return thread_log(self._open(), thread)[1]
 
     def diff(self, first: str | None = None, second: str | None = None) -> DiffReport:
-        """Between two snapshots or threads; by default, what the last snapshot changed."""
+        """Compare two snapshots or threads; by default, return what the last snapshot changed."""
         return compare(self._open(), first, second).report()
 
     def _open(self) -> OpenProject:

@@ -32,7 +32,7 @@ def user_file() -> Path:
 
 
 def read_settings(shape: type[T], table: str | None = None, *, path: Path | None = None) -> T:
-    """A table, or the top level, of the user's file or of the one at `path`. Absent means the defaults."""
+    """Return a table, or the top level, of the user's file or of `path`; the defaults if it is absent."""
     path = path or user_file()
     try:
         settings = {}
@@ -47,7 +47,7 @@ def read_settings(shape: type[T], table: str | None = None, *, path: Path | None
 
 
 def settings_or_defaults(warn: Warn) -> Settings:
-    """Broken settings must not stop a pause or a resume."""
+    """Return the settings, or warn and return the defaults. Broken ones must not stop a pause."""
     try:
         return read_settings(Settings)
     except EarmarkError as error:

@@ -117,7 +117,7 @@ def summarize(
 
 
 def summarize_if_much_is_uncovered(project: Project, thread: Thread) -> None:
-    """For the end of a session: ask the writer that the user has set, if that is worth a call."""
+    """Ask the writer that the user has set, at the end of a session, if that is worth a call."""
     session = thread.last_session
     if session and session.ending == "limit" and session.transcript.agent == writer.settings().writer:
         return  # The call would only meet the same limit.

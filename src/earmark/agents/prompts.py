@@ -14,7 +14,7 @@ _OWN_COMMAND = r"\A\[?[/$](?:earmark:)?(earmark-(?:pause|resume|wrapup))\b(?:\]\
 
 
 def without_blocks(text: str, tags: Iterable[str]) -> str:
-    """The text without those elements. A tag that is never closed is only being talked about."""
+    """Return the text without those elements. A tag that is never closed is only being talked about."""
     if "</" not in text:
         return text.strip()
     for tag in tags:
@@ -34,7 +34,10 @@ def inside(text: str, tag: str) -> str:
 def prompts_in(
     text: str, id: str, at: datetime, *, command: str = "", mid_turn: bool = False
 ) -> list[Prompt]:
-    """The prompt, if anything is left of it. earmark's skills and briefs become the name of a command."""
+    """Return the prompt, if anything is left of it.
+
+    earmark's skills and briefs become the name of a command.
+    """
     text = text.replace("\r\n", "\n").strip()
     command = command.removeprefix("earmark:")
     if "earmark" in text or OPENING in text:

@@ -121,7 +121,10 @@ def _written_plan(brief: BriefInput) -> Iterator[str]:
 
 
 def _shipped(brief: BriefInput) -> Iterator[Line]:
-    """Of earlier commits only the subject is given, since an amend or a rebase may have changed the rest."""
+    """Yield the pull requests and commits.
+
+    Of earlier commits only the subject is given, since an amend or a rebase may have changed the rest.
+    """
     commits = _of(f.Committed, brief.facts)
     for back, request in enumerate(_of(f.PullRequest, brief.facts)[::-1][:_NAMED]):
         yield Line(FACTS, one_line(describe_fact(request)), 10 + 20 * back, is_extra=back > 0)
@@ -154,7 +157,7 @@ def _todo_list(brief: BriefInput) -> Iterator[Line]:
 
 
 def _users_choices(brief: BriefInput) -> Iterator[Line]:
-    """Answers and refusals, unless the conversation below has them."""
+    """Yield answers and refusals, unless the conversation below has them."""
     said = {(message.session, message.event) for message in brief.messages}
     last_turn = max((turn.at for turn in _of(f.LastTurn, brief.facts)), default=brief.now)
     choices = [fact for fact in brief.facts if isinstance(fact, f.Answered | f.Rejected)]
@@ -174,7 +177,10 @@ def _users_choices(brief: BriefInput) -> Iterator[Line]:
 
 
 def _files(brief: BriefInput, budget: float) -> Iterator[Line]:
-    """A path takes three times the tokens of its name, so only the latest files get theirs."""
+    """Yield the files that were changed or read.
+
+    A path takes three times the tokens of its name, so only the latest files get theirs.
+    """
     noted = {item.text for item in brief.notes if item.kind == "file"}
     changed = {file.path: file for file in _changed(brief)}
     read = [file.path for file in _of(f.File, brief.facts) if file.path not in changed]

@@ -63,7 +63,7 @@ def _colleague(item: Item, brief: BriefInput) -> str:
 
 
 def _worded(item: Item, brief: BriefInput, labels: dict[str, str]) -> str:
-    """Only the user's own words stand in quotes with no name to them."""
+    """Return a note as the brief shows it. Only the user's own words stand in quotes with no name to them."""
     text = one_line(item.text)
     remarks: list[str] = []
     colleague = _colleague(item, brief)

@@ -43,7 +43,7 @@ def without_mentions(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """Like `without_mentions`, but e-mail addresses and `stash@{0}` stay readable."""
+    """Escape each `@` as `without_mentions` does, but leave e-mail addresses and `stash@{0}` readable."""
     address = r"(?<=\w)@(?:[\w-]+\.)+(?:com|org|net|edu|gov|dev|io)\b(?![./]\w)"
     parts = re.split(rf"({address}|(?<=`stash)@{{\d+}}`)", text)
     return "".join(part if index % 2 else without_mentions(part) for index, part in enumerate(parts))

@@ -24,17 +24,17 @@ _SPLIT_ASCII, _SPLIT_OTHER, _SPLIT_CHARACTER = 1.1, 1.06, 0.15
 
 
 def estimate(text: str) -> int:
-    """Errs a little high."""
+    """Return about how many tokens the text has, erring a little high."""
     return ceil(fractional(text))
 
 
 def fractional(text: str) -> float:
-    """Not rounded, so that the estimates of many lines add up."""
+    """Return the estimate without rounding, so that those of many lines add up."""
     return sum(map(_tokens, _PIECE.findall(text.encode(errors="replace"))))
 
 
 def bits_of(token: bytes) -> range:
-    """Where the filter marks a token, before wrapping at its size."""
+    """Return where the filter marks a token, before wrapping at its size."""
     digest = crc32(token) * 0x9E3779B1
     start, step = digest >> 11 & BITS - 1, digest >> 33 & BITS - 1 | 1
     return range(start, start + HASHES * step, step)

@@ -44,7 +44,10 @@ def brief_of_transcript(project: Project, transcript: Transcript, size: Size) ->
 def gather_events(
     transcript: Transcript, batches: Iterable[list[Event]], now: datetime, *, may_cut: bool
 ) -> BriefInput:
-    """With `may_cut`, a long conversation is cut to excerpts on the way, as a pause would cut it."""
+    """Return what the events give a brief.
+
+    With `may_cut`, a long conversation is cut to excerpts on the way, as a pause would cut it.
+    """
     position = at_start(transcript)
     earlier: list[Message] = []
     messages: list[Message] = []

@@ -101,7 +101,7 @@ def _asks(text: str) -> bool:
 
 
 def _element(name: str, text: str) -> str:
-    """Nothing inside can close it."""
+    """Wrap the text in a tag that nothing inside can close."""
     escaped = text.replace(f"</{name}", f"<\\/{name}")
     return f"<{name}>\n{escaped}\n</{name}>"
 

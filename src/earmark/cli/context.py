@@ -43,7 +43,7 @@ def _finish_deletions(project: Project) -> None:
 
 @contextmanager
 def warnings_last() -> Iterator[Project]:
-    """For a command whose first line on stderr says what it chose."""
+    """Open the project, and hold its warnings back, so that stderr can first say what was chosen."""
     warnings: list[str] = []
     try:
         yield open_project(warnings.append)
@@ -70,7 +70,7 @@ all_projects_option = click.option(
 
 
 def ask_if_ambiguous(action: Callable[[str | None], T], wanted: str | None) -> T:
-    """On a terminal, an ambiguity is a question. A blank answer is not consent."""
+    """Run the action. If `wanted` is ambiguous, ask on a terminal which is meant, and run it again."""
     try:
         return action(wanted)
     except AmbiguityError as error:

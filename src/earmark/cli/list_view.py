@@ -172,7 +172,7 @@ def _remarks(row: Row, usual_folder: Path) -> str:
 
 
 def _cut_in_the_middle(text: str, width: int) -> str:
-    """The end of a path says the most."""
+    """Shorten a path in its middle, since its end says the most."""
     if width_of(text) <= width:
         return text
     start = fitted(text, width // 3).rstrip()

@@ -58,7 +58,7 @@ def for_note(project: Project, thread: Thread, item: Item) -> None:
 
 
 def for_forget(project: Project, items: list[Item]) -> None:
-    """A retraction stays, but a plain note of the user's can be made again."""
+    """Print how to note the item again, if it is a plain note of the user's. The retraction stays."""
     from earmark.notes.undo import is_bare_note
 
     if len(items) != 1:

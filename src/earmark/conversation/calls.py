@@ -29,7 +29,7 @@ def earmark_command(call: Call) -> str:
 
 
 def is_work(call: Call) -> bool:
-    """Whether the agent does something to the project, rather than load a tool or ask the user."""
+    """Return whether the agent does something to the project, rather than load a tool or ask the user."""
     return call.action not in ("other", "ask") and call.tool != USERS_SHELL
 
 

@@ -207,7 +207,7 @@ class Contents:
 
 
 def session_key(snapshot: Snapshot) -> str:
-    """Empty for queued messages that were delivered, which no transcript holds."""
+    """Return the key of its session. Queued messages that were delivered have an empty one."""
     return snapshot.session.key if snapshot.session else ""
 
 
@@ -235,7 +235,7 @@ def stored_events(project: Project, infos: Iterable[SnapshotInfo]) -> list[tuple
 
 
 def _with_confirmation_aside(messages: Sequence[Message]) -> list[Message]:
-    """The reply that follows a pause with full notes only confirms them."""
+    """Mark as asides the replies that follow a pause with full notes. They only confirm it."""
     found = list(messages)
     for index, message in enumerate(found):
         if not message.follows_pause and message.role != "aside":

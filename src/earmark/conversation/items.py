@@ -51,7 +51,7 @@ def fact_item(fact: f.Fact) -> Item | None:
 
 
 def fact_items(facts: Iterable[f.Fact]) -> list[Item]:
-    """Of the test runs, only the last is given."""
+    """Return the facts as items. Of the test runs, only the last is given."""
     listed = list(facts)
     runs = [fact for fact in listed if isinstance(fact, f.TestRun)]
     items = (fact_item(fact) for fact in listed if not isinstance(fact, f.TestRun) or fact is runs[-1])
@@ -101,7 +101,7 @@ def message_item(message: Message, span: Span | None = None) -> Item:
 
 
 def message_items(messages: Iterable[Message]) -> list[Item]:
-    """Leaves out asides, and the answers and plans that are facts as well."""
+    """Return the messages as items, without asides, or answers and plans that are facts as well."""
     return [message_item(message) for message in messages if message.role not in ("aside", "answer", "plan")]
 
 
@@ -122,7 +122,10 @@ def count_items(snapshots: Iterable[Snapshot]) -> dict[str, int]:
 
 
 def is_retracted(fact: f.Fact, retractions: Iterable[Retraction]) -> bool:
-    """Goes by the event, not the id, so that what was retracted in format 1 stays so."""
+    """Return whether the fact was retracted.
+
+    Goes by the event, not the id, so that what was retracted in format 1 stays so.
+    """
     for retraction in retractions:
         if retraction.event != fact.event:
             continue

@@ -86,7 +86,7 @@ def _lines_with(sign: str, output: str) -> Iterator[tuple[int, str]]:
 
 
 def may_show_a_fact(command: str) -> bool:
-    """Whether a command that succeeded is worth a closer look. Most only read."""
+    """Return whether a command that succeeded is worth a closer look. Most only read."""
     writes = "> " in command or "tee " in command
     return writes or bool(_compiled(f"{_TEST_WORDS}|{_GIT_FACT}").search(command))
 
@@ -146,7 +146,10 @@ def test_command(command: str, outcome: str, *, failed: bool) -> str:
 
 
 def test_result(outcome: str, *, failed: bool) -> str:
-    """Empty when the output does not say: a pipe hides the exit code, so success alone proves nothing."""
+    """Return the totals of a test run in a few words.
+
+    Empty when the output does not say: a pipe hides the exit code, so success alone proves nothing.
+    """
     if re.search(_NO_TESTS, outcome):
         return "no tests were found"
     if failed and re.search(_SANDBOX, outcome):

@@ -81,7 +81,7 @@ def keep_only(messages: Sequence[Message], picks: Sequence[Pick]) -> list[Messag
 
 
 def has_all_users_words(messages: Sequence[Message], kept: Sequence[Message]) -> bool:
-    """Whether `kept` lacks nothing that the user said. What they said twice need stand only once."""
+    """Return whether `kept` lacks nothing that the user said. What they said twice need stand only once."""
     words_kept = set(_users_words(kept))
     return all(words in words_kept for words in _users_words(messages))
 
@@ -222,7 +222,10 @@ class _Selection:
         return True
 
     def _lasting_priority(self, index: int, nearness: float) -> float:
-        """Deep inside a long prompt, words are more often pasted than typed."""
+        """Return the priority of a sentence that may hold a rule.
+
+        Deep inside a long prompt, words are more often pasted than typed.
+        """
         if nearness < 0.25:
             return 2 * _WEIGHTS["user"] * nearness
         return _RULE + nearness * self._weights[index] / _WEIGHTS["user"]

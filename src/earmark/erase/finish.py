@@ -124,7 +124,10 @@ def _quotes_deleted_turns(info: SnapshotInfo, deletions: Deletions) -> bool:
 
 
 def _remove_opening(project: Project, info: SnapshotInfo, deletions: Deletions) -> None:
-    """Every snapshot repeats its session's title and first prompt, even on another thread."""
+    """Take a deleted session's title and first prompt out of a snapshot.
+
+    Every snapshot repeats them, even on another thread.
+    """
     snapshot = next(project.store.snapshots([info]), None)
     if snapshot and _quotes_deleted_turns(msgspec.structs.replace(info, session=snapshot.session), deletions):
         path = project.store.path_of(info)

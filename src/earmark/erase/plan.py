@@ -89,7 +89,10 @@ def _deletion(
     kept_sessions = {info.session_key for info in kept if info.session_key}
 
     def is_still_needed(record: ThreadRecord) -> bool:
-        """A session that was moved to another thread keeps its saved work, and what was retracted."""
+        """Return whether the record must stay.
+
+        A session that was moved to another thread keeps its saved work, and what was retracted.
+        """
         if isinstance(record, Retraction):
             return record.thread in kept_folders or record.session in kept_sessions
         return isinstance(record, SavedWork) and record.snapshot in kept_ids

@@ -137,7 +137,7 @@ def commit_of(root: Path, revision: str) -> str:
 
 
 def has_branch(root: Path, branch: str) -> bool:
-    """Whether the branch exists here or on a remote."""
+    """Return whether the branch exists here or on a remote."""
     return bool(
         ask_git(root, "for-each-ref", "--count=1", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     )

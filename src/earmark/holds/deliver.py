@@ -206,7 +206,7 @@ class Delivery:
 
 
 def awaits_next_part(project: Project, thread: Thread) -> bool:
-    """Whether the calling session was told to ask for more of the queue."""
+    """Return whether the calling session was told to ask for more of the queue."""
     return _read_progress(project, thread) is not None
 
 
@@ -227,12 +227,12 @@ def delivery_lock(project: Project, thread: Thread) -> Iterator[bool]:
 
 
 def is_being_delivered(project: Project, thread: Thread) -> bool:
-    """Whether some process holds the `delivery_lock`."""
+    """Return whether some process holds the `delivery_lock`."""
     return any(is_locked(str(_lock_path(project, thread_id))) for thread_id in thread.ids)
 
 
 def has_hold_or_queue(project: Project, thread: Thread) -> bool:
-    """Whether the thread has a queued message or a hold, even one whose time is up."""
+    """Return whether the thread has a queued message or a hold, even one whose time is up."""
     has_hold = not thread.ids.isdisjoint(hold.thread_ids(project.store))
     return has_hold or queue.length(project, thread) > 0
 
@@ -282,7 +282,10 @@ def _format(message: Message, text: str) -> str:
 
 
 def _save_as_prompts(project: Project, thread: Thread, messages: list[Message]) -> None:
-    """No transcript will show these as the user's prompts, so they would last a single session."""
+    """Store delivered messages as prompts.
+
+    No transcript will show these as the user's prompts, so they would last a single session.
+    """
     if not (typed := [message for message in messages if not message.origin]):
         return
     prompts = (

@@ -101,7 +101,7 @@ def at_limit(project: Project, thread: Thread, session: Session, *, holds_prompt
 
 
 def _was_dealt_with(project: Project, thread: Thread, session: Session) -> bool:
-    """Whether a wake was ordered, run or cancelled since the session stopped.
+    """Return whether a wake was ordered, run or cancelled since the session stopped.
 
     One limit can fire several hooks, the last when the user closes the agent.
     """
@@ -123,6 +123,6 @@ def _woken_agent(project: Project, thread: Thread, status: HoldStatus, prompt: s
 
 
 def _passes_hold(project: Project, prompt: str) -> bool:
-    """Whether the prompt is one of earmark's own commands, or was not typed by the user."""
+    """Return whether the prompt is one of earmark's own commands, or was not typed by the user."""
     typed = prompts_in(prompt, "", project.now())
     return not typed or typed[0].command.startswith("earmark-") or bool(re.match(_HARNESS_ELEMENT, prompt))

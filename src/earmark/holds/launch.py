@@ -139,7 +139,10 @@ class Launch:
             delay = min(2 * delay, 2)
 
     def failed_to_reopen(self, process: subprocess.Popen[bytes]) -> bool:
-        """Whether the agent gave up before the old session took the prompt. A new session may still work."""
+        """Return whether the agent gave up before the old session took the prompt.
+
+        A new session may still work.
+        """
         was_refused = 0 < (process.returncode or 0) < _FIRST_SIGNAL_STATUS
         return was_refused and self._reopened is not None and self.transcript is None
 
@@ -152,7 +155,10 @@ class Launch:
         return session_status(self._project, transcript)
 
     def was_answered(self, session: Session | None) -> bool:
-        """Whether the model took the prompt, given that the agent exited with 0. A refusal may do so too."""
+        """Return whether the model took the prompt, given that the agent exited with 0.
+
+        A refusal may do so too.
+        """
         if not session:
             return True  # It keeps no transcript that earmark can find, so only its word is left.
         before = self._reopened if self._reopened and self._reopened.key == session.key else None
@@ -231,7 +237,7 @@ def resumable_session(project: Project, thread: Thread, agent: str) -> Session |
 
 
 def may_be_open(session: Session) -> bool:
-    """Whether the session may be open in some window, where a second writer would fork or corrupt it."""
+    """Return whether the session may be open in a window, where a second writer would corrupt it."""
     transcript = session.transcript
     if launching.launcher(transcript.agent).is_claimed(transcript):
         return True

@@ -65,7 +65,7 @@ def _agent_left_at_limit(project: Project, thread: Thread, permission: WakePermi
 
 
 def _has_continued(session: Session, permission: WakePermission, ended_hold: Hold) -> bool:
-    """Whether the session has done more work since the hold was placed, or since the wake last ran."""
+    """Return whether the session has done more work since the hold was placed, or since the wake last ran."""
     if session.ending == "limit":
         return False
     before = permission.sessions.get(session.key, SessionProgress())

@@ -81,7 +81,10 @@ class _Relay:
         return self._project.threads.by_id(self._permission.thread)
 
     def is_current(self) -> bool:
-        """Whether the wake still stands as this process knows it. Another may have run or cancelled it."""
+        """Return whether the wake still stands as this process knows it.
+
+        Another may have run or cancelled it.
+        """
         if wake_permissions.read(self._permission.id, self._project.warn) != self._permission:
             return False
         if not hold.hold_of(self._project, self._permission):

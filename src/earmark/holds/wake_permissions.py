@@ -78,7 +78,7 @@ class WakePermission(Struct, frozen=True, kw_only=True):
 
 
 def is_woken() -> bool:
-    """Whether this process runs under an agent that a wake started."""
+    """Return whether this process runs under an agent that a wake started."""
     return bool(os.environ.get(WOKEN_VARIABLE))
 
 

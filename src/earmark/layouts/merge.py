@@ -85,7 +85,10 @@ class MergeState:
         bases: Iterable[Version],
         has_sessions: bool,
     ) -> None:
-        """A file may change `items`. It adds nothing that is in `history` or `inferred`, except by hand."""
+        """Start from what the thread holds.
+
+        A file may change `items`. It adds nothing that is in `history` or `inferred`, except by hand.
+        """
         self.items = {item.id: item for item in items}
         self._id_by_key = {match_key(item): item.id for item in (*history, *self.items.values())}
         self._has_sessions = has_sessions

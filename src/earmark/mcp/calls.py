@@ -19,7 +19,7 @@ from earmark.sessions.find import transcript_by_key
 
 
 def call_tool(name: str, arguments: dict[str, Any], meta: dict[str, object]) -> tuple[str, bool]:
-    """The answer, and whether it tells of a failure."""
+    """Return the answer, and whether it tells of a failure."""
     warnings: list[str] = []
     given = {key: value for key, value in arguments.items() if value not in (None, "")}
     try:
@@ -48,7 +48,10 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Any:
 
 
 def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:
-    """Found afresh for each call, since one server may serve many sessions. A hook may have `labelled` it."""
+    """Return the calling session.
+
+    It is found for each call, since one server may serve many sessions. A hook may have `labelled` it.
+    """
     for agent in agents.agents_with("hooks"):
         if session_id := hooks_of(agent).caller(meta):
             return agents.finder(agent).session_by_id(session_id)

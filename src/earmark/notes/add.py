@@ -156,7 +156,10 @@ def _clean(text: str) -> str:
 
 
 def _dropped(notes: Notes, contents: Contents) -> list[Item]:
-    """No note can hide a fact, so only notes and words of the conversation can be dropped."""
+    """Return the items that `drop` names.
+
+    No note can hide a fact, so only notes and words of the conversation can be dropped.
+    """
     wanted = list(filter(str.strip, notes.drop))
     if not wanted:
         return []
@@ -177,7 +180,10 @@ def _dropped(notes: Notes, contents: Contents) -> list[Item]:
 
 
 def _merged_with_earlier(written: list[Item], known: list[Item], verifier: Verifier) -> list[Item]:
-    """Noting the same words again makes a new version of the item, as when a task gets done."""
+    """Return the items to store.
+
+    Noting the same words again makes a new version of the item, as when a task gets done.
+    """
     earlier = {_identity(item): item for item in known if item.noted}
     items: dict[str, Item] = {}
     new_ids: dict[str, str] = {}
@@ -237,7 +243,10 @@ def _settled(
 
 
 def _decision_meant(words: str, known: list[Item], new: list[Item], contents: Contents) -> Item:
-    """It may be an earlier one of the same notes, by the label that it is about to get."""
+    """Return the decision that `supersedes` names.
+
+    It may be an earlier one of the same notes, by the label that it is about to get.
+    """
     labels = Labeller(contents.snapshot_infos).label([*known, *new])
     items = known + [replace(item, label=labels.get(item.id, "")) for item in new]
     decisions = [item for item in items if item.kind == "decision"]

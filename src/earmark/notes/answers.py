@@ -67,7 +67,10 @@ def _parsed(text: str) -> Any:
 
 
 def _notes_of(document: dict[str, Any]) -> Notes:
-    """A null list is an empty one. Keys that earmark does not know are left out."""
+    """Return the notes in a writer's answer.
+
+    A null list is an empty one. Keys that earmark does not know are left out.
+    """
     fields: dict[str, object] = {}
     for key, value in _with_plain_keys(document).items():
         if key in _TEXTS:

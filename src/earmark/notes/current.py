@@ -80,7 +80,10 @@ def _last_written(notes: list[Item], kind: str) -> list[Item]:
 
 
 def _stopping_points(notes: list[Item]) -> list[Item]:
-    """A message stands beside the agent's last report. Any later one replaces the message."""
+    """Return the notes on where the work stopped.
+
+    A message stands beside the agent's last report. Any later one replaces the message.
+    """
     last = _last_written(notes, "stopped")
     if not last or not _is_message(last[-1]):
         return last

@@ -14,7 +14,10 @@ def versions_of(item: Item, contents: Contents) -> list[Item]:
 
 
 def is_undone_by_forgetting(item: Item, contents: Contents) -> bool:
-    """`forget` also takes earlier versions, and the words of the conversation that a note repeats."""
+    """Return whether `forget` would take back just this note.
+
+    `forget` also takes earlier versions, and the words of the conversation that a note repeats.
+    """
     return len(versions_of(item, contents)) < 2 and matching.with_their_sources([item], contents) == [item]
 
 

@@ -135,7 +135,7 @@ class Searcher:
         return _without_repeats(sorted(best, key=lambda match: (match.rank, -match.passage.at)), count)
 
     def _is_too_common(self, query: Query) -> bool:
-        """Whether so many passages match that scoring them would be slow, and would say little."""
+        """Return whether so many passages match that scoring them would be slow, and would say little."""
         room = _MOST_SCORED + 1
         for _, index in self._indexes:
             room -= index.count(query, room)

@@ -23,7 +23,10 @@ class EventMerger:
     """One session's saved events, and what a new read of its transcript does to them."""
 
     def __init__(self, saved: list[Event], *, suffix: str, was_undone: bool) -> None:
-        """`was_undone` says that the agent recorded an undo by removing the last turns."""
+        """Start from the saved events.
+
+        `was_undone` says that the agent recorded an undo by removing the last turns.
+        """
         self._saved, self._new_suffix, self._was_undone = saved, suffix, was_undone
         self.index_of = {event.id: index for index, event in enumerate(saved)}
         self._by_time: defaultdict[datetime, list[int]] = defaultdict(list)
@@ -92,7 +95,10 @@ class EventMerger:
         return index
 
     def _find_moved(self, event: Event) -> int | None:
-        """An offset changes when the file is trimmed, and another event may take it. So go by content."""
+        """Return the index of the saved event with this content.
+
+        An offset changes when the file is trimmed, and another event may take it. So go by content.
+        """
         same_time = self._by_time.get(event.at, [])
         alike = [i for i in same_time if i not in self._found_as and type(self._saved[i]) is type(event)]
         if not alike:

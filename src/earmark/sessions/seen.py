@@ -78,7 +78,7 @@ def remember_pause(project: Project, session: Session) -> None:
 
 
 def is_paused(project: Project, session: Session) -> bool:
-    """Whether it has done no work since a pause."""
+    """Return whether it has done no work since a pause."""
     return seen_by(project, session.key).paused_at == (session.prompts, session.calls)
 
 

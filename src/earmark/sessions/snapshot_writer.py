@@ -54,7 +54,7 @@ class SnapshotWriter:
             self.items[item.id] = item
 
     def add_parts(self, parts: Iterable["Part"]) -> None:
-        """Each gets a snapshot. The last one's is left open, so that notes can join it."""
+        """Give each part a snapshot. The last one's is left open, so that notes can join it."""
         for part in parts:
             if self._part:
                 self.write()

@@ -81,7 +81,10 @@ class Backup:
         return False
 
     def _is_current(self, name: str) -> bool:
-        """A folder that is known to be copied has the time of the original, which any write would change."""
+        """Return whether a folder is known to be copied.
+
+        Such a folder has the time of the original, which any write would change.
+        """
         try:
             # Without pathlib, which would cost more than the calls: this runs once for each thread.
             return os.stat(f"{self.store}/{name}").st_mtime_ns == os.stat(f"{self.folder}/{name}").st_mtime_ns

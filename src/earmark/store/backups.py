@@ -92,7 +92,10 @@ class Backups:
         return not commit or committed >= owner.since  # It had no history then, so any must be younger.
 
     def _is_clone_of(self, folder: Path, owner: Owner) -> bool:
-        """Projects that were cloned from one starter may share a remote, but not a name or their commits."""
+        """Return whether this project is a clone of the backup's.
+
+        Projects that were cloned from one starter may share a remote, but not a name or their commits.
+        """
         if Path(os.fsdecode(owner.root)).name == self._root.name:
             return True
         for path in sorted(folder.glob("records/*/*.json"), key=lambda path: path.name, reverse=True):

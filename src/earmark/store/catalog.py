@@ -54,7 +54,7 @@ class Listing(Struct, frozen=True):
     thread_records: list[ThreadRecord]
 
     def is_current(self, folder: str) -> bool:
-        """Whether the folder is known to be unchanged, without listing it."""
+        """Return whether the folder is known to be unchanged, without listing it."""
         try:
             # Every write renames a file into the folder, which changes the folder's time.
             if self.folder_time != os.stat(folder).st_mtime_ns:

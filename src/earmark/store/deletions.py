@@ -117,7 +117,7 @@ def _turns_of_deleted_projects() -> TurnsBySession:
 
 @lru_cache(maxsize=1)
 def _read_turns(path: Path, stamp: tuple[int, int, int]) -> TurnsBySession:
-    """`stamp` is only the key of the cache: this is asked for each session that is read."""
+    """Read the file of deleted turns. `stamp` is only the cache's key: each session that is read asks."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=dict[str, list[DeletedTurns]])
     except ValueError as error:

@@ -27,7 +27,7 @@ class Location(Struct, frozen=True, kw_only=True):
     """Where hooks save until a command has made `.earmark/`."""
 
     def owns(self, started_in: str) -> bool:
-        """Whether a session that started there is this worktree's, not a neighbour's or a nested one's."""
+        """Return whether a session that started there is this worktree's, and not a nested one's."""
         folder = real(Path(started_in))
         if not started_in or not folder.is_dir() or not folder.is_relative_to(self.root):
             return False
@@ -109,7 +109,7 @@ def _find_repository(folder: Path) -> tuple[Path, str, Path] | None:
 
 
 def _is_plain_repository(folder: Path) -> bool:
-    """Whether this is plainly the top of the user's own main worktree, so that git need not be asked."""
+    """Return whether this is plainly the top of the user's own main worktree, without asking git."""
     git_folder = folder / ".git"
     if sys.platform == "win32" or git_folder.is_symlink() or not find_git():
         return False

@@ -83,7 +83,10 @@ class Store:
                 self._update_backup()
 
     def _update_backup(self) -> None:
-        """A sandbox may allow writes to the project but not to the home folder. A later write catches up."""
+        """Update the second copy, if it can be written.
+
+        A sandbox may allow writes to the project but not to the home folder. A later write catches up.
+        """
         # A backup of its own would make a store that is not yet restored pass for whole.
         if not self.backups or self.backups.left_behind():
             return
@@ -248,7 +251,7 @@ class Store:
             self.warn(f"Skipping {problem.path}, which {problem.error}. {advice}")
 
     def _is_current(self) -> bool:
-        """Whether no other process has written since the catalog was made."""
+        """Return whether no other process has written since the catalog was made."""
         if self._catalog is None or self.thread_folders() != sorted(self._caches):
             return False
         # `listing` may have refreshed a cache since then.

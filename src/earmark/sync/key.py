@@ -97,7 +97,7 @@ def _git_states(mirror: Mirror, files: list[RemoteFile]) -> list[GitState]:
 
 
 def _has_commits_of(location: Location, states: list[GitState]) -> bool:
-    """Whether work was saved at a commit that this clone has, or on top of the one that it is at."""
+    """Return whether work was saved at a commit that this clone has, or on top of the one that it is at."""
     heads = "".join(f"{head}\n" for head in {state.head for state in states})
     found = run_git(location.root, "cat-file", "--batch-check", stdin=heads.encode()).stdout
     own_head = ask_git(location.root, "rev-parse", "HEAD") or ""

@@ -92,7 +92,7 @@ class RetractedText:
 
 
 def _cuts_words(retraction: Retraction) -> bool:
-    """Whether it takes words out of the conversation, rather than hiding only a note or a fact."""
+    """Return whether it takes words out of the conversation, rather than hiding only a note or a fact."""
     if retraction.kind == "stopped" and retraction.span == (0, 0):
         return False
     return bool(retraction.event) and retraction.kind not in ("file", "command", "task")

@@ -182,7 +182,7 @@ class Exchange:
         return bool(deletions) and any(map(deletions.has_file, self._state.paths))
 
     def _remote_quotes_deleted_turns(self, outgoing: set[str]) -> bool:
-        """Whether an outgoing deletion has taken a session's opening out of a snapshot that was sent."""
+        """Return whether an outgoing deletion takes a session's opening out of a sent snapshot."""
         deletions = Deletions(record for record in self._thread_records if path_of(record) in outgoing)
         infos = self._store.catalog().snapshot_infos if deletions else ()
         return any(
@@ -197,7 +197,7 @@ class Exchange:
             self._thread_records += listing.thread_records
 
     def _lacks_remote_files(self) -> bool:
-        """Whether a file that the last sync saw on the remote is missing or unreadable here."""
+        """Return whether a file that the last sync saw on the remote is missing or unreadable here."""
         return any(
             path.endswith(RECORD_SUFFIX) or not (self._store.records / path).exists()
             for path in self._state.paths - self._local_paths
@@ -313,7 +313,7 @@ class Exchange:
         return pushed
 
     def _erase_old_history(self) -> None:
-        """After a restart, even one in a sync that was killed, delete the copies that are within reach."""
+        """Delete the copies of a restarted history that are within reach, even if that sync was killed."""
         self._mirror.discard()
         if folder := prune.folder_of(self._target.url):
             try:

@@ -63,7 +63,7 @@ def title_of_work(thread: Thread, session: Session | None, branch: str, notes: l
 
 
 def _untitled(branch: str, prompt: str) -> str:
-    """The request follows the branch, to tell apart the sessions on one."""
+    """Return a title from the branch and the request, which tells apart the sessions on one branch."""
     request = title_of_request(prompt) if is_request(prompt) else ""
     topic = title_of_branch(branch) if is_topic_branch(branch) else ""
     return " · ".join(filter(None, [topic, request])) or prompt

@@ -69,7 +69,10 @@ def delete(project: Project, wanted: Sequence[str]) -> Deleted:
 
 
 def refuse_if_busy(project: Project, thread: Thread) -> None:
-    """An agent that earmark started would write to the thread again when it ends."""
+    """Raise if an agent is at work on the thread.
+
+    An agent that earmark started would write to the thread again when it ends.
+    """
     local = project.store.local
     locks = [local / folder / f"{one}.lock" for folder in ("queue", "writer") for one in thread.ids]
     if any(is_locked(str(lock)) for lock in locks):

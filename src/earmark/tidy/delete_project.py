@@ -118,7 +118,7 @@ def _sessions(project: Project) -> list[Transcript]:
 
 
 def _keep_sessions_out(project: Project, sessions: list[Transcript]) -> None:
-    """Otherwise the next search or hook would bring it all back, even what had been purged."""
+    """Mark the sessions as deleted, or the next search or hook would bring them back, purges and all."""
     now, turns = project.now(), deletions_in(project.store).turns
     turns |= {one.key: [DeletedTurns(session=one.key, until=now, size=one.size)] for one in sessions}
     if turns:

@@ -4,7 +4,10 @@ from textual.binding import Binding, BindingType
 
 
 def _key(keys: str, action: str, label: str = "") -> Binding:
-    """Without priority, what is typed right after `/` or `n` would reach the list, as commands."""
+    """Return a binding with priority.
+
+    Without priority, what is typed right after `/` or `n` would reach the list, as commands.
+    """
     return Binding(keys, action, label, show=bool(label), priority=True)
 
 

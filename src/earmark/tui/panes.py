@@ -136,7 +136,10 @@ class Panes(Screen[None]):
             self._show_details()
 
     def _show_details(self) -> None:
-        """A narrow screen has room for one pane, so it reads a thread only once that is opened."""
+        """Show the highlighted thread.
+
+        A narrow screen has room for one pane, so it reads a thread only once that is opened.
+        """
         is_visible = self.size.width >= _WIDE or self.has_class("opened")
         self._details.show(self.threads.row.target if self.threads.row and is_visible else None)
 
@@ -144,7 +147,10 @@ class Panes(Screen[None]):
         self.call_later(self.threads.show_instead, f"Reading the sessions… {percent}%")
 
     def _reload_if_idle(self) -> None:
-        """Holds run out, and agents go on working, while the browser is open."""
+        """Read the list again, unless the user is busy with it.
+
+        Holds run out, and agents go on working, while the browser is open.
+        """
         if self._listing and self._listing.is_finished and not self.is_searching:
             self.action_reload()
 

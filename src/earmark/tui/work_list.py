@@ -97,7 +97,10 @@ class WorkList(RowList):
             self.fill([remark(message)])
 
     def show_overview(self, overview: Overview, highlight: str | None = None) -> None:
-        """The highlight follows its row, unless that was put away: the user then wants the next."""
+        """Show the rows.
+
+        The highlight follows its row, unless that was put away: the user then wants the next.
+        """
         was, self._overview = self.work, overview
         self._by_id = {id_of(work): work for work in overview.work}
         roots = {work.root for work in overview.work}

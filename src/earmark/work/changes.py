@@ -56,7 +56,7 @@ def digest_of(changes: Iterable[Change]) -> str:
 
 
 def is_safe_path(path: str) -> bool:
-    """Whether the path stays inside a worktree, and out of git's and earmark's own folders."""
+    """Return whether the path stays inside a worktree, and out of git's and earmark's own folders."""
     if os.name == "nt" and re.search(r"[\\:]", path):
         return False
     parts = path.split("/")

@@ -32,7 +32,7 @@ def repository_path(store: Store) -> Path:
 
 
 def is_stored(store: Store, ref: str) -> bool:
-    """Whether earmark's repository has the ref. Its refs are never packed, so each is a file."""
+    """Return whether earmark's repository has the ref. Its refs are never packed, so each is a file."""
     return (repository_path(store) / "refs" / ref).is_file()
 
 

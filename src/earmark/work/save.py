@@ -124,7 +124,7 @@ def _save(
 
 
 def _is_other_work(location: Location, thread: Thread, status: repository.Status) -> bool:
-    """Whether the branch that is checked out is not the thread's, and lacks commits of it."""
+    """Return whether the branch that is checked out is not the thread's, and lacks commits of it."""
     if not thread.branch or not status.branch or thread.branch == redact(status.branch):
         return False
     if status.branch.startswith(f"{thread.branch}-restored"):
@@ -133,7 +133,7 @@ def _is_other_work(location: Location, thread: Thread, status: repository.Status
 
 
 def _has_gone_on(location: Location, last: SavedWork, work: SavedWork) -> bool:
-    """Whether the same branch has new commits."""
+    """Return whether the same branch has new commits."""
     new = repository.count_commits(location.root, f"{last.head}..HEAD" if last.head else "HEAD")
     return last.branch == work.branch and new > 0
 
@@ -143,7 +143,7 @@ def _identity(work: SavedWork) -> object:
 
 
 def _is_pushed(status_output: str) -> bool:
-    """Whether the branch is not ahead of its upstream on a remote."""
+    """Return whether the branch is not ahead of its upstream on a remote."""
     return bool(re.search(r"# branch\.upstream [^\0]+/[^\0]+\0# branch\.ab \+0 ", status_output))
 
 

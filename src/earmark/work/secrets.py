@@ -21,7 +21,7 @@ def has_secret(data: bytes) -> bool:
 
 
 def _text_in(data: bytes) -> str:
-    """Of a binary file, return only the runs of text, since enough random bytes always look like a secret."""
+    """Return the file's text; of a binary one only the runs of text, since random bytes look like secrets."""
     if b"\0" in data:
         data = b"\n".join(re.findall(rb"[ -~\t\r\n]{12,}", data))
     return data.decode(errors="replace")
@@ -55,7 +55,10 @@ def filtered_files(project: Project, changes: list[Change]) -> list[str]:
 
 
 def _adds_secret(change: Change) -> bool:
-    """Whether redacting would alter a new line. The whole file is redacted, since a secret may span lines."""
+    """Return whether redacting would alter a new line.
+
+    The whole file is redacted, since a secret may span lines.
+    """
     old = set(_text_in(change.base.data).splitlines()) if change.base else set()
     for version in filter(None, {change.index, change.file} - {change.base}):
         text = _text_in(version.data)

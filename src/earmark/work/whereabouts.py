@@ -41,7 +41,7 @@ def find_work(project: Project, work: SavedWork, name: str) -> Whereabouts:
 
 
 def is_committed(git: Git, work: SavedWork, changes: list[Change], *revisions: str) -> bool:
-    """Whether the commits made since the work, up to these revisions, have each file as it was saved."""
+    """Return whether the commits since the work, up to these revisions, have each file as it was saved."""
     written = _written_by(git, *revisions, *([f"^{work.head}"] if work.head else []))
     return all(_is_among(change, written) for change in changes if change.file != change.base) and any(
         change.path in written for change in changes
@@ -117,7 +117,7 @@ def _not_stored(project: Project, work: SavedWork, missing: set[str], subject: s
 
 
 def _has_earlier_save(project: Project, work: SavedWork) -> bool:
-    """Whether the tree is as an earlier save left it, as when another machine has taken the work further."""
+    """Return whether the tree is as an earlier save left it, as when another machine has gone further."""
     saves = work_of(project, project.threads.by_id(work.thread).snapshot_infos)
     earlier = [one for one in saves if one.id < work.id and one.changes not in ("", work.changes)]
     stored, root = WorkRepository(project.store), project.location.root

@@ -102,7 +102,7 @@ def sessions_in_file(path: Path) -> list[Transcript]:
 
 
 def was_undone(transcript: Transcript, since: Transcript) -> bool:
-    """An undo starts a new rollout."""
+    """Return whether the session has moved to another file. An undo starts a new rollout."""
     return _rollout_id(transcript.path) > _rollout_id(since.path)
 
 

@@ -171,7 +171,7 @@ def _reply_events(reading: Reading, record: Record) -> Iterator[Event]:
 
 
 def _task_end_events(reading: Reading, record: Record) -> Iterator[Event]:
-    """In autopilot, the closing reply is the summary that the model gives to `task_complete`."""
+    """Yield the summary that the model gives to `task_complete`. In autopilot, that is the closing reply."""
     end = reading.data(record, _Summary)
     if end and (text := end.summary.strip()):
         yield Reply(record.id, reading.state.at, text)

@@ -70,7 +70,10 @@ def sessions_in_file(path: Path) -> list[Transcript]:
 
 
 def was_undone(transcript: Transcript, since: Transcript) -> bool:
-    """`/rewind` cuts the turns off the file, and leaves a notice in their place."""
+    """Return whether the user went back.
+
+    `/rewind` cuts the turns off the file, and leaves a notice in their place.
+    """
     with suppress(OSError), open(transcript.path, "rb") as file:
         return transcript.modified > since.modified and any(b'"infoType":"rewind"' in line for line in file)
     return False

@@ -49,7 +49,10 @@ def sessions_in_file(path: Path) -> list[Transcript]:
 
 
 def was_undone(transcript: Transcript, since: Transcript) -> bool:
-    """An undo hides messages, and the next prompt deletes them. An older copy has an older time."""
+    """Return whether an undo may have happened.
+
+    An undo hides messages, and the next prompt deletes them. An older copy has an older time.
+    """
     with open_storage(transcript.path) as storage:
         session = storage and storage.session(transcript.id)
     return bool(session and (session.revert or transcript.modified > since.modified))

@@ -95,7 +95,10 @@ def ask(call: Call, prompt: str) -> WriterAnswer:
 
 
 def _database_has_login() -> bool:
-    """Whether a login is kept beside the sessions, as a console account is. Most are in `auth.json`."""
+    """Return whether a login is kept beside the sessions, as a console account is.
+
+    Most are in `auth.json`.
+    """
     for path in sessions.databases():
         address = f"{Path(path).absolute().as_uri()}?mode=ro"
         for query in ("SELECT 1 FROM account", "SELECT 1 FROM credential"):

@@ -30,7 +30,10 @@ class KeptText:
         return True
 
     def _has(self, line: str, *, exactly: bool) -> bool:
-        """Code and a table's row must be there as they are. Prose may have been wrapped or labelled anew."""
+        """Return whether the log has the line.
+
+        Code and a table's row must be there as they are. Prose may have been wrapped or labelled anew.
+        """
         if line in self._log_lines:
             return True
         words = _words(_LIST_MARK.sub("", line))
