@@ -74,8 +74,8 @@ class Hooks:
         """Return whether the agent wrote this prompt for itself, to continue after a usage limit."""
         return False
 
-    def caller(self, meta: dict[str, object]) -> str | None:
-        """Return the id of the session that made an MCP call with this `_meta`."""
+    def caller(self, tool: str, meta: dict[str, object]) -> str | None:
+        """Return the id of the session that called this tool through MCP, with this `_meta`."""
         return None
 
 

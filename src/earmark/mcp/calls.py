@@ -23,7 +23,7 @@ def call_tool(name: str, arguments: dict[str, Any], meta: dict[str, object]) -> 
     warnings: list[str] = []
     given = {key: value for key, value in arguments.items() if value not in (None, "")}
     try:
-        caller = _caller(meta, given.pop("session", ""))
+        caller = _caller(name, meta, given.pop("session", ""))
         tool = _parsed(name, given)
         started = Path(caller.cwd) if caller and caller.cwd else Path.cwd()
         project = Project(started if started.is_dir() else Path.cwd(), warn=warnings.append, caller=caller)
@@ -47,13 +47,13 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Any:
         raise EarmarkError(f"Bad arguments for {name}: {fault}", way_out="Fix them and call again") from error
 
 
-def _caller(meta: dict[str, object], labelled: object) -> Transcript | None:
+def _caller(tool: str, meta: dict[str, object], labelled: object) -> Transcript | None:
     """Return the calling session.
 
     It is found for each call, since one server may serve many sessions. A hook may have `labelled` it.
     """
     for agent in agents.agents_with("hooks"):
-        if session_id := hooks_of(agent).caller(meta):
+        if session_id := hooks_of(agent).caller(tool, meta):
             return agents.finder(agent).session_by_id(session_id)
     # Only its hooks know where a session is that the user keeps outside the agent's folder.
     key = str(labelled)

@@ -73,7 +73,7 @@ def test_an_expanded_skill_is_its_command_again():
 @pytest.mark.parametrize(("client", "session"), [("copilot-cli", "7"), ("started-from-its-shell", None)])
 def test_only_copilots_own_call_is_from_the_session_in_the_environment(monkeypatch, client, session):
     monkeypatch.setenv("COPILOT_AGENT_SESSION_ID", "7")
-    assert HOOKS.caller({"io.modelcontextprotocol/clientInfo": {"name": client}}) == session
+    assert HOOKS.caller("pause", {"io.modelcontextprotocol/clientInfo": {"name": client}}) == session
 
 
 def test_skills_and_mentions_are_escaped_but_not_paths_or_addresses():
@@ -126,8 +126,9 @@ def test_the_writers_home_has_the_login_and_the_model_but_no_plugin(tmp_path, mo
     assert kept == [login, {"model": "their-own"}]
 
 
-def test_a_call_waits_for_the_records_that_copilot_has_not_written_yet(tmp_path, monkeypatch):
-    session = start("copilot", tmp_path).prompt("Where were we?").tool("earmark-resume", {}, "The brief.")
+@pytest.mark.parametrize("result", ["The brief.", None], ids=["after a whole call", "in the midst of one"])
+def test_a_call_waits_for_the_records_that_copilot_has_not_written_yet(tmp_path, monkeypatch, result):
+    session = start("copilot", tmp_path).prompt("Where were we?").tool("earmark-resume", {}, result)
     waits = []
 
     def sleep(seconds):
@@ -136,5 +137,5 @@ def test_a_call_waits_for_the_records_that_copilot_has_not_written_yet(tmp_path,
             session.prompt("Never push. Stop here.").tool("earmark-pause", {}, None)
 
     monkeypatch.setattr(sessions.time, "sleep", sleep)
-    sessions.wait_for_own_call(session.id)
+    sessions.wait_for_own_call(session.id, "pause")
     assert len(waits) == 3

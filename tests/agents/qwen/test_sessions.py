@@ -67,7 +67,7 @@ class TestTheCallerOfATool:
 
     def caller(self, monkeypatch, started_for):
         monkeypatch.setenv("QWEN_CODE_SESSION_ID", started_for)
-        return hooks_of("qwen").caller({})
+        return hooks_of("qwen").caller("pause", {})
 
     def test_is_the_session_that_waits_and_not_the_one_that_was_cleared(self, new_session, monkeypatch):
         cleared = new_session().tool("mcp__earmark__pause", {})

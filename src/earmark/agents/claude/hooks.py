@@ -24,7 +24,7 @@ class ClaudeHooks(hooking.Hooks):
         # The payload does not say who wrote a prompt. The first sentence varies with how the limit ended.
         return ". Continue the task you were working on when the " in prompt[:200]
 
-    def caller(self, meta: dict[str, object]) -> str | None:
+    def caller(self, tool: str, meta: dict[str, object]) -> str | None:
         # The session id in the server's environment goes stale at `--continue` and `/clear`.
         from earmark.agents.claude.calls import session_that_called
 

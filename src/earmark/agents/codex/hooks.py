@@ -11,7 +11,7 @@ class CodexHooks(hooking.Hooks):
         "to pick up earlier work, earmark-resume."
     )
 
-    def caller(self, meta: dict[str, object]) -> str | None:
+    def caller(self, tool: str, meta: dict[str, object]) -> str | None:
         thread = meta.get("threadId")
         return thread if isinstance(thread, str) else None
 

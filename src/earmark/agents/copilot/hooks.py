@@ -58,7 +58,7 @@ class CopilotHooks(hooking.Hooks):
         words = prompt.partition("\nARGUMENTS: ")[2].rpartition("</skill-context>")[0]
         return f"{command} {words}".strip()
 
-    def caller(self, meta: dict[str, object]) -> str | None:
+    def caller(self, tool: str, meta: dict[str, object]) -> str | None:
         # Each session has a server of its own. An agent started from its shell inherits the variable too.
         client = meta.get("io.modelcontextprotocol/clientInfo")
         is_copilot = isinstance(client, dict) and client.get("name") == "copilot-cli"
@@ -66,7 +66,7 @@ class CopilotHooks(hooking.Hooks):
         if session_id:
             from earmark.agents.copilot.sessions import wait_for_own_call
 
-            wait_for_own_call(session_id)
+            wait_for_own_call(session_id, tool)
         return session_id
 
 

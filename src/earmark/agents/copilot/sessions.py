@@ -22,7 +22,7 @@ _WORKSPACE_BYTES = 16_384
 _END_BYTES = 65_536
 _CLEAR_SECONDS = 10
 _WAITS = (0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
-_OWN_CALL = rb'"tool.execution_start","data":\{"toolCallId":"([^"]+)","toolName":"earmark-'
+_OWN_CALL = rb'"tool.execution_start","data":\{"toolCallId":"([^"]+)","toolName":"earmark-([^"]+)"'
 
 
 class _Folder(Struct):
@@ -83,10 +83,11 @@ def calling_session(environ: Mapping[str, str]) -> str | None:
     return environ.get(CALLER_VARIABLE) or None
 
 
-def wait_for_own_call(session_id: str) -> None:
-    """Wait until a call to earmark that has no result is in the transcript, and so the prompt before it.
+def wait_for_own_call(session_id: str, tool: str) -> None:
+    """Wait until a call to this tool that has no result is in the transcript, and so all before it.
 
     Copilot CLI writes its records in batches. Without the prompt, a rule would not be known as the user's.
+    Without a compaction, notes would pass for covering what their writer can no longer see.
     """
     path = home() / "session-state" / session_id / _LOG
     for wait in _WAITS if path.parent.is_dir() else ():
@@ -94,7 +95,9 @@ def wait_for_own_call(session_id: str) -> None:
         end = read_end(path, 4 * MIB)
         finished = end.split(b'{"type":"tool.execution_complete"')[1:]
         results = b"".join(record.partition(b"\n")[0] for record in finished)
-        if any(call not in results for call in re.findall(_OWN_CALL, end)):
+        # An earlier call to another tool may lack its result only because that is not written yet.
+        calls = [call for call, name in re.findall(_OWN_CALL, end) if name.decode(errors="replace") == tool]
+        if any(call not in results for call in calls):
             return
 
 

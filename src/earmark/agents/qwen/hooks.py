@@ -33,7 +33,7 @@ class QwenHooks(hooking.Hooks):
     def moved_to(self, folder: str, cwd: str, transcript_path: str) -> str:
         return cwd if cwd != folder else ""  # It is the session's own folder, never its shell's.
 
-    def caller(self, meta: dict[str, object]) -> str | None:
+    def caller(self, tool: str, meta: dict[str, object]) -> str | None:
         if not (started_for := os.environ.get(CALLER_VARIABLE)):
             return None
         from earmark.agents.qwen.calls import session_that_is_calling
