@@ -25,6 +25,7 @@ from tests.transcripts import start
 HANDOFF = SHARED / "handoff"
 PEER = Path(sys.executable).with_name("claude-handoff")
 LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+LIBRARIES = "import click, filelock, hashlib, msgspec, pathlib, subprocess"
 _turns = count()
 
 
@@ -74,8 +75,15 @@ def huge_session(project: Path) -> None:
 def ordinary_session(project: Path) -> None:
     sessions = sorted((HANDOFF / "transcripts").glob("claude-*.jsonl"), key=lambda path: path.stat().st_size)
     session = sessions[len(sessions) // 2]
-    bare, pause, resume = side_by_side(
-        lambda: run(BARE), lambda: first_pause(project, session), lambda: run([EARMARK, "resume"]), rounds=15
+    bare, libraries, pause, resume = side_by_side(
+        lambda: run(BARE),
+        lambda: run([sys.executable, "-c", LIBRARIES]),
+        lambda: first_pause(project, session),
+        lambda: run([EARMARK, "resume"]),
+        rounds=15,
+    )
+    report(
+        "Only importing the libraries that a pause needs, in bare starts", libraries.seconds / bare.seconds
     )
     report(
         f"Median session: first pause ({milliseconds(pause)}), in bare starts", pause.seconds / bare.seconds
