@@ -27,7 +27,7 @@ from earmark.sessions.snapshot_writer import SnapshotWriter
 from earmark.sync.auto import push_soon
 from earmark.threads import names
 from earmark.threads.describe import describe_session
-from earmark.threads.destination import Destination, session_to_pause
+from earmark.threads.destination import Destination, SessionChoice, session_to_pause
 from earmark.work.save import SaveResult, save_work
 
 if TYPE_CHECKING:
@@ -96,14 +96,15 @@ class PauseResult(Struct, frozen=True, kw_only=True):
 
 def pause(project: Project, request: PauseRequest) -> PauseResult:
     """Save a session and its notes on a thread. For a dry run, give it `project.dry_run()`."""
-    transcript, skipped_session = _choose_session(project, request)
+    choice = _choose_session(project, request)
+    transcript = choice.transcript
 
     # Compute first, so that bad notes or a bad hold are refused before anything is written.
     draft = Draft(project, request, transcript, "pause")
     hold_terms = _hold_terms(project, request.hold, draft.result.thread) if request.hold else None
 
     active_before = project.active
-    result = replace(draft.write(), skipped_session=skipped_session)
+    result = replace(draft.write(), skipped_session=choice.skipped_session)
     if hold_terms:
         result = replace(result, about_hold=_start_hold(project, result.thread, hold_terms))
     thread = result.thread
@@ -121,17 +122,17 @@ def pause(project: Project, request: PauseRequest) -> PauseResult:
     return replace(result, exported=exported)
 
 
-def _choose_session(project: Project, request: PauseRequest) -> tuple[Transcript | None, Session | None]:
+def _choose_session(project: Project, request: PauseRequest) -> SessionChoice:
     """Return the session to save, and the worktree's latest if that has unsaved turns and is passed over."""
     transcript = request.transcript or project.caller
     if transcript or not request.guess_session:
-        return transcript, None
+        return SessionChoice(transcript)
     choice = session_to_pause(project, request.thread, has_notes=request.has_notes)
     if skipped := choice.skipped_session:
         about = describe_session(skipped, project.now())
         if request.confirm_session(f"The latest session here is not on {request.thread}: {about}\nAdd it?"):
-            return skipped.transcript, None
-    return choice.transcript, skipped
+            return SessionChoice(skipped.transcript)
+    return choice
 
 
 class Draft:

@@ -155,7 +155,7 @@ class Project:
 
     @property
     def retractions(self) -> list[Retraction]:
-        return [record for record in self.store.catalog().thread_records if isinstance(record, Retraction)]
+        return self.store.catalog().records_of(Retraction)
 
     def after(self, *times: datetime | None) -> datetime:
         """Return the current time, or just after the latest of these times if the clock is behind."""

@@ -51,7 +51,7 @@ def gather(project: Project, contents: Contents, size: Size) -> BriefInput:
         *missing_turns(project, thread),
         *others_at_work(project, thread),
     ]
-    if len(contents.snapshot_infos) < len(thread.snapshot_infos):
+    if contents.is_earlier_state:
         sessions = list({s.session.key: s.session for s in contents.snapshots if s.session}.values())
         warnings.insert(0, "This is an earlier snapshot; the thread has gone on since.")
     by_time = sorted(contents.snapshot_infos, key=lambda info: (info.worked, info.id))

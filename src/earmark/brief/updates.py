@@ -79,7 +79,9 @@ def snapshots_known_after(
     """
     given = seen_by(project, session_key).given
     earlier = [
-        h.id for h in contents.snapshot_infos if h.id not in told and h.id > given.get(h.session_key, "")
+        info.id
+        for info in contents.snapshot_infos
+        if info.id not in told and info.id > given.get(info.session_key, "")
     ]
     others = {
         info.id: info.session_key for info in contents.snapshot_infos if info.session_key != session_key

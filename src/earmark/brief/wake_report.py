@@ -56,7 +56,7 @@ def wake_lines(project: Project, contents: "Contents") -> tuple[str, ...]:
     """Return a sentence for each agent's turn at the work, unless work has gone on since."""
     thread = contents.thread
     report = read(project, thread)
-    if not report or not report.runs or len(contents.snapshot_infos) < len(thread.snapshot_infos):
+    if not report or not report.runs or contents.is_earlier_state:
         return ()
     moved = {key for key, steps in _steps(thread).items() if steps > report.steps.get(key, 0)}
     if not report.runs[-1].outcome:

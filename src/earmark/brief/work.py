@@ -26,8 +26,8 @@ def report_on_work(project: Project, contents: Contents, name: str) -> WorkStatu
     from earmark.work.whereabouts import Whereabouts, find_work
 
     work = saves[-1]
-    is_earlier = len(contents.snapshot_infos) < len(contents.thread.snapshot_infos)
-    found = find_work(project, work, work.snapshot if is_earlier else name) if work.refs else Whereabouts()
+    restore_name = work.snapshot if contents.is_earlier_state else name
+    found = find_work(project, work, restore_name) if work.refs else Whereabouts()
     sentence = one_line(redact(found.sentence))
     is_elsewhere = found.is_elsewhere or work.machine != this_machine()
     left_out = [one_line(redact(f"Not saved: {line}."), 300) for line in work.left_out[:5]]

@@ -33,6 +33,11 @@ class Contents:
         self.snapshot_infos = [info for info in self.thread.snapshot_infos if not until or info.id <= until]
         self._events: dict[str, list[tuple[str, Event]]] = {}
 
+    @property
+    def is_earlier_state(self) -> bool:
+        """Whether the thread has gone on after `until`."""
+        return len(self.snapshot_infos) < len(self.thread.snapshot_infos)
+
     def with_retracted(self) -> "Contents":
         """Return the same thread as if nothing had been retracted."""
         contents = Contents(self._project, self.thread)

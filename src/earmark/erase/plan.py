@@ -41,7 +41,7 @@ def what_was_missed(project: Project, earlier: Deletion) -> Deletion | None:
     if earlier.author not in own:
         return None
     gone = Deletions(catalog.thread_records).records
-    refiles = [one for one in catalog.thread_records if isinstance(one, Refile)]
+    refiles = catalog.records_of(Refile)
     moved_away = {
         one for refile in refiles if refile.thread not in earlier.threads for one in refile.snapshots
     }
@@ -59,10 +59,8 @@ def what_was_missed(project: Project, earlier: Deletion) -> Deletion | None:
             return (record.at if threads.by_id(record.thread).name else record.worked) <= earlier.at
         return record.at <= earlier.at
 
-    infos, records = (
-        list(filter(is_missed, catalog.snapshot_infos)),
-        list(filter(is_missed, catalog.thread_records)),
-    )
+    infos = list(filter(is_missed, catalog.snapshot_infos))
+    records = list(filter(is_missed, catalog.thread_records))
     if not infos and not records:
         return None
     keys = {info.session_key for info in infos if info.session_key}

@@ -82,6 +82,5 @@ def badge(status: HoldStatus, now: datetime) -> str:
     return f"{', '.join(parts)} {queued}".strip()
 
 
-def status_line(project: Project, thread: Thread) -> str:
-    status = status_of(project, thread)
-    return one_line(f"{'⏸' if status.held else ''} {thread.name} {badge(status, project.now())}")
+def status_line(thread: Thread, status: HoldStatus, now: datetime) -> str:
+    return one_line(f"{'⏸' if status.held else ''} {thread.name} {badge(status, now)}")

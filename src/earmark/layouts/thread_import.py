@@ -72,9 +72,8 @@ class ThreadImport:
             new_lines = state_lines(parsed).keys() - incoming.base_lines.keys() - {title_line(parsed)}
             sets_status = bool(parsed.status and new_lines)
         else:
-            sets_status = entry.at >= self._last_worked and bool(
-                result.changed or not self.thread.snapshot_infos
-            )
+            is_news = bool(result.changed or not self.thread.snapshot_infos)
+            sets_status = is_news and entry.at >= self._last_worked
         if sets_status:
             self._status_file = parsed
         self._last_worked = max(self._last_worked, entry.at)

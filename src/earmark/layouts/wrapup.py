@@ -71,9 +71,8 @@ class WrapupResult(Struct, frozen=True, kw_only=True):
 
 
 def date_range(project: Project, thread: Thread) -> tuple[date, date]:
-    days = [info.worked.astimezone().date() for info in thread.snapshot_infos] or [
-        project.now().astimezone().date()
-    ]
+    times = [info.worked for info in thread.snapshot_infos] or [project.now()]
+    days = [time.astimezone().date() for time in times]
     return min(days), max(days)
 
 

@@ -37,9 +37,9 @@ def cover_of(project: Project, contents: Contents, session_key: str) -> Cover:
     if compaction and compaction.event != seen.compaction:
         # A compaction also takes away what the session was given.
         known = [
-            h.id
-            for h in contents.snapshot_infos
-            if h.session_key == session_key or h.id <= briefed.get(h.session_key, "")
+            info.id
+            for info in contents.snapshot_infos
+            if info.session_key == session_key or info.id <= briefed.get(info.session_key, "")
         ]
         earlier = [m for m in contents.uncovered(whole=True, only=known) if m.at <= compaction.at]
         lacking = earlier + [message for message in lacking if message.at > compaction.at]

@@ -117,7 +117,7 @@ def follow_purges(project: Project, texts: Collection[str] = ()) -> bool:
 
     This machine may hold the text in places that the purging one never saw, such as its own events.
     """
-    if not texts and not any(isinstance(record, Purge) for record in project.store.catalog().thread_records):
+    if not texts and not project.store.catalog().records_of(Purge):
         return False
     from earmark.store import purge
 

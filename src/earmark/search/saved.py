@@ -38,7 +38,9 @@ def _update_threads(project: Project, index: Index, stamps: dict[str, str], file
         document = f"thread {thread.id}"
         # Where a snapshot has no session or no events, its excerpt is searched.
         excerpts = [
-            h.id for h in thread.snapshot_infos if not h.session_key or h.id + EVENTS_SUFFIX not in file_names
+            info.id
+            for info in thread.snapshot_infos
+            if not info.session_key or info.id + EVENTS_SUFFIX not in file_names
         ]
         stamp = digest([info.id for info in thread.snapshot_infos] + sorted(retracted) + excerpts)
         if stamps.get(document) != stamp:

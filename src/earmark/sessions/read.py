@@ -51,7 +51,7 @@ def read_batches(
     events = (apply_rewinds or without_near_rewinds)(events)
     if transcript.key in deletions.turns:
         events = deletions.kept_events(transcript.key, events)
-    purges = [record for record in project.store.catalog().thread_records if isinstance(record, Purge)]
+    purges = project.store.catalog().records_of(Purge)
     purged = [span for purge in purges for span in purge.locations if span.session == transcript.key]
     # A purge names spans of the cleaned text.
     cleaned = iter(mask_events(clean_events(events), purged) if purged else clean(events))

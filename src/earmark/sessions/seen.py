@@ -28,7 +28,7 @@ def seen_by(project: Project, session_key: str) -> Seen:
 
 def news_ids(project: Project, session_key: str, thread: Thread) -> set[str]:
     """Return the thread's snapshots and retractions that the session neither made nor has been told of."""
-    joins = [record for record in project.store.catalog().thread_records if isinstance(record, Join)]
+    joins = project.store.catalog().records_of(Join)
     # A session that joins has just read the brief, or else has brought work of its own.
     joined = max((join.id for join in joins if join.session == session_key), default="")
     ids = {info.id for info in thread.snapshot_infos if info.session_key != session_key}

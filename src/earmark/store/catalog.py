@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from earmark.model.threads import SnapshotInfo, info_of
 from earmark.store.codec import RECORD_SUFFIX, NewerFormatError, UnreadableError, decode_record
 
 Entry = SnapshotInfo | ThreadRecord
+R = TypeVar("R", bound=ThreadRecord)
 
 # Each check for damage costs a system call, so damage to an older file shows only when it is read.
 _FILES_CHECKED = 3
@@ -34,6 +36,9 @@ class Catalog(Struct):
     """Every record that is not a snapshot."""
     snapshot_infos: list[SnapshotInfo] = []
     problems: list[Problem] = []
+
+    def records_of(self, kind: type[R]) -> list[R]:
+        return [record for record in self.thread_records if isinstance(record, kind)]
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, SnapshotInfo):

@@ -101,7 +101,7 @@ def apply_purges(store: Store) -> None:
             except codec.UnreadableError as error:
                 store.warn(f"{path} {error}, and may still hold the text. Delete it")
     erase_indexes(store.path, {info.session_key for info in catalog.snapshot_infos}, store.warn)
-    mark_applied(store, [one.id for one in catalog.thread_records if isinstance(one, Purge)])
+    mark_applied(store, [one.id for one in catalog.records_of(Purge)])
     store.reload()
 
 
@@ -139,10 +139,10 @@ def text_at(store: Store, purge: Purge) -> str:
     records = {record.id: record for record in (*catalog.thread_records, *catalog.snapshot_infos)}
     sessions = {location.session for location in purge.locations if location.session}
     events = {
-        (h.session_key, e.id): e
-        for h in catalog.snapshot_infos
-        if h.session_key in sessions
-        for e in store.events(h)
+        (info.session_key, event.id): event
+        for info in catalog.snapshot_infos
+        if info.session_key in sessions
+        for event in store.events(info)
     }
     for location in purge.locations:
         if location.record in records:

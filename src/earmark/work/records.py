@@ -38,7 +38,7 @@ def is_stored(store: Store, ref: str) -> bool:
 
 def all_work(project: Project) -> list[SavedWork]:
     """Return the project's records of saved work, oldest first."""
-    found = [record for record in project.store.catalog().thread_records if isinstance(record, SavedWork)]
+    found = project.store.catalog().records_of(SavedWork)
     return sorted(found, key=lambda work: work.id)
 
 
@@ -53,9 +53,7 @@ def dropped_refs(store: Store) -> set[str]:
 
 
 def purged_refs(store: Store) -> set[str]:
-    return {
-        ref for record in store.catalog().thread_records if isinstance(record, Purge) for ref in record.work
-    }
+    return {ref for record in store.catalog().records_of(Purge) for ref in record.work}
 
 
 def deleted_refs(store: Store) -> set[str]:

@@ -33,14 +33,12 @@ def export(
       earmark export checkout-vat --layout context
       earmark export --layout supercodex --path handoff.md --exclude context
     """
-    from earmark.layouts.auto_export import thread_to_export
-
     if plain and export_options != NO_OPTIONS:
         raise click.UsageError("--plain prints the whole thread, and takes none of a layout's options.")
     project = open_project()
     project = project.dry_run() if dry_run else project
     plan = auto_export.plan_exports(project, export_options, always_kept=False)
-    found = thread_to_export(project, thread)
+    found = auto_export.thread_to_export(project, thread)
     if plain or not plan:
         _print_plain(project, found, as_json)
         return

@@ -5,9 +5,7 @@ from pathlib import Path
 import click
 
 from earmark.cli.context import open_project
-from earmark.cli.layout_options import (
-    confirmer,
-)
+from earmark.cli.layout_options import confirmer
 from earmark.cli.output import json_option, say, say_json, warn
 from earmark.layouts.settings import offer_to_keep
 

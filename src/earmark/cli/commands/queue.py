@@ -6,7 +6,7 @@ from earmark.cli.context import open_project, thread_argument
 from earmark.cli.output import json_option, say, say_json, say_table
 from earmark.holds import queue as queues
 from earmark.holds.queue import Message
-from earmark.holds.status import status_line
+from earmark.holds.status import status_line, status_of
 from earmark.model.text import ago, counted, one_line
 from earmark.project import Project
 
@@ -53,7 +53,10 @@ def queue(thread: str | None, drop: tuple[int, ...], clear: bool, restore: bool,
         return
     if change:
         say(change)
-    say(status_line(project, found) if queued else f"Nothing is queued for {found.name}.")
+    if queued:
+        say(status_line(found, status_of(project, found), project.now()))
+    else:
+        say(f"Nothing is queued for {found.name}.")
     _say_messages(project, queued, numbered=True)
     if delivered:
         say(f"Last delivered (to queue them again: earmark queue {found.name} --restore)")

@@ -29,7 +29,7 @@ def status(only_limits: bool, as_json: bool) -> None:
     from earmark.holds.limits import limited_agents
 
     limits = limited_agents(project.now()).values()
-    parts = [status_line(project, thread) for thread, _ in found]
+    parts = [status_line(thread, state, project.now()) for thread, state in found]
     parts += [limit.describe(project.now()) for limit in limits]
     if as_json:
         say_json([limit.report() for limit in limits])

@@ -56,7 +56,7 @@ def wake(thread: str | None, cancel: bool, as_json: bool) -> None:
 def _say_statuses(project: Project, threads: list[Thread]) -> None:
     for thread in threads:
         state = status_of(project, thread)
-        line = status_line(project, thread)
+        line = status_line(thread, state, project.now())
         if state.queued and not state.held and not state.wake:
             line += ": not held, so its next prompt or resume gets that"
         say(line)

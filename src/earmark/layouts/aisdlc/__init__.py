@@ -45,10 +45,9 @@ class AiSdlc(Layout):
         session_key = current_session_key(project, thread)
         if not session_key or "progress" in data.omitted:
             return data
-        infos = [info for info in thread.snapshot_infos if info.session_key == session_key][
-            -RECENT_SNAPSHOTS:
-        ]
-        calls = (event for info in infos for event in project.store.events(info) if isinstance(event, Call))
+        infos = [info for info in thread.snapshot_infos if info.session_key == session_key]
+        recent = infos[-RECENT_SNAPSHOTS:]
+        calls = (event for info in recent for event in project.store.events(info) if isinstance(event, Call))
         return replace(
             data, commands=tuple(call.target for call in calls if call.action == "run" and call.target)
         )

@@ -127,7 +127,7 @@ def _bullet_list(items: Iterable[Item], section: Kind) -> str:
 
 
 def _line(item: Item, section: Kind) -> str:
-    records = [
+    marks = [
         item.details.get("date"),
         item.details.get("priority"),
         item.kind == "rule" and "constraint",
@@ -140,4 +140,4 @@ def _line(item: Item, section: Kind) -> str:
         line = write_line(item, section, body=body, shown=(*LABELS, "why", "role"))
     else:
         line = write_line(item, section)
-    return "".join(f"[{record}] " for record in records if record) + line
+    return "".join(f"[{mark}] " for mark in marks if mark) + line
