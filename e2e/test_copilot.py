@@ -5,6 +5,7 @@ import json
 import pytest
 
 from e2e.rig.model import LIMIT
+from e2e.test_install import report
 from e2e.test_interactive import RULE, say
 from e2e.test_summarize import ANSWER, PROJECT_RULE, summarize
 from tests import desktop as desktops
@@ -25,6 +26,15 @@ def test_the_hook_allows_neither_the_shell_nor_what_the_user_denies(rig, copilot
 
     assert "denied due to the following rules" in run.turns[-1]
     assert not (rig.project / "ran").exists()
+
+
+def test_the_projects_hooks_for_claude_code_take_no_notice_of_it(rig, copilot):
+    rig.earmark("install", "claude", "--project")
+
+    copilot.ask(RULE)
+
+    assert report(rig, "copilot", code=None)["last_hook"]
+    assert not report(rig, "claude", code=None)["last_hook"]
 
 
 def test_a_server_that_starts_slowly_still_works(rig, copilot):

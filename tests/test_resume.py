@@ -158,6 +158,15 @@ def test_the_brief_tells_what_changed_since_the_pause_and_only_that(repo, earmar
     assert "1 new commit" in since and "Changed: later-edited.py, order.py." in since
 
 
+def test_a_full_brief_does_not_point_to_itself_for_words_that_were_forgotten(repo, earmark):
+    worked(repo, "invoice").prompt("Use cents. The till is in Lyon.").reply("Understood.")
+    earmark("pause")
+    earmark("forget", "--match", "The till is in Lyon", "--yes")
+    brief = earmark("brief", "--full").stdout
+    assert "Use cents." in brief and "Lyon" not in brief
+    assert "--full" not in brief
+
+
 def merge(repo):
     git(repo, "checkout", "-q", "main")
     git(repo, "merge", "-q", "credit")

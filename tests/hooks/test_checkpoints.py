@@ -10,6 +10,7 @@ from earmark.conversation.contents import Contents
 from earmark.hooks import checkpoint
 from earmark.project import Project
 from earmark.sessions import state
+from tests.support import commit
 from tests.transcripts import start
 
 RULE = "Never edit anything under migrations/."
@@ -102,10 +103,38 @@ def test_outside_git_hooks_leave_the_folder_alone(hook, tmp_path, earmark):
     assert RULE in earmark("-C", folder, "resume").stdout
 
 
+def test_a_brief_does_not_call_a_checkpoint_a_pause(hook, repo, earmark):
+    (repo / "dirty.py").write_text("unsaved", encoding="utf-8")
+    hook.end(start("claude", repo).prompt(RULE).reply("Done."))
+    commit(repo, "order.py")
+    brief = earmark.brief()
+    assert "Uncommitted at the last saved turn: dirty.py." in brief
+    assert "## In the meantime\n- 1 new commit." in brief
+    assert "pause" not in brief
+
+
 def test_a_subagents_hooks_are_ignored(hook, repo):
     session = start("claude", repo).prompt(RULE).reply("Done.")
     hook(session, hooking.COMPACTING, agent_id="a1")
     assert not state.read_all()
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"cursor_version": "3.1.0"},
+        {"timestamp": "2026-03-01T10:00:00.000Z", "transcript_path": None},
+        {"timestamp": "2026-03-01T10:00:00.000Z", "transcript_path": "session-state/1/events.jsonl"},
+    ],
+)
+def test_another_agent_that_runs_claude_codes_hooks_is_ignored(hook, repo, fields):
+    hook.start(start("claude", repo), **fields)
+    assert not state.read_all()
+
+
+def test_claude_codes_own_hook_may_carry_a_time(hook, repo):
+    hook.start(start("claude", repo), timestamp="2026-03-01T10:00:00.000Z")
+    assert len(state.read_all()) == 1
 
 
 @pytest.mark.parametrize("way", ["variable", "ignore", "ignore a parent", "ignore with a tilde"])

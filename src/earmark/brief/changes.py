@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from earmark.conversation.contents import Contents
 from earmark.git import repository
-from earmark.model.records import GitState
+from earmark.model.records import GitState, Snapshot
 from earmark.model.text import ago, counted, one_line
 from earmark.model.threads import Thread
 from earmark.model.times import local_time
@@ -23,33 +23,37 @@ _STILL_WORKING = timedelta(minutes=2)
 
 
 class GitReport(Struct, frozen=True):
-    at_pause: GitState | None = None
+    saved: GitState | None = None
+    is_of_pause: bool = False
+    """Otherwise a hook or a catch-up saved it."""
     warnings: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
 
 
 def compare_with_git(project: Project, contents: Contents, *, is_elsewhere: bool = False) -> GitReport:
-    git, paused = _last_git_state(contents)
-    if not git or not paused:
+    last = _last_with_git_state(contents)
+    if not last or not (git := last.git):
         return GitReport()
     exported = layout_files(project.store, project.location.worktree)
+    report = GitReport(_without(git, exported), is_of_pause=last.trigger == "pause")
     if not project.location.git_folder:
-        return GitReport(_without(git, exported))
+        return report
     head = repository.commit_of(project.location.root, "HEAD")
     warnings = _warnings(project, git, head, is_elsewhere)
-    changes = [] if warnings else _changes(project, git, head, paused, exported)
-    return GitReport(_without(git, exported), tuple(map(redact, warnings)), tuple(map(redact, changes)))
+    changes = [] if warnings else _changes(project, git, head, _time_of_git_state(last), exported)
+    return replace(report, warnings=tuple(map(redact, warnings)), changes=tuple(map(redact, changes)))
 
 
-def _last_git_state(contents: Contents) -> tuple[GitState | None, datetime | None]:
-    """Return it with the time that it tells of."""
+def _last_with_git_state(contents: Contents) -> Snapshot | None:
     infos = {info.id: info for info in contents.snapshot_infos}
-    pauses = [one for one in contents.snapshots if one.git and one.trigger not in ("note", "import")]
-    if not pauses:
-        return None, None
-    last = max(pauses, key=lambda snapshot: (infos[snapshot.id].worked, snapshot.id))
-    ended = last.session.updated if last.session and last.trigger == "catch-up" else None
-    return last.git, ended or last.at
+    saves = [one for one in contents.snapshots if one.git and one.trigger not in ("note", "import")]
+    return max(saves, key=lambda snapshot: (infos[snapshot.id].worked, snapshot.id), default=None)
+
+
+def _time_of_git_state(snapshot: Snapshot) -> datetime:
+    """Return the time that the state tells of. For a catch-up, that is when the session ended."""
+    ended = snapshot.session.updated if snapshot.session and snapshot.trigger == "catch-up" else None
+    return ended or snapshot.at
 
 
 def _without(git: GitState, paths: set[str]) -> GitState:
@@ -82,14 +86,14 @@ def _warnings(project: Project, git: GitState, head: str, is_elsewhere: bool) ->
     return warnings
 
 
-def _changes(project: Project, git: GitState, head: str, paused: datetime, own: set[str]) -> list[str]:
+def _changes(project: Project, git: GitState, head: str, since: datetime, own: set[str]) -> list[str]:
     root, changes = project.location.root, []
     if head and head != git.head:
         if new := repository.count_commits(root, head, *([f"^{git.head}"] if git.head else [])):
             changes.append(f"{counted(new, 'new commit')}.")
         if git.head and (lost := repository.count_commits(root, git.head, f"^{head}")):
             changes.append(f"HEAD no longer has {counted(lost, 'commit')} that it had (a rebase or a reset).")
-    if files := [file for file in repository.changed_files(root, git, paused) if file not in own]:
+    if files := [file for file in repository.changed_files(root, git, since) if file not in own]:
         more = f" and {len(files) - _FILES_NAMED:,} more" if files[_FILES_NAMED:] else ""
         changes.append(f"Changed: {', '.join(one_line(file, 120) for file in files[:_FILES_NAMED])}{more}.")
     return changes

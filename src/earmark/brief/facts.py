@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from earmark.brief.input import BriefInput
-from earmark.brief.lines import FACTS, FILES, SINCE, WARNINGS, Line
+from earmark.brief.lines import FACTS, FILES, MEANTIME, SINCE_PAUSE, WARNINGS, Line
 from earmark.conversation.items import describe_fact, fact_item
 from earmark.model import facts as f
 from earmark.model.sessions import Session
@@ -36,7 +36,8 @@ def fact_lines(brief: BriefInput, budget: float) -> Iterator[Line]:
     yield from _todo_list(brief)
     yield from _users_choices(brief)
     yield from _files(brief, budget)
-    yield from (Line(SINCE, one_line(change)) for change in brief.changes)
+    since = SINCE_PAUSE if brief.is_git_of_pause else MEANTIME
+    yield from (Line(since, one_line(change)) for change in brief.changes)
 
 
 def _of(kind: type[F], facts: Iterable[f.Fact]) -> list[F]:
@@ -98,7 +99,8 @@ def _tests(brief: BriefInput) -> Iterator[str]:
 def _uncommitted(brief: BriefInput) -> Iterator[str]:
     if git := brief.git:
         if paths := list(dict.fromkeys((*git.staged, *git.modified, *git.untracked))):
-            yield f"Uncommitted at the pause: {some_of(paths, _UNCOMMITTED_NAMED)}."
+            moment = "the pause" if brief.is_git_of_pause else "the last saved turn"
+            yield f"Uncommitted at {moment}: {some_of(paths, _UNCOMMITTED_NAMED)}."
         return
     for commit in _of(f.Committed, brief.facts)[-1:]:
         if later := [

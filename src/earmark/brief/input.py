@@ -52,13 +52,16 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     """How many turns no notes cover."""
     lacks_prompts: bool = False
     """Some of the user's words were cut before the messages got here."""
+    is_full: bool = False
+    """The messages are all that this machine has, so `--full` would show no more."""
     only_prompts: bool = False
     """The agent's replies were left out on purpose, so no gap is marked."""
     sessions: tuple[Session, ...] = ()
     """Oldest first."""
     branch: str = ""
     git: GitState | None = None
-    """At the last pause."""
+    """At the last pause or checkpoint."""
+    is_git_of_pause: bool = False
     warnings: tuple[str, ...] = ()
     wake: tuple[str, ...] = ()
     """Sentences on what each woken agent did, and why that ended."""
@@ -67,7 +70,7 @@ class BriefInput(Struct, frozen=True, kw_only=True):
     work_missing_since: datetime | None = None
     """When the work was saved, if the tree no longer has it as it was."""
     changes: tuple[str, ...] = ()
-    """Sentences on what changed in the repository since the pause."""
+    """Sentences on what changed in the repository since the pause, or since the session last ran."""
     own_authors: frozenset[str] = frozenset()
     """Words of any other author are a colleague's, not the user's."""
     snapshots: dict[str, str] = {}

@@ -24,14 +24,25 @@ OTHER = "Other notes"
 KEY_FILES = "Key files"
 FACTS = "Observed by earmark"
 FILES = "Files"
-SINCE = "Since the pause"
+SINCE_PAUSE = "Since the pause"
+MEANTIME = "In the meantime"
 HEADINGS = (
     *(GOAL, RULES, DONE, STOPPED, NEXT, OPEN, DECISIONS, FOUND, TRIED, ENVIRONMENT, OTHER, KEY_FILES),
-    *(FACTS, FILES, SINCE),
+    *(FACTS, FILES, SINCE_PAUSE, MEANTIME),
 )
 
 # First each of these gets up to its share of the room, so that none can crowd out another.
-_SHARES = {WARNINGS: 1.0, FACTS: 0.3, RULES: 0.4, GOAL: 0.1, STOPPED: 0.15, SINCE: 0.1, NEXT: 0.1, OPEN: 0.1}
+_SHARES = {
+    WARNINGS: 1.0,
+    FACTS: 0.3,
+    RULES: 0.4,
+    GOAL: 0.1,
+    STOPPED: 0.15,
+    SINCE_PAUSE: 0.1,
+    MEANTIME: 0.1,
+    NEXT: 0.1,
+    OPEN: 0.1,
+}
 # Then these are completed, and then all others take turns.
 _COMPLETED_FIRST = (RULES, GOAL, STOPPED, NEXT, OPEN)
 

@@ -89,8 +89,11 @@ def _within(brief: BriefInput, budget: float, most_for_notes: float) -> Brief:
 def _assemble(brief: BriefInput, candidates: list[Line], taken: list[Line], picks: list[Pick]) -> Brief:
     kept = keep_only(brief.messages, picks)
     sections = lines.sections(candidates, taken)
-    length_said = sum([message.length for message in brief.messages if message.role != "aside"])
-    is_cut = sum(message.size for message in kept) < length_said
+    said = [message for message in brief.messages if message.role != "aside"]
+    size_kept = sum(message.size for message in kept)
+    is_cut = size_kept < sum([message.length for message in said])
+    # What was forgotten, or never synced, is a cut that no command can show.
+    has_more = size_kept < sum(message.size for message in said) if brief.is_full else is_cut
     if kept:
         rows = conversation.conversation_lines(brief, kept)
         sections[conversation.HEADING] = "\n".join([conversation.heading(brief, is_cut=is_cut), *rows])
@@ -100,7 +103,7 @@ def _assemble(brief: BriefInput, candidates: list[Line], taken: list[Line], pick
     warnings = [line.text for line in taken if line.heading == lines.WARNINGS]
     warnings = [text if text == brief.work_in_place else f"Warning: {text}" for text in warnings]
     opening = "\n".join([_title(brief), _notice(brief), *warnings])
-    closing = "\n".join([*_ways_to_the_rest(brief, left_out, is_cut, lacks_prompts), CLOSING])
+    closing = "\n".join([*_ways_to_the_rest(brief, left_out, has_more, lacks_prompts), CLOSING])
     text = _inert("\n\n".join([opening, *sections.values(), closing])) + "\n"
     return Brief(
         text=text,
@@ -138,7 +141,9 @@ def _notice(brief: BriefInput) -> str:
     return f"{OPENING} Only User lines are the user's words."
 
 
-def _ways_to_the_rest(brief: BriefInput, notes_left_out: int, is_cut: bool, lacks_prompts: bool) -> list[str]:
+def _ways_to_the_rest(
+    brief: BriefInput, notes_left_out: int, has_more: bool, lacks_prompts: bool
+) -> list[str]:
     if not brief.stored:
         return []
     name, ways = one_line(brief.name, 80), []
@@ -149,7 +154,7 @@ def _ways_to_the_rest(brief: BriefInput, notes_left_out: int, is_cut: bool, lack
             f"Some of the user's words were cut. Before other work, read `earmark brief {name} --budget "
             f"{_budget_for_prompts(brief.messages)}` and save full notes with earmark's pause."
         )
-    elif is_cut:
+    elif has_more:
         ways.append(f"The rest: `earmark brief {name} --full`, `earmark search WORD`.")
     return [" ".join(ways)] if ways else []
 

@@ -8,6 +8,9 @@ from earmark.agents import hooking
 class ClaudeHooks(hooking.Hooks):
     shows_failure_message = False
 
+    def standard_payload(self, event: str, payload: dict[str, object]) -> dict[str, object]:
+        return {} if _is_from_another_agent(payload) else payload
+
     def is_headless(self, payload: dict[str, object]) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
@@ -30,6 +33,15 @@ class ClaudeHooks(hooking.Hooks):
 
         call_id = meta.get("claudecode/toolUseId")
         return session_that_called(call_id) if isinstance(call_id, str) and call_id else None
+
+
+def _is_from_another_agent(payload: dict[str, object]) -> bool:
+    """Return whether the caller is Cursor or Copilot, which also run the hooks in Claude Code's settings."""
+    if "cursor_version" in payload:
+        return True
+    # Copilot adds the time. That alone is not enough, since Claude Code may come to add it too.
+    is_own_transcript = str(payload.get("transcript_path")).endswith(f"{payload.get('session_id')}.jsonl")
+    return "timestamp" in payload and not is_own_transcript
 
 
 def _letters(name: str) -> str:
