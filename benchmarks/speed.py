@@ -25,6 +25,15 @@ from tests.transcripts import start
 HANDOFF = SHARED / "handoff"
 PEER = Path(sys.executable).with_name("claude-handoff")
 LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+EVENTS_ONLY = """
+import pathlib, sys
+import earmark.cli.main, earmark.cli.commands.brief
+from earmark import agents
+from earmark.model.sessions import Cursor
+from earmark.sessions.find import transcript_in
+transcript = transcript_in(pathlib.Path(sys.argv[1]))
+for _ in agents.reader(transcript.agent).read_events(transcript, Cursor(), print): pass
+"""
 LIBRARIES = "import click, filelock, hashlib, msgspec, pathlib, subprocess"
 _turns = count()
 
@@ -42,14 +51,19 @@ def main() -> None:
 
 def huge_session(project: Path) -> None:
     huge, tiny = grown(project, 100), grown(project, 0.1)
-    loop, peer, brief, first = side_by_side(
+    loop, events, peer, brief, first = side_by_side(
         lambda: run([sys.executable, "-c", LOOP, huge]),
+        lambda: run([sys.executable, "-c", EVENTS_ONLY, huge]),
         lambda: run([PEER, huge, "-o", "-", "--fit", "1500"]),
         lambda: run([EARMARK, "brief", "--transcript", huge]),
         lambda: first_pause(project, huge),
         rounds=5,
     )
     print(f"  100 MB: claude-handoff takes {milliseconds(peer)}, and a json.loads loop {milliseconds(loop)}")
+    report(
+        f"Only starting and reading its events ({milliseconds(events)}), speed against claude-handoff",
+        peer.seconds / events.seconds,
+    )
     report(f"brief ({milliseconds(brief)}), speed against claude-handoff", peer.seconds / brief.seconds)
     report(f"First pause ({milliseconds(first)}), speed against claude-handoff", peer.seconds / first.seconds)
     report("Peak memory of either", max(first.megabytes, brief.megabytes), unit=" MB")

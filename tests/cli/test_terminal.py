@@ -1,5 +1,6 @@
 """What happens only on a terminal."""
 
+import io
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+from earmark.cli.output import ask
 from tests.support import git
 from tests.transcripts import start
 
@@ -33,6 +35,12 @@ def test_an_ambiguity_is_a_question_and_a_blank_answer_is_not_consent(repo, earm
     earmark("pause", "vat-refunds", "-m", "At the refunds.")
     code, shown = on_a_terminal("resume", "vat", typed="\n2\n")
     assert code == 0 and shown.count("Which") == 2 and "At the orders." in shown
+
+
+def test_a_question_shows_nothing_that_a_terminal_would_act_on(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
+    assert ask("No worktree has branch vat\x9b2J\u202e. Add one?")
+    assert "branch vat2J. Add one?" in "".join(capsys.readouterr())
 
 
 def test_a_first_push_asks(repo, earmark):

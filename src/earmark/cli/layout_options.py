@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from earmark.cli.output import can_ask, complain, say
+from earmark.cli.output import ask, can_ask, complain, say
 from earmark.layouts import LAYOUTS, PARTS, load_layout
 from earmark.layouts.settings import Confirm, ExportOptions
 
@@ -77,7 +77,7 @@ def confirmer(yes: bool) -> Confirm:
     def confirm(question: str) -> bool | None:
         if yes:
             return True
-        return click.confirm(question, default=False, err=True) if can_ask() else None
+        return ask(question) if can_ask() else None
 
     return confirm
 

@@ -39,6 +39,16 @@ def warn(text: str) -> None:
     complain(f"earmark: {text.rstrip('.')}.")
 
 
+def tell(sentence: str) -> None:
+    """Print what a command is about to do, as a sentence."""
+    complain(f"{sentence.rstrip('.')}.")
+
+
+def ask(question: str) -> bool:
+    """Ask for a yes or a no. The question may quote a branch, a path or a title."""
+    return click.confirm(strip_control_chars(question), err=True)
+
+
 def say_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode())
 

@@ -8,7 +8,7 @@ import click
 from earmark.brief.input import Size
 from earmark.cli.agent_name import AgentName
 from earmark.cli.context import ask_if_ambiguous
-from earmark.cli.output import can_ask, complain
+from earmark.cli.output import ask, can_ask, tell
 from earmark.project import Project
 
 if TYPE_CHECKING:
@@ -72,14 +72,8 @@ def start_agent(
     if arguments and len(agents) > 1:
         raise click.UsageError("Arguments after -- are for one agent: name only that one with --in.")
 
-    def tell(line: str) -> None:
-        complain(f"{line}.")
-
     def confirm(question: str) -> bool:
-        return yes or (can_ask() and click.confirm(question, err=True))
-
-    def ask(question: str) -> bool:
-        return click.confirm(question, err=True)
+        return yes or (can_ask() and ask(question))
 
     def start(wanted: str | None) -> None:
         headless = not (sys.stdin.isatty() and sys.stdout.isatty())

@@ -49,7 +49,7 @@ def places_elsewhere(here: Project, wanted: str) -> list[Place]:
             sessions += [
                 Place(folder, f"session {transcript.id}")
                 for transcript in transcripts
-                if is_part_of_id(wanted, transcript) and not deletions.hides(transcript)
+                if is_part_of_id(wanted, transcript.id) and not deletions.hides(transcript)
             ]
     active = [place for thread, place in threads if thread.status == "active"]
     found = active or [place for _, place in threads] or sessions

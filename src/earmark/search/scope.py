@@ -35,7 +35,7 @@ class Scope(Struct, frozen=True):
     purged_elsewhere: list[Digest] = []
 
 
-def this_project(project: Project) -> Scope:
+def scope_of(project: Project) -> Scope:
     """Return the scope of all of the project's worktrees. An ignored project is searched in memory."""
     try:
         ignore = config.ignore_entries()
@@ -54,7 +54,7 @@ def this_project(project: Project) -> Scope:
     return Scope(project, _own_transcripts(project, found, taken), ignore, may_write=not is_ignored)
 
 
-def every_project(here: Project) -> list[Scope]:
+def scopes_of_all_projects(here: Project) -> list[Scope]:
     """Return the scopes of all projects that have a store or a session, short of those under `ignore`."""
     ignore = config.ignore_entries()
     stores = _known_stores(here)

@@ -19,7 +19,7 @@ from earmark.model.text import one_line, printable
 from earmark.project import Project
 from earmark.search.index import Index, copy_key
 from earmark.search.query import Query
-from earmark.search.scope import every_project, this_project
+from earmark.search.scope import scope_of, scopes_of_all_projects
 from earmark.search.update import DAMAGE, open_indexes
 from earmark.sessions.everywhere import main_root
 from earmark.store import search_indexes
@@ -119,7 +119,7 @@ class Searcher:
             return read()
 
     def _open(self, *, rebuild: bool) -> None:
-        scopes = every_project(self._project) if self._all_projects else [this_project(self._project)]
+        scopes = scopes_of_all_projects(self._project) if self._all_projects else [scope_of(self._project)]
         self._indexes = open_indexes(scopes, self._project.on_progress, rebuild=rebuild)
         if self._all_projects and not os.environ.get("EARMARK_DIR"):
             search_indexes.remove_all_but(

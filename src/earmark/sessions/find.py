@@ -117,13 +117,13 @@ def transcripts_called(project: Project, session_id: str) -> list[Transcript]:
             return [transcript]
     known = stored | {transcript.key: transcript for transcript in transcripts_here(project)}
     return [
-        one for one in known.values() if session_id in (one.id, one.key) or is_part_of_id(session_id, one)
+        one for one in known.values() if session_id in (one.id, one.key) or is_part_of_id(session_id, one.id)
     ]
 
 
-def is_part_of_id(part: str, transcript: Transcript) -> bool:
-    """Return whether it is the start or the end of the session's id, and long enough to mean that."""
-    return len(part) >= SHORTEST_PREFIX and (transcript.id.startswith(part) or transcript.id.endswith(part))
+def is_part_of_id(part: str, whole: str) -> bool:
+    """Return whether it is the start or the end of an id, and long enough to mean that."""
+    return len(part) >= SHORTEST_PREFIX and (whole.startswith(part) or whole.endswith(part))
 
 
 def transcript_called(project: Project, session_id: str) -> Transcript:

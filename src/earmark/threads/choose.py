@@ -17,7 +17,7 @@ from earmark.model.sessions import Session, Transcript
 from earmark.model.threads import SnapshotInfo, Thread
 from earmark.notes.current import current_notes
 from earmark.project import Project
-from earmark.sessions.find import transcripts_called, transcripts_here
+from earmark.sessions.find import is_part_of_id, transcripts_called, transcripts_here
 from earmark.sessions.peek import session_status
 from earmark.sessions.save import catch_up, save_session
 from earmark.threads.describe import describe_session, describe_thread, short_id
@@ -99,7 +99,7 @@ def snapshot_called(project: Project, wanted: str) -> tuple[Thread, SnapshotInfo
         (thread, info)
         for thread in project.threads
         for info in thread.snapshot_infos
-        if len(wanted) >= SHORTEST_PREFIX and (info.id.startswith(wanted) or info.id.endswith(wanted))
+        if is_part_of_id(wanted, info.id)
     ]
     if len(found) > 1:
         raise AmbiguityError(f"Several snapshots match {wanted!r}", {info.id: t.name for t, info in found})

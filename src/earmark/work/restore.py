@@ -115,7 +115,7 @@ def offer_restore(
         f"The saved work ({summary(work)}) is not in this tree. Restore it?"
     ):
         try:
-            tell(describe_restored(restore(project, work), thread.name).rstrip("."))
+            tell(describe_restored(restore(project, work), thread.name))
         except EarmarkError as error:
             tell(
                 f"Not restored: {error.cause}. `earmark restore {thread.name} --worktree DIR` is another way"

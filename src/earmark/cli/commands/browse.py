@@ -5,10 +5,9 @@ from pathlib import Path
 
 import click
 
-from earmark.cli.output import complain, warn
+from earmark.cli.output import ask, tell, warn
 from earmark.holds.restart import restart_waiters
 from earmark.model.errors import EarmarkError
-from earmark.model.text import strip_control_chars
 from earmark.project import Project, calling_session
 
 
@@ -33,10 +32,6 @@ def browse() -> None:
         from earmark.resume_in import ResumeInRequest, resume_in
 
         project = Project(chosen.target.folder, warn=warn, caller=calling_session(warn))
-        request = ResumeInRequest(agent=chosen.agent, thread=chosen.target.checked(project), ask=_confirm)
-        resume_in(project, request, tell=lambda line: complain(f"{line.rstrip('.')}."), confirm=_confirm)
+        request = ResumeInRequest(agent=chosen.agent, thread=chosen.target.checked(project), ask=ask)
+        resume_in(project, request, tell=tell, confirm=ask)
     sys.exit(browser.return_code)
-
-
-def _confirm(question: str) -> bool:
-    return click.confirm(strip_control_chars(question), err=True)
