@@ -35,13 +35,13 @@ def complain(text: str) -> None:
     click.echo(strip_control_chars(text), err=True)
 
 
-def warn(text: str) -> None:
-    complain(f"earmark: {text.rstrip('.')}.")
-
-
 def tell(sentence: str) -> None:
-    """Print what a command is about to do, as a sentence."""
+    """Print a sentence to stderr, with one full stop at its end."""
     complain(f"{sentence.rstrip('.')}.")
+
+
+def warn(text: str) -> None:
+    tell(f"earmark: {text}")
 
 
 def ask(question: str) -> bool:
